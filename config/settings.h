@@ -1,0 +1,151 @@
+/* A run file as checked settings. Whatever needs the model, the devices or another file is
+ * checked later, by the coordinator. */
+#ifndef ISOFD_CONFIG_SETTINGS_H
+#define ISOFD_CONFIG_SETTINGS_H
+
+#include "proto/error.h"
+#include "proto/job.h"
+
+/* Numbers by axis. `count` is how many the user gave: 0 leaves it unset, 1 stands for every axis,
+ * and 2 are x and z, with y set to 0 (1 in a shape or a count). */
+typedef struct {
+    int count;
+    double value[AXES];
+} Triple;
+
+typedef struct {
+    Triple shape, spacing_m, origin_m;
+} GridSpec;
+
+typedef enum { VOLUME_NONE, VOLUME_CONSTANT, VOLUME_LAYERS, VOLUME_FILE } VolumeKind;
+typedef enum { FORMAT_AUTO, FORMAT_RAW, FORMAT_NPY, FORMAT_SEGY, FORMAT_SU, FORMAT_RSF } FileFormat;
+typedef enum { ENDIAN_AUTO, ENDIAN_LITTLE, ENDIAN_BIG } Endian;
+typedef enum { DTYPE_FLOAT32, DTYPE_FLOAT64 } RawType;
+typedef enum { UNIT_DEFAULT, UNIT_M_S, UNIT_KM_S, UNIT_FT_S, UNIT_KG_M3, UNIT_G_CM3 } Unit;
+
+typedef struct {
+    double top_m, value, gradient_per_m;
+    Where where;
+} LayerSpec;
+
+/* Byte positions in a SEG-Y trace header, from 1; 0 for the standard place. */
+typedef struct {
+    int64_t inline_byte, crossline_byte, x_byte, y_byte, scalar_byte;
+} HeaderSpec;
+
+typedef struct {
+    VolumeKind kind;
+    Where where;
+    double constant;
+    LayerSpec *layers; /* tops ascend */
+    int64_t layer_count;
+    Unit unit;
+    const char *path;
+    FileFormat format;
+    const char *axes; /* lower case, slowest first, a permutation of "xyz" or "xz"; or NULL */
+    int64_t offset_bytes;
+    Endian endian;
+    RawType dtype;
+    GridSpec grid;
+    HeaderSpec headers;
+} VolumeSpec;
+
+typedef enum { POINTS_ONE, POINTS_LINE, POINTS_GRID, POINTS_FILE } PointsKind;
+
+typedef struct {
+    PointsKind kind;
+    Where where;
+    Triple from_m, to_m;  /* POINTS_ONE has from_m alone */
+    int64_t counts[AXES]; /* as written: one for a line; one to three for a grid; the rest 0 */
+    const char *path;
+} PointsItem;
+
+typedef struct {
+    PointsItem *items;
+    int64_t count;
+} PointsSpec;
+
+typedef enum { WAVELET_RICKER, WAVELET_GABOR, WAVELET_FILE } WaveletKind;
+
+typedef struct {
+    WaveletKind kind;
+    Where where;
+    double frequency_hz, delay_s, amplitude; /* defaults filled in; a file's delay is 0 */
+    const char *path;
+    double dt_s; /* of the file; 0 when it is to come from a time column */
+} WaveletSpec;
+
+/* One of several sources that fire together. */
+typedef struct {
+    Triple offset_m; /* from the shot's position */
+    double delay_s, amplitude;
+    Where where;
+} ArrayElement;
+
+typedef struct {
+    const char *name;
+    Where where;
+    int axis; /* -1 when none is given, as in 2D */
+    double at_m;
+    double every_s; /* 0 when steps are given */
+    int64_t *steps; /* as written */
+    int64_t step_count;
+} SliceSpec;
+
+typedef enum { BOUNDARY_PML, BOUNDARY_NONE } BoundaryKind;
+typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
+enum { TRACES_NPY = 1, TRACES_SEGY = 2 };
+
+/* A number that is `auto`, or absent with no default, is 0. Paths are resolved from the run
+ * file's folder. The settings own everything that they point to. */
+typedef struct {
+    const char *path; /* of the run file */
+    GridSpec grid;
+    int64_t order;
+    VolumeSpec velocity, density;
+    double aperture_m;
+
+    double duration_s, dt_s; /* one of duration_s and steps is set */
+    int64_t steps;
+    Choice dispersion_correction;
+
+    BoundaryKind boundary;
+    int64_t boundary_width;
+    bool free_surface;
+
+    PointsSpec shots; /* source.position is a list of one */
+    WaveletSpec wavelet;
+    SourceMode source_mode;
+    ArrayElement *array; /* none: one source at the shot's position */
+    int64_t array_count;
+    PointsSpec receivers;
+    PointsSpec streamer; /* moving receivers: x and y from the shot, z as depth */
+
+    const char *directory;
+    double trace_interval_s;
+    unsigned trace_formats;
+    SliceSpec *slices;
+    int64_t slice_count;
+
+    BackendKind backend;
+    KernelKind kernel;
+    HaloKind halo;
+    int64_t workers, threads, team_size, retries, steps_per_pass;
+    int64_t *devices;
+    int64_t device_count;
+    double stall_timeout_s, checkpoint_interval_s;
+    bool skip_quiet, verify_halos;
+
+    struct SettingsStore *store;
+} Settings;
+
+/* Reads a run file, then applies `overrides`, each "dotted.key=YAML value". */
+MUST_CHECK Status settings_load(const char *path, const char *const *overrides, int override_count,
+                                Settings **settings, Error *error);
+void settings_destroy(Settings *settings);
+
+/* Where a dotted key such as "time.dt" was given: in the file or by --set. For a key that was not
+ * given, its nearest parent that was, or else the file alone. */
+Where settings_where(const Settings *settings, const char *key);
+
+#endif

@@ -1,0 +1,136 @@
+/* What a back end offers: memory, and the arithmetic of a step on a Slab.
+ *
+ * With u the field and m = (v dt / h)^2, one step is
+ *
+ *     next = 2 u - previous + m (laplacian(u) + absorbing terms) + sources
+ *
+ * `advance` computes the plain part alone. The rest are corrections, made by `absorb` and
+ * `inject`: a step from an even level subtracts them from `previous` beforehand, and a step from
+ * an odd level adds them to `next` afterwards. So a pass of two steps needs nothing between its
+ * steps, and rounds exactly as two single steps do.
+ *
+ * On one back end a cell's value is the same to the bit whatever the kernel family, the box, the
+ * threads or the steps a pass. Denormals are flushed, and inputs that are all +0 give +0.
+ *
+ * Calls that take a Lane are queued in order on it and may return early; `finish` reports their
+ * failures. The others act after all that is queued on LANE_MAIN, and are done when they return.
+ * The CPU does everything at once. */
+#ifndef ISOFD_KERNELS_BACKEND_H
+#define ISOFD_KERNELS_BACKEND_H
+
+#include "kernels/slab.h"
+
+typedef enum { LANE_MAIN, LANE_EDGE, LANES } Lane;
+
+enum { HANDLE_BYTES = 128, BOX_ALIGNMENT = 16 };
+
+/* One or two plain steps from level `step`. The numbers are indices into Slab.fields.
+ * One step overwrites `previous` with the next level. Two steps leave their inputs alone, write
+ * level step + 1 to `middle` and step + 2 to `last`, and hold any `set` source at its value on
+ * the middle level; they read `current` 2 radii around the box and `previous` 1 radius. */
+typedef struct {
+    int64_t step;
+    int steps;
+    int previous, current, middle, last;
+} Pass;
+
+/* Where a correction goes: fields[field] += sign * correction. */
+typedef struct {
+    int field; /* NO_FIELD makes `absorb` update its memory fields alone */
+    float sign;
+} Target;
+enum { NO_FIELD = -1 };
+
+typedef struct {
+    Box nonzero;      /* holds every cell with any bit set, -0 included */
+    int64_t bad_cell; /* the least (x * ny + y) * nz + z that is not finite, or -1 */
+} Scan;
+
+struct Backend {
+    /* Makes a device this process's own. `threads` is for the CPU. */
+    MUST_CHECK Status (*open)(int index, int threads, Device *device, Error *error);
+
+    /* Memory comes zeroed and aligned to 256 bytes. Only a `shareable` block can be exported. */
+    MUST_CHECK Status (*allocate)(int64_t bytes, bool shareable, Block *block, Error *error);
+    void (*release)(Block *block); /* accepts a zeroed Block */
+    MUST_CHECK Status (*export_block)(const Block *block, unsigned char handle[HANDLE_BYTES],
+                                      Error *error);
+    /* A failure leaves the device usable. */
+    MUST_CHECK Status (*import_block)(const unsigned char handle[HANDLE_BYTES], Block *block,
+                                      Error *error);
+    void (*close_import)(Block *block); /* accepts a zeroed Block */
+    /* Makes copies to and from this host memory fast, or undoes that. */
+    MUST_CHECK Status (*lock_host)(void *memory, int64_t bytes, Error *error);
+    void (*unlock_host)(void *memory);
+
+    /* Either end may be the host's, the device's or an imported block's. */
+    void (*copy)(Lane lane, void *to, const void *from, int64_t bytes);
+    void (*zero)(Lane lane, void *memory, int64_t bytes);
+    /* Moves a box of an array from or to dense host memory, [x][y][z]. `read` multiplies each
+     * cell by that of `scale`, unless that is NULL. */
+    MUST_CHECK Status (*write)(const Array *array, Box box, const float *from, Error *error);
+    MUST_CHECK Status (*read)(const Array *array, const Array *scale, Box box, float *to,
+                              Error *error);
+
+    /* Makes later work on `lane` wait for what is queued on the other lane now. */
+    void (*follow)(Lane lane);
+    /* Waits up to `timeout_s` for a lane to drain. */
+    MUST_CHECK Status (*finish)(Lane lane, double timeout_s, bool *drained, Error *error);
+
+    /* Chooses the strides of a slab's fields. */
+    FieldLayout (*layout)(const Domain *domain);
+    /* Chooses kernels and tiles once the medium is loaded, and names them in slab->kernel_name.
+     * It may use the fields as scratch. `unprepare` accepts a slab that was never prepared. */
+    MUST_CHECK Status (*prepare)(Slab *slab, Error *error);
+    void (*unprepare)(Slab *slab);
+
+    /* The boxes of `advance` and `absorb` lie in the domain and may be empty. Along z they start
+     * on a multiple of BOX_ALIGNMENT, and end on one or at the domain's end. */
+    void (*advance)(const Slab *slab, Lane lane, Pass pass, Box box);
+
+    /* For each zone in order, on its cells in `box`, with D1 and D2 the derivatives across it:
+     *     psi  = decay psi + gain D1(u)
+     *     zeta = decay zeta + gain (D2(u) + D1(psi))
+     *     correction = m (D1(psi) + zeta)
+     * where u is fields[field], and psi is zero outside the zone. Across a zone the box has all
+     * of it or none, except that it stops at the slab's own planes: psi of an x zone is then
+     * also updated on the ghost planes that its Array has. */
+    void (*absorb)(const Slab *slab, Lane lane, int field, Target target, Box box);
+
+    /* For each source cell on planes [x_lo, x_hi), the correction is the sum of its terms at
+     * `step`, taken in order. With SOURCE_SET the cell is overwritten with that sum instead. */
+    void (*inject)(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo,
+                   int64_t x_hi);
+
+    /* Writes every receiver's pressure (the field times root_density, where there is one) to one
+     * row of slab->receivers.block. */
+    void (*sample)(const Slab *slab, Lane lane, int field, int64_t row);
+
+    /* Looks at the cells of the given fields that are in `box` but not in `skip`. */
+    MUST_CHECK Status (*scan)(const Slab *slab, const int *fields, int field_count, Box box,
+                              Box skip, Scan *scan, Error *error);
+
+    /* Set when slab->runs_resident: takes pass.steps whole single steps of a lone slab in one
+     * launch, corrections included, and samples each new level into rows from `row` on. The two
+     * fields swap roles at every step. */
+    void (*run_resident)(const Slab *slab, Pass pass, int64_t row);
+
+    /* For the benchmark: b = a * m - b over whole fields, the traffic of a step with no stencil. */
+    void (*stream)(const Slab *slab, int a, int b);
+    /* For tests of blame: makes a real illegal access on the device. */
+    void (*crash)(void);
+    /* Brackets a phase for a profiler; NULL ends the innermost. */
+    void (*mark)(const char *name);
+};
+
+extern const Backend cpu_backend;
+/* Fills in list->cpu and list->cpu_threads, within this process's affinity and cgroup. */
+void cpu_list_devices(DeviceList *list);
+
+#if ISOFD_CUDA
+extern const Backend cuda_backend;
+/* Fills in the GPUs, or list->gpu_trouble. */
+void cuda_list_devices(DeviceList *list);
+#endif
+
+#endif

@@ -1,0 +1,118 @@
+/* One slab's arrays in a back end's memory. Only that back end may follow the pointers. */
+#ifndef ISOFD_KERNELS_SLAB_H
+#define ISOFD_KERNELS_SLAB_H
+
+#include "proto/error.h"
+#include "proto/job.h"
+#include "proto/taylor.h"
+
+typedef struct Backend Backend;
+
+enum { MAX_FIELDS = 4 };
+
+typedef struct {
+    void *base;
+    int64_t bytes;
+    int64_t token; /* the back end's own */
+} Block;
+
+/* Cell (x, y, z) of `box` is data[(x - lo.x) * plane + (y - lo.y) * row + (z - lo.z)]. */
+typedef struct {
+    float *data;
+    Box box;
+    int64_t row, plane;
+} Array;
+
+static inline float *array_cell(const Array *array, int64_t x, int64_t y, int64_t z) {
+    return array->data + (x - array->box.lo[AXIS_X]) * array->plane +
+           (y - array->box.lo[AXIS_Y]) * array->row + (z - array->box.lo[AXIS_Z]);
+}
+
+/* In floats, each a multiple of 16. Whatever lies between rows and planes, and in the `guard`
+ * before and after an array, is zero and stays zero. */
+typedef struct {
+    int64_t row, plane, guard;
+} FieldLayout;
+
+/* Weights in units of the x spacing h: an axis of spacing g has them times (h/g)^2, or h/g. */
+typedef struct {
+    int radius;
+    float centre;                       /* of the whole Laplacian */
+    float second[AXES][MAX_RADIUS + 1]; /* [axis][distance]; [0] is that axis's own centre */
+    float first[AXES][MAX_RADIUS + 1];  /* [axis][distance], from 1 */
+} Weights;
+
+/* The part of a zone that a slab holds. psi and zeta have the same box and strides, with rows
+ * padded to a multiple of ZONE_ALIGNMENT; the box is empty when the slab holds none of it. */
+typedef struct {
+    Zone zone;
+    Array psi, zeta;
+    const float *decay, *gain; /* by cell across the whole zone; both 0 outside the layer itself */
+} Absorber;
+
+typedef struct {
+    int32_t at[AXES];
+    int32_t first_term, term_count;
+} SourceCell;
+
+/* Adds weight * wavelets[source][step] to its cell. */
+typedef struct {
+    int32_t source;
+    float weight;
+} SourceTerm;
+
+typedef struct {
+    int32_t mode; /* a SourceMode */
+    int64_t cell_count;
+    const SourceCell *cells; /* distinct, in x, y, z order, within Slab.held */
+    const SourceTerm *terms;
+    const float *wavelets; /* [source][samples] */
+    int64_t samples;
+    Box box; /* holds the cells */
+} Sources;
+
+typedef struct {
+    int64_t count;
+    const Taps *taps;
+    float *block; /* [rows][count] */
+    int64_t rows;
+} Receivers;
+
+typedef struct {
+    const Backend *backend;
+    Partition partition;
+    Weights weights;
+    Box own;  /* the cells that it updates */
+    Box held; /* with the ghost planes; the box of every array below but the absorbers' */
+    /* The field is zero outside the domain; over a free surface it is u(-z) = -u(z). */
+    Array fields[MAX_FIELDS];
+    int field_count;    /* twice the steps a pass */
+    Array speed;        /* m = (v dt / h)^2 */
+    Array centre;       /* with density: each cell's own Weights.centre; else data is NULL */
+    Array root_density; /* with density: pressure is the field times this; else data is NULL */
+    Absorber absorbers[MAX_ZONES];
+    int absorber_count;
+    Sources sources;
+    Receivers receivers;
+
+    Block state;  /* the fields and the memory fields; shareable when there are neighbours */
+    Block medium; /* the other arrays */
+    Block points; /* the sources and the receivers */
+
+    /* Set by the back end's `prepare`. */
+    void *prepared;
+    bool runs_resident;
+    char kernel_name[100];
+} Slab;
+
+/* Allocates one member's arrays, all zero, and sets the weights and the absorbing profiles. */
+MUST_CHECK Status slab_create(const Backend *backend, const Partition *partition, int member,
+                              Slab **slab, Error *error);
+void slab_destroy(Slab *slab);
+
+/* Copies host `sources` (with that many terms and wavelets) and receivers' taps to the device, in
+ * place of the earlier ones, and makes a block of `receivers->rows` rows. */
+MUST_CHECK Status slab_set_points(Slab *slab, const Sources *sources, int64_t term_count,
+                                  int64_t wavelet_count, const Receivers *receivers, Error *error);
+
+#endif

@@ -1,0 +1,48 @@
+/* The data file of a checkpoint: the state of a whole domain at one step, in a layout that
+ * depends on neither the workers nor the back end.
+ *
+ * A header is followed by one record for each x plane, in little-endian float32: the field at the
+ * step, the field one step before, then both memory fields of each zone that has the plane, all
+ * [y][z]. A record ends with the XXH3 of its floats, seeded with the step and the plane. */
+#ifndef ISOFD_PROTO_CHECKPOINT_H
+#define ISOFD_PROTO_CHECKPOINT_H
+
+#include "proto/domain.h"
+#include "proto/error.h"
+
+enum { CHECKPOINT_VERSION = 1 };
+
+int64_t checkpoint_bytes(const Domain *domain);
+
+/* The floats in the record of plane `x`; a buffer for it has room for CHECKPOINT_SUM_FLOATS more.
+ */
+int64_t checkpoint_plane_floats(const Domain *domain, int64_t x);
+enum { CHECKPOINT_SUM_FLOATS = 2 };
+
+/* The coordinator makes the file, with its header; workers then fill in their planes. */
+MUST_CHECK Status checkpoint_create(const char *path, const Domain *domain, int64_t step,
+                                    Error *error);
+
+/* Reads the whole file, and fails with STATUS_INPUT unless it is this domain's, whole, at `step`.
+ */
+MUST_CHECK Status checkpoint_verify(const char *path, const Domain *domain, int64_t step,
+                                    Error *error);
+
+typedef struct {
+    int fd;
+    const char *path;
+    const Domain *domain;
+    int64_t step;
+} CheckpointFile;
+
+/* Checks the header and the size. The file borrows `path` and `domain`. */
+MUST_CHECK Status checkpoint_open(CheckpointFile *file, const char *path, const Domain *domain,
+                                  int64_t step, bool for_writing, Error *error);
+MUST_CHECK Status checkpoint_write_plane(const CheckpointFile *file, int64_t x, float *record,
+                                         Error *error);
+MUST_CHECK Status checkpoint_read_plane(const CheckpointFile *file, int64_t x, float *record,
+                                        Error *error);
+MUST_CHECK Status checkpoint_sync(const CheckpointFile *file, Error *error);
+void checkpoint_close(CheckpointFile *file);
+
+#endif

@@ -1,0 +1,32 @@
+/* What a worker knows of the machine's devices. */
+#ifndef ISOFD_PROTO_DEVICE_H
+#define ISOFD_PROTO_DEVICE_H
+
+#include <stdint.h>
+
+enum { MAX_DEVICES = 64 };
+
+typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA } BackendKind;
+
+/* Which family of kernels steps the field. PORTABLE exists on both back ends. */
+typedef enum { KERNEL_AUTO, KERNEL_PORTABLE, KERNEL_HOPPER, KERNEL_AVX2, KERNEL_AVX512 } KernelKind;
+
+typedef struct {
+    int32_t index;    /* among the visible GPUs; -1 for the CPU */
+    uint32_t kernels; /* bit (1 << KernelKind) is set for each family that it can run */
+    int64_t total_bytes, free_bytes;
+    uint64_t peers; /* bit i is set when it and GPU i can reach each other's memory */
+    char name[96];
+    char uuid[48];     /* "GPU-..."; empty for the CPU */
+    char trouble[160]; /* why it cannot be used; empty when it can */
+} Device;
+
+typedef struct {
+    Device cpu;
+    int32_t cpu_threads; /* that this process may use */
+    int32_t gpu_count;
+    char gpu_trouble[256]; /* why gpu_count is 0 */
+    Device gpus[MAX_DEVICES];
+} DeviceList;
+
+#endif

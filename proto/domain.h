@@ -1,0 +1,55 @@
+/* The box of cells that a shot steps: a window of the model, with absorbing layers around it.
+ * Cells are counted from the outer corner of the layers ("domain coordinates"). */
+#ifndef ISOFD_PROTO_DOMAIN_H
+#define ISOFD_PROTO_DOMAIN_H
+
+#include "proto/box.h"
+
+enum {
+    MAX_LAYER_WIDTH = 200,
+    MAX_AXIS_NODES = 1000000,
+    MAX_ZONES = 2 * AXES,
+    ZONE_ALIGNMENT = 4 /* zones across z start and end on multiples of this */
+};
+
+/* Has no padding bytes, so that it can be compared and hashed as memory. */
+typedef struct {
+    int64_t window_first[AXES]; /* the model node where the window starts: 0 without an aperture */
+    int64_t window_shape[AXES]; /* nodes; 1 along y in 2D */
+    double spacing_m[AXES];     /* positive on every axis; y is not used in 2D */
+    double dt_s;
+    double fastest_m_s;  /* of the whole model; shapes the absorbing profile */
+    double frequency_hz; /* the wavelet's dominant frequency; shapes the absorbing profile */
+    int32_t dimensions;  /* 2 or 3 */
+    int32_t order;
+    int32_t layer_width; /* cells; 0 for none */
+    int16_t free_surface, has_density;
+} Domain;
+
+/* An absorbing layer and the cells inside it that its stencil reaches: the whole domain on two
+ * axes, and a range of `axis`. Zones of one axis never overlap; where they would, they are one. */
+typedef struct {
+    int axis;
+    Box box; /* across z it may pass the domain's end by less than ZONE_ALIGNMENT cells */
+} Zone;
+
+bool domain_is_valid(const Domain *domain);
+
+static inline int domain_radius(const Domain *domain) {
+    return domain->order / 2;
+}
+
+static inline bool domain_has_axis(const Domain *domain, int axis) {
+    return axis != AXIS_Y || domain->dimensions == 3;
+}
+
+/* Every cell, layers included. It starts at 0. */
+Box domain_box(const Domain *domain);
+
+/* The window's nodes, in domain coordinates. */
+Box domain_window(const Domain *domain);
+
+/* Lists the zones by axis, x first, and returns how many there are. */
+int domain_zones(const Domain *domain, Zone zones[MAX_ZONES]);
+
+#endif

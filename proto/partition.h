@@ -1,0 +1,45 @@
+/* How a domain is cut along x among the members of a team. Both programs derive it alike. */
+#ifndef ISOFD_PROTO_PARTITION_H
+#define ISOFD_PROTO_PARTITION_H
+
+#include "proto/device.h"
+#include "proto/domain.h"
+
+enum { MAX_MEMBERS = 64 };
+enum { SIDE_LOW, SIDE_HIGH, SIDES };
+
+typedef struct {
+    Domain domain;
+    int32_t members;
+    int32_t steps_per_pass; /* 1 or 2 */
+    int32_t receiver_reach; /* half the widest sinc of a receiver, in planes; 0 with no receivers */
+    int32_t kernel;         /* a KernelKind */
+} Partition;
+
+/* The cells that one member updates. */
+Box partition_slab(const Partition *partition, int member);
+
+/* The member whose slab holds plane `x` of the domain. */
+int partition_owner(const Partition *partition, int64_t x);
+
+/* How many of its neighbour's planes a member keeps on one side; 0 at the domain's ends. */
+int64_t partition_halo(const Partition *partition, int member, int side);
+
+/* Whether the seam on that side is close enough to an x zone for the zone to need its halo. */
+bool partition_seam_meets_zone(const Partition *partition, int member, int side);
+
+/* The deepest halo that is deeper than a slab which must supply it; 0 when the partition works. */
+int64_t partition_unmet_halo(const Partition *partition);
+
+/* Why two steps a pass cannot be taken on `device`, as a clause such as "the model has density";
+ * NULL when they can. Memory is not considered, nor `partition->steps_per_pass`. */
+const char *partition_two_step_obstacle(const Partition *partition, const Device *device);
+
+/* Whether the slabs are large enough for two steps a pass to be the faster way. */
+bool partition_two_steps_pay(const Partition *partition, const Device *device);
+
+/* An upper bound on the device memory of one member that owns at most `receivers`. */
+int64_t partition_bytes(const Partition *partition, int member, const Device *device,
+                        int64_t receivers);
+
+#endif

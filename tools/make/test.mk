@@ -1,0 +1,27 @@
+# Each folder of tests/unit, and tests/physics and tests/system, is one Criterion program.
+# `make test-unit-config` builds and runs one; TEST_FLAGS='--filter "suite/*"' narrows it.
+
+TEST_FOLDERS := $(patsubst %/,%,$(sort $(dir $(shell find tests/unit tests/physics tests/system \
+                -name '*.c' 2>/dev/null))))
+test_name = $(subst /,-,$(patsubst tests/%,%,$(1)))
+TEST_NAMES := $(foreach folder,$(TEST_FOLDERS),$(call test_name,$(folder)))
+TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(TEST_NAMES))
+# Criterion's own timeout is not reliable, and it exits 0 on a leak unless the sanitizer aborts.
+TEST_RUN := ASAN_OPTIONS=abort_on_error=1 timeout 600
+
+$(call archives,support): $(call objects,tests/support)
+
+define test_rules
+$(BUILD)/tests/$(2): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)/*.c)) \
+                     $(call archives,support coordinator config worker kernels proto)
+	$$(call link,-lcriterion $$(CUDA_LDLIBS))
+.PHONY: test-$(2)
+test-$(2): $(BUILD)/tests/$(2) $(if $(filter tests/unit/%,$(1)),,all)
+	$$(TEST_RUN) $(BUILD)/tests/$(2) $$(TEST_FLAGS)
+endef
+$(foreach folder,$(TEST_FOLDERS),$(eval $(call test_rules,$(folder),$(call test_name,$(folder)))))
+
+.PHONY: test test-c test-programs
+test-programs: all $(TEST_PROGRAMS)
+test-c: $(addprefix test-,$(TEST_NAMES))
+test: test-c
