@@ -99,7 +99,8 @@ enum { TRACES_NPY = 1, TRACES_SEGY = 2 };
 /* A number that is `auto`, or absent with no default, is 0. Paths are resolved from the run
  * file's folder. The settings own everything that they point to. */
 typedef struct {
-    const char *path; /* of the run file */
+    const char *path;   /* of the run file */
+    const char *notice; /* a guess made in reading it, of which the user is to be told; or NULL */
     GridSpec grid;
     int64_t order;
     VolumeSpec velocity, density;
@@ -142,6 +143,12 @@ typedef struct {
 /* Reads a run file, then applies `overrides`, each "dotted.key=YAML value". */
 MUST_CHECK Status settings_load(const char *path, const char *const *overrides, int override_count,
                                 Settings **settings, Error *error);
+
+/* The same for a run file's bytes. `path` is for messages and relative paths, and is not opened. */
+MUST_CHECK Status settings_parse(const char *path, const void *bytes, int64_t size,
+                                 const char *const *overrides, int override_count,
+                                 Settings **settings, Error *error);
+
 void settings_destroy(Settings *settings);
 
 /* Where a dotted key such as "time.dt" was given: in the file or by --set. For a key that was not
