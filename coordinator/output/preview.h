@@ -1,0 +1,12 @@
+/* `isofd-coord --preview DIR`: a job's model and geometry, for the viewer. */
+#ifndef ISOFD_COORDINATOR_OUTPUT_PREVIEW_H
+#define ISOFD_COORDINATOR_OUTPUT_PREVIEW_H
+
+#include "coordinator/plan/plan.h"
+
+/* Writes preview.json, and the model's planes through the source of shot `id`, replacing those of
+ * an earlier preview. `plan_text` may be NULL. */
+MUST_CHECK Status preview_write(const Plan *plan, int64_t id, const char *plan_text,
+                                const char *folder, Error *error);
+
+#endif
