@@ -105,6 +105,13 @@ typedef struct {
     char kernel_name[100];
 } Slab;
 
+/* The own cells and a radius of ghost planes: where memory fields are kept, and where the first of
+ * two steps is taken. */
+static inline Box slab_reach(const Slab *slab) {
+    return box_cut(slab->held, AXIS_X, slab->own.lo[AXIS_X] - slab->weights.radius,
+                   slab->own.hi[AXIS_X] + slab->weights.radius);
+}
+
 /* Allocates one member's arrays, all zero, and sets the weights and the absorbing profiles. */
 MUST_CHECK Status slab_create(const Backend *backend, const Partition *partition, int member,
                               Slab **slab, Error *error);

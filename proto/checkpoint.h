@@ -19,6 +19,9 @@ int64_t checkpoint_bytes(const Domain *domain);
 int64_t checkpoint_plane_floats(const Domain *domain, int64_t x);
 enum { CHECKPOINT_SUM_FLOATS = 2 };
 
+/* A buffer for any plane's record, which the caller frees; NULL without memory. */
+float *checkpoint_allocate_record(const Domain *domain);
+
 /* The coordinator makes the file, with its header; workers then fill in their planes. */
 MUST_CHECK Status checkpoint_create(const char *path, const Domain *domain, int64_t step,
                                     Error *error);

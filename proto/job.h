@@ -64,4 +64,7 @@ typedef struct {
     const Taps *receivers;      /* [receiver_count]: those whose home plane this member owns */
 } Job;
 
+/* Whether every value is in range and every point and plane lies in the domain. */
+bool job_is_valid(const Job *job);
+
 #endif

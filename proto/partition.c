@@ -1,0 +1,117 @@
+#include "proto/partition.h"
+
+#include <stddef.h>
+
+enum { TWO_STEP_MAX_ORDER = 8 };
+
+static int64_t first_plane(const Partition *partition, int member) {
+    return domain_box(&partition->domain).hi[AXIS_X] * member / partition->members;
+}
+
+Box partition_slab(const Partition *partition, int member) {
+    return box_with(domain_box(&partition->domain), AXIS_X, first_plane(partition, member),
+                    first_plane(partition, member + 1));
+}
+
+int partition_owner(const Partition *partition, int64_t x) {
+    int64_t planes = domain_box(&partition->domain).hi[AXIS_X];
+    return (int)(((x + 1) * partition->members - 1) / planes);
+}
+
+static bool has_neighbour(const Partition *partition, int member, int side) {
+    return side == SIDE_LOW ? member > 0 : member < partition->members - 1;
+}
+
+/* Two radii serve both a pass of two steps and the twice differentiated field of an x zone. */
+static int64_t halo_of_radii(const Partition *partition, int64_t radii) {
+    return max_i64(radii * domain_radius(&partition->domain), partition->receiver_reach);
+}
+
+bool partition_seam_meets_zone(const Partition *partition, int member, int side) {
+    if (!has_neighbour(partition, member, side))
+        return false;
+    int64_t seam = first_plane(partition, member + side), depth = halo_of_radii(partition, 2);
+    Zone zones[MAX_ZONES];
+    int count = domain_zones(&partition->domain, zones);
+    for (int i = 0; i < count; i++)
+        if (zones[i].axis == AXIS_X &&
+            !box_is_empty(box_cut(zones[i].box, AXIS_X, seam - depth, seam + depth)))
+            return true;
+    return false;
+}
+
+int64_t partition_halo(const Partition *partition, int member, int side) {
+    if (!has_neighbour(partition, member, side))
+        return 0;
+    bool in_zone = partition_seam_meets_zone(partition, member, side);
+    return halo_of_radii(partition, in_zone ? 2 : partition->steps_per_pass);
+}
+
+int64_t partition_unmet_halo(const Partition *partition) {
+    int64_t unmet = 0;
+    for (int member = 0; member < partition->members; member++)
+        for (int side = 0; side < SIDES; side++) {
+            int64_t halo = partition_halo(partition, member, side);
+            if (halo > box_length(partition_slab(partition, member), AXIS_X))
+                unmet = max_i64(unmet, halo);
+        }
+    return unmet;
+}
+
+const char *partition_two_step_obstacle(const Partition *partition, const Device *device) {
+    const Domain *domain = &partition->domain;
+    bool is_gpu = device->index >= 0;
+    if (domain->dimensions != 3)
+        return "the grid is 2D";
+    if (domain->order > TWO_STEP_MAX_ORDER)
+        return "the order is above 8";
+    if (domain->has_density)
+        return "the model has density";
+    if (is_gpu && !(device->kernels & 1U << KERNEL_HOPPER))
+        return "the GPU cannot run the Hopper kernels";
+    if (is_gpu && partition->kernel == KERNEL_PORTABLE)
+        return "run.kernel is portable";
+    for (int member = 0; member < partition->members; member++)
+        if (partition_seam_meets_zone(partition, member, SIDE_HIGH))
+            return "a seam between slabs lies in or beside an absorbing layer";
+    return NULL;
+}
+
+/* A pass of two steps recomputes a rim around each tile and slab, and saves only memory traffic:
+ * it gains nothing on a thin slab, or on one that stays in cache. */
+bool partition_two_steps_pay(const Partition *partition, const Device *device) {
+    Box slab = partition_slab(partition, 0);
+    int64_t least_cells = device->index >= 0 ? 12000000 : 4000000;
+    int64_t least_planes = partition->members > 1 ? 96 : 48;
+    return box_cells(slab) >= least_cells && box_length(slab, AXIS_X) >= least_planes &&
+           box_length(slab, AXIS_Y) >= 24 && box_length(slab, AXIS_Z) >= 32;
+}
+
+int64_t partition_bytes(const Partition *partition, int member, const Device *device,
+                        int64_t receivers) {
+    const Domain *domain = &partition->domain;
+    bool is_gpu = device->index >= 0;
+    int64_t radius = domain_radius(domain);
+    Box own = partition_slab(partition, member);
+    Box held = box_with(own, AXIS_X, own.lo[AXIS_X] - partition_halo(partition, member, SIDE_LOW),
+                        own.hi[AXIS_X] + partition_halo(partition, member, SIDE_HIGH));
+
+    /* The CPU surrounds its arrays with zeros; a GPU only pads its rows. */
+    int64_t row = round_up(held.hi[AXIS_Z], 16) + (is_gpu ? 0 : 32);
+    int64_t rows = held.hi[AXIS_Y] + (is_gpu || domain->dimensions == 2 ? 0 : 2 * radius);
+    int64_t planes = box_length(held, AXIS_X) + (is_gpu ? 0 : 4 * radius + 2);
+    int64_t arrays = 2 * partition->steps_per_pass + (domain->has_density ? 3 : 1);
+    double floats = (double)(arrays * planes) * (double)(rows * row);
+
+    Zone zones[MAX_ZONES];
+    int count = domain_zones(domain, zones);
+    for (int i = 0; i < count; i++) {
+        Box part = box_cut(zones[i].box, AXIS_X, held.lo[AXIS_X], held.hi[AXIS_X]);
+        part.hi[AXIS_Z] = round_up(part.hi[AXIS_Z], ZONE_ALIGNMENT);
+        floats += 2 * (double)box_cells(part);
+    }
+
+    /* A receiver has its taps and two rows of traces. The rest is buffers and a CUDA context. */
+    double bytes = 4 * floats + 256 * (double)receivers + (is_gpu ? 640e6 : 80e6);
+    return bytes < 1e17 ? (int64_t)bytes : (int64_t)1e17;
+}
