@@ -24,6 +24,10 @@ typedef struct {
     bool is_big_endian;
 } Encoding;
 
+static inline bool encoding_is_native(Encoding encoding) {
+    return encoding.type == SAMPLE_FLOAT32 && !encoding.is_big_endian;
+}
+
 int64_t sample_bytes(SampleType type);
 const char *sample_name(SampleType type);
 
