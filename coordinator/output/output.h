@@ -11,8 +11,7 @@
 #define ISOFD_COORDINATOR_OUTPUT_OUTPUT_H
 
 #include "coordinator/output/facts.h"
-#include "coordinator/plan/plan.h"
-#include "coordinator/plan/queue.h"
+#include "coordinator/plan/deal.h"
 
 typedef struct Output Output;
 typedef struct ShotOutput ShotOutput;
@@ -22,22 +21,11 @@ typedef enum { EARLIER_REFUSE, EARLIER_RESUME, EARLIER_OVERWRITE } Earlier;
 
 typedef struct {
     Earlier earlier;
-    const ShotList *shots; /* the chosen ones; borrowed until output_destroy */
-    const char *plan_text; /* the plan as it was printed, for the report; may be NULL */
-    /* Coordinators that share one list of shots, as under mpirun, have the same `launch`, which is
-     * at most 63 characters. Coordinator 0 opens first and is destroyed last: it does the checks
-     * and the removals, and holds the locks, for all. A lone coordinator leaves these zeroed. */
+    /* Coordinators that share the chosen shots, as under mpirun, have the same `launch`, of at most
+     * 63 characters. The one of rank 0 opens first and is destroyed last: it does the checks and
+     * the removals, and holds the locks, for all. A lone coordinator leaves it NULL. */
     const char *launch;
-    int coordinator, coordinators;
 } OutputOptions;
-
-/* The disk space that a job takes. */
-typedef struct {
-    int64_t result_bytes;     /* what these shots leave behind */
-    int64_t working_bytes;    /* on top of that while they run: the traces at every time step */
-    int64_t checkpoint_bytes; /* on top of that, if checkpoints are taken */
-} DiskNeeds;
-DiskNeeds output_disk_needs(const Plan *plan, int64_t shot_count);
 
 /* Locks the chosen shots, then refuses (STATUS_INPUT), keeps or removes their earlier results, and
  * checks the disk (STATUS_OUTPUT). A refusal changes no result. Borrows the plan. */

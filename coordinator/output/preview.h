@@ -4,9 +4,8 @@
 
 #include "coordinator/plan/plan.h"
 
-/* Writes preview.json, and the model's planes through the source of shot `id`, replacing those of
- * an earlier preview. `plan_text` may be NULL. */
-MUST_CHECK Status preview_write(const Plan *plan, int64_t id, const char *plan_text,
-                                const char *folder, Error *error);
+/* Writes preview.json, and the model's planes through the first chosen shot, replacing those of an
+ * earlier preview. */
+MUST_CHECK Status preview_write(const Plan *plan, const char *folder, Error *error);
 
 #endif
