@@ -1,0 +1,145 @@
+/* Cuts the absorbing zones into sheets, each of which one thread updates while it is in cache. */
+#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/threads.h"
+
+#include <string.h>
+
+enum {
+    /* The thickest zone is two layers that have met, with their reach. */
+    MAX_ACROSS = 2 * (MAX_LAYER_WIDTH + MAX_RADIUS + 2 * ZONE_ALIGNMENT) + 2 * MAX_RADIUS,
+    MAX_LENGTH = 1024,
+    SHEET_FLOATS = 16 * 1024,
+    ROWS_ACROSS_Z = 32
+};
+_Static_assert(ROWS_ACROSS_Z *MAX_ACROSS <= SHEET_FLOATS && MAX_ACROSS <= MAX_LENGTH,
+               "a sheet must fit its scratch");
+
+typedef struct {
+    const Slab *slab;
+    const Absorber *absorber;
+    int field;
+    Target target;
+    Box box;
+    int row_axis;         /* along which a sheet's rows follow each other */
+    int64_t size[AXES];   /* of a sheet */
+    int64_t sheets[AXES]; /* along each axis */
+} Absorption;
+
+static Rows rows_of(const Array *array, Box box, int row_axis) {
+    return (Rows){array_cell(array, box.lo[AXIS_X], box.lo[AXIS_Y], box.lo[AXIS_Z]),
+                  row_axis == AXIS_X ? array->plane : array->row};
+}
+
+static Sheet describe_sheet(const Absorption *work, Box box) {
+    const Slab *slab = work->slab;
+    const Absorber *absorber = work->absorber;
+    int axis = absorber->zone.axis;
+    int64_t depth = box.lo[axis] - absorber->zone.box.lo[axis];
+    Sheet sheet = {.radius = slab->weights.radius,
+                   .across_z = axis == AXIS_Z,
+                   .decay = absorber->decay + depth,
+                   .gain = absorber->gain + depth,
+                   .rows = box_length(box, work->row_axis),
+                   .length = box_length(box, AXIS_Z),
+                   .psi_end = box_length(box, work->row_axis),
+                   .u = rows_of(&slab->fields[work->field], box, work->row_axis),
+                   .speed = rows_of(&slab->speed, box, work->row_axis),
+                   .psi = rows_of(&absorber->psi, box, work->row_axis),
+                   .zeta = rows_of(&absorber->zeta, box, work->row_axis),
+                   .sign = work->target.sign};
+    memcpy(sheet.first, slab->weights.first[axis], sizeof sheet.first);
+    memcpy(sheet.second, slab->weights.second[axis], sizeof sheet.second);
+    if (axis == AXIS_X) {
+        sheet.psi_first = absorber->psi.box.lo[AXIS_X] - box.lo[AXIS_X];
+        sheet.psi_end = absorber->psi.box.hi[AXIS_X] - box.lo[AXIS_X];
+    }
+    return sheet;
+}
+
+/* Lays padded_psi out in `scratch`, and zeroes what the update of psi will not write. */
+static void pad_psi(Sheet *sheet, float *scratch) {
+    int64_t radius = sheet->radius;
+    if (sheet->across_z) {
+        int64_t stride = sheet->length + MAX_RADIUS;
+        sheet->padded_psi = (Rows){scratch + MAX_RADIUS, stride};
+        for (int64_t row = 0; row <= sheet->rows; row++)
+            memset(scratch + row * stride, 0, MAX_RADIUS * sizeof(float));
+    } else {
+        int64_t stride = round_up(sheet->length, BOX_ALIGNMENT);
+        sheet->padded_psi = (Rows){scratch + (radius - sheet->psi_first) * stride, stride};
+        memset(scratch, 0, radius * stride * sizeof(float));
+        memset(rows_at(sheet->padded_psi, sheet->psi_end), 0, radius * stride * sizeof(float));
+    }
+}
+
+/* In a model a few cells deep, the bottom zone's stencil reaches over the free surface. */
+static void mirror_rows(Sheet *sheet, int64_t z, float *scratch) {
+    int64_t radius = sheet->radius;
+    Rows copy = {scratch + radius, sheet->length + 2 * radius};
+    for (int64_t row = 0; row < sheet->rows; row++) {
+        const float *top = rows_at(sheet->u, row) - z;
+        for (int64_t k = -radius; k < sheet->length + radius; k++)
+            rows_at(copy, row)[k] = z + k < 0 ? 0 - top[-(z + k)] : top[z + k];
+    }
+    sheet->u = copy;
+}
+
+static void absorb_sheets(const void *context, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    const Absorption *work = context;
+    const Slab *slab = work->slab;
+    const Tiling *tiling = slab->prepared;
+    _Alignas(64) float padded[SHEET_FLOATS], mirrored[SHEET_FLOATS], unwanted[MAX_LENGTH];
+    if (work->target.field == NO_FIELD)
+        memset(unwanted, 0, sizeof unwanted);
+    for (int64_t item = first; item < end; item++) {
+        Box box = work->box;
+        int64_t rest = item;
+        for (int axis = AXIS_Z; axis >= AXIS_X; axis--) {
+            int64_t lo = box.lo[axis] + rest % work->sheets[axis] * work->size[axis];
+            box = box_cut(box, axis, lo, lo + work->size[axis]);
+            rest /= work->sheets[axis];
+        }
+        Sheet sheet = describe_sheet(work, box);
+        pad_psi(&sheet, padded);
+        if (sheet.across_z && slab->partition.domain.free_surface && box.lo[AXIS_Z] < sheet.radius)
+            mirror_rows(&sheet, box.lo[AXIS_Z], mirrored);
+        sheet.target = work->target.field == NO_FIELD
+                           ? (Rows){unwanted, 0}
+                           : rows_of(&slab->fields[work->target.field], box, work->row_axis);
+        tiling->family->absorb(&sheet);
+    }
+}
+
+static void absorb_zone(Absorption *work) {
+    int axis = work->absorber->zone.axis;
+    work->size[AXIS_X] = work->size[AXIS_Y] = 1;
+    if (axis == AXIS_Z) {
+        work->row_axis = box_length(work->box, AXIS_Y) > 1 ? AXIS_Y : AXIS_X;
+        work->size[work->row_axis] = ROWS_ACROSS_Z;
+        work->size[AXIS_Z] = MAX_LENGTH;
+    } else {
+        int64_t across = box_length(work->absorber->psi.box, axis) + 2 * (int64_t)MAX_RADIUS;
+        work->row_axis = axis;
+        work->size[axis] = across;
+        work->size[AXIS_Z] =
+            min_i64(SHEET_FLOATS / across / BOX_ALIGNMENT * BOX_ALIGNMENT, MAX_LENGTH);
+    }
+    int64_t count = 1;
+    for (int each = 0; each < AXES; each++) {
+        work->sheets[each] = divide_up(box_length(work->box, each), work->size[each]);
+        count *= work->sheets[each];
+    }
+    threads_run(threads_for_work(2 * box_cells(work->box)), count, absorb_sheets, work);
+}
+
+void cpu_absorb(const Slab *slab, Lane lane, int field, Target target, Box box) {
+    (void)lane;
+    for (int i = 0; i < slab->absorber_count; i++) {
+        const Absorber *absorber = &slab->absorbers[i];
+        Absorption work = {.slab = slab, .absorber = absorber, .field = field, .target = target};
+        work.box = box_intersect(box, absorber->psi.box);
+        if (!box_is_empty(work.box))
+            absorb_zone(&work);
+    }
+}

@@ -1,0 +1,71 @@
+/* The CPU back end's table. Every call is done when it returns, so lanes mean nothing here. */
+#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/threads.h"
+
+#include <signal.h>
+#include <sys/mman.h>
+
+static Status open_cpu(int index, int threads, Device *device, Error *error) {
+    (void)index, (void)error;
+    threads_set(threads);
+    cpu_describe(device);
+    return STATUS_OK;
+}
+
+static Status lock_host(void *memory, int64_t bytes, Error *error) {
+    (void)memory, (void)bytes, (void)error;
+    return STATUS_OK;
+}
+
+static void unlock_host(void *memory) {
+    (void)memory;
+}
+
+static void follow(Lane lane) {
+    (void)lane;
+}
+
+static Status finish(Lane lane, double timeout_s, bool *drained, Error *error) {
+    (void)lane, (void)timeout_s, (void)error;
+    *drained = true;
+    return STATUS_OK;
+}
+
+static void crash(void) {
+    /* A sanitizer's handler would turn the signal into an exit status. */
+    signal(SIGSEGV, SIG_DFL);
+    volatile char *forbidden = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *forbidden = 1;
+}
+
+static void mark(const char *name) {
+    (void)name;
+}
+
+const Backend cpu_backend = {
+    .open = open_cpu,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
+    .export_block = cpu_export_block,
+    .import_block = cpu_import_block,
+    .close_import = cpu_release,
+    .lock_host = lock_host,
+    .unlock_host = unlock_host,
+    .copy = cpu_copy,
+    .zero = cpu_zero,
+    .write = cpu_write,
+    .read = cpu_read,
+    .follow = follow,
+    .finish = finish,
+    .layout = cpu_layout,
+    .prepare = cpu_prepare,
+    .unprepare = cpu_unprepare,
+    .advance = cpu_advance,
+    .absorb = cpu_absorb,
+    .inject = cpu_inject,
+    .sample = cpu_sample,
+    .scan = cpu_scan,
+    .stream = cpu_stream,
+    .crash = crash,
+    .mark = mark,
+};

@@ -1,0 +1,58 @@
+/* The parts of the CPU back end. kernels/backend.h has the contract of each cpu_NAME. */
+#ifndef ISOFD_KERNELS_CPU_CPU_H
+#define ISOFD_KERNELS_CPU_CPU_H
+
+#include "kernels/backend.h"
+#include "kernels/cpu/family.h"
+
+/* What Slab.prepared points to. */
+typedef struct {
+    const Family *family;
+    int threads;
+    int64_t tile_rows, tile_length; /* along y and z */
+    /* With two steps a pass, each thread keeps its tile's middle level in a ring of planes. */
+    Block rings;
+    int64_t ring_plane, ring_planes;
+} Tiling;
+
+/* device.c */
+void cpu_describe(Device *device);
+int64_t cpu_total_bytes(void);
+/* NULL when this processor cannot run that family; KERNEL_AUTO gives its fastest. */
+const Family *cpu_family(KernelKind kind);
+
+/* memory.c */
+MUST_CHECK Status cpu_allocate(int64_t bytes, bool shareable, Block *block, Error *error);
+void cpu_release(Block *block);
+MUST_CHECK Status cpu_export_block(const Block *block, unsigned char handle[HANDLE_BYTES],
+                                   Error *error);
+MUST_CHECK Status cpu_import_block(const unsigned char handle[HANDLE_BYTES], Block *block,
+                                   Error *error);
+void cpu_copy(Lane lane, void *to, const void *from, int64_t bytes);
+void cpu_zero(Lane lane, void *memory, int64_t bytes);
+
+/* cells.c */
+MUST_CHECK Status cpu_write(const Array *array, Box box, const float *from, Error *error);
+MUST_CHECK Status cpu_read(const Array *array, const Array *scale, Box box, float *to,
+                           Error *error);
+MUST_CHECK Status cpu_scan(const Slab *slab, const int *fields, int field_count, Box box, Box skip,
+                           Scan *scan, Error *error);
+void cpu_stream(const Slab *slab, int a, int b);
+
+/* advance.c */
+FieldLayout cpu_layout(const Domain *domain);
+MUST_CHECK Status cpu_prepare(Slab *slab, Error *error);
+void cpu_unprepare(Slab *slab);
+void cpu_advance(const Slab *slab, Lane lane, Pass pass, Box box);
+
+/* absorb.c */
+void cpu_absorb(const Slab *slab, Lane lane, int field, Target target, Box box);
+
+/* points.c */
+void cpu_inject(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo,
+                int64_t x_hi);
+void cpu_sample(const Slab *slab, Lane lane, int field, int64_t row);
+/* Overwrites the cells of `box` that are `set` sources with their values at `step`. */
+void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box);
+
+#endif

@@ -1,0 +1,61 @@
+/* The inner loops, which are compiled once for each instruction set. */
+#ifndef ISOFD_KERNELS_CPU_FAMILY_H
+#define ISOFD_KERNELS_CPU_FAMILY_H
+
+#include "kernels/slab.h"
+
+/* The planes that are updated together, sharing the loads of their neighbours along x. */
+enum { SWEEP_PLANES = 2 };
+
+/* One step on the same rows of a few neighbouring planes. Each pointer is to the first cell, and
+ * rows are `row` floats apart in every array. */
+typedef struct {
+    const Weights *weights;
+    int planes;                                          /* 1 or SWEEP_PLANES */
+    int64_t rows, length, row;                           /* `length` is a multiple of 16 */
+    bool flat;                                           /* 2D */
+    bool under_surface;                                  /* the rows start on a free surface */
+    const float *current[SWEEP_PLANES + 2 * MAX_RADIUS]; /* from a radius before the first plane */
+    const float *previous[SWEEP_PLANES], *speed[SWEEP_PLANES];
+    const float *centre[SWEEP_PLANES]; /* NULL without density */
+    float *next[SWEEP_PLANES];
+    /* Unless NULL, `current` is copied here, and both results are written past the caches. */
+    float *copy[SWEEP_PLANES];
+} Sweep;
+
+/* Runs of cells along z, `stride` floats apart. */
+typedef struct {
+    float *data;
+    int64_t stride;
+} Rows;
+
+static inline float *rows_at(Rows rows, int64_t row) {
+    return rows.data + row * rows.stride;
+}
+
+/* A flat piece of a zone that spans it: its rows follow each other across a zone of x or y, and
+ * run across one of z. */
+typedef struct {
+    int radius;
+    bool across_z;
+    float first[MAX_RADIUS + 1], second[MAX_RADIUS + 1]; /* the weights across the zone */
+    const float *decay, *gain;                           /* from the sheet's first cell */
+    int64_t rows, length;
+    int64_t psi_first, psi_end; /* the rows of psi, which may pass the others into ghost planes */
+    Rows u, speed, psi, zeta, target;
+    Rows padded_psi; /* scratch for a copy of psi, with a radius of zeros on each side of it */
+    float sign;
+} Sheet;
+
+typedef struct {
+    const char *name;
+    void (*sweep)(const Sweep *sweep);
+    void (*absorb)(const Sheet *sheet);
+} Family;
+
+extern const Family portable_family;
+#if defined(__x86_64__)
+extern const Family avx2_family, avx512_family;
+#endif
+
+#endif

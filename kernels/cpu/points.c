@@ -1,0 +1,130 @@
+/* Sources and receivers. */
+#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/threads.h"
+
+#include <string.h>
+
+/* The first source cell on plane `x` or a later one. */
+static int64_t first_cell_from(const Sources *sources, int64_t x) {
+    int64_t low = 0, high = sources->cell_count;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2;
+        if (sources->cells[middle].at[AXIS_X] < x)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static float sum_terms(const Sources *sources, const SourceCell *cell, int64_t step) {
+    float sum = 0;
+    for (int32_t i = 0; i < cell->term_count; i++) {
+        const SourceTerm *term = &sources->terms[cell->first_term + i];
+        sum += term->weight * sources->wavelets[term->source * sources->samples + step];
+    }
+    return sum;
+}
+
+void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box) {
+    if (sources->mode != SOURCE_SET)
+        return;
+    int64_t end = first_cell_from(sources, box.hi[AXIS_X]);
+    for (int64_t i = first_cell_from(sources, box.lo[AXIS_X]); i < end; i++) {
+        const int32_t *at = sources->cells[i].at;
+        if (box_contains(box, box_of_cell(at[AXIS_X], at[AXIS_Y], at[AXIS_Z])))
+            *array_cell(array, at[AXIS_X], at[AXIS_Y], at[AXIS_Z]) =
+                sum_terms(sources, &sources->cells[i], step);
+    }
+}
+
+typedef struct {
+    const Sources *sources;
+    const SourceCell *cells;
+    const Array *field;
+    int64_t step;
+    float sign;
+} Injection;
+
+static void inject_cells(const void *context, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    const Injection *work = context;
+    for (int64_t i = first; i < end; i++) {
+        const SourceCell *cell = &work->cells[i];
+        float sum = sum_terms(work->sources, cell, work->step);
+        float *value =
+            array_cell(work->field, cell->at[AXIS_X], cell->at[AXIS_Y], cell->at[AXIS_Z]);
+        *value = work->sources->mode == SOURCE_SET ? sum : *value + work->sign * sum;
+    }
+}
+
+void cpu_inject(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo,
+                int64_t x_hi) {
+    (void)lane;
+    const Sources *sources = &slab->sources;
+    int64_t first = first_cell_from(sources, x_lo), count = first_cell_from(sources, x_hi) - first;
+    if (count <= 0 || target.field == NO_FIELD)
+        return;
+    Injection work = {sources, sources->cells + first, &slab->fields[target.field], step,
+                      target.sign};
+    threads_run(threads_for_work(4 * count), count, inject_cells, &work);
+}
+
+typedef float Quad __attribute__((vector_size(4 * sizeof(float))));
+
+static Quad quad_at(const Array *array, int64_t x, int64_t y, int64_t z) {
+    Quad quad;
+    memcpy(&quad, array_cell(array, x, y, z), sizeof quad);
+    return quad;
+}
+
+/* The sums over x and y for four depths from `z`. Those past the last tap are of the row's later
+ * cells or its padding, and are not used. */
+static Quad sum_columns(const Array *field, const Array *scale, const Taps *taps, int64_t z) {
+    Quad sum = {0};
+    for (int i = 0; i < taps->count[AXIS_X]; i++) {
+        Quad plane = {0};
+        for (int j = 0; j < taps->count[AXIS_Y]; j++) {
+            int64_t x = taps->first[AXIS_X] + i, y = taps->first[AXIS_Y] + j;
+            Quad pressure = quad_at(field, x, y, z);
+            if (scale->data)
+                pressure *= quad_at(scale, x, y, z);
+            plane += taps->weight[AXIS_Y][j] * pressure;
+        }
+        sum += taps->weight[AXIS_X][i] * plane;
+    }
+    return sum;
+}
+
+typedef struct {
+    const Slab *slab;
+    const Array *field;
+    float *row;
+} Sampling;
+
+static void sample_receivers(const void *context, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    const Sampling *work = context;
+    for (int64_t i = first; i < end; i++) {
+        const Taps *taps = &work->slab->receivers.taps[i];
+        float sum = 0;
+        for (int k = 0; k < taps->count[AXIS_Z]; k += 4) {
+            Quad columns =
+                sum_columns(work->field, &work->slab->root_density, taps, taps->first[AXIS_Z] + k);
+            for (int lane = 0; lane < 4 && k + lane < taps->count[AXIS_Z]; lane++)
+                sum += taps->weight[AXIS_Z][k + lane] * columns[lane];
+        }
+        work->row[i] = sum;
+    }
+}
+
+void cpu_sample(const Slab *slab, Lane lane, int field, int64_t row) {
+    (void)lane;
+    const Receivers *receivers = &slab->receivers;
+    if (receivers->count == 0)
+        return;
+    Sampling work = {slab, &slab->fields[field], receivers->block + row * receivers->count};
+    int64_t cost = slab->partition.domain.dimensions == 3 ? 256 : 32; /* in cell updates */
+    threads_run(threads_for_work(receivers->count * cost), receivers->count, sample_receivers,
+                &work);
+}

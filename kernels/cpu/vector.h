@@ -1,0 +1,42 @@
+/* The vectors of one family. Its file defines FAMILY_TARGET and LANES_PER_VECTOR, includes this,
+ * and then defines the functions that are only declared here. */
+#ifndef ISOFD_KERNELS_CPU_VECTOR_H
+#define ISOFD_KERNELS_CPU_VECTOR_H
+
+/* The loops over planes and distances must vanish, so that their arrays become registers. */
+#define INLINE static inline __attribute__((always_inline)) FAMILY_TARGET
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* Calls function(argument, radius) with a radius that the compiler knows. */
+#define WITH_CONSTANT_RADIUS(radius, function, argument)                                           \
+    ((radius) == 1   ? function(argument, 1)                                                       \
+     : (radius) == 2 ? function(argument, 2)                                                       \
+     : (radius) == 3 ? function(argument, 3)                                                       \
+     : (radius) == 4 ? function(argument, 4)                                                       \
+     : (radius) == 6 ? function(argument, 6)                                                       \
+                     : function(argument, MAX_RADIUS))
+
+typedef float Vector __attribute__((vector_size(LANES_PER_VECTOR * sizeof(float))));
+typedef Vector UnalignedVector __attribute__((aligned(sizeof(float)), may_alias));
+
+INLINE Vector vector_load(const float *from) {
+    return *(const UnalignedVector *)from;
+}
+
+INLINE void vector_store(float *to, Vector value) {
+    *(UnalignedVector *)to = value;
+}
+
+INLINE Vector vector_all(float value) {
+    return value - (Vector){0};
+}
+
+/* The `lanes`-th and later lanes of `low`, followed by the first of `high`. */
+INLINE Vector vector_shift(Vector low, Vector high, int lanes);
+/* Stores to an aligned place without reading it into the caches first. Other threads may see the
+ * value only after vector_end_streaming. */
+INLINE void vector_stream(float *to, Vector value);
+INLINE void vector_end_streaming(void);
+/* A family also defines vector_fma(a, b, c): a b + c, rounded once. */
+
+#endif
