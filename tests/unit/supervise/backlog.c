@@ -1,0 +1,26 @@
+#include "coordinator/supervise/backlog.h"
+
+#include <criterion/criterion.h>
+
+Test(backlog, a_shot_is_handed_out_once_for_each_fault_and_its_retries_are_counted) {
+    Backlog backlog = {0};
+    for (int64_t retries = 1; retries <= 3; retries++) {
+        cr_assert_eq(backlog_put(&backlog, &(Fault){.shot = 7}, 0)->retries, retries);
+        cr_assert_eq(backlog_take(&backlog, -1), 7);
+        cr_assert_eq(backlog_take(&backlog, -1), 0);
+    }
+    backlog_remove(&backlog, 7);
+    cr_assert_null(backlog_find(&backlog, 7));
+}
+
+Test(backlog, a_team_can_pass_over_the_shots_that_it_failed_itself) {
+    Backlog backlog = {0};
+    cr_assert_not_null(backlog_put(&backlog, &(Fault){.shot = 3}, 0));
+    cr_assert_not_null(backlog_put(&backlog, &(Fault){.shot = 4}, 1));
+    cr_assert_eq(backlog_take(&backlog, 0), 4);
+    cr_assert_eq(backlog_take(&backlog, 0), 0);
+    cr_assert_eq(backlog_take(&backlog, 1), 3);
+    backlog_remove(&backlog, 3);
+    backlog_remove(&backlog, 4);
+    cr_assert_null(backlog.first);
+}
