@@ -1,0 +1,269 @@
+/* The table of keys. After changing it, run `make reference` to renew docs/run-file.md. */
+#include "config/key.h"
+#include "config/rules.h"
+
+/* clang-format off */
+#define SETTING(field) offsetof(SettingsStore, settings.field)
+#define LIST_OF(type, key, count) .item = &(key), .item_size = sizeof(type), .count_offset = (count)
+#define POINT_LIST(field) KEY_LIST, SETTING(field.items), .form = "point list", \
+    LIST_OF(PointsItem, POINTS_ITEM, SETTING(field.count))
+
+#define METRES           .unit = "m", .range = {-1e9, 1e9}
+#define POSITIVE(symbol) .unit = (symbol), .range = {0, 1e9, true}
+#define SECONDS          .unit = "s", .range = {0, 1e9}
+#define FACTOR           .range = {-1e30, 1e30}
+#define NODES            .range = {1, MAX_AXIS_NODES}
+#define HEADER_BYTE      .range = {1, 239}
+
+#define WORDS(...) .words = (const Word[]){__VA_ARGS__, {0}}
+#define KEYS(...)  .keys = (const Key[]){__VA_ARGS__, {0}}
+#define TRUTH(yes, no) {"true", yes}, {"false", no}, {"yes", yes}, {"no", no}, {"on", yes}, \
+    {"off", no}, {"y", yes}, {"n", no}, {"1", yes}, {"0", no}
+
+static const Word FLAG[] = {TRUTH(true, false), {0}};
+
+static const Key LAYER = {.type = KEY_SECTION, .rule = rule_layer, KEYS(
+    {"top", KEY_NUMBER, offsetof(LayerSpec, top_m), "depth at which the layer starts",
+     KEY_REQUIRED, METRES, .also = " depth z "},
+    {"value", KEY_NUMBER, offsetof(LayerSpec, value), "value at its top",
+     KEY_REQUIRED, POSITIVE(NULL), .also = " velocity vp density rho "},
+    {"gradient", KEY_NUMBER, offsetof(LayerSpec, gradient_per_m), "change per metre below its top",
+     .range = {-1e9, 1e9}, .preset = "0"})};
+
+static const Key HEADERS[] = {
+    {"inline", KEY_INTEGER, offsetof(HeaderSpec, inline_byte), "byte of the inline number",
+     HEADER_BYTE, .otherwise = "189", .also = " iline "},
+    {"crossline", KEY_INTEGER, offsetof(HeaderSpec, crossline_byte), "byte of the crossline number",
+     HEADER_BYTE, .otherwise = "193", .also = " xline "},
+    {"x", KEY_INTEGER, offsetof(HeaderSpec, x_byte), "byte of the easting",
+     HEADER_BYTE, .otherwise = "181", .also = " cdp_x cdpx "},
+    {"y", KEY_INTEGER, offsetof(HeaderSpec, y_byte), "byte of the northing",
+     HEADER_BYTE, .otherwise = "185", .also = " cdp_y cdpy "},
+    {"scalar", KEY_INTEGER, offsetof(HeaderSpec, scalar_byte), "byte of the coordinate scalar",
+     HEADER_BYTE, .otherwise = "71"},
+    {0}};
+
+#define FILE_GEOMETRY .needs = "file", .otherwise = "the file's, else the grid's"
+static const Key VOLUME[] = {
+    {"value", KEY_NUMBER, offsetof(VolumeSpec, constant), "the same value everywhere",
+     KEY_ONE_OF | KEY_BARE, POSITIVE(NULL), .also = " constant "},
+    {"layers", KEY_LIST, offsetof(VolumeSpec, layers), "flat layers, from the top down",
+     KEY_ONE_OF, .range = {1, 100000}, LIST_OF(LayerSpec, LAYER, offsetof(VolumeSpec, layer_count))},
+    {"file", KEY_PATH, offsetof(VolumeSpec, path), "a SEG-Y, SU, RSF, npy or raw file",
+     KEY_ONE_OF | KEY_INPUT, .also = " path "},
+    {"unit", KEY_CHOICE, offsetof(VolumeSpec, unit), "unit of the values",
+     WORDS({"m/s", UNIT_M_S}, {"km/s", UNIT_KM_S}, {"ft/s", UNIT_FT_S}, {"kg/m3", UNIT_KG_M3},
+           {"g/cm3", UNIT_G_CM3}, {"kg/m^3", UNIT_KG_M3}, {"kg/m³", UNIT_KG_M3},
+           {"g/cm^3", UNIT_G_CM3}, {"g/cm³", UNIT_G_CM3}, {"g/cc", UNIT_G_CM3}),
+     .otherwise = "m/s or kg/m3"},
+    {"format", KEY_CHOICE, offsetof(VolumeSpec, format), "the file's format",
+     WORDS({"auto", FORMAT_AUTO}, {"segy", FORMAT_SEGY}, {"su", FORMAT_SU}, {"rsf", FORMAT_RSF},
+           {"npy", FORMAT_NPY}, {"raw", FORMAT_RAW}, {"sgy", FORMAT_SEGY}, {"seg-y", FORMAT_SEGY}),
+     .preset = "auto", .needs = "file"},
+    {"axes", KEY_AXES, offsetof(VolumeSpec, axes), "the file's axes, slowest first; raw needs it",
+     .otherwise = "xyz (2D: xz) for npy", .needs = "file", .also = " order "},
+    {"offset", KEY_INTEGER, offsetof(VolumeSpec, offset_bytes), "bytes before a raw file's values",
+     .range = {0, 1e15}, .preset = "0", .needs = "file", .also = " skip "},
+    {"endian", KEY_CHOICE, offsetof(VolumeSpec, endian), "byte order; for raw, auto is little",
+     WORDS({"auto", ENDIAN_AUTO}, {"little", ENDIAN_LITTLE}, {"big", ENDIAN_BIG}),
+     .preset = "auto", .needs = "file", .also = " byte_order byteorder "},
+    {"dtype", KEY_CHOICE, offsetof(VolumeSpec, dtype), "type of a raw file's values",
+     WORDS({"float32", DTYPE_FLOAT32}, {"float64", DTYPE_FLOAT64}),
+     .preset = "float32", .needs = "file"},
+    {"shape", KEY_TRIPLE, offsetof(VolumeSpec, grid.shape), "nodes of the file's own grid",
+     KEY_WHOLE, NODES, FILE_GEOMETRY},
+    {"spacing", KEY_TRIPLE, offsetof(VolumeSpec, grid.spacing_m), "spacing of the file's own grid",
+     KEY_UNIFORM, POSITIVE("m"), FILE_GEOMETRY},
+    {"origin", KEY_TRIPLE, offsetof(VolumeSpec, grid.origin_m), "origin of the file's own grid",
+     KEY_UNIFORM, METRES, FILE_GEOMETRY},
+    {"headers", KEY_SECTION, offsetof(VolumeSpec, headers), "places in a trace header, from 1",
+     .keys = HEADERS, .needs = "file"},
+    {0}};
+
+#define ENDS(what) \
+    {"from", KEY_TRIPLE, offsetof(PointsItem, from_m), "first " what, KEY_REQUIRED, METRES, \
+     .also = " start "}, \
+    {"to", KEY_TRIPLE, offsetof(PointsItem, to_m), "last " what, KEY_REQUIRED, METRES, \
+     .also = " end stop "}
+static const Key POINTS_ITEM = {.type = KEY_SECTION, .rule = rule_points_item, KEYS(
+    {"point", KEY_TRIPLE, offsetof(PointsItem, from_m), "one point", KEY_ONE_OF | KEY_BARE, METRES,
+     .also = " position x y z "},
+    {"line", KEY_SECTION, 0, "evenly spaced points", KEY_ONE_OF, KEYS(
+        ENDS("point"),
+        {"count", KEY_INTEGER, offsetof(PointsItem, counts), "points, both ends included",
+         KEY_REQUIRED, .range = {1, 1e9}, .also = " n number "})},
+    {"grid", KEY_SECTION, 0, "a regular patch of points", KEY_ONE_OF, KEYS(
+        ENDS("corner"),
+        {"count", KEY_COUNTS, offsetof(PointsItem, counts), "points along each axis, y fastest",
+         KEY_REQUIRED, .range = {1, 1e9}, .also = " n number shape "})},
+    {"file", KEY_PATH, offsetof(PointsItem, path), "a table with columns x, y, z (2D: x, z)",
+     KEY_ONE_OF | KEY_INPUT, .also = " path csv "})};
+
+static const Key GRID[] = {
+    {"shape", KEY_TRIPLE, SETTING(grid.shape), "nodes on each axis; two entries make a 2D run",
+     KEY_WHOLE | KEY_STARTER, NODES, .otherwise = "the velocity file's",
+     .example = "[101, 61, 61]", .also = " size dims nx ny nz "},
+    {"spacing", KEY_TRIPLE, SETTING(grid.spacing_m), "distance between nodes",
+     KEY_UNIFORM | KEY_STARTER, POSITIVE("m"), .otherwise = "the velocity file's", .example = "10",
+     .also = " dx dy dz h grid_spacing "},
+    {"origin", KEY_TRIPLE, SETTING(grid.origin_m), "position of the first node; z is depth",
+     KEY_UNIFORM, METRES, .otherwise = "the velocity file's, else 0", .example = "[0, 0, 0]"},
+    {"order", KEY_INTEGER, SETTING(order), "order of the stencil in space", .range = {2, 16},
+     WORDS({"2", 2}, {"4", 4}, {"6", 6}, {"8", 8}, {"12", 12}, {"16", 16}), .preset = "8",
+     .also = " accuracy "},
+    {0}};
+
+static const Key MODEL[] = {
+    {"velocity", KEY_SECTION, SETTING(velocity), "in m/s: a number, layers, or {file: vp.sgy}",
+     KEY_REQUIRED | KEY_STARTER, .keys = VOLUME, .rule = rule_velocity, .form = "volume",
+     .example = "{layers: [{top: 0, value: 1500}, {top: 305, value: 2500, gradient: 0.6}]}",
+     .also = " vp v c speed "},
+    {"density", KEY_SECTION, SETTING(density), "in kg/m3, in the same forms",
+     .keys = VOLUME, .rule = rule_density, .form = "volume", .otherwise = "uniform",
+     .example = "{layers: [{top: 0, value: 1000}, {top: 305, value: 2200}]}", .also = " rho "},
+    {"aperture", KEY_NUMBER, SETTING(aperture_m), "cut the model down to this far around a shot",
+     POSITIVE("m"), .otherwise = "the whole model", .example = "3000"},
+    {0}};
+
+static const Key TIME[] = {
+    {"duration", KEY_NUMBER, SETTING(duration_s), "length of the record",
+     KEY_ONE_OF | KEY_STARTER, POSITIVE("s"), .example = "0.8", .also = " tn tmax length "},
+    {"steps", KEY_INTEGER, SETTING(steps), "number of time steps, in place of duration",
+     KEY_ONE_OF, .range = {1, MAX_STEPS}, .example = "500", .also = " nt "},
+    {"dt", KEY_NUMBER, SETTING(dt_s), "time step; auto picks a stable one",
+     KEY_AUTO, POSITIVE("s"), .preset = "auto", .also = " timestep time_step "},
+    {"dispersion_correction", KEY_CHOICE, SETTING(dispersion_correction),
+     "remove the time-stepping error from traces; auto does with add sources",
+     WORDS({"auto", CHOICE_AUTO}, TRUTH(CHOICE_YES, CHOICE_NO)), .preset = "auto"},
+    {0}};
+
+static const Key BOUNDARY[] = {
+    {"type", KEY_CHOICE, SETTING(boundary), "absorbing layers outside the grid, or a zero field",
+     WORDS({"pml", BOUNDARY_PML}, {"none", BOUNDARY_NONE}, {"cpml", BOUNDARY_PML}),
+     .preset = "pml"},
+    {"width", KEY_INTEGER, SETTING(boundary_width), "thickness of the absorbing layers",
+     .unit = "cells", .range = {0, MAX_LAYER_WIDTH}, .preset = "20", .also = " nbl thickness "},
+    {"free_surface", KEY_FLAG, SETTING(free_surface), "zero pressure on the top plane of nodes",
+     .words = FLAG, .preset = "false", .also = " fs "},
+    {0}};
+
+static const Key WAVELET[] = {
+    {"type", KEY_CHOICE, offsetof(WaveletSpec, kind), "the formula",
+     WORDS({"ricker", WAVELET_RICKER}, {"gabor", WAVELET_GABOR}), .preset = "ricker",
+     .needs = "frequency"},
+    {"frequency", KEY_NUMBER, offsetof(WaveletSpec, frequency_hz), "its peak frequency",
+     KEY_ONE_OF, POSITIVE("Hz"), .also = " f f0 fpeak "},
+    {"file", KEY_PATH, offsetof(WaveletSpec, path), "samples in a text or npy file",
+     KEY_ONE_OF | KEY_INPUT, .also = " path "},
+    {"dt", KEY_NUMBER, offsetof(WaveletSpec, dt_s), "the file's sample interval",
+     POSITIVE("s"), .otherwise = "from its time column", .needs = "file", .also = " interval "},
+    {"delay", KEY_NUMBER, offsetof(WaveletSpec, delay_s), "time of the peak, or of a file's start",
+     SECONDS, .otherwise = "ricker 1.5 / frequency, gabor 3 / frequency, file 0",
+     .also = " t0 peak_time "},
+    {"amplitude", KEY_NUMBER, offsetof(WaveletSpec, amplitude), "factor on the wavelet",
+     FACTOR, .preset = "1", .also = " scale "},
+    {0}};
+
+static const Key ARRAY_ELEMENT = {.type = KEY_SECTION, .rule = rule_array_element, KEYS(
+    {"offset", KEY_TRIPLE, offsetof(ArrayElement, offset_m), "distance from the shot's position",
+     KEY_ONE_OF | KEY_BARE, METRES, .also = " position "},
+    {"delay", KEY_NUMBER, offsetof(ArrayElement, delay_s), "how much later it fires",
+     SECONDS, .preset = "0"},
+    {"amplitude", KEY_NUMBER, offsetof(ArrayElement, amplitude), "factor on its wavelet",
+     FACTOR, .preset = "1"})};
+
+static const Key SOURCE[] = {
+    {"position", KEY_TRIPLE, offsetof(SettingsStore, position_m), "the one shot, on a node or not",
+     KEY_STARTER, METRES, .otherwise = "see shots", .example = "[500, 300, 20]",
+     .also = " location coordinates "},
+    {"wavelet", KEY_SECTION, SETTING(wavelet), "ricker, gabor, or {file: w.txt, dt: 0.001}",
+     KEY_REQUIRED | KEY_STARTER, .keys = WAVELET, .rule = rule_wavelet,
+     .example = "{type: ricker, frequency: 10}"},
+    {"mode", KEY_CHOICE, SETTING(source_mode), "add to the field, or set the value of a node",
+     WORDS({"add", SOURCE_ADD}, {"set", SOURCE_SET}), .preset = "add"},
+    {"array", KEY_LIST, SETTING(array), "sources that fire together in each shot",
+     .range = {1, 10000}, LIST_OF(ArrayElement, ARRAY_ELEMENT, SETTING(array_count)),
+     .otherwise = "one source",
+     .example = "[{offset: [-10, 0, 0]}, {offset: [10, 0, 0], delay: 0.004, amplitude: 0.5}]"},
+    {0}};
+
+static const Key STEP = {.type = KEY_INTEGER, .range = {0, MAX_STEPS}};
+static const Key SLICE = {.type = KEY_SECTION, .rule = rule_slice, KEYS(
+    {"name", KEY_NAME, offsetof(SliceSpec, name), "names the file, slice-NAME.npy", KEY_REQUIRED,
+     .example = "xz"},
+    {"axis", KEY_CHOICE, offsetof(SliceSpec, axis), "the axis across the plane",
+     WORDS({"x", AXIS_X}, {"y", AXIS_Y}, {"z", AXIS_Z}), .otherwise = "in 2D, the whole field",
+     .needs = "at"},
+    {"at", KEY_NUMBER, offsetof(SliceSpec, at_m), "position on it; the nearest nodes are taken",
+     METRES, .needs = "axis", .also = " position index "},
+    {"every", KEY_NUMBER, offsetof(SliceSpec, every_s), "time between frames, from t = 0",
+     KEY_ONE_OF, POSITIVE("s"), .also = " interval dt "},
+    {"steps", KEY_LIST, offsetof(SliceSpec, steps), "the steps at which to take frames",
+     KEY_ONE_OF, .range = {1, 1e6}, LIST_OF(int64_t, STEP, offsetof(SliceSpec, step_count))})};
+
+static const Key OUTPUT[] = {
+    {"directory", KEY_PATH, SETTING(directory), "folder for the results", KEY_STARTER,
+     .preset = "out", .also = " folder path "},
+    {"traces", KEY_SECTION, 0, "what the receivers record", KEYS(
+        {"interval", KEY_NUMBER, SETTING(trace_interval_s), "sample interval; auto suits the wavelet",
+         KEY_AUTO, POSITIVE("s"), .preset = "auto", .also = " dt every "},
+        {"formats", KEY_CHOICES, SETTING(trace_formats), "files to write", .preset = "npy",
+         WORDS({"npy", TRACES_NPY}, {"segy", TRACES_SEGY}, {"sgy", TRACES_SEGY},
+               {"seg-y", TRACES_SEGY}), .example = "[npy, segy]"})},
+    {"slices", KEY_LIST, SETTING(slices), "planes of the field to keep, frame by frame",
+     KEY_STARTER, .range = {0, 1000}, LIST_OF(SliceSpec, SLICE, SETTING(slice_count)),
+     .example = "[{name: xz, axis: y, at: 300, every: 0.05}]", .also = " snapshots "},
+    {0}};
+
+static const Key DEVICE = {.type = KEY_INTEGER, .range = {0, MAX_DEVICES - 1}};
+static const Key RUN[] = {
+    {"backend", KEY_CHOICE, SETTING(backend), "auto is cuda where a GPU works, else cpu",
+     WORDS({"auto", BACKEND_AUTO}, {"cuda", BACKEND_CUDA}, {"cpu", BACKEND_CPU},
+           {"gpu", BACKEND_CUDA}), .preset = "auto"},
+    {"workers", KEY_INTEGER, SETTING(workers), "processes; auto is one per GPU, or one on the CPU",
+     KEY_AUTO, .range = {1, MAX_MEMBERS}, .preset = "auto", .also = " ranks processes "},
+    {"devices", KEY_LIST, SETTING(devices), "the GPUs to use, as --devices numbers them",
+     .range = {1, MAX_DEVICES}, LIST_OF(int64_t, DEVICE, SETTING(device_count)),
+     .otherwise = "all", .example = "[0, 1]", .also = " gpu gpus "},
+    {"threads", KEY_INTEGER, SETTING(threads), "threads of each CPU worker",
+     KEY_AUTO, .range = {1, 1024}, .preset = "auto"},
+    {"team_size", KEY_INTEGER, SETTING(team_size), "workers per shot; teams run side by side",
+     KEY_AUTO, .range = {1, MAX_MEMBERS}, .preset = "auto"},
+    {"halo", KEY_CHOICE, SETTING(halo), "how neighbours exchange their edge planes",
+     WORDS({"auto", HALO_AUTO}, {"direct", HALO_DIRECT}, {"staged", HALO_STAGED}),
+     .preset = "auto"},
+    {"verify_halos", KEY_FLAG, SETTING(verify_halos), "checksum every exchange at both ends",
+     .words = FLAG, .preset = "false"},
+    {"stall_timeout", KEY_NUMBER, SETTING(stall_timeout_s), "time without a step that is a fault",
+     POSITIVE("s"), .preset = "60"},
+    {"checkpoint_interval", KEY_NUMBER, SETTING(checkpoint_interval_s),
+     "wall-clock time between checkpoints; 0 for none", SECONDS, .preset = "600"},
+    {"retries", KEY_INTEGER, SETTING(retries), "restarts after a worker's fault",
+     .range = {0, 1000}, .preset = "0"},
+    {"skip_quiet", KEY_FLAG, SETTING(skip_quiet), "do no work where the field is exactly zero",
+     .words = FLAG, .preset = "true"},
+    {"kernel", KEY_CHOICE, SETTING(kernel), "force a family of kernels",
+     WORDS({"auto", KERNEL_AUTO}, {"portable", KERNEL_PORTABLE}, {"hopper", KERNEL_HOPPER},
+           {"avx2", KERNEL_AVX2}, {"avx512", KERNEL_AVX512}), .preset = "auto"},
+    {"steps_per_pass", KEY_INTEGER, SETTING(steps_per_pass), "time steps per sweep over memory",
+     KEY_AUTO, .range = {1, 2}, WORDS({"1", 1}, {"2", 2}), .preset = "auto"},
+    {0}};
+
+const Key RUN_FILE = {.type = KEY_SECTION, .rule = rule_run_file, KEYS(
+    {"grid", KEY_SECTION, 0, "the nodes on which the field is computed", .keys = GRID},
+    {"model", KEY_SECTION, 0, "the medium", KEY_REQUIRED, .keys = MODEL},
+    {"time", KEY_SECTION, 0, "how long to run", KEY_REQUIRED, .keys = TIME},
+    {"boundary", KEY_SECTION, 0, "what lies around the grid", .keys = BOUNDARY,
+     .rule = rule_boundary, .also = " pml "},
+    {"source", KEY_SECTION, 0, "what is fired", KEY_REQUIRED, .keys = SOURCE},
+    {"shots", POINT_LIST(shots), .help = "many shots, in place of source.position",
+     .range = {1, 1e6}, .example = "[{line: {from: [200, 300, 20], to: [800, 300, 20], count: 4}}]"},
+    {"receivers", POINT_LIST(receivers), .help = "fixed receivers: points, lines, grids or files",
+     .flags = KEY_STARTER, .range = {0, 1e6},
+     .example = "[{line: {from: [0, 300, 20], to: [1000, 300, 20], count: 101}}]"},
+    {"streamer", POINT_LIST(streamer), .range = {0, 1e6},
+     .help = "receivers that move with the shot: x and y from it, z as depth",
+     .example = "[{line: {from: [50, 0, 20], to: [200, 0, 20], count: 16}}]"},
+    {"output", KEY_SECTION, 0, "what is written", .keys = OUTPUT},
+    {"run", KEY_SECTION, 0, "how the job is run", .keys = RUN, .rule = rule_run})};
+/* clang-format on */

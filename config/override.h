@@ -1,0 +1,10 @@
+/* --set: changes the tree of a run file before it is checked. */
+#ifndef ISOFD_CONFIG_OVERRIDE_H
+#define ISOFD_CONFIG_OVERRIDE_H
+
+#include "config/node.h"
+
+/* Applies "dotted.key=YAML value", making the sections on the way that are missing. */
+MUST_CHECK Status override_apply(Node *root, const char *assignment, Arena *arena, Error *error);
+
+#endif

@@ -1,0 +1,141 @@
+#include "config/rules.h"
+
+#include "config/entry.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Where a section's key was given, or else the section. */
+static Where place_of(const Entry *section, const char *key) {
+    const Node *node = node_given(section->node, key);
+    return node ? node->where : section->node->where;
+}
+
+Status rule_layer(const Entry *entry, void *target, Error *error) {
+    LayerSpec *layer = target;
+    layer->where = entry->node->where;
+    if (entry->index == 0 || layer->top_m > layer[-1].top_m)
+        return STATUS_OK;
+    error_at(error, place_of(entry, "top"),
+             "%s.top is %.12g m, but the layer before starts at %.12g m", entry_label(entry).text,
+             layer->top_m, layer[-1].top_m);
+    return error_hint(error, "list the layers from the top down; z is depth, positive down");
+}
+
+static Status finish_volume(const Entry *entry, VolumeSpec *volume, bool is_density, Error *error) {
+    volume->where = entry->node->where;
+    if (volume->path)
+        volume->kind = VOLUME_FILE;
+    else
+        volume->kind = volume->layers ? VOLUME_LAYERS : VOLUME_CONSTANT;
+
+    const Node *unit = node_given(entry->node, "unit");
+    if (unit && is_density != (volume->unit == UNIT_KG_M3 || volume->unit == UNIT_G_CM3))
+        return error_at(error, unit->where, "%s.unit is '%s', but it must be %s",
+                        entry_label(entry).text, unit->text,
+                        is_density ? "kg/m3 or g/cm3" : "m/s, km/s or ft/s");
+    return STATUS_OK;
+}
+
+Status rule_velocity(const Entry *entry, void *target, Error *error) {
+    return finish_volume(entry, target, false, error);
+}
+
+Status rule_density(const Entry *entry, void *target, Error *error) {
+    return finish_volume(entry, target, true, error);
+}
+
+Status rule_points_item(const Entry *entry, void *target, Error *error) {
+    (void)error;
+    PointsItem *item = target;
+    item->where = entry->node->where;
+    if (item->path)
+        item->kind = POINTS_FILE;
+    else if (node_given(entry->node, "line"))
+        item->kind = POINTS_LINE;
+    else
+        item->kind = node_given(entry->node, "grid") ? POINTS_GRID : POINTS_ONE;
+    return STATUS_OK;
+}
+
+Status rule_wavelet(const Entry *entry, void *target, Error *error) {
+    WaveletSpec *wavelet = target;
+    wavelet->where = entry->node->where;
+    if (wavelet->path)
+        wavelet->kind = WAVELET_FILE;
+    else if (!node_given(entry->node, "delay"))
+        wavelet->delay_s = (wavelet->kind == WAVELET_GABOR ? 3 : 1.5) / wavelet->frequency_hz;
+    if (wavelet->delay_s > key_find(entry->key, "delay")->range.most)
+        return error_at(
+            error, place_of(entry, "frequency"),
+            "source.wavelet.frequency is %g Hz, so low that no run could reach its peak",
+            wavelet->frequency_hz);
+    return STATUS_OK;
+}
+
+Status rule_array_element(const Entry *entry, void *target, Error *error) {
+    (void)error;
+    ((ArrayElement *)target)->where = entry->node->where;
+    return STATUS_OK;
+}
+
+Status rule_slice(const Entry *entry, void *target, Error *error) {
+    SliceSpec *slice = target;
+    slice->where = entry->node->where;
+    if (!node_given(entry->node, "axis"))
+        slice->axis = -1;
+    for (const SliceSpec *other = slice - entry->index; other < slice; other++) {
+        if (strcmp(other->name, slice->name) == 0) {
+            error_at(error, place_of(entry, "name"), "two slices are named '%s'", slice->name);
+            return error_hint(error, "give each its own name, which is also its file's");
+        }
+    }
+    return STATUS_OK;
+}
+
+Status rule_boundary(const Entry *entry, void *target, Error *error) {
+    const Settings *settings = target;
+    if (settings->boundary == BOUNDARY_NONE || settings->boundary_width > 0)
+        return STATUS_OK;
+    error_at(error, place_of(entry, "width"), "boundary.width is 0, so nothing would be absorbed");
+    return error_hint(error, "for no absorbing layers, set boundary.type to none");
+}
+
+Status rule_run(const Entry *entry, void *target, Error *error) {
+    const Settings *settings = target;
+    for (int64_t i = 0; i < settings->device_count; i++) {
+        for (int64_t j = 0; j < i; j++) {
+            if (settings->devices[i] != settings->devices[j])
+                continue;
+            error_at(error, place_of(entry, "devices"), "run.devices lists GPU %" PRId64 " twice",
+                     settings->devices[i]);
+            return error_hint(error, "list it once; to share it, set run.workers higher");
+        }
+    }
+    return STATUS_OK;
+}
+
+Status rule_run_file(const Entry *entry, void *target, Error *error) {
+    SettingsStore *store = target;
+    PointsSpec *shots = &store->settings.shots;
+    const Node *source = node_given(entry->node, "source");
+    const Node *position = node_given(source, "position");
+    if (position && shots->count > 0) {
+        error_at(error, position->where, "source.position and shots are both given");
+        return error_hint(error, "remove one; on the command line, --set source.position=null "
+                                 "or --set shots=null");
+    }
+    if (shots->count > 0)
+        return STATUS_OK;
+    if (!position) {
+        error_at(error, place_of(entry, "source"), "source.position is missing");
+        return error_hint(error, "give it as [x, y, z] (2D: [x, z]), or give a list of shots");
+    }
+
+    shots->items = arena_allocate(&store->arena, sizeof *shots->items, error);
+    if (!shots->items)
+        return error_status(error);
+    shots->items[shots->count++] =
+        (PointsItem){.kind = POINTS_ONE, .where = position->where, .from_m = store->position_m};
+    return STATUS_OK;
+}

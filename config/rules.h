@@ -1,0 +1,10 @@
+/* What a row of the table cannot say: checks across keys, and values that follow from others. */
+#ifndef ISOFD_CONFIG_RULES_H
+#define ISOFD_CONFIG_RULES_H
+
+#include "config/key.h"
+
+Rule rule_layer, rule_velocity, rule_density, rule_points_item, rule_wavelet, rule_array_element,
+    rule_slice, rule_boundary, rule_run, rule_run_file;
+
+#endif
