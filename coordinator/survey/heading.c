@@ -1,0 +1,104 @@
+#include "coordinator/survey/heading.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+static const struct {
+    Quantity quantity;
+    const char *words;
+    double scale;
+} UNITS[] = {
+    {QUANTITY_LENGTH, "m metre metres meter meters", 1},
+    {QUANTITY_LENGTH, "km kilometre kilometres kilometer kilometers", 1000},
+    {QUANTITY_LENGTH, "cm", 0.01},
+    {QUANTITY_LENGTH, "mm", 0.001},
+    {QUANTITY_LENGTH, "ft foot feet", 0.3048},
+    {QUANTITY_TIME, "s sec secs second seconds", 1},
+    {QUANTITY_TIME, "ms msec millisecond milliseconds", 1e-3},
+    {QUANTITY_TIME, "us \u00B5s \u03BCs usec microsecond microseconds", 1e-6},
+};
+
+/* Words that leave a heading's meaning alone. "Water depth" and "x error" have others. */
+static const char HARMLESS[] = "source src shot receiver rec recv rcv station geophone group point "
+                               "coord coords coordinate position pos location utm local grid";
+
+typedef struct {
+    Cell rest, word;
+    bool in_brackets;
+} Words;
+
+static bool is_word_byte(char byte) {
+    return isalnum((unsigned char)byte) || (byte & 0x80);
+}
+
+static bool is_no_break_space(const char *text) {
+    return strncmp(text, "\u00A0", 2) == 0;
+}
+
+/* Words end at punctuation, and where a capital follows a small letter, as in "SourceX". */
+static bool next_word(Words *words) {
+    const char *at = words->rest.text, *end = at + words->rest.length;
+    while (at < end && (!is_word_byte(*at) || is_no_break_space(at))) {
+        if (strchr("([{)]}", *at))
+            words->in_brackets = strchr("([{", *at) != NULL;
+        at += is_no_break_space(at) ? 2 : 1;
+    }
+    const char *start = at;
+    while (at < end && is_word_byte(*at) && !is_no_break_space(at) &&
+           !(at > start && islower((unsigned char)at[-1]) && isupper((unsigned char)*at) &&
+             !words->in_brackets))
+        at++;
+    words->word = (Cell){start, (int)(at - start)};
+    words->rest = (Cell){at, (int)(end - at)};
+    return at > start;
+}
+
+static bool is_among(Cell word, const char *list) {
+    while (*list) {
+        size_t length = strcspn(list, " ");
+        if (length == (size_t)word.length && strncasecmp(list, word.text, length) == 0)
+            return true;
+        list += length + (list[length] == ' ');
+    }
+    return false;
+}
+
+static double unit_scale(Cell word, Quantity quantity) {
+    for (size_t i = 0; i < COUNT_OF(UNITS); i++)
+        if (UNITS[i].quantity == quantity && is_among(word, UNITS[i].words))
+            return UNITS[i].scale;
+    return 0;
+}
+
+Heading heading_read(Cell cell, const TableColumn *column) {
+    Heading heading = {0};
+    bool has_name = false, has_stranger = false;
+    for (Words words = {.rest = cell}; next_word(&words);) {
+        double scale = unit_scale(words.word, column->quantity);
+        if (is_among(words.word, column->headings))
+            has_name = true;
+        else if (scale > 0 && heading.scale == 0)
+            heading.scale = scale;
+        else if (is_among(words.word, HARMLESS))
+            continue;
+        else if (words.in_brackets)
+            heading.has_strange_unit = column->quantity != QUANTITY_ANY;
+        else if (!is_among(words.word, "in") || words.rest.length == 0) /* "x in m", not inches */
+            has_stranger = true;
+    }
+    heading.names_column = has_name && !has_stranger;
+    heading.is_unit = heading.scale > 0 && !has_name && !has_stranger && !heading.has_strange_unit;
+    return heading;
+}
+
+bool heading_has_word(Cell cell, const char *words) {
+    for (Words in_cell = {.rest = cell}; next_word(&in_cell);)
+        if (is_among(in_cell.word, words))
+            return true;
+    return false;
+}
+
+const char *heading_units(Quantity quantity) {
+    return quantity == QUANTITY_TIME ? "s, ms or us" : "m, km, cm, mm or ft";
+}

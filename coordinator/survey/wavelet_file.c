@@ -1,0 +1,156 @@
+#include "coordinator/survey/wavelet_file.h"
+
+#include "coordinator/log.h"
+#include "coordinator/model/npy.h"
+#include "coordinator/survey/table.h"
+
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { TIME, AMPLITUDE, COLUMNS };
+static const double SHORTEST_INTERVAL_S = 1e-12, LONGEST_INTERVAL_S = 1e6;
+
+static const TableColumn WAVELET_COLUMNS[COLUMNS] = {
+    [TIME] = {"time", "t time times twt", QUANTITY_TIME, COLUMN_OPTIONAL},
+    [AMPLITUDE] = {"amplitude", "amplitude amplitudes amp ampl value values wavelet pressure",
+                   QUANTITY_ANY, COLUMN_ANY_NAME},
+};
+
+static Where row_where(const char *path, const Table *table, int64_t row) {
+    return (Where){path, table->lines ? table->lines[row] : 0, 0};
+}
+
+/* Takes a list of samples, or rows of a time and a sample. */
+static Status read_npy(const char *path, Table *table, Error *error) {
+    NpyHeader header;
+    double *values;
+    TRY(npy_load(path, COLUMNS * (int64_t)MAX_WAVELET_SAMPLES, &header, &values, error));
+    int long_axes = 0;
+    for (int axis = 0; axis < header.rank; axis++)
+        long_axes += header.shape[axis] > 1;
+    bool has_time = long_axes == 2 && header.rank == 2 && header.shape[1] == COLUMNS;
+    int64_t rows = has_time ? header.shape[0] : header.count;
+    if ((long_axes > 1 && !has_time) || rows < 1 || rows > MAX_WAVELET_SAMPLES) {
+        free(values);
+        error_at(error, ((Where){path, 0, 0}),
+                 "an array of %" PRId64 " values on %d axes is not a wavelet", header.count,
+                 header.rank);
+        return error_hint(error,
+                          "save 1 to %d samples with the shape (n,), or times and samples "
+                          "with the shape (n, 2)",
+                          MAX_WAVELET_SAMPLES);
+    }
+    *table = (Table){.row_count = rows, .has = {has_time, true}};
+    table->values = calloc((size_t)rows * COLUMNS, sizeof *table->values);
+    for (int64_t row = 0; table->values && row < rows; row++) {
+        table->values[row * COLUMNS + TIME] = has_time ? values[row * COLUMNS + TIME] : 0;
+        table->values[row * COLUMNS + AMPLITUDE] =
+            values[has_time ? row * COLUMNS + AMPLITUDE : row];
+    }
+    free(values);
+    return table->values ? STATUS_OK
+                         : error_set(error, STATUS_INPUT, "not enough memory to read %s", path);
+}
+
+static Status read_rows(const char *path, Table *table, Error *error) {
+    const char *suffix = strrchr(path, '.');
+    if (suffix && strcasecmp(suffix, ".npy") == 0)
+        return read_npy(path, table, error);
+    TableRequest request = {WAVELET_COLUMNS, COLUMNS, "sample", MAX_WAVELET_SAMPLES};
+    return table_read(path, &request, table, error);
+}
+
+static double time_of(const Table *table, int64_t row) {
+    return table->values[row * COLUMNS + TIME];
+}
+
+/* Times are often printed with few digits, so each may be a little off the even spacing. */
+static Status check_even(const char *path, const Table *table, double interval_s, Error *error) {
+    int64_t worst = 1;
+    bool is_even = interval_s > 0;
+    for (int64_t row = 1; row < table->row_count; row++) {
+        double drift_s = time_of(table, row) - time_of(table, 0) - (double)row * interval_s;
+        is_even = is_even && fabs(drift_s) <= 0.15 * interval_s;
+        if (fabs(time_of(table, row) - time_of(table, row - 1) - interval_s) >
+            fabs(time_of(table, worst) - time_of(table, worst - 1) - interval_s))
+            worst = row;
+    }
+    if (is_even)
+        return STATUS_OK;
+    error_at(error, row_where(path, table, worst),
+             "the wavelet's times do not rise evenly: %.9g s follows %.9g s", time_of(table, worst),
+             time_of(table, worst - 1));
+    return error_hint(error, "give each sample a row, with the time first and at equal steps");
+}
+
+static Status take_times(const WaveletSpec *spec, const Table *table, Wavelet *wavelet,
+                         Error *error) {
+    int64_t last = table->row_count - 1;
+    wavelet->interval_s = spec->dt_s;
+    wavelet->first_s = table->has[TIME] ? time_of(table, 0) : 0;
+    if (!table->has[TIME] || last == 0) {
+        if (spec->dt_s > 0 && isfinite(wavelet->first_s))
+            return STATUS_OK;
+        error_at(error, spec->where, "%s does not say how far apart its samples are", spec->path);
+        return error_hint(error, "add the interval in seconds, as in {file: ..., dt: 0.001}");
+    }
+    double interval_s = (time_of(table, last) - time_of(table, 0)) / (double)last;
+    TRY(check_even(spec->path, table, interval_s, error));
+    if (spec->dt_s == 0)
+        wavelet->interval_s = interval_s;
+    if (fabs(wavelet->interval_s - interval_s) * (double)last > 0.3 * interval_s) {
+        error_at(error, spec->where,
+                 "the wavelet's dt is %.9g s, but the times in %s are %.9g s apart", spec->dt_s,
+                 spec->path, interval_s);
+        return error_hint(error, "remove dt; if that column is not seconds, head it "
+                                 "\"time (ms)\" or \"sample\", and the other \"amplitude\"");
+    }
+    if (spec->dt_s == 0 && interval_s >= 0.25)
+        log_warning("the samples of %s are %g s apart\n  hint: if its times are milliseconds, "
+                    "head their column \"time (ms)\"",
+                    spec->path, interval_s);
+    return STATUS_OK;
+}
+
+static Status take_samples(const char *path, const Table *table, Wavelet *wavelet, Error *error) {
+    wavelet->samples = malloc((size_t)table->row_count * sizeof *wavelet->samples);
+    if (!wavelet->samples)
+        return error_set(error, STATUS_INPUT, "not enough memory to read %s", path);
+    wavelet->sample_count = table->row_count;
+    bool is_silent = true;
+    for (int64_t row = 0; row < table->row_count; row++) {
+        double value = table->values[row * COLUMNS + AMPLITUDE];
+        if (!(fabs(value) <= FLT_MAX))
+            return error_at(error, row_where(path, table, row),
+                            "sample %" PRId64
+                            " of the wavelet is %g, which is not a finite float32",
+                            row + 1, value);
+        wavelet->samples[row] = (float)value;
+        is_silent = is_silent && wavelet->samples[row] == 0;
+    }
+    if (is_silent)
+        return error_at(error, ((Where){path, 0, 0}), "every sample of the wavelet is zero");
+    return STATUS_OK;
+}
+
+Status wavelet_file_read(const WaveletSpec *spec, Wavelet *wavelet, Error *error) {
+    Table table = {0};
+    Status status = read_rows(spec->path, &table, error);
+    if (status != STATUS_OK)
+        table_locate_error(error, spec->path, spec->where);
+    if (status == STATUS_OK)
+        status = take_samples(spec->path, &table, wavelet, error);
+    if (status == STATUS_OK)
+        status = take_times(spec, &table, wavelet, error);
+    table_destroy(&table);
+    if (status == STATUS_OK &&
+        !(wavelet->interval_s >= SHORTEST_INTERVAL_S && wavelet->interval_s <= LONGEST_INTERVAL_S))
+        return error_at(error, spec->where,
+                        "the samples of %s are %g s apart; %g to %g s is allowed", spec->path,
+                        wavelet->interval_s, SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
+    return status;
+}
