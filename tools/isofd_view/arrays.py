@@ -1,0 +1,109 @@
+"""A run's gathers and slices as xarray arrays."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .data import AXIS_NAMES, Gather, Slice
+from .errors import listing
+from .formats import Json
+from .mapped import Array
+from .results import Run, open_folder
+
+if TYPE_CHECKING:
+    import xarray
+
+
+def _pressure(
+    values: Array, dims: tuple[str, ...], coords: dict[str, Any], attrs: Json
+) -> xarray.DataArray:
+    # Imported here because it takes a second, and the command line has no use for it.
+    import xarray
+
+    return xarray.DataArray(values, dims=dims, coords=coords, attrs=attrs, name="pressure")
+
+
+def _metres(dims: Any, values: Any, name: str) -> tuple[Any, Any, Json]:
+    return dims, values, {"units": "m", **({"positive": "down"} if name.endswith("z") else {})}
+
+
+def _gather_array(gather: Gather) -> xarray.DataArray:
+    coords: dict[str, Any] = {
+        "receiver": range(1, len(gather.values) + 1),
+        "time": ("time", gather.time.nodes, {"units": gather.time.unit}),
+    }
+    if gather.source is not None:
+        for index in (0, 2) if gather.dimensions == 2 else (0, 1, 2):
+            name = AXIS_NAMES[index]
+            coords[name] = _metres("receiver", gather.receivers[:, index], name)
+            coords[f"source_{name}"] = _metres((), gather.source[index], name)
+        coords["offset"] = _metres("receiver", gather.offsets_m(), "offset")
+        coords.update(dead=("receiver", gather.dead), shot=gather.shot)
+    # Flags are integers, since netCDF has no truth values.
+    attrs = {"partial": int(gather.partial), "dispersion_corrected": int(gather.corrected)}
+    return _pressure(gather.values, ("receiver", "time"), coords, attrs)
+
+
+def _slice_array(item: Slice) -> xarray.DataArray:
+    plane = item.plane
+    names = tuple(axis.name for axis in plane.axes)
+    coords: dict[str, Any] = {}
+    if item.times_s is not None:
+        coords["time"] = ("time", item.times_s, {"units": "s"})
+        coords.update({axis.name: _metres(axis.name, axis.nodes, axis.name) for axis in plane.axes})
+        coords.update(step=("time", item.steps), shot=item.shot)
+    if plane.normal:
+        coords[plane.normal] = _metres((), plane.at_m, plane.normal)
+    if plane.velocity is not None:
+        coords["velocity"] = (names, plane.velocity, {"units": "m/s"})
+    if plane.density is not None:
+        coords["density"] = (names, plane.density, {"units": "kg/m3"})
+    attrs = {"slice": item.name, "partial": int(item.partial)}
+    return _pressure(item.values, ("time", *names), coords, attrs)
+
+
+class RunArrays:
+    """The results of a run. Arrays are read-only maps of the files, so they cost no memory."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+
+    @property
+    def shots(self) -> list[int]:
+        """The numbers of the shots that had started when the run was opened."""
+        return list(self._run.shots)
+
+    @property
+    def status(self) -> str:
+        """`ok`, `failed`, `interrupted`, `running` or `killed`."""
+        return self._run.status
+
+    @property
+    def report(self) -> Json:
+        """The content of report.json, which is empty until a run has ended."""
+        return self._run.report
+
+    def gather(self, shot: int | None = None) -> xarray.DataArray:
+        """The traces of a shot, by default the first: [receiver, time]."""
+        return _gather_array(self._run.shot(shot).gather())
+
+    def slice(self, name: str | None = None, shot: int | None = None) -> xarray.DataArray:
+        """A slice of a shot, by default the first of the first: [time, a, b]."""
+        return _slice_array(self._run.shot(shot).slice(name))
+
+    def slice_names(self, shot: int | None = None) -> list[str]:
+        return self._run.shot(shot).slice_names()
+
+    def __repr__(self) -> str:
+        slices = listing(self.slice_names() if self.shots else [])
+        return (
+            f"<isofd run {self._run.folder}: {self.status}; "
+            f"shots: {listing(self.shots)}; slices: {slices}>"
+        )
+
+
+def open_run(folder: str | os.PathLike[str]) -> RunArrays:
+    """Opens the folder of a run, or of one shot. Raises ViewError if it is neither."""
+    return RunArrays(open_folder(Path(folder).expanduser()))

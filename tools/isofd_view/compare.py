@@ -1,0 +1,143 @@
+"""How far two slices, gathers or runs are apart."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .data import Gather, Slice
+from .errors import ViewError
+from .mapped import Array, row_blocks
+from .results import Run, Shot
+from .summary import describe
+
+
+@dataclass(frozen=True)
+class Difference:
+    name: str
+    result: Slice | Gather
+    reference: Slice | Gather
+    error: float  # relative L2; NaN where a value is not finite
+    largest: float  # of any one value
+    worst: int  # the frame or trace with the most of the error
+
+    def __str__(self) -> str:
+        part = (
+            f"frame {self.worst}" if isinstance(self.result, Slice) else f"trace {self.worst + 1}"
+        )
+        if math.isnan(self.error):
+            text = f"values that are not finite, first in {part}"
+        elif self.largest == 0:
+            text = "relative L2 error 0, all values equal"
+        else:
+            text = f"relative L2 error {self.error:.3e}, largest difference {self.largest:.3e}"
+            text += f", most in {part}"
+        return "; ".join([f"{self.name}: {text}", *_remarks(self.result, self.reference)])
+
+
+def _same(first: Array, second: Array, within: float) -> bool:
+    return bool(np.allclose(first, second, rtol=1e-9, atol=within))
+
+
+def _remarks(result: Slice | Gather, reference: Slice | Gather) -> Iterator[str]:
+    """What may well be meant, as when a survey has been moved, but should not go unseen."""
+    if result.partial or reference.partial:
+        yield "partial results"
+    if result.shot is None or reference.shot is None:
+        return
+    if isinstance(result, Gather) and isinstance(reference, Gather):
+        if not _same(result.receivers, reference.receivers, 1e-3):
+            yield "the receivers lie at other places"
+    elif isinstance(result, Slice) and isinstance(reference, Slice):
+        first, second = result.plane, reference.plane
+        if (first.axes, first.place) != (second.axes, second.place):
+            yield "the planes lie at other places"
+
+
+def _same_times(result: Slice | Gather, reference: Slice | Gather) -> bool:
+    if isinstance(result, Gather) and isinstance(reference, Gather):
+        known = result.time.unit and reference.time.unit
+        return not known or math.isclose(result.time.spacing, reference.time.spacing, rel_tol=1e-6)
+    assert isinstance(result, Slice) and isinstance(reference, Slice)
+    if result.times_s is None or reference.times_s is None:
+        return True
+    # Frames fall on the nearest step, so those of runs with another dt are up to a step apart.
+    assert result.steps is not None and reference.steps is not None
+    dts = (
+        result.times_s[-1] / max(result.steps[-1], 1),
+        reference.times_s[-1] / max(reference.steps[-1], 1),
+    )
+    return _same(result.times_s, reference.times_s, 0.51 * sum(dts) * (not math.isclose(*dts)))
+
+
+def _as_kind_of(bare: Slice | Gather, other: Slice | Gather) -> Slice | Gather:
+    """A table with no sidecar is a gather when it is compared with one."""
+    is_table = isinstance(bare, Slice) and bare.shot is None and len(bare.values) == 1
+    if is_table and isinstance(other, Gather):
+        return Gather(bare.path, None, bare.values[0], other.time)
+    return bare
+
+
+def _sums(result: Array, reference: Array) -> Array:
+    """For each row: the squared difference, the squared reference, and the largest difference."""
+    rows = []
+    for ours, theirs in zip(row_blocks(result), row_blocks(reference)):
+        exact = theirs.astype(np.float64)
+        with np.errstate(invalid="ignore", over="ignore"):
+            gap = np.abs(ours - exact)
+            rows.append(np.column_stack([(gap**2).sum(1), (exact**2).sum(1), gap.max(1)]))
+    return np.concatenate(rows)
+
+
+def compare(name: str, result: Slice | Gather, reference: Slice | Gather) -> Difference:
+    """Raises ViewError unless the two hold the same kind of thing at the same times."""
+    result, reference = _as_kind_of(result, reference), _as_kind_of(reference, result)
+    alike = type(result) is type(reference) and result.values.shape == reference.values.shape
+    if not alike or result.values.size == 0 or not _same_times(result, reference):
+        raise ViewError(
+            f"cannot compare {result.path} ({describe(result)}) "
+            f"with {reference.path} ({describe(reference)})"
+        )
+    if isinstance(result, Gather):
+        sums = _sums(result.values, reference.values)
+    else:
+        frames = map(_sums, result.values, reference.values)
+        sums = np.array([(*rows[:, :2].sum(0), rows[:, 2].max()) for rows in frames])
+    gap, size = (math.sqrt(total) for total in sums[:, :2].sum(0))
+    if not math.isfinite(gap):
+        first_bad = int(np.isfinite(sums[:, 0]).argmin())
+        return Difference(name, result, reference, math.nan, math.nan, first_bad)
+    error = gap / size if size else math.inf if gap else 0.0
+    return Difference(name, result, reference, error, sums[:, 2].max(), int(sums[:, 0].argmax()))
+
+
+def _named_items(shot: Shot) -> dict[str, Slice | Gather]:
+    return {
+        f"slice {item.name}" if isinstance(item, Slice) else "traces": item for item in shot.items()
+    }
+
+
+def compare_shots(result: Shot, reference: Shot) -> Iterator[Difference | str]:
+    """A string tells of something that has no counterpart."""
+    ours, theirs = _named_items(result), _named_items(reference)
+    for name in {**ours, **theirs}:
+        title = f"shot {result.id} {name}"
+        if name not in ours or name not in theirs:
+            yield f"{title}: only in {(result if name in ours else reference).folder}"
+            continue
+        try:
+            yield compare(title, ours[name], theirs[name])
+        except ViewError as error:
+            yield f"{title}: {error}"
+
+
+def compare_runs(result: Run, reference: Run) -> Iterator[Difference | str]:
+    for number in sorted({*result.shots, *reference.shots}):
+        if number in result.shots and number in reference.shots:
+            yield from compare_shots(result.shots[number], reference.shots[number])
+        else:
+            holder = result if number in result.shots else reference
+            yield f"shot {number}: only in {holder.folder}"

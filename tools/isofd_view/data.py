@@ -1,0 +1,157 @@
+"""Slices and gathers as the rest of the viewer sees them, whatever file they came from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from .errors import ViewError, counted, listing
+from .mapped import Array
+
+AXIS_NAMES = ("x", "y", "z")
+
+
+def no_points() -> Array:
+    return np.zeros((0, 3))
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Evenly spaced nodes. A file with no geometry has axes named i and j, with no unit."""
+
+    name: str
+    origin: float
+    spacing: float
+    size: int
+    unit: str = "m"
+
+    @property
+    def nodes(self) -> Array:
+        return self.origin + self.spacing * np.arange(self.size)
+
+    @property
+    def edges(self) -> tuple[float, float]:
+        """The outer edges of the first and the last cell."""
+        return self.origin - self.spacing / 2, self.origin + self.spacing * (self.size - 0.5)
+
+    @property
+    def label(self) -> str:
+        name = {"z": "Depth", "time": "Time"}.get(self.name, self.name)
+        return f"{name} ({self.unit})" if self.unit else name
+
+
+@dataclass(frozen=True)
+class Plane:
+    """A plane of the grid with what lies on it. Points are rows of x, y, z; y is 0 in 2D."""
+
+    axes: tuple[Axis, Axis]
+    normal: str | None = None  # none in 2D
+    at_m: float = 0.0
+    velocity: Array | None = None
+    density: Array | None = None
+    sources: Array = field(default_factory=no_points)
+    receivers: Array = field(default_factory=no_points)
+    seams_m: tuple[float, ...] = ()
+
+    @property
+    def place(self) -> str:
+        return f"{self.normal} = {self.at_m:.10g} m" if self.normal else ""
+
+
+@dataclass(frozen=True)
+class Slice:
+    """Frames of the pressure on one plane: `values` is [frame, a, b]."""
+
+    path: Path
+    name: str
+    shot: int | None
+    values: Array
+    plane: Plane
+    times_s: Array | None = None  # one for each frame, like steps; none without a sidecar
+    steps: Array | None = None
+    frames_planned: int | None = None  # set for a partial file
+
+    @property
+    def partial(self) -> bool:
+        return self.frames_planned is not None
+
+    def frame_label(self, frame: int) -> str:
+        if self.times_s is None:
+            return f"frame {frame}"
+        gap_s = np.diff(self.times_s).min(initial=1.0)
+        decimals = max(3, 1 - int(np.floor(np.log10(max(gap_s, 1e-9)))))
+        return f"t = {self.times_s[frame]:.{decimals}f} s"
+
+    def require_frames(self) -> None:
+        if self.values.size == 0:
+            raise ViewError(f"{self.path} holds no frame yet")
+
+    def frame_numbered(self, frame: int) -> int:
+        """Frames count from 0, and from the end when negative."""
+        count = len(self.values)
+        if not -count <= frame < count:
+            raise ViewError(
+                f"--frame {frame}: {self.path} holds {counted(count, 'frame')}, numbered from 0"
+            )
+        return frame % count
+
+    def frame_at_step(self, step: int) -> int:
+        if self.steps is None:
+            raise ViewError(f"{self.path} has no sidecar to give its steps; use --frame")
+        matches = np.flatnonzero(self.steps == step)
+        if matches.size == 0:
+            raise ViewError(f"--step {step}: {self.path} holds steps {listing(self.steps)}")
+        return int(matches[0])
+
+    def frame_near(self, time_s: float) -> int:
+        """The nearest frame, unless the time lies clearly outside the frames."""
+        if self.times_s is None:
+            raise ViewError(f"{self.path} has no sidecar to give its times; use --frame")
+        first, last = self.times_s.min(), self.times_s.max()
+        slack = max(np.diff(self.times_s).max(initial=0.0), 0.01 * last)
+        if not first - slack <= time_s <= last + slack:
+            raise ViewError(
+                f"--time {time_s:g}: {self.path} holds times from {first:g} to {last:g} s"
+            )
+        return int(np.abs(self.times_s - time_s).argmin())
+
+
+@dataclass(frozen=True)
+class Gather:
+    """The traces of one shot: `values` is [receiver, sample], and points are as in a Plane."""
+
+    path: Path
+    shot: int | None
+    values: Array
+    time: Axis
+    receivers: Array = field(default_factory=no_points)  # none without a sidecar
+    source: Array | None = None
+    dead: Array | None = None
+    dimensions: int = 3
+    partial: bool = False
+    corrected: bool = False
+
+    def require_samples(self) -> None:
+        if self.values.size == 0:
+            raise ViewError(f"{self.path} holds no sample yet")
+
+    def offsets_m(self) -> Array | None:
+        """The horizontal distance from the source to each receiver."""
+        if self.source is None or len(self.receivers) == 0:
+            return None
+        return np.asarray(np.linalg.norm(self.receivers[:, :2] - self.source[:2], axis=1))
+
+    def position_label(self, point: Array) -> str:
+        shown = (0, 2) if self.dimensions == 2 else (0, 1, 2)
+        return ", ".join(f"{AXIS_NAMES[i]} = {round(point[i], 1):.10g}" for i in shown) + " m"
+
+
+def heading(item: Slice | Gather, *details: str) -> str:
+    """'Shot 3, y = 800 m, t = 0.400 s', with a warning where the data are partial."""
+    first = item.path.name if item.shot is None else f"Shot {item.shot}"
+    text = ", ".join(part for part in (first, *details) if part)
+    if not item.partial:
+        return text
+    return f"{text} ({'partial' if isinstance(item, Slice) else 'partial, uncorrected'})"

@@ -1,0 +1,70 @@
+"""Arrays mapped from files, and ways through them that hold little in memory."""
+
+from __future__ import annotations
+
+import math
+import mmap
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+BLOCK_VALUES = 1 << 21
+
+
+def map_array(path: Path, dtype: Any, shape: tuple[int, ...], offset: int) -> Array:
+    """A read-only view of a file, which is read only where it is looked at."""
+    if math.prod(shape) == 0:
+        return np.zeros(shape, dtype)
+    with path.open("rb") as file:
+        pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return np.ndarray(shape, dtype, buffer=pages, offset=offset)
+
+
+def release(values: Array) -> None:
+    """Hands a mapped array's pages back to the system. They are read again when next needed."""
+    owner: Any = values
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    if isinstance(owner, mmap.mmap):
+        owner.madvise(mmap.MADV_DONTNEED)
+
+
+def row_blocks(values: Array, multiple: int = 1) -> Iterator[Array]:
+    """Copies of consecutive rows of a table, a few megabytes and a `multiple` of rows at a time."""
+    rows = max(1, BLOCK_VALUES // max(1, values.shape[1]) // multiple) * multiple
+    for first in range(0, len(values), rows):
+        block = np.array(values[first : first + rows])
+        release(values)
+        yield block
+
+
+def shrink(plane: Array, most: int) -> Array:
+    """A copy with at most `most` values a side. Averaging keeps short waves from aliasing."""
+    factors = [math.ceil(count / most) for count in plane.shape]
+    parts = []
+    for block in row_blocks(plane, factors[0]):
+        means = block.astype(np.float64)
+        for axis, factor in enumerate(factors):
+            starts = np.arange(0, means.shape[axis], factor)
+            widths = np.diff(starts, append=means.shape[axis])
+            with np.errstate(invalid="ignore"):
+                means = np.add.reduceat(means, starts, axis) / np.expand_dims(widths, 1 - axis)
+        parts.append(means)
+    return np.concatenate(parts)
+
+
+def spread(count: int, most: int) -> list[int]:
+    """Indices below `count`: all, or `most` of them evenly spread with both ends."""
+    return [round(index) for index in np.linspace(0, count - 1, min(count, most)).tolist()]
+
+
+def value_range(values: Array) -> tuple[float, float]:
+    """The least and the greatest value, both NaN if any is."""
+    planes = values if values.ndim == 3 else [values]
+    ends = np.array([(b.min(), b.max()) for plane in planes for b in row_blocks(plane)])
+    return float(ends.min()), float(ends.max())

@@ -1,0 +1,188 @@
+"""Finding things in a results folder, which a run may still be writing."""
+
+from __future__ import annotations
+
+import errno
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from .data import Gather, Slice
+from .errors import ViewError, listing
+from .formats import Json, read_json, reading
+from .load import PARTIAL, load
+
+SHOT_FOLDER = re.compile(r"shot-([0-9]{4,})")
+SLICE_FILE = re.compile(rf"(?:{PARTIAL})?slice-(.+)\.npy")
+GATHER_FILES = ("traces.npy", "traces.sgy", f"{PARTIAL}traces.npy")
+RUN_FILES = ("report.json", "plan.json")
+
+
+def _optional_json(path: Path) -> Json:
+    return read_json(path) if path.exists() else {}
+
+
+def _is_locked(run_folder: Path, first: int, count: int) -> bool:
+    """Whether a live run holds these bytes of the lock file; a count of 0 means all the rest.
+
+    This only asks. Taking the lock, however briefly, could turn a starting run away.
+    """
+    try:
+        with (run_folder / ".lock").open("rb", buffering=0) as file:
+            file.seek(first)
+            try:
+                os.lockf(file.fileno(), os.F_TEST, count)
+            except OSError as error:
+                return error.errno in (errno.EACCES, errno.EAGAIN)
+    except OSError:
+        pass
+    return False
+
+
+@dataclass(frozen=True)
+class Shot:
+    id: int
+    folder: Path
+
+    @cached_property
+    def record(self) -> Json:
+        return _optional_json(self.folder / "shot.json")
+
+    @cached_property
+    def status(self) -> str:
+        """As the record has it, but `killed` where that says `running` and no run is alive."""
+        status = str(self.record.get("status", "unknown"))
+        if status == "running" and not _is_locked(self.folder.resolve().parent, self.id, 1):
+            # The run may have ended well between the two looks.
+            status = str(_optional_json(self.folder / "shot.json").get("status", "unknown"))
+            return "killed" if status == "running" else status
+        return status
+
+    def _first_of(self, names: Sequence[str]) -> Path | None:
+        return next((self.folder / name for name in names if (self.folder / name).exists()), None)
+
+    def _load(self, names: Sequence[str]) -> Slice | Gather | None:
+        """Looks twice, because a partial file takes its final name when the shot finishes."""
+        path = self._first_of(names)
+        try:
+            if path:
+                return load(path)
+        except ViewError:
+            if self._first_of(names) == path:
+                raise
+        path = self._first_of(names)
+        return load(path) if path else None
+
+    def slice_names(self) -> list[str]:
+        """In the order of the run file, where the record tells it."""
+        with reading(self.folder):
+            matches = (SLICE_FILE.fullmatch(path.name) for path in self.folder.iterdir())
+            found = {match[1] for match in matches if match}
+        with reading(self.folder / "shot.json"):
+            ordered = [name for name in self.record.get("slices", []) if name in found]
+        return ordered + sorted(found - set(ordered))
+
+    def has_gather(self) -> bool:
+        return self._first_of(GATHER_FILES) is not None
+
+    def gather(self) -> Gather:
+        item = self._load(GATHER_FILES)
+        if not isinstance(item, Gather):
+            raise ViewError(f"{self.folder} holds no traces; a run records them at its `receivers`")
+        return item
+
+    def slice(self, name: str | None = None) -> Slice:
+        names = self.slice_names()
+        if not names:
+            raise ViewError(f"{self.folder} holds no slice; a run records its `output.slices`")
+        name = names[0] if name is None else name
+        files = (f"slice-{name}.npy", f"{PARTIAL}slice-{name}.npy")
+        item = self._load(files) if name in names else None
+        if not isinstance(item, Slice):
+            raise ViewError(f"{self.folder} holds no slice '{name}'; it has {listing(names)}")
+        return item
+
+    def items(self) -> list[Slice | Gather]:
+        gathers = [self.gather()] if self.has_gather() else []
+        return [*gathers, *map(self.slice, self.slice_names())]
+
+
+@dataclass(frozen=True)
+class Run:
+    """A results folder, or the part of it that is one shot."""
+
+    folder: Path
+    shots: dict[int, Shot]
+    named_shot: bool = False  # the path was that of a shot's folder
+
+    @cached_property
+    def report(self) -> Json:
+        """Empty until a run has ended. While another goes on, it is that of the one before."""
+        return _optional_json(self.folder / "report.json")
+
+    @cached_property
+    def plan(self) -> Json:
+        return _optional_json(self.folder / "plan.json")
+
+    @cached_property
+    def status(self) -> str:
+        """`running` or `killed`, or else how the last run ended."""
+        if _is_locked(self.folder, 0, 0):
+            return "running"
+        statuses = {shot.status for shot in self.shots.values()}
+        if "killed" in statuses or (self.plan and not self.report):
+            return "killed"
+        only = statuses.pop() if len(statuses) == 1 else "unknown"
+        return str(self.report.get("status", only))
+
+    def shot(self, number: int | None = None) -> Shot:
+        """That shot, or the first."""
+        if not self.shots:
+            raise ViewError(f"{self.folder} holds no shot yet")
+        if number is None:
+            return next(iter(self.shots.values()))
+        if number not in self.shots:
+            raise ViewError(f"{self.folder} holds no shot {number}; it has {listing(self.shots)}")
+        return self.shots[number]
+
+
+def _open_folder(folder: Path) -> Run:
+    with reading(folder):
+        paths = list(folder.iterdir())
+    names = {path.name for path in paths}
+    numbered = sorted(
+        (int(match[1]), path)
+        for path in paths
+        if (match := SHOT_FOLDER.fullmatch(path.name)) and path.is_dir()
+    )
+    if numbered or names & set(RUN_FILES):
+        return Run(folder, {number: Shot(number, path) for number, path in numbered})
+
+    own_name = SHOT_FOLDER.fullmatch(folder.resolve().name)
+    if own_name or "shot.json" in names:
+        with reading(folder / "shot.json"):
+            number = int(own_name[1] if own_name else read_json(folder / "shot.json")["id"])
+        parent = folder.parent if folder.name == folder.resolve().name else folder.resolve().parent
+        return Run(parent if own_name else folder, {number: Shot(number, folder)}, named_shot=True)
+    hint = f"; did you mean {folder / 'out'}?" if (folder / "out" / "plan.json").exists() else ""
+    raise ViewError(f"{folder} holds no results of isofd: no report.json and no shot folder{hint}")
+
+
+def open_path(path: Path) -> Run | Slice | Gather:
+    """Whatever a user may name: a run's folder or report, a shot's folder, or one result."""
+    with reading(path):
+        if not path.exists():
+            raise ViewError(f"{path} does not exist")
+        if path.is_dir():
+            return _open_folder(path)
+        return _open_folder(path.parent) if path.name in (*RUN_FILES, "shot.json") else load(path)
+
+
+def open_folder(path: Path) -> Run:
+    found = open_path(path)
+    if not isinstance(found, Run):
+        raise ViewError(f"{path} is one file; name the folder of a run or a shot")
+    return found
