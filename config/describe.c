@@ -123,7 +123,7 @@ void describe_reference(FILE *stream) {
             "| Nesting of lists and maps | %d |\n"
             "| Keys and values, with all that aliases repeat | %d |\n"
             "| Length of one value | %d bytes |\n"
-            "| Items written in a point list | %.0f |\n\n",
+            "| Items written in a point list | %.0f |\n",
             MAX_RUN_FILE_BYTES >> 20, MAX_NESTING, MAX_VALUES, MAX_VALUE_BYTES,
             key_find(&RUN_FILE, "receivers")->range.most);
 }
