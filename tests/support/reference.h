@@ -18,8 +18,9 @@ typedef struct {
     double first[MAX_RADIUS + 1], second[MAX_RADIUS + 1]; /* weights at unit spacing */
 } Reference;
 
-/* In scratch memory. */
+/* In scratch memory. Only a test that makes many need destroy them. */
 Reference *reference_create(const Domain *domain);
+void reference_destroy(Reference *reference);
 
 static inline int64_t reference_index(const Reference *reference, int64_t x, int64_t y, int64_t z) {
     return (x * reference->shape[AXIS_Y] + y) * reference->shape[AXIS_Z] + z;
@@ -30,5 +31,10 @@ void reference_set_medium(Reference *reference, const float *velocity_m_s, const
 
 /* One step with no source. Add a source's term to `current` afterwards. */
 void reference_step(Reference *reference);
+
+/* Its two halves: the layers' memory fields, with target += sign * their correction; and the plain
+ * step, after which `current` is the new level. */
+void reference_absorb(Reference *reference, double *target, double sign);
+void reference_advance(Reference *reference);
 
 #endif

@@ -1,0 +1,127 @@
+#include "tests/unit/kernels/state.h"
+
+/* zeta sums terms that add up to about 15. */
+static const double TOLERANCE = 6e-6;
+
+/* Layers thinner and thicker than a stencil, zones that have met, and a model so shallow that the
+ * bottom zone reaches over the free surface. */
+static const Case CASES[] = {
+    {{21, 19, 23}, .layer_width = 3},
+    {{18, 17, 70}, .layer_width = 6, .free_surface = true},
+    {{3, 2, 5}, .layer_width = 5, .density = true},
+    {{4, 5, 2}, .layer_width = 9, .free_surface = true},
+    {{2, 70, 3}, .layer_width = 1},
+    {{40, 0, 51}, .layer_width = 20},
+    {{23, 0, 1100}, .layer_width = 7, .free_surface = true, .density = true},
+    {{1, 0, 1}, .layer_width = 2},
+};
+
+static void check_absorb(Case setup, Target target) {
+    KernelKind families[KERNEL_AVX512];
+    int family_count = rig_families(families);
+    setup.kernel = families[0];
+    Rig *rig = rig_create(setup);
+    const Slab *slab = rig->slab;
+    State wanted = state_take(rig);
+    rig->backend->absorb(slab, LANE_MAIN, CURRENT, target, slab->own);
+    reference_absorb(rig->reference, rig->reference->previous,
+                     target.field == NO_FIELD ? 0 : target.sign);
+    State got = state_take(rig);
+    assert_memory_near(got, TOLERANCE);
+    assert_near(rig, "the target", state_field(got, PREVIOUS), rig->reference->previous, slab->own,
+                TOLERANCE);
+
+    for (int i = 0; i < slab->absorber_count; i++) {
+        const Absorber *absorber = &slab->absorbers[i];
+        Box part = box_intersect(absorber->zone.box, slab->own), psi_part = part;
+        if (absorber->zone.axis == AXIS_X) {
+            psi_part = box_intersect(absorber->psi.box, rig->all);
+            if (!box_is_empty(part))
+                assert_near(rig, "psi on a ghost plane", state_array(got, &absorber->psi),
+                            rig->reference->psi[AXIS_X], psi_part, TOLERANCE);
+        }
+        paste_cells(state_array(wanted, &absorber->psi), state_array(got, &absorber->psi),
+                    psi_part);
+        paste_cells(state_array(wanted, &absorber->zeta), state_array(got, &absorber->zeta), part);
+        if (target.field != NO_FIELD)
+            paste_cells(state_field(wanted, PREVIOUS), state_field(got, PREVIOUS), part);
+    }
+    assert_same_state(got, wanted);
+
+    for (int i = 1; i < family_count; i++) {
+        setup.kernel = families[i];
+        Rig *other = rig_create(setup);
+        other->note = ", against portable";
+        other->backend->absorb(other->slab, LANE_EDGE, CURRENT, target, slab->own);
+        assert_same_state(state_take(other), wanted);
+        rig_destroy(other);
+    }
+    state_free(wanted);
+    rig_destroy(rig);
+}
+
+static const Target TARGETS[] = {{PREVIOUS, 1}, {PREVIOUS, -1}, {NO_FIELD, 1}};
+
+Test(absorb, the_zones_match_float64_and_every_family_gives_the_same_bits) {
+    for (int i = 0; i < (int)COUNT_OF(CASES); i++)
+        for (int k = 0; k < ORDERS; k++) {
+            Case setup = CASES[i];
+            setup.order = EVERY_ORDER[k];
+            check_absorb(setup, TARGETS[(i + k) % 3]);
+        }
+    check_absorb((Case){{3, 0, 4}, 16, .layer_width = MAX_LAYER_WIDTH}, TARGETS[0]);
+}
+
+Test(absorb, a_seam_inside_a_zone_keeps_psi_on_the_ghost_planes) {
+    for (int k = 0; k < ORDERS; k++)
+        for (int member = 0; member < 5; member++)
+            check_absorb((Case){{k % 2 ? 44 : 68, k % 3 ? 0 : 1, 5},
+                                EVERY_ORDER[k],
+                                .layer_width = k % 2 ? 18 : 7,
+                                .members = 5,
+                                .member = member},
+                         TARGETS[(member + k) % 2]);
+}
+
+/* Grows a box until it has all of each zone, or none of it, across that zone. */
+static Box with_whole_zones(const Slab *slab, Box box) {
+    for (int round = 0; round < 2; round++)
+        for (int i = 0; i < slab->absorber_count; i++) {
+            Zone zone = slab->absorbers[i].zone;
+            int axis = zone.axis;
+            if (!box_is_empty(box_intersect(box, zone.box)))
+                box = box_join(box, box_with(box, axis, zone.box.lo[axis], zone.box.hi[axis]));
+            box.lo[AXIS_Z] -= box.lo[AXIS_Z] % BOX_ALIGNMENT;
+            box.hi[AXIS_Z] = round_up(box.hi[AXIS_Z], BOX_ALIGNMENT);
+        }
+    return box_intersect(box, slab->own);
+}
+
+Test(absorb, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
+    Dice dice = {4};
+    for (int k = 0; k < ORDERS; k++) {
+        Rig *rig = rig_create((Case){{30, k % 2 ? 33 : 0, 75}, EVERY_ORDER[k], .layer_width = 4});
+        const Slab *slab = rig->slab;
+        State start = state_take(rig);
+        rig->backend->absorb(slab, LANE_MAIN, CURRENT, TARGETS[0], rig->all);
+        State whole = state_take(rig);
+        for (int i = 0; i < 10; i++) {
+            Box box = with_whole_zones(slab, rig_random_box(rig, &dice, rig->all));
+            if (i == 0)
+                box.hi[AXIS_Y] = box.lo[AXIS_Y];
+            rig->note = scratch_format(", box %s", box_text(box));
+            rig->backend->copy(LANE_MAIN, slab->state.base, start.floats, slab->state.bytes);
+            State wanted = state_take(rig);
+            paste_cells(state_field(wanted, PREVIOUS), state_field(whole, PREVIOUS), box);
+            for (int zone = 0; zone < slab->absorber_count; zone++) {
+                const Array *psi = &slab->absorbers[zone].psi, *zeta = &slab->absorbers[zone].zeta;
+                paste_cells(state_array(wanted, psi), state_array(whole, psi), box);
+                paste_cells(state_array(wanted, zeta), state_array(whole, zeta), box);
+            }
+            rig->backend->absorb(slab, LANE_MAIN, CURRENT, TARGETS[0], box);
+            assert_same_state(state_take(rig), wanted);
+            state_free(wanted);
+        }
+        rig_destroy(rig);
+    }
+}

@@ -1,0 +1,242 @@
+#include "tests/unit/kernels/state.h"
+
+#include <float.h>
+#include <math.h>
+
+/* Some twenty roundings of terms that add up to about 3. */
+static const double STEP_TOLERANCE = 2e-6;
+static const Pass ONE_STEP = {.steps = 1, .previous = PREVIOUS, .current = CURRENT};
+static const Pass TWO_STEPS = {3, 2, PREVIOUS, CURRENT, MIDDLE, LAST};
+
+/* From less than a stencil to several tiles along each axis. */
+static const int64_t SHAPES_3D[][AXES] = {{1, 1, 1},    {2, 3, 5},     {9, 7, 16},  {11, 33, 65},
+                                          {5, 70, 135}, {135, 13, 21}, {3, 5, 1100}};
+static const int64_t SHAPES_2D[][AXES] = {{1, 0, 1},     {5, 0, 3},    {37, 0, 64},
+                                          {150, 0, 301}, {700, 0, 19}, {9, 0, 1100}};
+
+static Case case_of(const int64_t shape[AXES], int order, int variant) {
+    return (Case){{shape[AXIS_X], shape[AXIS_Y], shape[AXIS_Z]},
+                  order,
+                  .free_surface = variant & 1,
+                  .density = variant & 2};
+}
+
+/* The portable kernels against float64, and every other family against them. */
+static void check_one_step(Case setup) {
+    KernelKind families[KERNEL_AVX512];
+    int family_count = rig_families(families);
+    setup.kernel = families[0];
+    Rig *rig = rig_create(setup);
+    Box own = rig->slab->own;
+    State wanted = state_take(rig);
+    rig->backend->advance(rig->slab, LANE_MAIN, ONE_STEP, own);
+    reference_advance(rig->reference);
+    State got = state_take(rig);
+    assert_near(rig, "the next level", state_field(got, PREVIOUS), rig->reference->current, own,
+                STEP_TOLERANCE);
+    paste_cells(state_field(wanted, PREVIOUS), state_field(got, PREVIOUS), own);
+    assert_same_state(got, wanted);
+
+    for (int i = 1; i < family_count; i++) {
+        setup.kernel = families[i];
+        Rig *other = rig_create(setup);
+        other->note = ", against portable";
+        other->backend->advance(other->slab, LANE_MAIN, ONE_STEP, own);
+        assert_same_state(state_take(other), wanted);
+        rig_destroy(other);
+    }
+    state_free(wanted);
+    rig_destroy(rig);
+}
+
+/* Each order meets each shape, and each mix of free surface and density. */
+static void check_shapes(const int64_t (*shapes)[AXES], int count) {
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < ORDERS; k++)
+            check_one_step(case_of(shapes[i], EVERY_ORDER[k], i + k));
+}
+
+Test(advance, a_3d_step_matches_float64_and_every_family_gives_the_same_bits) {
+    check_shapes(SHAPES_3D, COUNT_OF(SHAPES_3D));
+}
+
+Test(advance, a_2d_step_matches_float64_and_every_family_gives_the_same_bits) {
+    check_shapes(SHAPES_2D, COUNT_OF(SHAPES_2D));
+}
+
+Test(advance, a_slab_reads_its_ghost_planes_and_leaves_them_alone) {
+    for (int k = 0; k < ORDERS; k++)
+        for (int member = 0; member < 3; member++) {
+            Case setup = case_of((int64_t[]){29, (k + member) % 3 ? 9 : 0, 37}, EVERY_ORDER[k], k);
+            setup.members = 3;
+            setup.member = member;
+            check_one_step(setup);
+        }
+}
+
+/* The outer weights of the high orders are too small to show beside random neighbours. */
+Test(advance, a_single_cell_spreads_by_exactly_the_taylor_weights) {
+    for (int i = 0; i < 2 * ORDERS; i++) {
+        Rig *rig = rig_create((Case){{19, i % 2 ? 19 : 0, 35}, .order = EVERY_ORDER[i / 2]});
+        Reference *reference = rig->reference;
+        rig_clear(rig);
+        reference->current[reference_index(reference, 9, rig->all.hi[AXIS_Y] / 2, 15)] = 1;
+        rig_upload(rig, &rig->slab->fields[CURRENT], reference->current);
+        rig->backend->advance(rig->slab, LANE_MAIN, ONE_STEP, rig->all);
+        reference_advance(reference);
+        Array got = state_field(state_take(rig), PREVIOUS);
+        FOR_CELLS(rig->all, x, y, z) {
+            double wanted = reference->current[reference_index(reference, x, y, z)];
+            assert_near(rig, "the next level", got, reference->current, box_of_cell(x, y, z),
+                        4 * FLT_EPSILON * fabs(wanted));
+        }
+        rig_destroy(rig);
+    }
+}
+
+/* Runs `pass` on random boxes, each time from the rig's first state. A box must come out as it
+ * does in `whole`, whose two arrays are the pass's results in order, and nothing else may change.
+ */
+static void check_boxes(Rig *rig, Pass pass, const Array *whole, int count) {
+    const Slab *slab = rig->slab;
+    State start = state_take(rig);
+    Dice dice = {3};
+    for (int i = 0; i < count; i++) {
+        Box box = i == 0 ? slab->own : rig_random_box(rig, &dice, slab->own);
+        if (i == 1)
+            box.hi[AXIS_X] = box.lo[AXIS_X];
+        rig->note = scratch_format(", box %s", box_text(box));
+        rig->backend->copy(LANE_MAIN, slab->state.base, start.floats, slab->state.bytes);
+        State wanted = state_take(rig);
+        for (int step = 0; step < pass.steps; step++)
+            paste_cells(state_field(wanted, pass.steps == 1 ? PREVIOUS : MIDDLE + step),
+                        whole[step], box);
+        rig->backend->advance(slab, i % 2 ? LANE_EDGE : LANE_MAIN, pass, box);
+        assert_same_state(state_take(rig), wanted);
+        state_free(wanted);
+    }
+    state_free(start);
+}
+
+Test(advance, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
+    KernelKind families[KERNEL_AVX512];
+    int family_count = rig_families(families);
+    for (int i = 0; i < 2 * ORDERS; i++) {
+        Case setup = case_of(i % 2 ? (int64_t[]){7, 41, 83} : (int64_t[]){90, 0, 301},
+                             EVERY_ORDER[i / 2], i / 2);
+        Rig *lone = rig_create(setup);
+        lone->backend->advance(lone->slab, LANE_MAIN, ONE_STEP, lone->all);
+        Array whole = state_field(state_take(lone), PREVIOUS);
+        for (int k = 0; k < family_count; k++) {
+            setup.kernel = families[k];
+            Rig *rig = rig_create(setup);
+            check_boxes(rig, ONE_STEP, &whole, 8);
+            rig_destroy(rig);
+        }
+        rig_destroy(lone);
+    }
+}
+
+/* Returns how many families could take two steps a pass. */
+static int check_two_steps(Case setup, SourceMode mode, int boxes) {
+    Case single = setup;
+    single.members = single.member = 0;
+    Rig *lone = rig_create(single);
+    rig_add_points(lone, mode, 0);
+    lone->backend->advance(lone->slab, LANE_MAIN, ONE_STEP, lone->all);
+    if (mode == SOURCE_SET)
+        lone->backend->inject(lone->slab, LANE_MAIN, TWO_STEPS.step + 1, (Target){PREVIOUS, 1}, 0,
+                              lone->all.hi[AXIS_X]);
+    Pass second = {.steps = 1, .previous = CURRENT, .current = PREVIOUS};
+    lone->backend->advance(lone->slab, LANE_MAIN, second, lone->all);
+    State singles = state_take(lone);
+    Array whole[] = {state_field(singles, PREVIOUS), state_field(singles, CURRENT)};
+
+    KernelKind families[KERNEL_AVX512];
+    int family_count = rig_families(families), checked = 0;
+    for (int i = 0; i < family_count; i++) {
+        setup.kernel = families[i];
+        setup.two_steps = true;
+        Partition partition = rig_partition(setup);
+        if (partition_two_step_obstacle(&partition, rig_device()))
+            continue;
+        Rig *rig = rig_create(setup);
+        rig_add_points(rig, mode, 0);
+        check_boxes(rig, TWO_STEPS, whole, boxes);
+        /* A slab made for two steps takes a single one when an odd number is left. */
+        if (mode == SOURCE_ADD)
+            check_boxes(rig, ONE_STEP, whole, 1);
+        rig_destroy(rig);
+        checked++;
+    }
+    state_free(singles);
+    rig_destroy(lone);
+    return checked;
+}
+
+Test(advance, two_steps_a_pass_give_the_bits_of_two_single_steps) {
+    int checked = 0;
+    for (int i = 0; i < (int)COUNT_OF(SHAPES_3D); i++)
+        for (int k = 0; EVERY_ORDER[k] <= 8; k++)
+            checked += check_two_steps(case_of(SHAPES_3D[i], EVERY_ORDER[k], (i + k) % 2),
+                                       (i + k / 2) % 2 ? SOURCE_SET : SOURCE_ADD, 1);
+    if (checked == 0)
+        cr_skip_test("this device takes only one step a pass");
+}
+
+Test(advance, two_steps_a_pass_keep_to_their_box_in_any_slab) {
+    int checked = 0;
+    for (int i = 0; i < 8; i++) {
+        Case setup = case_of((int64_t[]){27, i == 7 ? 150 : 37, i == 7 ? 35 : 83},
+                             EVERY_ORDER[i % 4], i / 4);
+        setup.members = 3;
+        setup.member = i % 3;
+        checked += check_two_steps(setup, i % 3 ? SOURCE_SET : SOURCE_ADD, 7);
+    }
+    if (checked == 0)
+        cr_skip_test("this device takes only one step a pass");
+}
+
+Test(advance, denormals_are_flushed_in_every_thread_and_not_for_the_caller) {
+    KernelKind families[KERNEL_AVX512];
+    for (int i = rig_families(families) - 1; i >= 0; i--) {
+        Rig *rig = rig_create((Case){{48, 40, 64}, 8, .kernel = families[i]});
+        Reference *reference = rig->reference;
+        for (int64_t cell = 0; cell < reference->cells; cell++) {
+            reference->current[cell] *= 4 * FLT_MIN;
+            reference->previous[cell] *= 4 * FLT_MIN;
+        }
+        rig_upload(rig, &rig->slab->fields[CURRENT], reference->current);
+        rig_upload(rig, &rig->slab->fields[PREVIOUS], reference->previous);
+        rig->backend->advance(rig->slab, LANE_MAIN, ONE_STEP, rig->all);
+        Array got = state_field(state_take(rig), PREVIOUS);
+        int64_t kinds[2] = {0};
+        FOR_CELLS(rig->all, x, y, z) {
+            kinds[0] += fpclassify(*array_cell(&got, x, y, z)) == FP_SUBNORMAL;
+            kinds[1] += fpclassify(*array_cell(&got, x, y, z)) == FP_NORMAL;
+        }
+        cr_assert_eq(kinds[0], 0, "%s leaves denormals", rig->name);
+        cr_assert_gt(kinds[1], reference->cells / 2, "%s", rig->name);
+        rig_destroy(rig);
+    }
+    volatile float least = FLT_MIN;
+    cr_assert_gt(least / 2, 0);
+}
+
+/* speed * laplacian + (2 u - previous) falls just short of half way between two floats here, so a
+ * sum that is rounded to double first goes the wrong way. */
+Test(advance, every_family_rounds_a_fused_sum_once) {
+    KernelKind families[KERNEL_AVX512];
+    for (int i = rig_families(families) - 1; i >= 0; i--) {
+        Rig *rig = rig_create((Case){{1, 1, 1}, 8, .density = true, .kernel = families[i]});
+        const Slab *slab = rig->slab;
+        rig_set_cell(rig, &slab->fields[CURRENT], rig->all, 1);
+        rig_set_cell(rig, &slab->fields[PREVIOUS], rig->all, 1 - FLT_EPSILON);
+        rig_set_cell(rig, &slab->centre, rig->all, 1 + FLT_EPSILON);
+        rig_set_cell(rig, &slab->speed, rig->all, (1 - FLT_EPSILON) * FLT_EPSILON / 2);
+        rig->backend->advance(slab, LANE_MAIN, ONE_STEP, rig->all);
+        float next = state_field(state_take(rig), PREVIOUS).data[0];
+        cr_assert_eq(next, 1 + FLT_EPSILON, "%s gives %a", rig->name, next);
+        rig_destroy(rig);
+    }
+}

@@ -1,0 +1,36 @@
+/* A copy on the host of a rig's fields and memory fields, with all that lies between them. Every
+ * failure names the case and the first cell that is wrong. */
+#ifndef ISOFD_TESTS_UNIT_KERNELS_STATE_H
+#define ISOFD_TESTS_UNIT_KERNELS_STATE_H
+
+#include "tests/unit/kernels/rig.h"
+
+typedef struct {
+    const Rig *rig;
+    float *floats;
+} State;
+
+State state_take(const Rig *rig);
+void state_free(State state);
+
+/* The copy of one of the slab's arrays. */
+Array state_array(State state, const Array *array);
+Array state_field(State state, int field);
+
+/* Copies the cells of `box` that both arrays hold. */
+void paste_cells(Array to, Array from, Box box);
+
+/* To the bit, padding included. The rigs may differ only in their kernels. Frees `got`. */
+void assert_same_state(State got, State wanted);
+/* To the bit. */
+void assert_same_cells(const Rig *rig, const char *what, Array got, Array wanted, Box box);
+/* Against a volume of the rig's reference. */
+void assert_near(const Rig *rig, const char *what, Array got, const double *wanted, Box box,
+                 double tolerance);
+/* psi and zeta against the reference, on the slab's own cells. */
+void assert_memory_near(State state, double tolerance);
+
+/* "[x][y][z] to [x][y][z]", for messages. */
+const char *box_text(Box box);
+
+#endif
