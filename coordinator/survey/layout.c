@@ -42,7 +42,7 @@ static bool has_only(Cell cell, const char *characters) {
 
 typedef struct {
     int numbers, near_numbers, filled; /* cells; a near number starts as a number does */
-    uint64_t pattern;                  /* which of the first cells are numbers */
+    uint64_t pattern, near_pattern;    /* which of the first cells are those */
     bool has_run;                      /* a cell seems to hold several numbers */
 } RowShape;
 
@@ -55,9 +55,12 @@ static RowShape shape_of(const Row *row) {
         bool is_number = cells_is_number(cell);
         shape.filled++;
         shape.numbers += is_number;
-        shape.near_numbers += is_number || isdigit((unsigned char)cell.text[0]) ||
-                              (cell.length <= 9 && heading_has_word(cell, "nan inf infinity"));
-        shape.pattern |= is_number && i < 64 ? UINT64_C(1) << i : 0;
+        bool is_near = is_number || isdigit((unsigned char)cell.text[0]) ||
+                       (cell.length <= 9 && heading_has_word(cell, "nan inf infinity"));
+        uint64_t bit = i < 64 ? UINT64_C(1) << i : 0;
+        shape.near_numbers += is_near;
+        shape.pattern |= is_number ? bit : 0;
+        shape.near_pattern |= is_near ? bit : 0;
         shape.has_run = shape.has_run || (has_only(cell, "0123456789+-.,eE;|\t ") &&
                                           !has_only(cell, "0123456789+-.,eE"));
     }
@@ -148,6 +151,9 @@ static bool is_data(const Search *search, const Row *row, RowCursor after) {
     if (shape.numbers == 0 || !next_uncommented(&after, &next))
         return shape.numbers >= search->required;
     RowShape next_shape = shape_of(&next);
+    int in_line = __builtin_popcountll(shape.near_pattern & next_shape.pattern);
+    if (in_line >= search->required && in_line > 1)
+        return true;
     return next.count == row->count && next_shape.numbers >= search->required &&
            next_shape.filled - next_shape.numbers > 0 && (shape.pattern & ~next_shape.pattern) == 0;
 }

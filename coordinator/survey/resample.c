@@ -46,7 +46,7 @@ static Span span_of(TraceTiming timing) {
     double ratio = timing.interval_s / timing.dt_s;
     double last = ceil((double)(timing.samples - 1) * ratio);
     /* The correction looks ahead by an Airy function's tail, which widens as this root. */
-    double ahead = timing.correct_dispersion ? ceil(cbrt(last)) : 0;
+    double ahead = timing.correct_dispersion ? ceil(2 * cbrt(last)) : 0;
     /* A fade over 8 cycles of the cutoff moves little across it. The bound keeps a very coarse
      * interval from lengthening the run by much. */
     double fading = fmin(ceil(8 / warp_cutoff(kind_of(timing), ratio)), 256 + floor(last / 8));
