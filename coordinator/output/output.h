@@ -80,8 +80,8 @@ void output_finish_shot(ShotOutput *shot, const TeamWork *work);
 
 /* Ends a shot that failed, or with `fault` NULL one that was interrupted, and frees `shot`. Waits
  * for a commit that is under way, drops a checkpoint that was only begun, and leaves the partial
- * files readable. `work` may be NULL. `*saved_step` becomes the step of the newest checkpoint, or 0.
- * Fails only if the last commit did. The shot may be begun again. */
+ * files readable. `work` may be NULL. `*saved_step` becomes the step of the newest checkpoint, or
+ * 0. Fails only if the last commit did. The shot may be begun again. */
 MUST_CHECK Status output_stop_shot(ShotOutput *shot, const TeamWork *work, const Fault *fault,
                                    int64_t *saved_step, Error *error);
 

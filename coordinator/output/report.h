@@ -1,0 +1,22 @@
+/* report.json: what this run noted, merged with every shot's record. */
+#ifndef ISOFD_COORDINATOR_OUTPUT_REPORT_H
+#define ISOFD_COORDINATOR_OUTPUT_REPORT_H
+
+#include "coordinator/output/lock.h"
+#include "coordinator/output/record.h"
+
+/* What one coordinator knows beyond its shots' records. */
+typedef struct {
+    Author author;
+    Outcome outcome;
+    json_t *workers;   /* a list, as from record_worker, where later ones replace earlier */
+    json_t *recovered; /* a list, as from record_fault */
+    json_t *fault;     /* or NULL */
+} RunNotes;
+
+/* Costs one read of each shot's record. Hold the folder's turn: coordinators of one launch learn of
+ * each other from the report that is there. */
+MUST_CHECK Status report_write(const Plan *plan, const RunNotes *notes, const FolderLock *lock,
+                               Error *error);
+
+#endif
