@@ -121,6 +121,20 @@ bool cells_next_row(RowCursor *cursor, Row *row) {
     return false;
 }
 
+bool cells_next_uncommented(RowCursor *cursor, Row *row) {
+    while (cells_next_row(cursor, row))
+        if (!row->is_comment)
+            return true;
+    return false;
+}
+
+bool cells_has_only(Cell cell, const char *characters) {
+    for (int i = 0; i < cell.length; i++)
+        if (!strchr(characters, cell.text[i]))
+            return false;
+    return true;
+}
+
 Cell cells_at(const Row *row, int index) {
     return index >= 0 && index < row->count ? row->cells[index] : (Cell){"", 0};
 }

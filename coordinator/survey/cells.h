@@ -28,6 +28,9 @@ typedef struct {
 
 /* Reads the next row that has anything in it. Returns false at the end of the text. */
 bool cells_next_row(RowCursor *cursor, Row *row);
+bool cells_next_uncommented(RowCursor *cursor, Row *row);
+
+bool cells_has_only(Cell cell, const char *characters);
 
 /* An empty cell past the row's end. */
 Cell cells_at(const Row *row, int index);

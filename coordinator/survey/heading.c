@@ -102,3 +102,30 @@ bool heading_has_word(Cell cell, const char *words) {
 const char *heading_units(Quantity quantity) {
     return quantity == QUANTITY_TIME ? "s, ms or us" : "m, km, cm, mm or ft";
 }
+
+void heading_tidy_row(Row *row) {
+    int count = 0;
+    for (int i = 0; i < row->count; i++) {
+        Cell cell = row->cells[i];
+        const char *colon = memchr(cell.text, ':', (size_t)cell.length);
+        if (i == 0 && row->is_comment && colon) {
+            cell = (Cell){colon + 1, (int)(cell.text + cell.length - colon - 1)};
+            if (cell.length == 0)
+                continue;
+        }
+        if (row->start.separator == ' ' && count > 0 && cell.length > 0 &&
+            strchr("([{", *cell.text))
+            row->cells[count - 1].length =
+                (int)(cell.text + cell.length - row->cells[count - 1].text);
+        else
+            row->cells[count++] = cell;
+    }
+    row->count = count;
+}
+
+int heading_find(const Row *row, const TableColumn *column, int from) {
+    for (int i = from; i < row->count; i++)
+        if (heading_read(row->cells[i], column).names_column)
+            return i;
+    return -1;
+}

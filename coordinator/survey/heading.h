@@ -14,6 +14,13 @@ typedef struct {
 
 Heading heading_read(Cell cell, const TableColumn *column);
 
+/* The first cell from `from` on that names the column, or -1. */
+int heading_find(const Row *row, const TableColumn *column, int from);
+
+/* Leaves one cell for each heading. Between blanks, "Z (m)" is two cells at first; and a comment
+ * may lead in with "columns:". */
+void heading_tidy_row(Row *row);
+
 /* Whether a cell has any of `words`, which are in lower case with blanks between them. */
 bool heading_has_word(Cell cell, const char *words);
 

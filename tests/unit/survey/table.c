@@ -54,6 +54,7 @@ Test(table, titles_comments_and_empty_rows_are_passed_over) {
     const char *const texts[] = {
         "Survey 12, line 3\n\n1250,-7.5,20\n,,\n# moved\n500.25,6543210.125,30 # by 5 m\n\n",
         "Receivers,,\nCrew,2024,3\n,,\nx,y,z\n1250,-7.5,20\n500.25,6543210.125,30\n",
+        "```csv\nx,y,z\n-,-,-\n1250,-7.5,20\n500.25,6543210.125,30\n```\n",
         "% made by a script\n// on 3 May 2024\n1250 -7.5 20\n500.25 6543210.125 30\n",
         "# x y z are in metres\nx,y,z\n1250,-7.5,20\nx,y,z\n500.25,6543210.125,30\n",
     };
@@ -104,6 +105,8 @@ Test(table, what_is_wrong_or_in_doubt_is_refused_at_its_line) {
         {"nan,nan,20\n110,200,20\n", 3, "p.csv:1:"},
         {"x,y,z\nn/a,n/a,n/a\n110,200,20\n", 3, "p.csv:2: x is \"n/a\""},
         {"x,y,z\n1,2,3\n#N/A,2,3\n", 3, "p.csv:3: x is \"#N/A\""},
+        {"x,y,z\n1,2,3\n-,-,-\n", 3, "p.csv:3: x is \"-\""},
+        {"R1 1O0 20 by the road\nR2 110 20\n", 2, "p.csv:1:"},
         {"x,y,z\n\n1,,3\n", 3, "p.csv:3: y is missing"},
         {"x,y,z\n1,2,1e999\n", 3, "p.csv:2: z is \"1e999\""},
         {"x,y,z\n1,2,3\n1,000,2,3\n", 3, "p.csv:3: this row has 4 columns"},
