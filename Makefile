@@ -1,12 +1,16 @@
 # make            build the programs into build/bin
+# make demo       build, run an example and draw it
+# make test       build and run the tests
 # make info       show what this build will use
-# The other targets (test, demo, bench, lint, install, ...) are in tools/make/.
+# These and the other targets (bench, lint, fuzz, install, deb, dist) are in tools/make/.
+# demo, test, lint and fuzz first install the packages that are missing; the others only name them.
 #
 # BUILD=dir       where everything is built
 # CUDA=0          leave the CUDA back end out (the default where there is no nvcc)
 # CUDA_ARCHS=90   build for these GPU architectures only, which is quicker
 # SANITIZE=1      build under AddressSanitizer and UndefinedBehaviorSanitizer
 # WERROR=1        treat warnings as errors
+# INSTALL_PACKAGES=0   never install a package
 
 VERSION := 0.1.0
 BUILD ?= build
@@ -27,6 +31,12 @@ ALL_LDFLAGS = -fopenmp -pthread $(SANITIZERS) -Wl,--as-needed \
 KISSFFT_CPPFLAGS := -isystem /usr/include/kissfft -Dkiss_fft_scalar=float
 LDLIBS := -lzmq -lyaml -ljansson -lxxhash -lkissfft-float -lm -ldl
 
+PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' sh tools/packaging/packages.sh
+BUILD_GROUPS := build $(if $(filter 1,$(CUDA)),cuda)
+# A target that installs packages goes on in a second make, which sees them, and uses every core.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+MAKEFLAGS += --no-print-directory
+
 sources = $(sort $(shell find $(1) -name '*.c' -not -name main.c -not -name '*_plugin.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$(1)))
 archives = $(patsubst %,$(BUILD)/obj/lib%.a,$(1))
@@ -42,7 +52,8 @@ include $(sort $(wildcard tools/make/*.mk))
 OPTIONS := $(CC) $(VERSION) $(CFLAGS) $(CPPFLAGS) $(SANITIZERS) CUDA=$(CUDA)
 $(BUILD)/obj/options: FORCE
 	@mkdir -p $(@D)
-	@echo '$(OPTIONS)' | cmp -s - $@ || echo '$(OPTIONS)' > $@
+	@echo '$(OPTIONS)' | cmp -s - $@ || { $(PACKAGES) name $(BUILD_GROUPS) \
+	    && echo '$(OPTIONS)' > $@; }
 
 $(BUILD)/obj/%.o: %.c $(BUILD)/obj/options
 	@mkdir -p $(@D)

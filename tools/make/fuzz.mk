@@ -17,7 +17,10 @@ $(BUILD)/fuzz/bin/%: $(BUILD)/fuzz/obj/tests/fuzz/%.o $(BUILD)/fuzz/libisofd.a
 	@clang $(FUZZ_CFLAGS) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
 
 .PHONY: fuzz
-fuzz: $(addprefix fuzz-,$(FUZZ_NAMES))
+fuzz:
+	@$(PACKAGES) install build fuzz
+	@$(MAKE) $(PARALLEL) $(addprefix fuzz-,$(FUZZ_NAMES))
+
 fuzz-%: $(BUILD)/fuzz/bin/%
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
 	@$< -seed=1 -max_total_time=$(FUZZ_SECONDS) -timeout=20 -artifact_prefix=$(BUILD)/fuzz/$*- \

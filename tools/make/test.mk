@@ -1,5 +1,6 @@
 # Each folder of tests/unit, and tests/physics and tests/system, is one Criterion program.
 # `make test-unit-config` builds and runs one; TEST_FLAGS='--filter "suite/*"' narrows it.
+# `make check` runs every test, and `make test` does so after installing what is missing.
 
 TEST_FOLDERS := $(patsubst %/,%,$(sort $(dir $(shell find tests/unit tests/physics tests/system \
                 -name '*.c' 2>/dev/null))))
@@ -21,7 +22,15 @@ test-$(2): $(BUILD)/tests/$(2) $(if $(filter tests/unit/%,$(1)),,all)
 endef
 $(foreach folder,$(TEST_FOLDERS),$(eval $(call test_rules,$(folder),$(call test_name,$(folder)))))
 
-.PHONY: test test-c test-programs
+.PHONY: test check test-c test-programs
 test-programs: all $(TEST_PROGRAMS)
 test-c: $(addprefix test-,$(TEST_NAMES))
-test: test-c
+check: test-c
+
+# Without the extra packages the MPI tests skip, and the Python tests fail with the reason.
+test:
+	@$(PACKAGES) install $(BUILD_GROUPS) test
+	@$(PACKAGES) install view extra || echo "Going on without them."
+	@$(MAKE) $(PARALLEL) test-programs
+	@$(MAKE) --keep-going check
+	@echo "All tests passed."

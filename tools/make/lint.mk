@@ -1,0 +1,41 @@
+# `make lint` installs the linters and runs them all; `make format` rewrites the C and CUDA files.
+# `make tidy/config/bind.c` runs clang-tidy on one file.
+
+SOURCE_FOLDERS := $(wildcard config coordinator kernels proto tests tools worker)
+find_sources = $(sort $(shell find $(SOURCE_FOLDERS) -regextype egrep -regex '.*\.($(1))'))
+FORMATTED = $(call find_sources,c|h|cu|cuh)
+SCRIPTS = .ci/run $(call find_sources,sh|bash)
+LINT_VENV := $(BUILD)/lint-venv
+
+.PHONY: lint lint-all lint-format lint-tidy lint-shell format
+lint:
+	@$(PACKAGES) install build test extra lint
+	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-all
+
+lint-all: lint-format lint-shell lint-python lint-tidy
+
+lint-format:
+	@echo "  LINT  clang-format"
+	@clang-format --dry-run --Werror $(FORMATTED)
+format:
+	@clang-format -i $(FORMATTED)
+
+lint-shell:
+	@echo "  LINT  shellcheck"
+	@shellcheck $(SCRIPTS)
+
+lint-tidy: $(addprefix tidy/,$(call find_sources,c))
+tidy/%_plugin.c: TIDY_FLAGS = $(addprefix -isystem ,$(shell mpicc --showme:incdirs))
+tidy/%: FORCE
+	@echo "  TIDY  $*"
+	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) $(TIDY_FLAGS) -std=c11 -fopenmp -fno-caret-diagnostics
+
+# ruff and mypy come from PyPI at fixed versions, since each release finds other things.
+lint-python: export PATH := $(abspath $(LINT_VENV))/bin:$(PATH)
+lint-python: $(LINT_VENV)/ready
+$(LINT_VENV)/ready: tools/packaging/lint-requirements.txt
+	@echo "Installing ruff and mypy from PyPI into $(LINT_VENV)"
+	@rm -rf $(LINT_VENV)
+	@python3 -m venv $(LINT_VENV) || /usr/bin/python3 -m venv $(LINT_VENV)
+	@$(LINT_VENV)/bin/pip install --quiet --no-compile --requirement $<
+	@touch $@
