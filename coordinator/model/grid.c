@@ -37,6 +37,11 @@ double grid_rotation_degrees(const Grid *grid) {
     return atan2(grid->direction[AXIS_X][1] + 0.0, grid->direction[AXIS_X][0]) * 180 / M_PI;
 }
 
+bool grid_is_mirrored(const Grid *grid) {
+    const double *x = grid->direction[AXIS_X], *y = grid->direction[AXIS_Y];
+    return grid->is_rotated && x[0] * y[1] < x[1] * y[0];
+}
+
 GridText grid_shape_text(const Grid *grid) {
     GridText out;
     const int64_t *shape = grid->shape;
@@ -56,5 +61,15 @@ GridText grid_node_text(const Grid *grid, const int64_t node[AXES]) {
     else
         snprintf(out.text, sizeof out.text, "x %" PRId64 ", y %" PRId64 ", z %" PRId64,
                  node[AXIS_X], node[AXIS_Y], node[AXIS_Z]);
+    return out;
+}
+
+GridText grid_values_text(const Grid *grid, const double values[AXES]) {
+    GridText out;
+    if (grid->dimensions == 2)
+        snprintf(out.text, sizeof out.text, "[%.10g, %.10g]", values[AXIS_X], values[AXIS_Z]);
+    else
+        snprintf(out.text, sizeof out.text, "[%.10g, %.10g, %.10g]", values[AXIS_X], values[AXIS_Y],
+                 values[AXIS_Z]);
     return out;
 }

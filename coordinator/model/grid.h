@@ -42,11 +42,16 @@ void grid_position(const Grid *grid, const double node[AXES], double position_m[
 /* The angle from east to the grid's x axis, anticlockwise, in (-180, 180]. */
 double grid_rotation_degrees(const Grid *grid);
 
-/* Text for messages, which leaves y out in 2D: "201 x 161 x 101" and "x 3, y 0, z 12". */
+/* Whether y lies to the right of x, seen from above. */
+bool grid_is_mirrored(const Grid *grid);
+
+/* Text for messages, which leaves y out in 2D: "201 x 161 x 101", "x 3, y 0, z 12" and
+ * "[25, 25, 12.5]". */
 typedef struct {
     char text[100];
 } GridText;
 GridText grid_shape_text(const Grid *grid);
 GridText grid_node_text(const Grid *grid, const int64_t node[AXES]);
+GridText grid_values_text(const Grid *grid, const double values[AXES]);
 
 #endif

@@ -1,31 +1,10 @@
-/* The medium of a job: its grid, and velocity and density in memory that workers can map. */
+/* The medium of a job: its grid, velocity and density. */
 #ifndef ISOFD_COORDINATOR_MODEL_MODEL_H
 #define ISOFD_COORDINATOR_MODEL_MODEL_H
 
 #include "config/settings.h"
-#include "coordinator/model/grid.h"
-
-/* One property at every node of the grid, in m/s or kg/m3. All values are finite and positive. */
-typedef struct {
-    SharedVolume shared; /* close-on-exec, and sealed against change */
-    const float *values; /* the same memory, mapped: [x][y][z], or [z] for a profile */
-    int64_t count;       /* of values */
-    float least, most;
-    uint64_t hash; /* of the values alone, so the same whatever kind of file they came from */
-} Volume;
-
-enum { MAX_MODEL_NOTES = 24 };
-
-/* A line for the plan: what was taken from a file, converted or resampled, or what looks wrong. */
-typedef struct {
-    bool is_warning;
-    char text[640];
-} ModelNote;
-
-typedef struct {
-    ModelNote items[MAX_MODEL_NOTES];
-    int count;
-} ModelNotes;
+#include "coordinator/model/notes.h"
+#include "coordinator/model/volume.h"
 
 typedef struct {
     Grid grid;
@@ -43,12 +22,5 @@ typedef struct {
  * ones are profiles, which cost nothing however large the grid. Failures are STATUS_INPUT. */
 MUST_CHECK Status model_create(const Settings *settings, Model **model, Error *error);
 void model_destroy(Model *model);
-
-/* The values under node (x, y), from the top down. */
-static inline const float *volume_column(const Volume *volume, const Grid *grid, int64_t x,
-                                         int64_t y) {
-    int64_t column = volume->shared.is_profile ? 0 : x * grid->shape[AXIS_Y] + y;
-    return volume->values + column * grid->shape[AXIS_Z];
-}
 
 #endif

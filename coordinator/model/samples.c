@@ -2,6 +2,8 @@
 
 #include "coordinator/model/vector.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const struct {
@@ -118,4 +120,10 @@ void samples_decode(Encoding encoding, const void *bytes, int64_t count, double 
     else
         for (int64_t i = 0; i < count; i++)
             values[i] = (float)(scale * sample_decode(encoding, (const char *)bytes + i * size));
+}
+
+double decimal_round(double value, int digits) {
+    char text[40];
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    return strtod(text, NULL);
 }

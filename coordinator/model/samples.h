@@ -39,4 +39,8 @@ double sample_decode(Encoding encoding, const void *bytes);
 void samples_decode(Encoding encoding, const void *bytes, int64_t count, double scale,
                     float *values);
 
+/* A value to so many significant digits, as it would be typed. It makes 0.0123 km the same double
+ * as 12.3 m, and the float nearest to 12.3 too. */
+double decimal_round(double value, int digits);
+
 #endif

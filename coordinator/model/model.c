@@ -1,0 +1,134 @@
+#include "coordinator/model/model.h"
+
+#include "coordinator/model/columns.h"
+#include "coordinator/model/geometry.h"
+#include "coordinator/model/profile.h"
+#include "coordinator/model/regrid.h"
+#include "coordinator/model/stability.h"
+#include "coordinator/model/trend.h"
+
+#include <stdlib.h>
+
+/* Velocity or density on its way from the settings to a volume. */
+typedef struct {
+    Quantity quantity;
+    const VolumeSpec *spec;
+    VolumeFile *file; /* NULL unless the spec names one */
+    Grid stored;      /* the file's grid */
+    Regrid regrid;
+} Part;
+
+/* Puts the part's place in the run file before a failure's message. */
+static Status locate(const Part *part, Status status, Error *error) {
+    if (status != STATUS_OK)
+        error_locate(error, part->spec->where);
+    return status;
+}
+
+static Status open_part(Part *part, const Triple *shape, Error *error) {
+    if (part->spec->kind != VOLUME_FILE)
+        return STATUS_OK;
+    return locate(part, volume_file_open(part->spec, shape, &part->file, error), error);
+}
+
+static Status place_part(Part *part, Model *model, Error *error) {
+    if (!part->file)
+        return STATUS_OK;
+    TRY(geometry_of_file(part->file, &model->grid, quantity_name(part->quantity), &part->stored,
+                         &model->notes, error));
+    return regrid_plan(&part->regrid, part->file, &part->stored, &model->grid, part->quantity,
+                       &model->notes, error);
+}
+
+static Status read_part(const Part *part, double scale, ModelNotes *notes, Volume *volume,
+                        Error *error) {
+    TRY(columns_load(part->file, scale, quantity_name(part->quantity), volume, error));
+    TRY(quantity_check(part->quantity, part->spec, part->file, volume, &part->stored, notes,
+                       error));
+    if (part->quantity == QUANTITY_VELOCITY)
+        trend_check(part->file, volume, &part->stored, notes);
+    if (part->regrid.is_same)
+        return STATUS_OK;
+    Volume stored = *volume;
+    Status status = regrid_apply(&part->regrid, part->quantity, &stored, volume, error);
+    volume_destroy(&stored);
+    return status;
+}
+
+static Status fill_part(const Part *part, Model *model, Volume *volume, Error *error) {
+    double scale = unit_scale(quantity_unit(part->quantity, part->spec, part->file));
+    if (part->file)
+        return locate(part, read_part(part, scale, &model->notes, volume, error), error);
+    TRY(profile_create(part->spec, &model->grid, scale, quantity_name(part->quantity), volume,
+                       &model->notes, error));
+    Status status = quantity_check(part->quantity, part->spec, NULL, volume, &model->grid,
+                                   &model->notes, error);
+    return locate(part, status, error);
+}
+
+static Status add_density(const Part *density, int order, Model *model, Error *error) {
+    TRY(fill_part(density, model, &model->density, error));
+    model->has_density = model->density.least < model->density.most;
+    if (!model->has_density) {
+        notes_tell(&model->notes, "density", "%g kg/m3 everywhere, which does not affect pressure",
+                   model->density.least);
+        volume_destroy(&model->density);
+        return STATUS_OK;
+    }
+    TRY(locate(density, stability_check_contrast(&model->grid, order, &model->density, error),
+               error));
+    double dt_s;
+    TRY(stability_density_dt_s(&model->grid, order, &model->velocity, &model->density, &dt_s,
+                               error));
+    if (dt_s < model->stable_dt_s * (1 - 1e-12)) {
+        model->density_dt_factor = dt_s / model->stable_dt_s;
+        model->stable_dt_s = dt_s;
+    }
+    return STATUS_OK;
+}
+
+/* Both files' headers are checked before either's samples are read, so that a slip is told soon. */
+static Status build(const Settings *settings, Part *velocity, Part *density, Model *model,
+                    Error *error) {
+    const Grid *grid = &model->grid;
+    TRY(open_part(velocity, &settings->grid.shape, error));
+    TRY(geometry_of_run(settings, velocity->file, &model->grid, &model->notes, error));
+    TRY(locate(velocity, place_part(velocity, model, error), error));
+    Triple shape = {.count = grid->dimensions};
+    for (int axis = 0; axis < AXES; axis++)
+        shape.value[axis] = (double)grid->shape[axis];
+    TRY(open_part(density, &shape, error));
+    TRY(locate(density, place_part(density, model, error), error));
+
+    TRY(fill_part(velocity, model, &model->velocity, error));
+    int order = (int)settings->order;
+    model->stable_dt_s = stability_uniform_dt_s(grid, order, model->velocity.most);
+    model->density_dt_factor = 1;
+    return density->spec->kind == VOLUME_NONE ? STATUS_OK
+                                              : add_density(density, order, model, error);
+}
+
+Status model_create(const Settings *settings, Model **model, Error *error) {
+    *model = calloc(1, sizeof **model);
+    if (!*model)
+        return error_set(error, STATUS_INPUT, "there is not enough memory for the model");
+    (*model)->velocity = (*model)->density = VOLUME_EMPTY;
+    Part velocity = {.quantity = QUANTITY_VELOCITY, .spec = &settings->velocity};
+    Part density = {.quantity = QUANTITY_DENSITY, .spec = &settings->density};
+    Status status = build(settings, &velocity, &density, *model, error);
+    volume_file_close(velocity.file);
+    volume_file_close(density.file);
+    if (status != STATUS_OK) {
+        model_destroy(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+void model_destroy(Model *model) {
+    if (!model)
+        return;
+    volume_destroy(&model->velocity);
+    volume_destroy(&model->density);
+    free(model);
+}

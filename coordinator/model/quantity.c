@@ -1,0 +1,170 @@
+#include "coordinator/model/quantity.h"
+
+#include "proto/file.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* Nothing in the ground lies outside the usual range. Naming the plain unit allows other values,
+ * up to the hard limits, past which float32 arithmetic on them would overflow or vanish. */
+static const double USUAL_LEAST = 25, USUAL_MOST = 1e5, HARD_LEAST = 1e-6, HARD_MOST = 1e12;
+/* Water in ft/s is faster than the first, and little rock in m/s is as fast as the second. */
+static const double FEET_LEAST = 4500, FEET_MOST = 9000;
+
+static const struct {
+    const char *name;
+    Unit plain, thousandfold;
+} QUANTITIES[] = {
+    [QUANTITY_VELOCITY] = {"velocity", UNIT_M_S, UNIT_KM_S},
+    [QUANTITY_DENSITY] = {"density", UNIT_KG_M3, UNIT_G_CM3},
+};
+
+static const struct {
+    const char *name;
+    double scale;
+} UNITS[] = {
+    [UNIT_DEFAULT] = {"", 1},       [UNIT_M_S] = {"m/s", 1},     [UNIT_KM_S] = {"km/s", 1000},
+    [UNIT_FT_S] = {"ft/s", 0.3048}, [UNIT_KG_M3] = {"kg/m3", 1}, [UNIT_G_CM3] = {"g/cm3", 1000},
+};
+
+const char *quantity_name(Quantity quantity) {
+    return QUANTITIES[quantity].name;
+}
+
+const char *unit_name(Unit unit) {
+    return UNITS[unit].name;
+}
+
+double unit_scale(Unit unit) {
+    return UNITS[unit].scale;
+}
+
+Unit quantity_unit(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file) {
+    bool file_names_it = file && (file->unit == UNIT_G_CM3) == (quantity == QUANTITY_DENSITY);
+    return spec->unit == UNIT_DEFAULT && file_names_it ? file->unit : spec->unit;
+}
+
+typedef struct {
+    Quantity quantity;
+    const VolumeFile *file;
+    const Volume *volume;
+    const Grid *grid;
+    Unit unit;
+    const char *name, *plain;
+    char subject[1024]; /* "the velocity in vp.sgy" */
+} Subject;
+
+static bool is_usable(float value) {
+    return value >= HARD_LEAST && value <= HARD_MOST;
+}
+
+/* Whether a raw file's first values all make sense with their bytes reversed. */
+static bool seems_byte_swapped(const Subject *subject) {
+    const VolumeFile *file = subject->file;
+    if (!file || file->format != FORMAT_RAW)
+        return false;
+    Encoding other = {file->encoding.type, !file->encoding.is_big_endian};
+    int64_t size = sample_bytes(other.type);
+    unsigned char bytes[512];
+    int64_t count = min_i64(subject->volume->count, (int64_t)sizeof bytes / size);
+    Error unread;
+    if (file_read_at(file->fd, "", bytes, count * size, file->data_offset, &unread) != STATUS_OK)
+        return false;
+    for (int64_t i = 0; i < count; i++) {
+        double value = sample_decode(other, bytes + i * size);
+        if (!(value > 0.01 && value < USUAL_MOST))
+            return false;
+    }
+    return true;
+}
+
+static Status refuse_value(const Subject *subject, Error *error) {
+    const Volume *volume = subject->volume;
+    int64_t first = 0, count = 0;
+    for (int64_t i = volume->count - 1; i >= 0; i--)
+        if (!is_usable(volume->values[i])) {
+            first = i;
+            count++;
+        }
+    int64_t node[AXES];
+    volume_node(subject->grid, first, node);
+    double position_m[AXES], at[AXES] = {(double)node[0], (double)node[1], (double)node[2]};
+    grid_position(subject->grid, at, position_m);
+    char value[32] = "NaN";
+    if (!isnan(volume->values[first]))
+        snprintf(value, sizeof value, "%g", volume->values[first] / unit_scale(subject->unit));
+
+    error_set(error, STATUS_INPUT, "%s is %s at node %s, but it must be %s", subject->subject,
+              value, grid_node_text(subject->grid, node).text,
+              volume->values[first] > 0 && isfinite(volume->values[first]) ? "of a physical size"
+                                                                           : "finite and positive");
+    error_detail(error,
+                 "nodes count from 0, and that one lies at %s m; %" PRId64 " of %" PRId64
+                 " values are unusable",
+                 grid_values_text(subject->grid, position_m).text, count, volume->count);
+    if (seems_byte_swapped(subject))
+        return error_hint(error, "the values make sense in the other byte order: use `endian: %s`",
+                          subject->file->encoding.is_big_endian ? "little" : "big");
+    if (count > volume->count / 4)
+        return error_hint(error, "check that this is a %s model, and how it is stored",
+                          subject->name);
+    return error_hint(error, "fill the gaps in the model; for air above it, use "
+                             "boundary.free_surface");
+}
+
+static Status check_unit(const Subject *subject, Error *error) {
+    double least = subject->volume->least, most = subject->volume->most;
+    const char *thousandfold = unit_name(QUANTITIES[subject->quantity].thousandfold);
+    /* A little air in a density model is a matter of contrast, which has its own message. */
+    bool is_low = (subject->quantity == QUANTITY_DENSITY ? most : least) < USUAL_LEAST;
+    if (subject->unit == QUANTITIES[subject->quantity].plain || (!is_low && most <= USUAL_MOST))
+        return STATUS_OK;
+
+    char range[64];
+    snprintf(range, sizeof range, least == most ? "%g" : "%g to %g", least, most);
+    if (most > USUAL_MOST) {
+        error_set(error, STATUS_INPUT, "%s is %s %s, which is too high for the ground",
+                  subject->subject, range, subject->plain);
+        if (unit_scale(subject->unit) > 1)
+            return error_hint(error, "the values seem not to be in %s: use `unit: %s`",
+                              thousandfold, subject->plain);
+    } else {
+        error_set(error, STATUS_INPUT, "%s is %s %s, which looks like %s%s", subject->subject,
+                  range, subject->plain, thousandfold, most < USUAL_LEAST ? "" : " in places");
+        if (most < USUAL_LEAST && subject->file)
+            return error_hint(error, "add `unit: %s` beside `file`; `unit: %s` keeps the values",
+                              thousandfold, subject->plain);
+        if (!subject->file)
+            return error_hint(error, "write it in %s: %g for %g", subject->plain, 1000 * least,
+                              least);
+    }
+    return error_hint(error, "give every value in %s; if they are meant, say `unit: %s`",
+                      subject->plain, subject->plain);
+}
+
+Status quantity_check(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file,
+                      const Volume *volume, const Grid *grid, ModelNotes *notes, Error *error) {
+    Subject subject = {quantity,
+                       file,
+                       volume,
+                       grid,
+                       quantity_unit(quantity, spec, file),
+                       quantity_name(quantity),
+                       unit_name(QUANTITIES[quantity].plain),
+                       ""};
+    snprintf(subject.subject, sizeof subject.subject, "the %s%s%s", subject.name,
+             file ? " in " : "", file ? spec->path : "");
+    if (!is_usable(volume->least) || !is_usable(volume->most))
+        return refuse_value(&subject, error);
+    TRY(check_unit(&subject, error));
+    if (unit_scale(subject.unit) != 1)
+        notes_tell(notes, subject.name, "converted from %s to %s", unit_name(subject.unit),
+                   subject.plain);
+    if (file && quantity == QUANTITY_VELOCITY && subject.unit == UNIT_DEFAULT &&
+        volume->least > FEET_LEAST && volume->most > FEET_MOST)
+        notes_warn(notes, NULL,
+                   "%s is %g to %g m/s, which looks like ft/s\n"
+                   "  hint: add `unit: ft/s` beside `file`, or `unit: m/s` if it is right",
+                   subject.subject, volume->least, volume->most);
+    return STATUS_OK;
+}

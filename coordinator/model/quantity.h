@@ -1,0 +1,23 @@
+/* Velocity and density: their units, and the values that make sense for each. */
+#ifndef ISOFD_COORDINATOR_MODEL_QUANTITY_H
+#define ISOFD_COORDINATOR_MODEL_QUANTITY_H
+
+#include "coordinator/model/volume.h"
+#include "coordinator/model/volume_file.h"
+
+typedef enum { QUANTITY_VELOCITY, QUANTITY_DENSITY } Quantity;
+
+const char *quantity_name(Quantity quantity);
+
+/* The unit of the values: the settings', else that which `file` (or NULL) names. */
+Unit quantity_unit(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file);
+const char *unit_name(Unit unit);
+double unit_scale(Unit unit); /* to m/s or kg/m3 */
+
+/* Refuses a value that is not finite and positive, naming its node, and values that seem to be in
+ * another unit. `file` is NULL for a profile. */
+MUST_CHECK Status quantity_check(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file,
+                                 const Volume *volume, const Grid *grid, ModelNotes *notes,
+                                 Error *error);
+
+#endif

@@ -1,0 +1,132 @@
+#include "coordinator/model/volume.h"
+
+#include "coordinator/model/vector.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* The number after `label` in a small system file, or infinity where there is none. */
+static double read_figure(const char *path, const char *label) {
+    char text[4096] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return INFINITY;
+    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    fclose(file);
+    const char *found = strstr(text, label);
+    double figure = found ? strtod(found + strlen(label), NULL) : 0;
+    return figure > 0 ? figure : INFINITY;
+}
+
+/* Running out of pages for a memfd ends the process without a word, so this is asked first. */
+static double free_host_bytes(void) {
+    return fmin(1024 * read_figure("/proc/meminfo", "MemAvailable:"),
+                read_figure("/sys/fs/cgroup/memory.max", ""));
+}
+
+static size_t volume_bytes(const Volume *volume) {
+    return (size_t)volume->count * sizeof(float);
+}
+
+Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume *volume,
+                     Error *error) {
+    *volume = VOLUME_EMPTY;
+    volume->shared.is_profile = is_profile;
+    volume->count = is_profile ? grid->shape[AXIS_Z] : grid_nodes(grid);
+    double needed_gb = (double)volume_bytes(volume) / 1e9, free_gb = free_host_bytes() / 1e9;
+    if (needed_gb > free_gb) {
+        error_set(error, STATUS_INPUT,
+                  "the %s model of %s nodes needs %.1f GB of host memory, but %.1f GB is free",
+                  name, grid_shape_text(grid).text, needed_gb, free_gb);
+        return error_hint(error, "use a smaller or coarser model, or a machine with more memory");
+    }
+    int fd = volume->shared.fd = memfd_create("isofd-model", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    void *mapped = MAP_FAILED;
+    if (fd >= 0 && ftruncate(fd, (off_t)volume_bytes(volume)) == 0)
+        mapped = mmap(NULL, volume_bytes(volume), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapped == MAP_FAILED) {
+        error_set(error, STATUS_INPUT, "cannot get %zu bytes of shared memory for the %s model: %s",
+                  volume_bytes(volume), name, strerror(errno));
+        volume_destroy(volume);
+        return error_hint(error, "check the limits that `ulimit -a` shows");
+    }
+    /* Only a wish: most systems keep shared memory in small pages. */
+    madvise(mapped, volume_bytes(volume), MADV_HUGEPAGE);
+    volume->values = mapped;
+    return STATUS_OK;
+}
+
+void volume_destroy(Volume *volume) {
+    if (volume->values)
+        munmap(volume->values, volume_bytes(volume));
+    if (volume->shared.fd >= 0)
+        close(volume->shared.fd);
+    *volume = VOLUME_EMPTY;
+}
+
+int volume_threads(int64_t count) {
+    enum { VALUES_PER_THREAD = 1 << 22, MAX_THREADS = 16 };
+    cpu_set_t cores;
+    int usable = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MAX_THREADS;
+    return (int)clamp_i64(count / VALUES_PER_THREAD, 1, min_i64(usable, MAX_THREADS));
+}
+
+void volume_prepare(const Volume *volume, int64_t first, int64_t count) {
+#ifdef MADV_POPULATE_WRITE
+    /* A kernel that lacks this refuses it, and the pages then come by faults. */
+    int64_t lead = first % (sysconf(_SC_PAGESIZE) / (int64_t)sizeof(float));
+    madvise(volume->values + first - lead, (size_t)(lead + count) * sizeof(float),
+            MADV_POPULATE_WRITE);
+#else
+    (void)volume, (void)first, (void)count;
+#endif
+}
+
+VECTOR_CLONES static void widen_range(Tally *tally, const float *values, int64_t count) {
+    typedef int32_t Bits __attribute__((may_alias));
+    const Bits *bits = (const Bits *)values;
+    int32_t least = tally->least_bits, most = tally->most_bits;
+#pragma omp simd reduction(min : least) reduction(max : most)
+    for (int64_t i = 0; i < count; i++) {
+        least = bits[i] < least ? bits[i] : least;
+        most = bits[i] > most ? bits[i] : most;
+    }
+    tally->least_bits = least;
+    tally->most_bits = most;
+}
+
+void tally_add_column(Tally *tally, int64_t column, const float *values, int64_t count) {
+    widen_range(tally, values, count);
+    /* A sum does not depend on the order of the columns, and the seed ties each to its place. */
+    tally->hash += XXH3_64bits_withSeed(values, (size_t)count * sizeof *values, (uint64_t)column);
+}
+
+void tally_merge(Tally *total, const Tally *part) {
+    total->least_bits = (int32_t)min_i64(total->least_bits, part->least_bits);
+    total->most_bits = (int32_t)max_i64(total->most_bits, part->most_bits);
+    total->hash += part->hash;
+}
+
+void volume_seal(Volume *volume, const Tally *tally) {
+    volume->hash = tally->hash;
+    memcpy(&volume->least, &tally->least_bits, sizeof volume->least);
+    memcpy(&volume->most, &tally->most_bits, sizeof volume->most);
+    if (!(volume->least > 0 && isfinite(volume->most)))
+        volume->least = volume->most = NAN;
+    /* A safeguard against a stray write by a worker; an old kernel goes without it. */
+    fcntl(volume->shared.fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE);
+}
+
+void volume_node(const Grid *grid, int64_t index, int64_t node[AXES]) {
+    for (int axis = AXES - 1; axis >= 0; axis--) {
+        node[axis] = index % grid->shape[axis];
+        index /= grid->shape[axis];
+    }
+}
