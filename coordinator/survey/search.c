@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 enum { SAMPLE_ROWS = 200 }; /* that are not comments: the header is among these */
 
@@ -16,6 +17,11 @@ typedef struct {
     bool has_run;                      /* a cell seems to hold several numbers */
 } RowShape;
 
+static bool is_missing_value(Cell cell) {
+    return (cell.length <= 9 && heading_has_word(cell, "nan inf infinity na null")) ||
+           (cell.length == 3 && strncasecmp(cell.text, "n/a", 3) == 0);
+}
+
 static RowShape shape_of(const Row *row) {
     RowShape shape = {0};
     for (int i = 0; i < row->count; i++) {
@@ -25,8 +31,7 @@ static RowShape shape_of(const Row *row) {
         bool is_number = cells_is_number(cell);
         shape.filled++;
         shape.numbers += is_number;
-        bool is_near = is_number || isdigit((unsigned char)cell.text[0]) ||
-                       (cell.length <= 9 && heading_has_word(cell, "nan inf infinity"));
+        bool is_near = is_number || isdigit((unsigned char)cell.text[0]) || is_missing_value(cell);
         uint64_t bit = i < 64 ? UINT64_C(1) << i : 0;
         shape.near_numbers += is_near;
         shape.pattern |= is_number ? bit : 0;
@@ -94,7 +99,7 @@ static bool is_data(const Search *search, const Row *row, RowCursor after) {
     if (in_line >= search->required && in_line > 1)
         return true;
     return next.count == row->count && next_shape.numbers >= search->required &&
-           next_shape.filled - next_shape.numbers > 0 && (shape.pattern & ~next_shape.pattern) == 0;
+           (shape.pattern & ~next_shape.pattern) == 0;
 }
 
 bool search_data(const Search *search, RowCursor cursor, Row *row) {

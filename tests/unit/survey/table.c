@@ -107,6 +107,8 @@ Test(table, what_is_wrong_or_in_doubt_is_refused_at_its_line) {
         {"x,y,z\n1,2,3\n#N/A,2,3\n", 3, "p.csv:3: x is \"#N/A\""},
         {"x,y,z\n1,2,3\n-,-,-\n", 3, "p.csv:3: x is \"-\""},
         {"R1 1O0 20 by the road\nR2 110 20\n", 2, "p.csv:1:"},
+        {"about 5,20\n110,20\n", 2, "p.csv:1:"},
+        {"n/a,n/a\n110,20\n", 2, "p.csv:1:"},
         {"x,y,z\n\n1,,3\n", 3, "p.csv:3: y is missing"},
         {"x,y,z\n1,2,1e999\n", 3, "p.csv:2: z is \"1e999\""},
         {"x,y,z\n1,2,3\n1,000,2,3\n", 3, "p.csv:3: this row has 4 columns"},
