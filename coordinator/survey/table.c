@@ -1,7 +1,7 @@
 #include "coordinator/survey/table.h"
 
+#include "coordinator/survey/columns.h"
 #include "coordinator/survey/heading.h"
-#include "coordinator/survey/layout.h"
 #include "proto/box.h"
 
 #include <inttypes.h>
@@ -12,7 +12,7 @@
 typedef struct {
     const char *path;
     const TableRequest *request;
-    Layout layout;
+    Columns columns;
     Table *table;
     int64_t capacity;
 
@@ -51,35 +51,35 @@ static Status make_room(Reader *reader, const Row *row, Error *error) {
 }
 
 static Status refuse_cell(const Reader *reader, const Row *row, int c, Error *error) {
-    Cell cell = cells_at(row, reader->layout.cell[c]);
+    Cell cell = cells_at(row, reader->columns.cell[c]);
     const char *name = reader->request->columns[c].name;
     if (cell.length == 0)
         error_at(error, where_of(reader, row), "%s is missing from this row", name);
     else
         error_at(error, where_of(reader, row), "%s is \"%.*s\", which is not a finite number", name,
                  cells_shown(cell), cell.text);
-    error_detail(error, "going by line %d, %s is column %d", reader->layout.width_line, name,
-                 reader->layout.cell[c] + 1);
+    error_detail(error, "going by line %d, %s is column %d", reader->columns.width_line, name,
+                 reader->columns.cell[c] + 1);
     return error_hint(error, "put a plain number there, or # before the row to leave it out");
 }
 
 /* A row with too many cells may have had a number split, and its columns shifted. Words at its
  * end are harmless. */
 static Status check_width(const Reader *reader, const Row *row, Error *error) {
-    const Layout *layout = &reader->layout;
+    const Columns *columns = &reader->columns;
     int last_used = 0;
     for (int c = 0; c < reader->request->column_count; c++)
-        last_used = layout->cell[c] > last_used ? layout->cell[c] : last_used;
-    if (row->count <= layout->width)
+        last_used = columns->cell[c] > last_used ? columns->cell[c] : last_used;
+    if (row->count <= columns->width)
         return STATUS_OK;
     int first_word = last_used + 1;
     while (first_word < row->count &&
            (row->cells[first_word].length == 0 || cells_is_number(row->cells[first_word])))
         first_word++;
-    if (first_word <= max_i64(layout->width - 1, last_used + 1) && first_word < row->count)
+    if (first_word <= max_i64(columns->width - 1, last_used + 1) && first_word < row->count)
         return STATUS_OK;
     error_at(error, where_of(reader, row), "this row has %d columns, but line %d has %d",
-             row->count, layout->width_line, layout->width);
+             row->count, columns->width_line, columns->width);
     if (row->start.separator == ',')
         return error_hint(error, "commas separate the columns here, so write numbers as 1234.5");
     return error_hint(error, "give every column a heading, and quote text that has blanks in it");
@@ -115,14 +115,14 @@ static Status take_row(Reader *reader, const Row *row, Error *error) {
     for (int c = 0; c < request->column_count; c++) {
         if (!table->has[c])
             continue;
-        Cell cell = cells_at(row, reader->layout.cell[c]);
+        Cell cell = cells_at(row, reader->columns.cell[c]);
         Number number;
         if (!cells_number(cell, reader->known, &number) ||
-            !isfinite(number.value * reader->layout.scale[c]))
-            return layout_is_decoration(&reader->layout, request, row)
+            !isfinite(number.value * reader->columns.scale[c]))
+            return columns_is_decoration(&reader->columns, request, row)
                        ? STATUS_OK
                        : refuse_cell(reader, row, c, error);
-        values[c] = number.value * reader->layout.scale[c];
+        values[c] = number.value * reader->columns.scale[c];
         note_mark(reader, row, cell, number);
     }
     TRY(check_width(reader, row, error));
@@ -135,14 +135,14 @@ static Status take_row(Reader *reader, const Row *row, Error *error) {
 }
 
 static Status take_rows(Reader *reader, Error *error) {
-    RowCursor cursor = reader->layout.body;
+    RowCursor cursor = reader->columns.body;
     Row row;
     reader->table->row_count = 0;
     while (cells_next_row(&cursor, &row))
         if (!row.is_comment)
             TRY(take_row(reader, &row, error));
     if (reader->table->row_count == 0)
-        return error_at(error, ((Where){reader->path, reader->layout.width_line, 0}),
+        return error_at(error, ((Where){reader->path, reader->columns.width_line, 0}),
                         "there are no rows of numbers under this header");
     return STATUS_OK;
 }
@@ -153,7 +153,7 @@ static DecimalMark settle_mark(const Reader *reader) {
     if (reader->shown[MARK_POINT] != reader->shown[MARK_COMMA])
         return reader->shown[MARK_POINT] ? MARK_POINT : MARK_COMMA;
     bool is_plain = !reader->shown[MARK_COMMA] && reader->doubtful[MARK_COMMA].line == 0 &&
-                    (reader->layout.body.separator != ';' || reader->layout.width == 1);
+                    (reader->columns.body.separator != ';' || reader->columns.width == 1);
     return is_plain ? MARK_POINT : MARK_NONE;
 }
 
@@ -179,9 +179,9 @@ Status table_parse(const char *path, const Text *text, const TableRequest *reque
                    Error *error) {
     *table = (Table){0};
     Reader reader = {.path = path, .request = request, .table = table};
-    TRY(layout_find(path, text, request, &reader.layout, error));
+    TRY(columns_find(path, text, request, &reader.columns, error));
     for (int c = 0; c < request->column_count; c++)
-        table->has[c] = reader.layout.cell[c] >= 0;
+        table->has[c] = reader.columns.cell[c] >= 0;
     Status status = take_rows(&reader, error);
     if (status == STATUS_OK)
         status = resolve_doubts(&reader, error);

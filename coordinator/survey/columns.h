@@ -1,7 +1,7 @@
 /* Works out from a table's first rows how it is separated, where its numbers start, and which of
  * its columns are the wanted ones. */
-#ifndef ISOFD_COORDINATOR_SURVEY_LAYOUT_H
-#define ISOFD_COORDINATOR_SURVEY_LAYOUT_H
+#ifndef ISOFD_COORDINATOR_SURVEY_COLUMNS_H
+#define ISOFD_COORDINATOR_SURVEY_COLUMNS_H
 
 #include "coordinator/survey/cells.h"
 #include "coordinator/survey/table.h"
@@ -12,12 +12,12 @@ typedef struct {
     double scale[MAX_TABLE_COLUMNS]; /* to metres or seconds */
     bool has_header;
     int width, width_line; /* the cells of the header, or else of the first row, and its line */
-} Layout;
+} Columns;
 
-MUST_CHECK Status layout_find(const char *path, const Text *text, const TableRequest *request,
-                              Layout *layout, Error *error);
+MUST_CHECK Status columns_find(const char *path, const Text *text, const TableRequest *request,
+                               Columns *columns, Error *error);
 
 /* Whether a row of the body is the header or its units again, or a rule of dashes. */
-bool layout_is_decoration(const Layout *layout, const TableRequest *request, const Row *row);
+bool columns_is_decoration(const Columns *columns, const TableRequest *request, const Row *row);
 
 #endif

@@ -1,4 +1,4 @@
-#include "coordinator/survey/layout.h"
+#include "coordinator/survey/columns.h"
 
 #include "coordinator/log.h"
 #include "coordinator/survey/heading.h"
@@ -44,12 +44,12 @@ static Status refuse_missing(const Search *search, const Row *header, const Tabl
 }
 
 /* The one column of numbers that no heading has claimed, or -1. */
-static int leftover_column(const Search *search, const Layout *layout, const Row *data) {
+static int leftover_column(const Search *search, const Columns *columns, const Row *data) {
     int found = -1, count = 0;
     for (int i = 0; i < data->count; i++) {
         bool is_free = cells_is_number(data->cells[i]);
         for (int c = 0; c < search->request->column_count; c++)
-            is_free = is_free && layout->cell[c] != i;
+            is_free = is_free && columns->cell[c] != i;
         found = is_free ? i : found;
         count += is_free;
     }
@@ -58,9 +58,9 @@ static int leftover_column(const Search *search, const Layout *layout, const Row
 
 /* `units` is the row under the header, which may give them instead. */
 static Status take_heading(const Search *search, const Row *header, const Row *units, int c,
-                           Layout *layout, Error *error) {
+                           Columns *columns, Error *error) {
     const TableColumn *column = &search->request->columns[c];
-    int index = layout->cell[c] = heading_find(header, column, 0);
+    int index = columns->cell[c] = heading_find(header, column, 0);
     if (index < 0)
         return column->need == COLUMN_REQUIRED ? refuse_missing(search, header, column, error)
                                                : STATUS_OK;
@@ -78,39 +78,39 @@ static Status take_heading(const Search *search, const Row *header, const Row *u
                  cells_shown(cell), cell.text);
         return error_hint(error, "give %s in %s", column->name, heading_units(column->quantity));
     }
-    layout->scale[c] = heading.scale > 0 ? heading.scale : under.is_unit ? under.scale : 1;
+    columns->scale[c] = heading.scale > 0 ? heading.scale : under.is_unit ? under.scale : 1;
     return STATUS_OK;
 }
 
-static bool fills_columns(const Search *search, const Layout *layout, const Row *row) {
+static bool fills_columns(const Search *search, const Columns *columns, const Row *row) {
     for (int c = 0; c < search->request->column_count; c++)
-        if (layout->cell[c] >= 0 && !cells_is_number(cells_at(row, layout->cell[c])))
+        if (columns->cell[c] >= 0 && !cells_is_number(cells_at(row, columns->cell[c])))
             return false;
     return true;
 }
 
 static Status take_header(const Search *search, const Row *header, const Row *first_data,
-                          Layout *layout, Error *error) {
+                          Columns *columns, Error *error) {
     const TableRequest *request = search->request;
-    RowCursor cursor = layout->body;
+    RowCursor cursor = columns->body;
     Row units, data;
     if (!cells_next_row(&cursor, &units))
         units.count = 0;
-    if (!search_data(search, layout->body, &data))
+    if (!search_data(search, columns->body, &data))
         data.count = 0;
-    layout->has_header = true;
-    layout->width = header->count;
-    layout->width_line = header->start.line;
+    columns->has_header = true;
+    columns->width = header->count;
+    columns->width_line = header->start.line;
     for (int c = 0; c < request->column_count; c++)
-        TRY(take_heading(search, header, &units, c, layout, error));
+        TRY(take_heading(search, header, &units, c, columns, error));
     for (int c = 0; c < request->column_count; c++) {
-        if (layout->cell[c] >= 0 || request->columns[c].need != COLUMN_ANY_NAME)
+        if (columns->cell[c] >= 0 || request->columns[c].need != COLUMN_ANY_NAME)
             continue;
-        layout->cell[c] = leftover_column(search, layout, &data);
-        if (layout->cell[c] < 0)
+        columns->cell[c] = leftover_column(search, columns, &data);
+        if (columns->cell[c] < 0)
             return refuse_missing(search, header, &request->columns[c], error);
     }
-    if (first_data->start.line < header->start.line && fills_columns(search, layout, first_data)) {
+    if (first_data->start.line < header->start.line && fills_columns(search, columns, first_data)) {
         error_at(error, where_of(search, first_data),
                  "this row of numbers stands above the header, which is on line %d",
                  header->start.line);
@@ -150,11 +150,11 @@ static void warn_of_strange_header(const Search *search, const Row *data) {
     log_warning_from(&warning);
 }
 
-static Status take_in_order(const Search *search, const Row *data, Layout *layout, Error *error) {
+static Status take_in_order(const Search *search, const Row *data, Columns *columns, Error *error) {
     int spare = count_numbers(data) - search->required, index = 0;
-    layout->body = data->start;
-    layout->width = data->count;
-    layout->width_line = data->start.line;
+    columns->body = data->start;
+    columns->width = data->count;
+    columns->width_line = data->start.line;
     for (int c = 0; c < search->request->column_count && spare >= 0; c++) {
         const TableColumn *column = &search->request->columns[c];
         if (column->need == COLUMN_OPTIONAL && spare > 0)
@@ -163,7 +163,7 @@ static Status take_in_order(const Search *search, const Row *data, Layout *layou
             continue;
         while (!cells_is_number(data->cells[index]))
             index++;
-        layout->cell[c] = index++;
+        columns->cell[c] = index++;
     }
     if (spare != 0)
         return refuse_count(search, data, error);
@@ -171,14 +171,14 @@ static Status take_in_order(const Search *search, const Row *data, Layout *layou
     return STATUS_OK;
 }
 
-Status layout_find(const char *path, const Text *text, const TableRequest *request, Layout *layout,
-                   Error *error) {
+Status columns_find(const char *path, const Text *text, const TableRequest *request,
+                    Columns *columns, Error *error) {
     Search search = {path, request, {text->bytes, 1, ','}, 0};
-    *layout = (Layout){0};
+    *columns = (Columns){0};
     for (int c = 0; c < request->column_count; c++) {
         search.required += is_required(&request->columns[c]);
-        layout->cell[c] = -1;
-        layout->scale[c] = 1;
+        columns->cell[c] = -1;
+        columns->scale[c] = 1;
     }
     search.top.separator = search_separator(&search);
 
@@ -187,9 +187,9 @@ Status layout_find(const char *path, const Text *text, const TableRequest *reque
         error_at(error, ((Where){path, 0, 0}), "there are no rows of numbers in this file");
         return hint_at_header(&search, error);
     }
-    if (search_header(&search, &data, &header, &layout->body) == NAMES_NONE)
-        return take_in_order(&search, &data, layout, error);
-    return take_header(&search, &header, &data, layout, error);
+    if (search_header(&search, &data, &header, &columns->body) == NAMES_NONE)
+        return take_in_order(&search, &data, columns, error);
+    return take_header(&search, &header, &data, columns, error);
 }
 
 /* A lone dash elsewhere stands for a missing value. */
@@ -200,38 +200,38 @@ static bool is_rule(const Row *row) {
     return true;
 }
 
-static bool is_header_again(const Layout *layout, const TableRequest *request, Row row) {
+static bool is_header_again(const Columns *columns, const TableRequest *request, Row row) {
     heading_tidy_row(&row);
     int named = 0;
     for (int c = 0; c < request->column_count; c++) {
-        Heading heading = heading_read(cells_at(&row, layout->cell[c]), &request->columns[c]);
-        if (heading.names_column && (heading.scale > 0 ? heading.scale : 1) == layout->scale[c])
+        Heading heading = heading_read(cells_at(&row, columns->cell[c]), &request->columns[c]);
+        if (heading.names_column && (heading.scale > 0 ? heading.scale : 1) == columns->scale[c])
             named++;
-        else if (layout->cell[c] >= 0 && request->columns[c].need != COLUMN_ANY_NAME)
+        else if (columns->cell[c] >= 0 && request->columns[c].need != COLUMN_ANY_NAME)
             return false;
     }
     return named > 0;
 }
 
-static bool is_units(const Layout *layout, const TableRequest *request, const Row *row) {
+static bool is_units(const Columns *columns, const TableRequest *request, const Row *row) {
     int known = 0;
     for (int c = 0; c < request->column_count; c++) {
-        Cell cell = cells_at(row, layout->cell[c]);
+        Cell cell = cells_at(row, columns->cell[c]);
         Heading heading = heading_read(cell, &request->columns[c]);
         bool is_dash = cell.length > 0 && cells_has_only(cell, "-()[]") &&
-                       row->start.line == layout->width_line + 1;
+                       row->start.line == columns->width_line + 1;
         bool is_free = request->columns[c].quantity == QUANTITY_ANY && !cells_is_number(cell);
-        if (is_dash || (heading.is_unit && heading.scale == layout->scale[c]))
+        if (is_dash || (heading.is_unit && heading.scale == columns->scale[c]))
             known++;
-        else if (layout->cell[c] >= 0 && !is_free)
+        else if (columns->cell[c] >= 0 && !is_free)
             return false;
     }
     return known > 0;
 }
 
-bool layout_is_decoration(const Layout *layout, const TableRequest *request, const Row *row) {
+bool columns_is_decoration(const Columns *columns, const TableRequest *request, const Row *row) {
     if (is_rule(row))
         return true;
-    return layout->has_header &&
-           (is_header_again(layout, request, *row) || is_units(layout, request, row));
+    return columns->has_header &&
+           (is_header_again(columns, request, *row) || is_units(columns, request, row));
 }
