@@ -223,18 +223,17 @@ Status output_stop_shot(ShotOutput *shot, const TeamWork *work, const Fault *fau
     Output *output = shot->output;
     Status status = chore_collect(&shot->chore, error);
     bool disk_has_failed = status != STATUS_OK || (fault && fault->kind == FAULT_IO);
-    if (disk_has_failed)
-        lock_release_space(&output->lock);
     *saved_step = shot->saved_step;
 
     /* Each of these is worth trying whatever became of the one before. */
     Error trouble;
-    bool is_tidy = shot_output_remove(shot, OWN_DRAFT, &trouble) == STATUS_OK;
+    bool is_tidy = publish_traces(shot, shot->step, &trouble) == STATUS_OK;
+    is_tidy &= shot_output_remove(shot, OWN_DRAFT, &trouble) == STATUS_OK;
+    if (disk_has_failed)
+        lock_release_space(&output->lock);
     record_end(shot->record, &output->notes.author, fault ? OUTCOME_FAILED : OUTCOME_INTERRUPTED,
                work, fault);
     is_tidy &= record_write(shot->folder.text, shot->record, UNSYNCED, &trouble) == STATUS_OK;
-    if (!disk_has_failed)
-        is_tidy &= publish_traces(shot, shot->step, &trouble) == STATUS_OK;
     if (!is_tidy && !disk_has_failed)
         log_warning_from(&trouble);
     output->progress.steps_done -= shot->step;
