@@ -136,7 +136,7 @@ static Status bind_list(const Entry *entry, char *base, Error *error) {
     memcpy(base + key->count_offset, &count, sizeof count);
 
     Entry item = {key->item, is_lone ? entry->node : entry->node->first, entry, 0, entry->store};
-    for (; item.index < count; item.index++, item.node = item.node->next)
+    for (; item.node && item.index < count; item.index++, item.node = item.node->next)
         TRY(bind_entry(&item, items + (size_t)item.index * key->item_size, error));
     return STATUS_OK;
 }

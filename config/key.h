@@ -77,7 +77,7 @@ struct Key {
     KeyType type;
     size_t offset;
     const char *help;
-    unsigned flags;
+    uint64_t flags;
     const char *unit;
     Range range;           /* of a number, or of a list's length */
     const Word *words;     /* of a choice; or the only values that an integer may have */

@@ -5,8 +5,9 @@
 /* clang-format off */
 #define SETTING(field) offsetof(SettingsStore, settings.field)
 #define LIST_OF(type, key, count) .item = &(key), .item_size = sizeof(type), .count_offset = (count)
-#define POINT_LIST(field) KEY_LIST, SETTING(field.items), .form = "point list", \
-    LIST_OF(PointsItem, POINTS_ITEM, SETTING(field.count))
+#define POINT_LIST(field) KEY_LIST, SETTING(field) + offsetof(PointsSpec, items), \
+    LIST_OF(PointsItem, POINTS_ITEM, SETTING(field) + offsetof(PointsSpec, count)), \
+    .form = "point list"
 
 #define METRES           .unit = "m", .range = {-1e9, 1e9}
 #define POSITIVE(symbol) .unit = (symbol), .range = {0, 1e9, true}

@@ -5,6 +5,8 @@ SOURCE_FOLDERS := $(wildcard config coordinator kernels proto tests tools worker
 find_sources = $(sort $(shell find $(SOURCE_FOLDERS) -regextype egrep -regex '.*\.($(1))'))
 FORMATTED = $(call find_sources,c|h|cu|cuh)
 SCRIPTS = .ci/run $(call find_sources,sh|bash)
+# How far the static analyser follows each function's paths. Its own 225000 takes five times as long.
+TIDY_NODES ?= 40000
 LINT_VENV := $(BUILD)/lint-venv
 
 .PHONY: lint lint-all lint-format lint-tidy lint-shell format
@@ -28,7 +30,8 @@ lint-tidy: $(addprefix tidy/,$(call find_sources,c))
 tidy/%_plugin.c: TIDY_FLAGS = $(addprefix -isystem ,$(shell mpicc --showme:incdirs))
 tidy/%: FORCE
 	@echo "  TIDY  $*"
-	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) $(TIDY_FLAGS) -std=c11 -fopenmp -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(ALL_CPPFLAGS) $(TIDY_FLAGS) -std=c11 -fopenmp \
+	    -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 
 # ruff and mypy come from PyPI at fixed versions, since each release finds other things.
 lint-python: export PATH := $(abspath $(LINT_VENV))/bin:$(PATH)
