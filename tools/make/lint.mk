@@ -5,7 +5,7 @@ SOURCE_FOLDERS := $(wildcard config coordinator kernels proto tests tools worker
 find_sources = $(sort $(shell find $(SOURCE_FOLDERS) -regextype egrep -regex '.*\.($(1))'))
 FORMATTED = $(call find_sources,c|h|cu|cuh)
 SCRIPTS = .ci/run $(call find_sources,sh|bash)
-# How far the static analyser follows each function's paths. Its own 225000 takes five times as long.
+# How far the static analyser follows each function's paths. Its default is five times slower.
 TIDY_NODES ?= 40000
 LINT_VENV := $(BUILD)/lint-venv
 
