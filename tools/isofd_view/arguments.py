@@ -89,7 +89,7 @@ def _add_look(parser: Parser) -> None:
 
 def _add_plot(parser: Parser) -> None:
     parser.add_argument("path", type=Path, help=f"{PATH_HELP}; or a run file, to preview it")
-    _add_output(parser, "a .png, .pdf, .svg or .jpg", dpi=200)
+    _add_output(parser, "a .png, .pdf, .svg or .jpg", dpi=150)
     _add_shot(parser)
 
     group = parser.add_argument_group("a slice (the default, where the shot has one)")
@@ -128,7 +128,7 @@ def _add_movie(parser: Parser) -> None:
 def _add_diff(parser: Parser) -> None:
     parser.add_argument("result", type=Path, help=PATH_HELP)
     parser.add_argument("reference", type=Path, help="the same; errors are relative to this one")
-    _add_output(parser, "also draw the worst pair, as a .png, .pdf, .svg or .jpg", dpi=200)
+    _add_output(parser, "also draw the worst pair, as a .png, .pdf, .svg or .jpg", dpi=150)
     _add_shot(parser, "compare only this shot")
     parser.add_argument(
         "--tolerance",

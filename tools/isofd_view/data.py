@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -81,7 +82,7 @@ class Slice:
         if self.times_s is None:
             return f"frame {frame}"
         gap_s = np.diff(self.times_s).min(initial=1.0)
-        decimals = max(3, 1 - int(np.floor(np.log10(max(gap_s, 1e-9)))))
+        decimals = max(3, math.ceil(-math.log10(1.001 * max(gap_s, 1e-9))))
         return f"t = {self.times_s[frame]:.{decimals}f} s"
 
     def require_frames(self) -> None:

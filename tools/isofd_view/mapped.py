@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-BLOCK_VALUES = 1 << 21
+BLOCK_VALUES = 1 << 19
 
 
 def map_array(path: Path, dtype: Any, shape: tuple[int, ...], offset: int) -> Array:
@@ -45,6 +45,9 @@ def row_blocks(values: Array, multiple: int = 1) -> Iterator[Array]:
 
 def shrink(plane: Array, most: int) -> Array:
     """A copy with at most `most` values a side. Averaging keeps short waves from aliasing."""
+    # Three values across a pixel are enough for that, and bound the work on a huge plane.
+    a, b = (math.ceil(count / (3 * most)) for count in plane.shape)
+    plane = plane[a // 2 :: a, b // 2 :: b]
     factors = [math.ceil(count / most) for count in plane.shape]
     parts = []
     for block in row_blocks(plane, factors[0]):

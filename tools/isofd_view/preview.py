@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -97,6 +96,6 @@ def plot_run_file(
         )
         if done.returncode != 0:
             # Its own message has the line, the value and the remedy.
-            sys.stderr.write(done.stderr)
-            raise SystemExit(done.returncode if done.returncode > 0 else 128 - done.returncode)
+            said = [line.strip() for line in done.stderr.splitlines()]
+            raise ViewError("; ".join(said) or f"isofd-coord ended with status {done.returncode}")
         return plot_preview_folder(Path(folder), options, density=density)
