@@ -19,7 +19,7 @@ $(BUILD)/share/isofd/python/%: tools/%
 test-python: all
 	ISOFD_BUILD=$(abspath $(BUILD)) timeout 600 $(PYTHON) -B -m pytest tests/python $(PYTEST_FLAGS)
 # The sanitizers see nothing of Python, and the C tests cover the programs.
-test: $(if $(SANITIZE),,test-python)
+check: $(if $(SANITIZE),,test-python)
 
 lint-python:
 	ruff check --config tools/pyproject.toml tools tests/python
