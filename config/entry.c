@@ -10,6 +10,7 @@
 #include <strings.h>
 
 #define COMMA_HINT "write numbers with a decimal point, and no separator between thousands"
+#define ASCII_HINT "it holds characters outside ASCII, which may look like plain ones; retype it"
 
 Entry entry_child(const Entry *section, const Key *key) {
     return (Entry){key, node_given(section->node, key->name), section, 0, section->store};
@@ -44,6 +45,12 @@ static bool has_bare_comma(const Node *list) {
         if (item->follows_bare_comma)
             return true;
     return false;
+}
+
+static bool is_ascii(const char *text) {
+    while (*text && isascii(*text))
+        text++;
+    return *text == '\0';
 }
 
 /* For text where a number or a section should be. */
@@ -93,6 +100,8 @@ Status entry_refuse(const Entry *entry, Error *error) {
         error_hint(error, "give a value, or remove the key to have %s", key->preset);
     else if (node->kind == NODE_LIST && node_count(node) > AXES && has_bare_comma(node))
         error_hint(error, COMMA_HINT);
+    else if (node->kind == NODE_TEXT && !is_ascii(node->text) && !strchr(node->text, '.'))
+        error_hint(error, ASCII_HINT);
     else if (node->kind == NODE_TEXT && key->words)
         hint_at_word(entry, error);
     else if (node->kind == NODE_TEXT && key->type != KEY_NAME)
@@ -145,6 +154,8 @@ Status entry_refuse_unknown(const Entry *section, const Node *child, Error *erro
         return error_hint(error, "%s", syntax_colon_hint(name));
     if (isdigit((unsigned char)name[0]) && child->kind == NODE_EMPTY)
         return error_hint(error, COMMA_HINT "; put a list in square brackets");
+    if (!is_ascii(name))
+        return error_hint(error, ASCII_HINT);
     if (strchr(name, '.'))
         return error_hint(error, "dots are for --set; in a file, indent a key under its section");
 

@@ -88,7 +88,7 @@ Phrase key_expects(const Key *key) {
     } else if (key->type == KEY_LIST) {
         phrase_add(&phrase, "a list, each item %s", key_expects(key->item).text);
     } else if (key->type == KEY_NAME) {
-        phrase_add(&phrase, "up to %d letters, digits, _, - and .", MAX_NAME_BYTES);
+        phrase_add(&phrase, "up to %d ASCII letters, digits, _, - and .", MAX_NAME_BYTES);
     } else if (key->type == KEY_AXES) {
         phrase_add(&phrase, "xyz in any order (2D: xz or zx)");
     } else if (key->type == KEY_PATH) {

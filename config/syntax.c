@@ -34,14 +34,17 @@ static void replace_odd_spaces(char *text) {
     *to = '\0';
 }
 
-/* libyaml refuses a tab even on a blank line, before a comment or after a dash. */
-static void replace_harmless_tabs(char *text) {
+/* libyaml refuses a tab even on a blank line, before a comment or after a dash. The fences of a
+ * Markdown block, copied along with it, become comments. */
+static void tidy_line_starts(char *text) {
     for (char *line = text; *line;) {
         char *start = line + strspn(line, " \t");
         if (strchr("#\n", *start))
             memset(line, ' ', (size_t)(start - line));
         else if (*start == '-')
             memset(start + 1, ' ', strspn(start + 1, " \t"));
+        else if (strncmp(start, "```", 3) == 0)
+            *start = '#';
         line = strchrnul(start, '\n');
         line += *line == '\n';
     }
@@ -49,7 +52,7 @@ static void replace_harmless_tabs(char *text) {
 
 void syntax_tidy(char *text) {
     replace_odd_spaces(text);
-    replace_harmless_tabs(text);
+    tidy_line_starts(text);
 }
 
 const char *syntax_colon_hint(const char *text) {

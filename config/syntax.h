@@ -6,8 +6,8 @@
 
 #define SYNTAX_BACKSLASH_HINT "a backslash in double quotes starts an escape; write paths with /"
 
-/* Turns invisible characters that would stop the parser, or end up in a key, into plain spaces.
- * Lines and columns stay as they are. */
+/* Turns invisible characters that would stop the parser, or end up in a key, into plain spaces,
+ * and passes over Markdown fences. Lines and columns stay as they are. */
 void syntax_tidy(char *text);
 
 /* The remedy for text such as "spacing:10" or "spacing = 10"; NULL when it is not like that. */

@@ -60,6 +60,7 @@ Test(refusals, a_bad_value_is_shown_with_what_would_do) {
         {"run.workers=[2]", "is a list of 1"},
         {"run.skip_quiet=maybe", "true or false"},
         {"run.backend=cdua", "auto, cuda or cpu|did you mean cuda?"},
+        {"run.backend=ｃｐｕ", "outside ASCII"},
         {"grid.order=10", "2, 4, 6, 8, 12 or 16"},
         {"grid.shape=[4, 0, 4]", "grid.shape[1] is '0'"},
         {"grid.shape=41", "[x, y, z]"},

@@ -60,7 +60,8 @@ Test(saved, bytes_that_are_not_text_are_refused_with_the_cause) {
 
 Test(saved, document_marks_change_nothing) {
     const char *files[] = {"---\n" LEAST_RUN, "%YAML 1.2\n---\n" LEAST_RUN "...\n",
-                           LEAST_RUN "---\n", "---\n# title\n---\n" LEAST_RUN};
+                           LEAST_RUN "---\n", "```yaml\n" LEAST_RUN "```\n",
+                           "---\n# title\n---\n" LEAST_RUN};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         cr_expect_eq(accepted(files[i], NULL)->velocity.constant, 2000);
 }
