@@ -3,7 +3,7 @@
 #include "coordinator/log.h"
 #include "coordinator/output/layout.h"
 #include "coordinator/output/sidecar.h"
-#include "coordinator/output/tally.h"
+#include "coordinator/output/totals.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -18,7 +18,7 @@ typedef struct {
     json_t *job;
     json_t *peers; /* the report of this launch's coordinators that have ended, or NULL */
     json_t *shots;
-    Tally tally;
+    Totals totals;
     Outcome shots_outcome;
     json_t *shot_fault;                     /* of the first shot that failed */
     int64_t stranger_count, first_stranger; /* shots of another job */
@@ -74,7 +74,7 @@ static void add_shot(Merge *merge, int64_t id, const json_t *record) {
         json_object_set_new(shot, "other_job", json_true());
     } else {
         json_object_set_new(shot, "loop_seconds",
-                            stored_real(tally_add_record(&merge->tally, record)));
+                            stored_real(totals_add_record(&merge->totals, record)));
         merge->shots_outcome = worse(merge->shots_outcome, status);
         if (!merge->shot_fault && record_has_status(record, outcome_name(OUTCOME_FAILED)))
             merge->shot_fault = json_incref(json_object_get(record, "fault"));
@@ -170,11 +170,11 @@ static void add_workers(Merge *merge, json_t *report) {
     json_t *worker, *halo = json_array();
     size_t index;
     json_array_foreach (json_object_get(merge->peers, "workers"), index, worker)
-        tally_add_worker(&merge->tally, launch_name, worker);
+        totals_add_worker(&merge->totals, launch_name, worker);
     json_array_foreach (merge->notes->workers, index, worker)
-        tally_add_worker(&merge->tally, launch_name, worker);
-    const json_t *launch = tally_find_launch(&merge->tally, launch_name);
-    json_t *workers = tally_workers(launch);
+        totals_add_worker(&merge->totals, launch_name, worker);
+    const json_t *launch = totals_find_launch(&merge->totals, launch_name);
+    json_t *workers = totals_workers(launch);
     json_array_foreach (workers, index, worker) {
         if (json_is_string(json_object_get(worker, "halo")))
             json_array_append(halo, json_object_get(worker, "halo"));
@@ -194,7 +194,7 @@ static json_t *build_report(Merge *merge) {
     json_array_extend(recovered, merge->notes->recovered);
     add_verdict(merge, coordinators, report);
     add_workers(merge, report);
-    double seconds = tally_loop_seconds(&merge->tally), cells = merge->tally.cells_updated;
+    double seconds = totals_loop_seconds(&merge->totals), cells = merge->totals.cells_updated;
     json_t *rest = json_pack(
         "{sf sI so so so so so sO so so so}", "dt", plan->domain.dt_s, "steps",
         (json_int_t)plan->asked_steps, "loop_seconds", stored_real(seconds), "cells_updated",
@@ -218,13 +218,13 @@ Status report_write(const Plan *plan, const RunNotes *notes, const FolderLock *l
                    .job = record_job(plan, NULL),
                    .peers = read_peers(plan, &notes->author, path.text),
                    .shots = json_array(),
-                   .tally = tally_create()};
+                   .totals = totals_create()};
     Status status = add_shots(&merge, error);
     if (status == STATUS_OK)
         status = stored_write(path.text, build_report(&merge), NULL, 0, SYNCED, error);
     if (status == STATUS_OK)
         status = disk_sync_folder(directory, error);
-    tally_destroy(&merge.tally);
+    totals_destroy(&merge.totals);
     json_decref(merge.job);
     json_decref(merge.peers);
     json_decref(merge.shots);

@@ -1,23 +1,23 @@
-#include "coordinator/output/tally.h"
+#include "coordinator/output/totals.h"
 
 #include "coordinator/output/stored.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-Tally tally_create(void) {
-    return (Tally){.loops = json_array(), .launches = json_object()};
+Totals totals_create(void) {
+    return (Totals){.loops = json_array(), .launches = json_object()};
 }
 
-void tally_destroy(Tally *tally) {
-    json_decref(tally->loops);
-    json_decref(tally->launches);
+void totals_destroy(Totals *totals) {
+    json_decref(totals->loops);
+    json_decref(totals->launches);
 }
 
-static json_t *launch_entry(Tally *tally, const char *launch) {
-    if (!json_object_get(tally->launches, launch))
-        json_object_set_new(tally->launches, launch, json_pack("{s{}}", "workers"));
-    return json_object_get(tally->launches, launch);
+static json_t *launch_entry(Totals *totals, const char *launch) {
+    if (!json_object_get(totals->launches, launch))
+        json_object_set_new(totals->launches, launch, json_pack("{s{}}", "workers"));
+    return json_object_get(totals->launches, launch);
 }
 
 /* A worker's entry has the `worker` as it is reported, and when the try that described it began. */
@@ -52,16 +52,16 @@ static void add_work(json_t *launch, json_t *worker, double started) {
     }
 }
 
-double tally_add_record(Tally *tally, const json_t *record) {
+double totals_add_record(Totals *totals, const json_t *record) {
     double total_s = 0;
     size_t index, member;
     json_t *attempt, *worker;
     json_array_foreach (json_object_get(record, "tries"), index, attempt) {
-        json_t *launch = launch_entry(tally, stored_get_text(record, "launch"));
+        json_t *launch = launch_entry(totals, stored_get_text(record, "launch"));
         double started = stored_get_number(attempt, "loop_started");
         double seconds = fmax(stored_get_number(attempt, "loop_seconds"), 0);
-        json_array_append_new(tally->loops, json_pack("[ff]", started, seconds));
-        tally->cells_updated += stored_get_number(attempt, "cells_updated");
+        json_array_append_new(totals->loops, json_pack("[ff]", started, seconds));
+        totals->cells_updated += stored_get_number(attempt, "cells_updated");
         total_s += seconds;
         if (note_if_latest(launch, started)) {
             json_object_set(launch, "backend", json_object_get(record, "backend"));
@@ -75,8 +75,8 @@ double tally_add_record(Tally *tally, const json_t *record) {
     return total_s;
 }
 
-void tally_add_worker(Tally *tally, const char *launch, json_t *worker) {
-    json_t *entry = worker_entry(launch_entry(tally, launch), worker);
+void totals_add_worker(Totals *totals, const char *launch, json_t *worker) {
+    json_t *entry = worker_entry(launch_entry(totals, launch), worker);
     json_object_update(json_object_get(entry, "worker"), worker);
 }
 
@@ -101,8 +101,8 @@ static int compare_loops(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
-double tally_loop_seconds(const Tally *tally) {
-    json_t **loops = sorted_items(tally->loops, compare_loops);
+double totals_loop_seconds(const Totals *totals) {
+    json_t **loops = sorted_items(totals->loops, compare_loops);
     if (!loops)
         return NAN;
     double total_s = 0, covered_until = -INFINITY;
@@ -115,12 +115,12 @@ double tally_loop_seconds(const Tally *tally) {
     return total_s;
 }
 
-json_t *tally_find_launch(const Tally *tally, const char *launch) {
-    json_t *found = json_object_get(tally->launches, launch), *entry;
+json_t *totals_find_launch(const Totals *totals, const char *launch) {
+    json_t *found = json_object_get(totals->launches, launch), *entry;
     const char *name;
     if (found)
         return found;
-    json_object_foreach (tally->launches, name, entry) {
+    json_object_foreach (totals->launches, name, entry) {
         if (!found || stored_get_number(entry, "started") > stored_get_number(found, "started"))
             found = entry;
     }
@@ -138,7 +138,7 @@ static int compare_workers(const void *a, const void *b) {
     return 0;
 }
 
-json_t *tally_workers(const json_t *launch) {
+json_t *totals_workers(const json_t *launch) {
     json_t *unsorted = json_array(), *workers = json_array(), *entry;
     const char *key;
     json_object_foreach (json_object_get(launch, "workers"), key, entry) {

@@ -1,6 +1,6 @@
 /* Sums over the tries of many shots: time, cells, and what each worker did. */
-#ifndef ISOFD_COORDINATOR_OUTPUT_TALLY_H
-#define ISOFD_COORDINATOR_OUTPUT_TALLY_H
+#ifndef ISOFD_COORDINATOR_OUTPUT_TOTALS_H
+#define ISOFD_COORDINATOR_OUTPUT_TOTALS_H
 
 #include <jansson.h>
 #include <stdint.h>
@@ -11,25 +11,25 @@ typedef struct {
      * and `kernel` of its latest try. */
     json_t *launches;
     double cells_updated;
-} Tally;
+} Totals;
 
-Tally tally_create(void);
-void tally_destroy(Tally *tally);
+Totals totals_create(void);
+void totals_destroy(Totals *totals);
 
 /* Adds the tries of a record, which may be malformed in any way, and gives their seconds. */
-double tally_add_record(Tally *tally, const json_t *record);
+double totals_add_record(Totals *totals, const json_t *record);
 
 /* Lists a worker as it last was, with the time that the records give it. Call it after them. */
-void tally_add_worker(Tally *tally, const char *launch, json_t *worker);
+void totals_add_worker(Totals *totals, const char *launch, json_t *worker);
 
 /* The time during which any of the loops ran. */
-double tally_loop_seconds(const Tally *tally);
+double totals_loop_seconds(const Totals *totals);
 
 /* The entry in `launches` of that launch or, if it has none, of the latest; NULL if there is none.
  */
-json_t *tally_find_launch(const Tally *tally, const char *launch);
+json_t *totals_find_launch(const Totals *totals, const char *launch);
 
 /* A new list of such an entry's workers, by coordinator and rank. */
-json_t *tally_workers(const json_t *launch);
+json_t *totals_workers(const json_t *launch);
 
 #endif
