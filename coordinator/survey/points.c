@@ -42,7 +42,7 @@ static Status make_room(Builder *builder, double more, Error *error) {
     if ((int64_t)total <= builder->capacity)
         return STATUS_OK;
     int64_t capacity = max_i64((int64_t)total, min_i64(2 * builder->capacity, builder->limit));
-    Point *points = realloc(list->points, (size_t)capacity * sizeof *points);
+    Point *points = reallocarray(list->points, (size_t)capacity, sizeof *points);
     if (!points)
         return error_set(error, STATUS_INPUT, "not enough memory for %.0f %ss", total, list->noun);
     list->points = points;

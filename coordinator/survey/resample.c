@@ -65,7 +65,7 @@ static Status refuse_memory(int64_t levels, Error *error) {
 
 static Status prepare_warp(Resampler *resampler, TraceTiming timing, Error *error) {
     Span span = resampler->span;
-    resampler->fade = malloc((size_t)span.fading * sizeof *resampler->fade);
+    resampler->fade = calloc((size_t)span.fading + 1, sizeof *resampler->fade);
     if (!resampler->fade)
         return refuse_memory(span.whole, error);
     for (int64_t i = 0; i < span.fading; i++)

@@ -84,7 +84,10 @@ static void read_spectrum(Wavelet *wavelet, const kiss_fft_cpx *bins, int length
 }
 
 static Status measure_spectrum(Wavelet *wavelet, Error *error) {
-    int length = kiss_fftr_next_fast_size_real((int)max_i64(2 * wavelet->sample_count, 1 << 15));
+    /* Padding draws the spectrum finely; a long file's is fine as it is. */
+    int64_t count = wavelet->sample_count;
+    int length =
+        kiss_fftr_next_fast_size_real((int)max_i64(2 * count, min_i64(64 * count, 1 << 20)));
     kiss_fftr_cfg fft = kiss_fftr_alloc(length, 0, NULL, NULL);
     float *padded = calloc((size_t)length, sizeof *padded);
     kiss_fft_cpx *bins = calloc((size_t)length / 2 + 1, sizeof *bins);
@@ -199,7 +202,7 @@ static Status sample_warped(const Wavelet *wavelet, Firing firing, float *values
     int64_t longest = 2 * firing.steps + WARP_MARGIN;
     int64_t whole = (int64_t)fmin(fmax(last_step(wavelet, firing), 0), (double)longest);
     int64_t count = whole + WARP_MARGIN;
-    float *signal = malloc((size_t)count * sizeof *signal);
+    float *signal = calloc((size_t)count, sizeof *signal);
     if (!signal)
         return refuse_memory(error);
     fill(wavelet, firing, count, signal);

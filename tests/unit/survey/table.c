@@ -35,8 +35,7 @@ static void assert_all_read(const char *const *texts, size_t count, int dimensio
 Test(table, any_separator_and_spelling_of_numbers_gives_the_same_points) {
     const char *const texts[] = {
         "1250,-7.5,20\n500.25,6543210.125,30",
-        "\xEF\xBB\xBF"
-        "1250, -7.5, 20,\r\n500.25, 6543210.125, 30,\r\n\x1A",
+        "\uFEFF1250, -7.5, 20,\r\n500.25, 6543210.125, 30,\r\n\x1A",
         "1250;-7,5;20\n500,25;6543210,125;30\n",
         "sep=;\n1.250;-7,5;20\n500,25;6.543.210,125;30\n",
         "1 250;\u22127,5;20\n500,25;6\u00A0543\u00A0210,125;30\n",
@@ -78,8 +77,8 @@ Test(table, other_columns_are_ignored) {
     const char *const texts[] = {
         ",x,y,z\n0,1250,-7.5,20\n1,500.25,6543210.125,30\n",
         "#,x,y,z,water depth\n1,1250,-7.5,20,90\n2,500.25,6543210.125,30,\n",
-        "Station #,x,y,z,note\n\"A, 1\",1250,-7.5,20,\"two\nlines\"\nB,500.25,6543210.125,30,5\" "
-        "pipe\n",
+        "Station #,x,y,z\n\"A, 1\",1250,-7.5,20\n5\" pipe,500.25,6543210.125,30\n",
+        "x,y,z,note\n1250,-7.5,20,\"two\nlines\"\n500.25,6543210.125,30,\n",
         "Rec 1\t1250\t-7.5\t20\nRec 2\t500.25\t6543210.125\t30\n",
         "R1 1250 -7.5 20 by the road\nR2 500.25 6543210.125 30\n",
         "x y z note\n1250 -7.5 20 by road 66\n500.25 6543210.125 30\n",
