@@ -3,59 +3,10 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-enum { LINE_FLOATS = 16, MAX_TILE_LENGTH = 1024, TILES_PER_THREAD = 4 };
-
-/* The zeros after a row, or a plane, are also those before the next. Both strides are an odd
- * number of cache lines, so that a cell's neighbours fall in different sets of the cache. */
-FieldLayout cpu_layout(const Domain *domain) {
-    Box all = domain_box(domain);
-    int radius = domain_radius(domain);
-    int64_t row = ((divide_up(all.hi[AXIS_Z], LINE_FLOATS) + 1) | 1) * LINE_FLOATS;
-    int64_t plane = domain->dimensions == 2 ? row : ((all.hi[AXIS_Y] + radius) | 1) * row;
-    return (FieldLayout){row, plane, radius * plane + LINE_FLOATS};
-}
-
-Status cpu_prepare(Slab *slab, Error *error) {
-    cpu_unprepare(slab);
-    const Family *family = cpu_family(slab->partition.kernel);
-    if (!family) {
-        error_write(error, STATUS_WORKER, (Where){0},
-                    "this processor cannot run the kernels that run.kernel asks for");
-        return error_hint(error, "remove run.kernel, or use portable");
-    }
-    Tiling *tiling = calloc(1, sizeof *tiling);
-    if (!tiling)
-        return error_set(error, STATUS_WORKER, "out of memory");
-    slab->prepared = tiling;
-    slab->runs_resident = false;
-    int radius = slab->weights.radius;
-    bool two_steps = slab->partition.steps_per_pass == 2;
-    tiling->family = family;
-    tiling->threads = threads_count();
-    tiling->tile_length = MAX_TILE_LENGTH;
-    tiling->tile_rows = 32;
-    snprintf(slab->kernel_name, sizeof slab->kernel_name, "%s, %s a pass, %d thread%s",
-             family->name, two_steps ? "two steps" : "one step", tiling->threads,
-             tiling->threads > 1 ? "s" : "");
-    if (!two_steps)
-        return STATUS_OK;
-    int64_t rows = min_i64(tiling->tile_rows, box_length(slab->held, AXIS_Y)) + 2 * (int64_t)radius;
-    tiling->ring_plane = (rows | 1) * slab->fields[0].row;
-    tiling->ring_planes = 2 * radius + SWEEP_PLANES;
-    int64_t floats = tiling->threads * tiling->ring_planes * tiling->ring_plane;
-    return cpu_allocate(floats * (int64_t)sizeof(float), false, &tiling->rings, error);
-}
-
-void cpu_unprepare(Slab *slab) {
-    Tiling *tiling = slab->prepared;
-    if (tiling)
-        cpu_release(&tiling->rings);
-    free(tiling);
-    slab->prepared = NULL;
-}
+/* Short rows defeat prefetching, so only very long ones are cut. */
+enum { MAX_TILE_LENGTH = 1024 };
 
 typedef struct {
     const Slab *slab;
@@ -70,15 +21,15 @@ static float *corner(const Array *array, int64_t x, Box box) {
 }
 
 /* All of a sweep of `box` from plane `x` on, except for `current` and where the results go. */
-static Sweep begin_sweep(const Slab *slab, int previous, Box box, int64_t x) {
+static Sweep begin_sweep(const Advance *work, int previous, Box box, int64_t x) {
+    const Slab *slab = work->slab;
     const Domain *domain = &slab->partition.domain;
-    bool flat = domain->dimensions == 2;
-    Sweep sweep = {.weights = &slab->weights,
-                   .planes = flat || box.hi[AXIS_X] - x < SWEEP_PLANES ? 1 : SWEEP_PLANES,
+    Sweep sweep = {.weights = slab->weights,
+                   .planes = (int)min_i64(box.hi[AXIS_X] - x, work->tiling->family->planes),
                    .rows = box_length(box, AXIS_Y),
                    .length = round_up(box_length(box, AXIS_Z), LINE_FLOATS),
                    .row = slab->speed.row,
-                   .flat = flat,
+                   .flat = domain->dimensions == 2,
                    .under_surface = domain->free_surface && box.lo[AXIS_Z] == 0};
     for (int p = 0; p < sweep.planes; p++) {
         sweep.previous[p] = corner(&slab->fields[previous], x + p, box);
@@ -91,7 +42,7 @@ static Sweep begin_sweep(const Slab *slab, int previous, Box box, int64_t x) {
 static Sweep begin_first_sweep(const Advance *work, Box box, int64_t x) {
     const Slab *slab = work->slab;
     int radius = slab->weights.radius;
-    Sweep sweep = begin_sweep(slab, work->pass.previous, box, x);
+    Sweep sweep = begin_sweep(work, work->pass.previous, box, x);
     for (int i = 0; i < sweep.planes + 2 * radius; i++)
         sweep.current[i] = corner(&slab->fields[work->pass.current], x - radius + i, box);
     return sweep;
@@ -139,7 +90,7 @@ static void fill_ring(const Advance *work, const Ring *ring, int64_t x, int64_t 
     Box box = box_cut(ring->made, AXIS_X, x, end);
     for (x = box.lo[AXIS_X]; x < box.hi[AXIS_X];) {
         Sweep sweep = begin_first_sweep(work, box, x);
-        Array slots[SWEEP_PLANES];
+        Array slots[MAX_SWEEP_PLANES];
         for (int p = 0; p < sweep.planes; p++) {
             slots[p] = ring_slot(work, ring, x + p);
             sweep.next[p] = corner(&slots[p], x + p, box);
@@ -169,7 +120,7 @@ static void step_twice(const Advance *work, Box tile, int thread) {
 
     int64_t filled = ring.reach.lo[AXIS_X];
     for (int64_t x = tile.lo[AXIS_X]; x < tile.hi[AXIS_X];) {
-        Sweep sweep = begin_sweep(slab, work->pass.current, tile, x);
+        Sweep sweep = begin_sweep(work, work->pass.current, tile, x);
         fill_ring(work, &ring, filled, x + sweep.planes + radius);
         filled = x + sweep.planes + radius;
         for (int i = 0; i < sweep.planes + 2 * radius; i++) {
@@ -188,11 +139,11 @@ static void step_twice(const Advance *work, Box tile, int thread) {
 /* Tiles are numbered along y first, so that those which run together share their rims. */
 static Box find_tile(const Advance *work, int64_t number) {
     static const int AXIS_ORDER[AXES] = {AXIS_Y, AXIS_Z, AXIS_X};
-    static const int64_t UNITS[AXES] = {SWEEP_PLANES, 1, LINE_FLOATS};
+    int64_t units_of[AXES] = {work->tiling->family->planes, 1, LINE_FLOATS};
     Box tile = work->box;
     for (int i = 0; i < AXES; i++) {
         int axis = AXIS_ORDER[i];
-        int64_t count = work->tiles[axis], place = number % count, unit = UNITS[axis];
+        int64_t count = work->tiles[axis], place = number % count, unit = units_of[axis];
         int64_t units = divide_up(box_length(tile, axis), unit), lo = tile.lo[axis];
         tile = box_cut(tile, axis, lo + units * place / count * unit,
                        lo + units * (place + 1) / count * unit);
@@ -211,6 +162,22 @@ static void advance_tiles(const void *context, int64_t first, int64_t end, int t
     }
 }
 
+/* Into how many tiles to cut each column along x. More of them share out more evenly, but starting
+ * one costs as much as `overhead` planes. A quarter of a tile is allowed for the slowest thread. */
+static int64_t best_cuts(int64_t planes, int64_t columns, int threads, int overhead) {
+    int64_t most = min_i64(divide_up(planes, MAX_SWEEP_PLANES), 4 * (int64_t)threads);
+    int64_t best = 1, least_cost = INT64_MAX;
+    for (int64_t cuts = 1; threads > 1 && cuts <= most; cuts++) {
+        int64_t rounds = divide_up(columns * cuts, threads);
+        int64_t cost = (4 * rounds + 1) * (divide_up(planes, cuts) + overhead);
+        if (cost < least_cost) {
+            least_cost = cost;
+            best = cuts;
+        }
+    }
+    return best;
+}
+
 void cpu_advance(const Slab *slab, Lane lane, Pass pass, Box box) {
     (void)lane;
     if (box_is_empty(box))
@@ -219,10 +186,9 @@ void cpu_advance(const Slab *slab, Lane lane, Pass pass, Box box) {
     Advance work = {slab, tiling, pass, box, domain_box(&slab->partition.domain), {1, 1, 1}};
     int threads = (int)min_i64(threads_for_work(box_cells(box)), tiling->threads);
     work.tiles[AXIS_Y] = divide_up(box_length(box, AXIS_Y), tiling->tile_rows);
-    work.tiles[AXIS_Z] = divide_up(box_length(box, AXIS_Z), tiling->tile_length);
+    work.tiles[AXIS_Z] = divide_up(box_length(box, AXIS_Z), MAX_TILE_LENGTH);
     int64_t columns = work.tiles[AXIS_Y] * work.tiles[AXIS_Z];
-    if (threads > 1)
-        work.tiles[AXIS_X] = min_i64(divide_up((int64_t)threads * TILES_PER_THREAD, columns),
-                                     divide_up(box_length(box, AXIS_X), 16));
+    work.tiles[AXIS_X] =
+        best_cuts(box_length(box, AXIS_X), columns, threads, pass.steps * slab->weights.radius);
     threads_run(threads, columns * work.tiles[AXIS_X], advance_tiles, &work);
 }

@@ -9,7 +9,7 @@
 typedef struct {
     const Family *family;
     int threads;
-    int64_t tile_rows, tile_length; /* along y and z */
+    int64_t tile_rows; /* along y */
     /* With two steps a pass, each thread keeps its tile's middle level in a ring of planes. */
     Block rings;
     int64_t ring_plane, ring_planes;
@@ -39,10 +39,12 @@ MUST_CHECK Status cpu_scan(const Slab *slab, const int *fields, int field_count,
                            Scan *scan, Error *error);
 void cpu_stream(const Slab *slab, int a, int b);
 
-/* advance.c */
+/* prepare.c */
 FieldLayout cpu_layout(const Domain *domain);
 MUST_CHECK Status cpu_prepare(Slab *slab, Error *error);
 void cpu_unprepare(Slab *slab);
+
+/* advance.c */
 void cpu_advance(const Slab *slab, Lane lane, Pass pass, Box box);
 
 /* absorb.c */

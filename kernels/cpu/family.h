@@ -4,23 +4,24 @@
 
 #include "kernels/slab.h"
 
-/* The planes that are updated together, sharing the loads of their neighbours along x. */
-enum { SWEEP_PLANES = 2 };
+enum { MAX_SWEEP_PLANES = 4 };
+enum { LINE_FLOATS = 16 }; /* a cache line */
 
 /* One step on the same rows of a few neighbouring planes. Each pointer is to the first cell, and
  * rows are `row` floats apart in every array. */
 typedef struct {
-    const Weights *weights;
-    int planes;                                          /* 1 or SWEEP_PLANES */
-    int64_t rows, length, row;                           /* `length` is a multiple of 16 */
-    bool flat;                                           /* 2D */
-    bool under_surface;                                  /* the rows start on a free surface */
-    const float *current[SWEEP_PLANES + 2 * MAX_RADIUS]; /* from a radius before the first plane */
-    const float *previous[SWEEP_PLANES], *speed[SWEEP_PLANES];
-    const float *centre[SWEEP_PLANES]; /* NULL without density */
-    float *next[SWEEP_PLANES];
+    Weights weights;
+    int planes;                /* at most Family.planes */
+    int64_t rows, length, row; /* `length` is a multiple of 16 */
+    bool flat;                 /* 2D */
+    bool under_surface;        /* the rows start on a free surface */
+    const float
+        *current[MAX_SWEEP_PLANES + 2 * MAX_RADIUS]; /* from a radius before the first plane */
+    const float *previous[MAX_SWEEP_PLANES], *speed[MAX_SWEEP_PLANES];
+    const float *centre[MAX_SWEEP_PLANES]; /* NULL without density */
+    float *next[MAX_SWEEP_PLANES];
     /* Unless NULL, `current` is copied here, and both results are written past the caches. */
-    float *copy[SWEEP_PLANES];
+    float *copy[MAX_SWEEP_PLANES];
 } Sweep;
 
 /* Runs of cells along z, `stride` floats apart. */
@@ -49,6 +50,7 @@ typedef struct {
 
 typedef struct {
     const char *name;
+    int planes; /* as many as its registers have room for */
     void (*sweep)(const Sweep *sweep);
     void (*absorb)(const Sheet *sheet);
 } Family;

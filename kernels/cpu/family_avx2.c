@@ -5,6 +5,7 @@
 
 #define FAMILY_TARGET __attribute__((target("avx2,fma")))
 #define LANES_PER_VECTOR 8
+#define PLANES_AT_ONCE 3
 #include "kernels/cpu/vector.h"
 
 INLINE Vector vector_fma(Vector a, Vector b, Vector c) {
@@ -41,5 +42,5 @@ INLINE void vector_end_streaming(void) {
 #include "kernels/cpu/sheet.h"
 #include "kernels/cpu/sweep.h"
 
-const Family avx2_family = {"avx2", sweep_planes, absorb_sheet};
+const Family avx2_family = {"avx2", PLANES_AT_ONCE, sweep_planes, absorb_sheet};
 #endif

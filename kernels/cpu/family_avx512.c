@@ -5,6 +5,7 @@
 
 #define FAMILY_TARGET __attribute__((target("avx512f,avx2,fma")))
 #define LANES_PER_VECTOR 16
+#define PLANES_AT_ONCE 4
 #include "kernels/cpu/vector.h"
 
 INLINE Vector vector_fma(Vector a, Vector b, Vector c) {
@@ -49,5 +50,5 @@ INLINE void vector_end_streaming(void) {
 #include "kernels/cpu/sheet.h"
 #include "kernels/cpu/sweep.h"
 
-const Family avx512_family = {"avx512", sweep_planes, absorb_sheet};
+const Family avx512_family = {"avx512", PLANES_AT_ONCE, sweep_planes, absorb_sheet};
 #endif

@@ -2,6 +2,7 @@
 
 #define FAMILY_TARGET
 #define LANES_PER_VECTOR 4
+#define PLANES_AT_ONCE 1
 #include "kernels/cpu/vector.h"
 
 #if defined(__FP_FAST_FMAF) || defined(__ARM_FEATURE_FMA)
@@ -52,4 +53,4 @@ INLINE void vector_end_streaming(void) {
 #include "kernels/cpu/sheet.h"
 #include "kernels/cpu/sweep.h"
 
-const Family portable_family = {"portable", sweep_planes, absorb_sheet};
+const Family portable_family = {"portable", PLANES_AT_ONCE, sweep_planes, absorb_sheet};

@@ -1,111 +1,178 @@
-/* The plain step, written once for every family, order and dimension. */
+/* The plain step, written once for every family, order and dimension.
+ *
+ * It updates one cache line of each of several planes at a time. They share the loads of their
+ * neighbours along x, which come from furthest away, and their sums do not wait on each other. */
 #ifndef ISOFD_KERNELS_CPU_SWEEP_H
 #define ISOFD_KERNELS_CPU_SWEEP_H
 
 #include "kernels/cpu/family.h"
 #include "kernels/cpu/vector.h"
 
-/* The vectors on each side of a cell's own that its stencil can reach along z. */
-enum { SIDE_VECTORS = (MAX_RADIUS + LANES_PER_VECTOR - 1) / LANES_PER_VECTOR };
+enum {
+    LINE_VECTORS = LINE_FLOATS / LANES_PER_VECTOR,
+    SIDE_VECTORS = (MAX_RADIUS + LANES_PER_VECTOR - 1) / LANES_PER_VECTOR,
+    PREFETCH_FLOATS = 4 * LINE_FLOATS
+};
+
+/* The lines being updated: from float `at` of planes [first, first + planes) of a sweep. */
+typedef struct {
+    int radius, planes, first;
+    int64_t at;
+} Place;
+
+typedef Vector Sums[PLANES_AT_ONCE][LINE_VECTORS];
+
+#define FOR_VECTORS(place, p, v)                                                                   \
+    UNROLLED for (int(p) = 0; (p) < (place).planes; (p)++)                                         \
+        UNROLLED for (int(v) = 0; (v) < LINE_VECTORS; (v)++)
+
+/* Vector `v` of the line in plane `p` of one of a sweep's arrays. */
+#define CELLS(array, place, p, v)                                                                  \
+    ((array)[(place).first + (p)] + (place).at + (int64_t)(v)*LANES_PER_VECTOR)
+
+INLINE const float *field(const Sweep *sweep, Place place, int p, int v) {
+    return CELLS(sweep->current, place, place.radius + p, v);
+}
+
+/* The processor cannot follow this many streams by itself. These are the ones that come from
+ * memory; the rest were read a moment ago. */
+INLINE void prefetch(const Sweep *sweep, Place place) {
+    UNROLLED for (int p = 0; p < place.planes; p++) {
+        __builtin_prefetch(field(sweep, place, p + place.radius, 0) + PREFETCH_FLOATS);
+        __builtin_prefetch(CELLS(sweep->previous, place, p, 0) + PREFETCH_FLOATS);
+        __builtin_prefetch(CELLS(sweep->speed, place, p, 0) + PREFETCH_FLOATS);
+    }
+}
+
+INLINE void start_with_centre(Sums sums, const Sweep *sweep, Place place) {
+    if (sweep->centre[0]) {
+        FOR_VECTORS(place, p, v) {
+            sums[p][v] = vector_load(CELLS(sweep->centre, place, p, v));
+        }
+    } else {
+        FOR_VECTORS(place, p, v) {
+            sums[p][v] = vector_all(sweep->weights.centre);
+        }
+    }
+    FOR_VECTORS(place, p, v) {
+        sums[p][v] *= vector_load(field(sweep, place, p, v));
+    }
+}
+
+INLINE Vector add_pair(Vector sum, float weight, Vector before, Vector after) {
+    return vector_pin(vector_fma(vector_all(weight), before + after, sum));
+}
+
+INLINE void add_along_x(Sums sums, const Sweep *sweep, Place place) {
+    UNROLLED for (int d = 1; d <= place.radius; d++) {
+        FOR_VECTORS(place, p, v) {
+            sums[p][v] = add_pair(sums[p][v], sweep->weights.second[AXIS_X][d],
+                                  vector_load(field(sweep, place, p - d, v)),
+                                  vector_load(field(sweep, place, p + d, v)));
+        }
+    }
+}
+
+INLINE void add_along_y(Sums sums, const Sweep *sweep, Place place) {
+    UNROLLED for (int d = 1; d <= place.radius; d++) {
+        FOR_VECTORS(place, p, v) {
+            const float *cells = field(sweep, place, p, v);
+            sums[p][v] =
+                add_pair(sums[p][v], sweep->weights.second[AXIS_Y][d],
+                         vector_load(cells - d * sweep->row), vector_load(cells + d * sweep->row));
+        }
+    }
+}
 
 /* The vector at `z` < 0 of a row that starts on a free surface: u(-z) = -u(z). */
-INLINE Vector mirrored(const float *row, int64_t z) {
+INLINE Vector mirrored(const float *row, int z) {
     Vector image = {0};
-    UNROLLED for (int lane = 0; lane < LANES_PER_VECTOR; lane++) image[lane] = row[-z - lane];
+    UNROLLED for (int lane = 0; lane < LANES_PER_VECTOR; lane++) {
+        image[lane] = row[-z - lane];
+    }
     return 0.0F - image;
 }
 
-/* Adds the terms along z. An unaligned load often spans two cache lines, so the neighbours are
- * shifted out of aligned vectors instead. */
-INLINE Vector add_along_z(Vector sum, const Vector *weights, const float *cell, int64_t z,
-                          bool near_surface, int radius) {
-    Vector line[2 * SIDE_VECTORS + 2] = {0};
-    int reach = (radius + LANES_PER_VECTOR - 1) / LANES_PER_VECTOR;
-    UNROLLED for (int i = -reach; i <= reach; i++) {
-        int64_t offset = (int64_t)i * LANES_PER_VECTOR;
-        bool above = __builtin_expect(near_surface && i < 0 && z + offset < 0, 0);
-        line[SIDE_VECTORS + i] =
-            above ? mirrored(cell - z, z + offset) : vector_load(cell + offset);
-    }
-    UNROLLED for (int d = 1; d <= radius; d++) {
-        int low = SIDE_VECTORS * LANES_PER_VECTOR - d, high = low + 2 * d;
-        const Vector *before = line + low / LANES_PER_VECTOR;
-        const Vector *after = line + high / LANES_PER_VECTOR;
-        Vector pair = vector_shift(before[0], before[1], low % LANES_PER_VECTOR) +
-                      vector_shift(after[0], after[1], high % LANES_PER_VECTOR);
-        sum = vector_fma(weights[d], pair, sum);
-    }
-    return sum;
+/* The vector that starts `offset` floats into `vectors`. */
+INLINE Vector shifted(const Vector *vectors, int offset) {
+    const Vector *low = vectors + offset / LANES_PER_VECTOR;
+    return vector_shift(low[0], low[1], offset % LANES_PER_VECTOR);
 }
 
-typedef struct {
-    Vector centre, second[AXES][MAX_RADIUS + 1];
-} VectorWeights;
-
-/* One vector of each plane. The order of this sum is what makes every family round alike. */
-INLINE void update(const VectorWeights *weights, const Sweep *sweep, int64_t at, int64_t z,
-                   int radius, int planes, bool flat) {
-    const float *const *current = sweep->current + radius;
-    Vector sum[SWEEP_PLANES];
-    UNROLLED for (int p = 0; p < planes; p++) {
-        Vector centre = sweep->centre[0] ? vector_load(sweep->centre[p] + at) : weights->centre;
-        sum[p] = centre * vector_load(current[p] + at);
+/* An unaligned load often spans two cache lines, so the neighbours along z are shifted out of
+ * aligned vectors instead. */
+INLINE void add_along_z(Vector sums[LINE_VECTORS], const Sweep *sweep, const float *line,
+                        int radius, bool on_surface) {
+    Vector around[LINE_VECTORS + 2 * SIDE_VECTORS + 1] = {0};
+    UNROLLED for (int v = -SIDE_VECTORS; v < LINE_VECTORS + SIDE_VECTORS; v++) {
+        int z = v * LANES_PER_VECTOR;
+        bool is_above = __builtin_expect(z < 0 && on_surface, 0);
+        around[SIDE_VECTORS + v] = is_above ? mirrored(line, z) : vector_load(line + z);
     }
     UNROLLED for (int d = 1; d <= radius; d++) {
-        UNROLLED for (int p = 0; p < planes; p++) {
-            Vector pair = vector_load(current[p - d] + at) + vector_load(current[p + d] + at);
-            sum[p] = vector_fma(weights->second[AXIS_X][d], pair, sum[p]);
-        }
-    }
-    int y_radius = flat ? 0 : radius;
-    UNROLLED for (int d = 1; d <= y_radius; d++) {
-        UNROLLED for (int p = 0; p < planes; p++) {
-            const float *cell = current[p] + at;
-            Vector pair = vector_load(cell - d * sweep->row) + vector_load(cell + d * sweep->row);
-            sum[p] = vector_fma(weights->second[AXIS_Y][d], pair, sum[p]);
-        }
-    }
-    UNROLLED for (int p = 0; p < planes; p++) {
-        sum[p] = add_along_z(sum[p], weights->second[AXIS_Z], current[p] + at, z,
-                             sweep->under_surface, radius);
-        Vector u = vector_load(current[p] + at);
-        Vector coasting = (u + u) - vector_load(sweep->previous[p] + at);
-        Vector next = vector_fma(vector_load(sweep->speed[p] + at), sum[p], coasting);
-        if (sweep->copy[0]) {
-            vector_stream(sweep->copy[p] + at, u);
-            vector_stream(sweep->next[p] + at, next);
-        } else {
-            vector_store(sweep->next[p] + at, next);
+        UNROLLED for (int v = 0; v < LINE_VECTORS; v++) {
+            int own = (SIDE_VECTORS + v) * LANES_PER_VECTOR;
+            sums[v] = add_pair(sums[v], sweep->weights.second[AXIS_Z][d], shifted(around, own - d),
+                               shifted(around, own + d));
         }
     }
 }
 
-INLINE void sweep_rows(const VectorWeights *weights, const Sweep *shared, int radius, int planes,
-                       bool flat) {
-    /* A copy, which the compiler knows that no store changes. */
-    const Sweep sweep = *shared;
-    for (int64_t y = 0; y < sweep.rows; y++)
-        for (int64_t z = 0; z < sweep.length; z += LANES_PER_VECTOR)
-            update(weights, &sweep, y * sweep.row + z, z, radius, planes, flat);
+/* The order of this sum is what makes every family round alike. */
+INLINE void update(const Sweep *sweep, Place place, bool on_surface) {
+    Sums sums;
+    prefetch(sweep, place);
+    start_with_centre(sums, sweep, place);
+    add_along_x(sums, sweep, place);
+    if (!sweep->flat)
+        add_along_y(sums, sweep, place);
+    /* Loading the lines again is cheaper than keeping them, for which there are no registers. */
+    __asm__ volatile("" ::: "memory");
+    UNROLLED for (int p = 0; p < place.planes; p++) {
+        add_along_z(sums[p], sweep, field(sweep, place, p, 0), place.radius, on_surface);
+        UNROLLED for (int v = 0; v < LINE_VECTORS; v++) {
+            Vector u = vector_load(field(sweep, place, p, v));
+            Vector coasting = (u + u) - vector_load(CELLS(sweep->previous, place, p, v));
+            Vector speed = vector_load(CELLS(sweep->speed, place, p, v));
+            sums[p][v] = vector_fma(speed, sums[p][v], coasting);
+        }
+    }
+    if (sweep->copy[0]) {
+        FOR_VECTORS(place, p, v) {
+            vector_stream(CELLS(sweep->next, place, p, v), sums[p][v]);
+        }
+        FOR_VECTORS(place, p, v) {
+            vector_stream(CELLS(sweep->copy, place, p, v), vector_load(field(sweep, place, p, v)));
+        }
+    } else {
+        FOR_VECTORS(place, p, v) {
+            vector_store(CELLS(sweep->next, place, p, v), sums[p][v]);
+        }
+    }
+}
+
+INLINE void sweep_rows(const Sweep *sweep, Place place) {
+    for (int64_t y = 0; y < sweep->rows; y++) {
+        int64_t start = y * sweep->row, end = start + sweep->length;
+        int64_t surface = sweep->under_surface ? start : -1;
+        for (place.at = start; place.at < end; place.at += LINE_FLOATS) {
+            /* Hides the counter, or the compiler would keep one for every address. */
+            __asm__("" : "+r"(place.at));
+            update(sweep, place, place.at == surface);
+        }
+    }
 }
 
 INLINE void sweep_with_radius(const Sweep *sweep, int radius) {
-    const Weights *weights = sweep->weights;
-    VectorWeights wide;
-    wide.centre = vector_all(weights->centre);
-    for (int axis = 0; axis < AXES; axis++)
-        for (int d = 1; d <= radius; d++)
-            wide.second[axis][d] = vector_all(weights->second[axis][d]);
-    if (sweep->flat)
-        sweep_rows(&wide, sweep, radius, 1, true);
-    else if (sweep->planes == 1)
-        sweep_rows(&wide, sweep, radius, 1, false);
+    if (PLANES_AT_ONCE > 1 && sweep->planes == PLANES_AT_ONCE)
+        sweep_rows(sweep, (Place){radius, PLANES_AT_ONCE, 0, 0});
     else
-        sweep_rows(&wide, sweep, radius, SWEEP_PLANES, false);
+        for (int p = 0; p < sweep->planes; p++)
+            sweep_rows(sweep, (Place){radius, 1, p, 0});
 }
 
 static FAMILY_TARGET void sweep_planes(const Sweep *sweep) {
-    WITH_CONSTANT_RADIUS(sweep->weights->radius, sweep_with_radius, sweep);
+    WITH_CONSTANT_RADIUS(sweep->weights.radius, sweep_with_radius, sweep);
     if (sweep->copy[0])
         vector_end_streaming();
 }

@@ -66,8 +66,13 @@ void threads_run(int threads, int64_t count, Task *task, const void *context) {
         return;
     }
     int64_t runs = min_i64(count, (int64_t)threads * RUNS_PER_THREAD);
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-    for (int64_t run = 0; run < runs; run++)
-        run_flushed(task, context, count * run / runs, count * (run + 1) / runs,
-                    omp_get_thread_num());
+    _Atomic int64_t taken = 0;
+    /* Always the whole team: OpenMP would end the threads that a smaller one left out. */
+#pragma omp parallel num_threads(thread_count)
+    {
+        int thread = omp_get_thread_num(), workers = (int)min_i64(threads, omp_get_num_threads());
+        /* A thread's first run is always the same one, which a small grid leaves in its cache. */
+        for (int64_t run = thread; thread < workers && run < runs; run = workers + taken++)
+            run_flushed(task, context, count * run / runs, count * (run + 1) / runs, thread);
+    }
 }

@@ -1,5 +1,5 @@
-/* The vectors of one family. Its file defines FAMILY_TARGET and LANES_PER_VECTOR, includes this,
- * and then defines the functions that are only declared here. */
+/* The vectors of one family. Its file defines FAMILY_TARGET, LANES_PER_VECTOR and PLANES_AT_ONCE,
+ * includes this, and then defines the functions that are only declared here. */
 #ifndef ISOFD_KERNELS_CPU_VECTOR_H
 #define ISOFD_KERNELS_CPU_VECTOR_H
 
@@ -29,6 +29,15 @@ INLINE void vector_store(float *to, Vector value) {
 
 INLINE Vector vector_all(float value) {
     return value - (Vector){0};
+}
+
+/* Makes the compiler compute `value` here. It would otherwise finish one sum before it starts the
+ * next, and the processor would wait on each term. */
+INLINE Vector vector_pin(Vector value) {
+#if defined(__x86_64__)
+    __asm__ volatile("" : "+v"(value));
+#endif
+    return value;
 }
 
 /* The `lanes`-th and later lanes of `low`, followed by the first of `high`. */

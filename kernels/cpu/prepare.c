@@ -1,0 +1,109 @@
+/* Chooses a slab's strides, kernels and tiles. */
+#include "kernels/cpu/cpu.h"
+#include "kernels/cpu/threads.h"
+#include "proto/clock.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    USUAL_ROWS = 32,
+    FEWEST_ROWS = 16,
+    MOST_ROWS = 128,
+    LEAST_TRIAL_CELLS = 1 << 23, /* a smaller slab is served as well by any tile */
+    TRIAL_CELLS_PER_THREAD = 1 << 23,
+    TRIAL_ROUNDS = 3,
+    RING_BUDGET_BYTES = 64 << 20
+};
+
+/* The zeros after a row, or a plane, are also those before the next. Both strides are an odd
+ * number of cache lines, so that a cell's neighbours fall in different sets of the cache. */
+FieldLayout cpu_layout(const Domain *domain) {
+    Box all = domain_box(domain);
+    int radius = domain_radius(domain);
+    int64_t row = ((divide_up(all.hi[AXIS_Z], LINE_FLOATS) + 1) | 1) * LINE_FLOATS;
+    int64_t plane = domain->dimensions == 2 ? row : ((all.hi[AXIS_Y] + radius) | 1) * row;
+    return (FieldLayout){row, plane, radius * plane + LINE_FLOATS};
+}
+
+/* Sets the tiles' rows, and returns the bytes of the rings that they need. */
+static int64_t set_rows(const Slab *slab, Tiling *tiling, int64_t rows) {
+    int64_t rim = 2 * (int64_t)slab->weights.radius;
+    tiling->tile_rows = min_i64(rows, box_length(slab->own, AXIS_Y));
+    if (slab->partition.steps_per_pass == 1)
+        return 0;
+    tiling->ring_plane = ((tiling->tile_rows + rim) | 1) * slab->speed.row;
+    tiling->ring_planes = rim + tiling->family->planes;
+    return tiling->threads * tiling->ring_planes * tiling->ring_plane * (int64_t)sizeof(float);
+}
+
+/* Taller tiles have less rim, until they no longer fit in cache. What a thread really gets of a
+ * shared cache cannot be looked up, least of all in a virtual machine, so it is tried. */
+static int64_t fastest_rows(const Slab *slab, Tiling *tiling, int64_t most_rows) {
+    Box own = slab->own;
+    int64_t plane_cells = box_cells(own) / box_length(own, AXIS_X);
+    int64_t planes = divide_up((int64_t)tiling->threads * TRIAL_CELLS_PER_THREAD, plane_cells);
+    Box part = box_cut(own, AXIS_X, 0, own.lo[AXIS_X] + max_i64(planes, 4L * MAX_RADIUS));
+    Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};
+    int64_t best = USUAL_ROWS;
+    double least_s = INFINITY;
+    for (int round = 0; round < TRIAL_ROUNDS; round++)
+        for (int64_t rows = FEWEST_ROWS; rows <= most_rows; rows *= 2) {
+            set_rows(slab, tiling, rows);
+            double start_s = clock_now_s();
+            cpu_advance(slab, LANE_MAIN, pass, part);
+            double taken_s = clock_now_s() - start_s;
+            if (taken_s < least_s) {
+                least_s = taken_s;
+                best = rows;
+            }
+        }
+    return best;
+}
+
+static Status choose_tiles(const Slab *slab, Tiling *tiling, Error *error) {
+    bool tries =
+        box_cells(slab->own) >= LEAST_TRIAL_CELLS && box_length(slab->own, AXIS_Y) > FEWEST_ROWS;
+    int64_t rows = tries ? MOST_ROWS : USUAL_ROWS;
+    while (rows > USUAL_ROWS && set_rows(slab, tiling, rows) > RING_BUDGET_BYTES)
+        rows /= 2;
+    int64_t bytes = set_rows(slab, tiling, rows);
+    if (bytes > 0)
+        TRY(cpu_allocate(bytes, false, &tiling->rings, error));
+    if (tries)
+        set_rows(slab, tiling, fastest_rows(slab, tiling, rows));
+    /* The ends of the rings' rows must be zero, whatever the trial found in the fields. */
+    cpu_zero(LANE_MAIN, tiling->rings.base, bytes);
+    return STATUS_OK;
+}
+
+Status cpu_prepare(Slab *slab, Error *error) {
+    cpu_unprepare(slab);
+    const Family *family = cpu_family(slab->partition.kernel);
+    if (!family) {
+        error_write(error, STATUS_WORKER, (Where){0},
+                    "this processor cannot run the kernels that run.kernel asks for");
+        return error_hint(error, "remove run.kernel, or use portable");
+    }
+    Tiling *tiling = slab->prepared = malloc(sizeof *tiling);
+    if (!tiling)
+        return error_set(error, STATUS_WORKER, "no memory for a slab's tiles");
+    *tiling = (Tiling){.family = family, .threads = threads_count()};
+    TRY(choose_tiles(slab, tiling, error));
+    slab->runs_resident = false;
+    char tiles[32] = "";
+    if (tiling->tile_rows > 1)
+        snprintf(tiles, sizeof tiles, "tiles of %d rows, ", (int)tiling->tile_rows);
+    snprintf(slab->kernel_name, sizeof slab->kernel_name, "%s, %s a pass, %s%d thread%s",
+             family->name, slab->partition.steps_per_pass == 2 ? "two steps" : "one step", tiles,
+             tiling->threads, tiling->threads > 1 ? "s" : "");
+    return STATUS_OK;
+}
+
+void cpu_unprepare(Slab *slab) {
+    Tiling *tiling = slab->prepared;
+    if (tiling)
+        cpu_release(&tiling->rings);
+    free(tiling);
+    slab->prepared = NULL;
+}
