@@ -173,7 +173,8 @@ static int64_t measure_rows(const Traces *traces, const int64_t *sorted) {
     return traces->count % row == 0 ? row : 0;
 }
 
-/* Succeeds where the positions line up with east and north. */
+/* Succeeds where the positions line up with east and north. A line is left to its CDP numbers if it
+ * has them, since they can name a missing trace. */
 static bool place_by_positions(VolumeFile *file, const Traces *traces) {
     int64_t *sorted = traces->has_positions ? calloc((size_t)traces->count, sizeof *sorted) : NULL;
     if (!sorted)
@@ -182,6 +183,8 @@ static bool place_by_positions(VolumeFile *file, const Traces *traces) {
         sorted[i] = i;
     qsort_r(sorted, (size_t)traces->count, sizeof *sorted, compare_positions, traces->places);
     int64_t row = measure_rows(traces, sorted);
+    if (traces->key_varies[KEY_CDP] && (row == 1 || row == traces->count))
+        row = 0;
     if (row) {
         for (int64_t i = 0; i < traces->count; i++)
             file->columns[sorted[i]] = i;

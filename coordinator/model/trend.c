@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { PROBES = 20000, MIN_LENGTH = 8 };
+enum { MAX_PROBES = 20000, MIN_LENGTH = 8 };
 /* A trend under this share of the mean velocity is not worth a word. */
 static const double MIN_TREND = 0.05;
 /* A scrambled axis: neighbours on it differ by this share of what nodes half the model apart do,
@@ -30,20 +30,21 @@ static Texture measure(const Volume *volume, const Grid *grid) {
                                          0.5497004779019703};
     Texture texture = {0};
     double previous = volume->values[0];
-    for (int probe = 0; probe < PROBES; probe++) {
+    int probes = (int)min_i64(4 * volume->count, MAX_PROBES);
+    for (int probe = 0; probe < probes; probe++) {
         int64_t node[AXES];
         for (int axis = 0; axis < AXES; axis++)
             node[axis] = (int64_t)(fmod(probe * STRIDES[axis], 1) * (double)grid->shape[axis]);
         double value = value_at(volume, grid, node, AXIS_Z, node[AXIS_Z]);
-        texture.mean += value / PROBES;
-        texture.spread += fabs(value - previous) / PROBES;
+        texture.mean += value / probes;
+        texture.spread += fabs(value - previous) / probes;
         previous = value;
         for (int axis = 0; axis < AXES; axis++) {
             int64_t length = grid->shape[axis], near = node[axis] / 2;
             double far = value_at(volume, grid, node, axis, near + length / 2);
             double next = value_at(volume, grid, node, axis, min_i64(node[axis] + 1, length - 1));
-            texture.trend[axis] += (far - value_at(volume, grid, node, axis, near)) / PROBES;
-            texture.roughness[axis] += fabs(next - value) / PROBES;
+            texture.trend[axis] += (far - value_at(volume, grid, node, axis, near)) / probes;
+            texture.roughness[axis] += fabs(next - value) / probes;
         }
     }
     return texture;
