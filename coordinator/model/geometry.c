@@ -6,6 +6,8 @@
 
 /* A seismic model's spacing under this is more likely a slip of units. */
 static const double SUSPECT_SPACING_M = 0.2;
+/* Rounded coordinates must not cost the grid its last node. */
+static const double EDGE_SLACK_CELLS = 0.01;
 
 typedef enum { FROM_KEYS, FROM_FILE, FROM_GRID } Source;
 
@@ -14,6 +16,11 @@ typedef struct {
     Source source;
     double value;
 } Known;
+
+static Status error_placed(Error *error, Where where) {
+    error_locate(error, where);
+    return error_status(error);
+}
 
 static double triple_at(const Triple *triple, int axis) {
     return triple->value[triple->count == 1 ? 0 : axis];
@@ -67,6 +74,31 @@ static Status check_entries(const GridSpec *spec, int dimensions, const char *pr
     return STATUS_OK;
 }
 
+static Status check_file_shape(const VolumeFile *file, const Grid *run, Error *error) {
+    const VolumeSpec *spec = file->spec;
+    if (file->grid.dimensions != run->dimensions &&
+        (file->grid.shape[AXIS_Y] > 1 || run->shape[AXIS_Y] > 1)) {
+        error_set(error, STATUS_INPUT, "%s is a %dD model of %s nodes, but the grid is %dD",
+                  spec->path, file->grid.dimensions, grid_shape_text(&file->grid).text,
+                  run->dimensions);
+        if (file->trace_header_bytes && file->grid.dimensions == 2)
+            return error_hint(error, "if it is a cube, say where its line numbers are with "
+                                     "`headers`, or give its `shape` beside `file`");
+        return error_hint(error, "give grid.shape %d entries, or use another file",
+                          file->grid.dimensions);
+    }
+    TRY(check_entries(&spec->grid, run->dimensions, "the file's ", error));
+    for (int axis = 0; axis < AXES && spec->grid.shape.count; axis++)
+        if (spec->grid.shape.value[axis] != (double)file->grid.shape[axis]) {
+            error_set(error, STATUS_INPUT, "`shape` gives %.0f nodes along %c, but %s holds %s",
+                      spec->grid.shape.value[axis], "xyz"[axis], spec -> path,
+                      grid_shape_text(&file->grid).text);
+            return error_hint(error, "remove `shape`%s",
+                              file->has_axes ? "" : ", or correct `axes`");
+        }
+    return STATUS_OK;
+}
+
 static Status settle_spacing(const Settings *settings, const VolumeFile *file, Grid *grid,
                              Error *error) {
     const Triple *given = &settings->grid.spacing_m;
@@ -92,7 +124,8 @@ static Status cover_file(const Settings *settings, const Grid *stored, Grid *gri
     grid_locate(stored, grid->origin_m, first);
     for (int axis = 0; axis < AXES; axis++) {
         double left_m = ((double)(stored->shape[axis] - 1) - first[axis]) * stored->spacing_m[axis];
-        double nodes = floor(left_m / grid->spacing_m[axis] + 1e-6) + 1;
+        double slack_m = EDGE_SLACK_CELLS * fmin(stored->spacing_m[axis], grid->spacing_m[axis]);
+        double nodes = floor((left_m + slack_m) / grid->spacing_m[axis]) + 1;
         if (!(nodes >= 1)) {
             error_at(error, settings_where(settings, "grid.origin"),
                      "grid.origin lies past the end of %s along %c", settings->velocity.path,
@@ -118,11 +151,8 @@ Status geometry_of_run(const Settings *settings, const VolumeFile *velocity, Gri
         return error_hint(error, "give the nodes along x, y and z, such as [201, 161, 101]");
     }
     *grid = (Grid){.dimensions = spec->shape.count ? spec->shape.count : velocity->grid.dimensions};
-    if (check_entries(spec, grid->dimensions, "grid.", error) != STATUS_OK) {
-        error_locate(error, settings_where(settings, "grid"));
-        return error_status(error);
-    }
-    TRY(settle_spacing(settings, velocity, grid, error));
+    if (check_entries(spec, grid->dimensions, "grid.", error) != STATUS_OK)
+        return error_placed(error, settings_where(settings, "grid"));
     for (int axis = 0; axis < AXES; axis++) {
         bool has_axis = grid_has_axis(grid, axis);
         double origin_m = spec->origin_m.count ? triple_at(&spec->origin_m, axis)
@@ -130,6 +160,9 @@ Status geometry_of_run(const Settings *settings, const VolumeFile *velocity, Gri
         grid->origin_m[axis] = has_axis ? origin_m : 0;
         grid->shape[axis] = has_axis ? (int64_t)spec->shape.value[axis] : 1;
     }
+    if (velocity && check_file_shape(velocity, grid, error) != STATUS_OK)
+        return error_placed(error, settings->velocity.where);
+    TRY(settle_spacing(settings, velocity, grid, error));
     if (velocity && grid->dimensions == 3 && keeps_coordinates(velocity))
         copy_rotation(grid, &velocity->grid);
     if (grid->is_rotated)
@@ -144,33 +177,7 @@ Status geometry_of_run(const Settings *settings, const VolumeFile *velocity, Gri
     ModelNotes told_later = {.count = 0};
     if (geometry_of_file(velocity, grid, "velocity", &stored, &told_later, error) == STATUS_OK)
         return cover_file(settings, &stored, grid, error);
-    error_locate(error, settings->velocity.where);
-    return error_status(error);
-}
-
-static Status check_file_shape(const VolumeFile *file, const Grid *run, Error *error) {
-    const VolumeSpec *spec = file->spec;
-    if (file->grid.dimensions != run->dimensions &&
-        (file->grid.shape[AXIS_Y] > 1 || run->shape[AXIS_Y] > 1)) {
-        error_set(error, STATUS_INPUT, "%s is a %dD model of %s nodes, but the grid is %dD",
-                  spec->path, file->grid.dimensions, grid_shape_text(&file->grid).text,
-                  run->dimensions);
-        if (file->trace_header_bytes && file->grid.dimensions == 2)
-            return error_hint(error, "if it is a cube, say where its line numbers are with "
-                                     "`headers`, or give its `shape` beside `file`");
-        return error_hint(error, "give grid.shape %d entries, or use another file",
-                          file->grid.dimensions);
-    }
-    TRY(check_entries(&spec->grid, run->dimensions, "the file's ", error));
-    for (int axis = 0; axis < AXES && spec->grid.shape.count; axis++)
-        if (spec->grid.shape.value[axis] != (double)file->grid.shape[axis]) {
-            error_set(error, STATUS_INPUT, "`shape` gives %.0f nodes along %c, but %s holds %s",
-                      spec->grid.shape.value[axis], "xyz"[axis], spec -> path,
-                      grid_shape_text(&file->grid).text);
-            return error_hint(error, "remove `shape`%s",
-                              file->has_axes ? "" : ", or correct `axes`");
-        }
-    return STATUS_OK;
+    return error_placed(error, settings->velocity.where);
 }
 
 /* "[10, 10, 4] m (x, y from grid; z from the file)" */

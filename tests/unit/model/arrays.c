@@ -15,11 +15,11 @@ Test(arrays, raw_files_of_any_axis_order_type_and_byte_order_give_one_model) {
         cube.type = form & 1 ? SAMPLE_FLOAT64 : SAMPLE_FLOAT32;
         cube.is_big_endian = form & 2;
         write_array("v.bin", "skip me", ORDERS[form / 4], cube);
-        const Model *model = load(
-            GRID, scratch_format("velocity: {file: v.bin, format: raw, axes: %s, offset: 7, "
-                                 "dtype: %s, endian: %s}",
-                                 ORDERS[form / 4], form & 1 ? "float64" : "float32",
-                                 form & 2 ? "big" : "little"));
+        const Model *model =
+            load(GRID, scratch_format("velocity: {file: v.bin, format: raw, axes: %s, offset: 7, "
+                                      "dtype: %s, endian: %s}",
+                                      ORDERS[form / 4], form & 1 ? "float64" : "float32",
+                                      form & 2 ? "big" : "little"));
         assert_holds(model, CUBE);
         cr_assert(form == 0 || model->velocity.hash == hash);
         hash = model->velocity.hash;
@@ -62,8 +62,9 @@ Test(arrays, a_file_of_many_batches_reads_alike_in_every_axis_order) {
     Cube cube = {.shape = {61, 47, 53}, .field = noise};
     for (size_t i = 0; i < COUNT_OF(ORDERS); i++) {
         write_npy("v.npy", ORDERS[i], false, cube);
-        assert_holds(load("spacing: 5", scratch_format("velocity: {file: v.npy, axes: %s}", ORDERS[i])),
-                     cube);
+        assert_holds(
+            load("spacing: 5", scratch_format("velocity: {file: v.npy, axes: %s}", ORDERS[i])),
+            cube);
     }
 }
 
@@ -89,8 +90,8 @@ Test(arrays, the_hash_changes_when_two_columns_change_places) {
 Test(arrays, a_raw_file_of_the_wrong_size_is_refused_with_both_sizes_and_a_guess) {
     const char *model = "velocity: {file: v.bin, axes: xyz}";
     write_array("v.bin", "", "xyz", CUBE);
-    assert_says(refusal("shape: [4, 3, 20], spacing: 5", model), "run.yaml:2:", "v.bin has 912 bytes",
-                "960 are expected", "4 x 3 x 20");
+    assert_says(refusal("shape: [4, 3, 20], spacing: 5", model),
+                "run.yaml:2:", "v.bin has 912 bytes", "960 are expected", "4 x 3 x 20");
     write_array("v.bin", "sixteen bytes...", "xyz", CUBE);
     assert_says(refusal(GRID, model), "offset: 16");
     write_array("v.bin", "", "xyz", (Cube){.shape = {4, 3, 19}, .type = SAMPLE_FLOAT64});
@@ -142,8 +143,8 @@ Test(arrays, what_is_not_a_model_file_is_named_for_what_it_is) {
 }
 
 static const char *npy_refusal(const char *dictionary) {
-    scratch_write_bytes("v.npy", scratch_format("\x93NUMPY\1%c%c%c%-118s%8s", 0, 118, 0, dictionary, ""),
-                        136);
+    scratch_write_bytes(
+        "v.npy", scratch_format("\x93NUMPY\1%c%c%c%-118s%8s", 0, 118, 0, dictionary, ""), 136);
     return inspection_refusal("v.npy");
 }
 
@@ -155,7 +156,8 @@ Test(npy, an_array_that_is_no_volume_is_refused_with_the_reason) {
     assert_says(npy_refusal("{'descr': '<f4', 'fortran_order': False, 'shape': (2,)}"), "1D");
     assert_says(npy_refusal("{'descr': '<f4', 'fortran_order': False, 'shape': (3, 1)}"),
                 "has 136 bytes", "140", "cut short");
-    assert_says(npy_refusal("{'descr': '<f4', 'fortran_order': False, 'shape': (-2, -1)}"), "damaged");
+    assert_says(npy_refusal("{'descr': '<f4', 'fortran_order': False, 'shape': (-2, -1)}"),
+                "damaged");
     assert_says(npy_refusal("{'descr': '<f4', 'fortran_order': False, 'shape': (4294967296, "
                             "4294967296)}"),
                 "damaged");

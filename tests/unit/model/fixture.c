@@ -10,10 +10,12 @@ static const struct {
     int size, segy_code;
     const char *npy_code;
 } TYPES[] = {
-    [SAMPLE_FLOAT32] = {4, 5, "f4"}, [SAMPLE_FLOAT64] = {8, 6, "f8"}, [SAMPLE_IBM32] = {4, 1, ""},
-    [SAMPLE_INT8] = {1, 8, "i1"},    [SAMPLE_INT16] = {2, 3, "i2"},   [SAMPLE_INT32] = {4, 2, "i4"},
-    [SAMPLE_INT64] = {8, 9, "i8"},   [SAMPLE_UINT8] = {1, 16, "u1"},  [SAMPLE_UINT16] = {2, 11, "u2"},
-    [SAMPLE_UINT32] = {4, 10, "u4"}, [SAMPLE_UINT64] = {8, 12, "u8"},
+    [SAMPLE_FLOAT32] = {4, 5, "f4"}, [SAMPLE_FLOAT64] = {8, 6, "f8"},
+    [SAMPLE_IBM32] = {4, 1, ""},     [SAMPLE_INT8] = {1, 8, "i1"},
+    [SAMPLE_INT16] = {2, 3, "i2"},   [SAMPLE_INT32] = {4, 2, "i4"},
+    [SAMPLE_INT64] = {8, 9, "i8"},   [SAMPLE_UINT8] = {1, 16, "u1"},
+    [SAMPLE_UINT16] = {2, 11, "u2"}, [SAMPLE_UINT32] = {4, 10, "u4"},
+    [SAMPLE_UINT64] = {8, 12, "u8"},
 };
 
 double ramp(int64_t x, int64_t y, int64_t z) {
@@ -82,8 +84,8 @@ void write_npy(const char *name, const char *axes, bool is_fortran_order, Cube c
     const char *dictionary = scratch_format(
         "{'descr': '%c%s', 'fortran_order': %s, 'shape': (%s), }", cube.is_big_endian ? '>' : '<',
         TYPES[cube.type].npy_code, is_fortran_order ? "True" : "False", shape);
-    write_values(name, scratch_format("\x93NUMPY\1%c%c%c%-117s\n", 0, 118, 0, dictionary), 128, stored,
-                 cube);
+    write_values(name, scratch_format("\x93NUMPY\1%c%c%c%-117s\n", 0, 118, 0, dictionary), 128,
+                 stored, cube);
 }
 
 void label_lines(Header trace, int64_t x, int64_t y) {
@@ -218,8 +220,9 @@ void assert_holds(const Model *model, Cube cube) {
         int64_t node[AXES] = {column / cube.shape[AXIS_Y], column % cube.shape[AXIS_Y],
                               i % cube.shape[AXIS_Z]};
         if (model->velocity.values[i] != (float)value_of(cube, node))
-            cr_assert_fail("node %s is %g, not %g, after:\n%s", grid_node_text(&model->grid, node).text,
-                           model->velocity.values[i], value_of(cube, node), notes_of(model, false));
+            cr_assert_fail("node %s is %g, not %g, after:\n%s",
+                           grid_node_text(&model->grid, node).text, model->velocity.values[i],
+                           value_of(cube, node), notes_of(model, false));
     }
 }
 

@@ -14,7 +14,8 @@ Test(geometry, two_and_three_dimensions_do_not_mix) {
     assert_says(refusal("shape: [4, 4], spacing: [5, 5, 5]", "velocity: 2000"),
                 "grid.spacing has 3 entries", "2D");
     write_npy("v.npy", "xyz", false, CUBE);
-    assert_says(refusal("shape: [9, 13], spacing: 5", "velocity: {file: v.npy}"), "3D model", "is 2D");
+    assert_says(refusal("shape: [9, 13], spacing: 5", "velocity: {file: v.npy}"), "3D model",
+                "is 2D");
     assert_says(refusal("", "velocity: {file: v.npy, spacing: [5, 5]}"), "spacing has 2 entries");
 }
 
@@ -22,7 +23,8 @@ Test(geometry, keys_beside_the_file_come_before_the_file_and_the_file_before_the
     write_traces("v.sgy", CUBE, label_lines, BY_INLINE);
     const Model *model = load("spacing: 10", "velocity: {file: v.sgy}");
     cr_assert_str_eq(grid_shape_text(&model->grid).text, "9 x 5 x 7");
-    assert_says(notes_of(model, false), "[10, 10, 5] m (x from grid, z from the file)", "resampled");
+    assert_says(notes_of(model, false), "[10, 10, 5] m (x from grid, z from the file)",
+                "resampled");
     model = load("spacing: 10", "velocity: {file: v.sgy, spacing: 10}");
     assert_holds(model, CUBE);
     cr_assert(!strstr(notes_of(model, false), "resampled"));

@@ -33,9 +33,9 @@ Test(outside, the_f3_crop_reads_alike_in_five_forms) {
 }
 
 Test(outside, every_small_cube_has_its_line_numbers_as_its_values) {
-    const char *names[] = {"segyio/small.sgy", "segyio/small-lsb.sgy", "segyio/small.su",
-                           "segyio/small-lsb.su", "seismic-zfp/small-ieee.sgy",
-                           "seismic-zfp/small_reverse_il.sgy"};
+    const char *names[] = {
+        "segyio/small.sgy",    "segyio/small-lsb.sgy",       "segyio/small.su",
+        "segyio/small-lsb.su", "seismic-zfp/small-ieee.sgy", "seismic-zfp/small_reverse_il.sgy"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *name = scratch_format("segy/%s", names[i]);
         assert_known(name, "5 5 50", 1.2, 5.24049);
@@ -66,10 +66,12 @@ Test(outside, field_traces_have_the_values_stored_beside_them) {
         NpyHeader header;
         double *wanted, sum = 0, size = 0;
         Error error;
-        cr_assert_eq(npy_load(scratch_format("%s.npy", path), 9999, &header, &wanted, &error), STATUS_OK);
+        cr_assert_eq(npy_load(scratch_format("%s.npy", path), 9999, &header, &wanted, &error),
+                     STATUS_OK);
         const char *samples = scratch_read(path, NULL) + 3840;
         for (int64_t k = 0; k < header.count; k++) {
-            cr_assert_eq(sample_decode((Encoding){SAMPLE_IBM32, i == 1}, samples + 4 * k), wanted[k]);
+            cr_assert_eq(sample_decode((Encoding){SAMPLE_IBM32, i == 1}, samples + 4 * k),
+                         wanted[k]);
             sum += wanted[k];
             size += fabs(wanted[k]);
         }
@@ -90,8 +92,8 @@ Test(outside, rsf_files_have_their_known_values) {
 
 static const Model *load_raw(const char *shape, const char *name, const char *keys) {
     return load(scratch_format("shape: %s, spacing: 20", shape),
-                scratch_format("velocity: {file: '%s', format: raw, %s}", scratch_outside_data(name),
-                               keys));
+                scratch_format("velocity: {file: '%s', format: raw, %s}",
+                               scratch_outside_data(name), keys));
 }
 
 Test(outside, marmousi_loads_quietly_and_draws_a_warning_when_transposed) {
@@ -111,6 +113,8 @@ Test(outside, the_thrust_model_loads_quietly_and_draws_a_warning_with_depth_on_a
     cr_assert_str_empty(notes_of(model, true));
     const char *wrong[] = {"xyz", "xzy", "yxz", "yzx"};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
-        assert_says(notes_of(load_raw(shape, name, scratch_format("axes: %s, offset: 2048", wrong[i])), true),
-                    "mixed up");
+        assert_says(
+            notes_of(load_raw(shape, name, scratch_format("axes: %s, offset: 2048", wrong[i])),
+                     true),
+            "mixed up");
 }

@@ -19,7 +19,8 @@ Test(rsf, axes_1_2_3_are_z_x_y_and_the_last_of_a_key_counts) {
 
 Test(rsf, samples_may_follow_the_header_and_be_big_endian) {
     Cube line = {.shape = {4, 1, 5}, .is_big_endian = true};
-    write_array("m/v.rsf", "n1=5 n2=4 n3=1 data_format=\"xdr_float\" in=\"stdin\"\n\f\f\004", "xz", line);
+    write_array("m/v.rsf", "n1=5 n2=4 n3=1 data_format=\"xdr_float\" in=\"stdin\"\n\f\f\004", "xz",
+                line);
     const Model *model = load("spacing: 5", RSF);
     assert_holds(model, line);
     cr_assert_eq(model->grid.dimensions, 2);

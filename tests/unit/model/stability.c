@@ -18,7 +18,8 @@ Test(stability, the_uniform_limit_is_the_known_one_at_every_order) {
 /* How much a random field has grown after many steps of the float64 reference. */
 static double growth(const Model *model, int order, double dt_s) {
     const Grid *grid = &model->grid;
-    Domain domain = {.dimensions = grid->dimensions, .order = order, .dt_s = dt_s, .has_density = 1};
+    Domain domain = {
+        .dimensions = grid->dimensions, .order = order, .dt_s = dt_s, .has_density = 1};
     memcpy(domain.window_shape, grid->shape, sizeof grid->shape);
     memcpy(domain.spacing_m, grid->spacing_m, sizeof grid->spacing_m);
     Reference *reference = reference_create(&domain);
@@ -95,17 +96,19 @@ Test(stability, layers_have_the_limit_of_the_same_values_in_a_file) {
 }
 
 Test(stability, a_density_step_away_from_the_fastest_rock_costs_nothing) {
-    const Model *model = load("shape: [20, 40], spacing: 10",
-                              "velocity: {layers: [{top: 0, value: 1500}, {top: 300, value: 4000}]}, "
-                              "density: {layers: [{top: 0, value: 1000}, {top: 100, value: 2200}]}");
+    const Model *model =
+        load("shape: [20, 40], spacing: 10",
+             "velocity: {layers: [{top: 0, value: 1500}, {top: 300, value: 4000}]}, "
+             "density: {layers: [{top: 0, value: 1000}, {top: 100, value: 2200}]}");
     cr_assert_eq(model->density_dt_factor, 1);
 }
 
 Test(stability, air_is_refused_with_the_free_surface_as_the_remedy) {
-    assert_says(refusal("shape: [9, 9, 20], spacing: 10",
-                        "velocity: 1500, density: {layers: [{top: 0, value: 1.2}, {top: 100, value: "
-                        "1000}]}"),
-                "run.yaml:2:", "833 to 1", "depth of 100 m", "free_surface");
+    assert_says(
+        refusal("shape: [9, 9, 20], spacing: 10",
+                "velocity: 1500, density: {layers: [{top: 0, value: 1.2}, {top: 100, value: "
+                "1000}]}"),
+        "run.yaml:2:", "833 to 1", "depth of 100 m", "free_surface");
 }
 
 Test(stability, a_contrast_counts_only_within_a_stencil_and_along_any_axis) {
@@ -114,7 +117,8 @@ Test(stability, a_contrast_counts_only_within_a_stencil_and_along_any_axis) {
     contrast = 11;
     write_npy("d.npy", "xyz", false, (Cube){.shape = {6, 5, 4}, .field = light_wall});
     const char *grid = "shape: [6, 5, 4], spacing: 10";
-    assert_says(refusal(grid, "velocity: 1500, density: {file: d.npy}"), "11 to 1", "x 1, y 0, z 0");
+    assert_says(refusal(grid, "velocity: 1500, density: {file: d.npy}"), "11 to 1",
+                "x 1, y 0, z 0");
     assert_says(refusal("shape: [5, 6, 4], spacing: 10",
                         "velocity: 1500, density: {file: d.npy, axes: yxz}"),
                 "x 0, y 1, z 0");

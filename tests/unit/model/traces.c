@@ -100,8 +100,9 @@ Test(segy, the_bytes_of_the_header_fields_can_be_set) {
     assert_holds(model, CUBE);
     cr_assert_str_eq(grid_values_text(&model->grid, model->grid.spacing_m).text, "[12.5, 25, 5]");
     cr_assert_str_eq(grid_values_text(&model->grid, model->grid.origin_m).text, "[1000, 0, 0]");
-    assert_says(refusal("spacing: 5", "velocity: {file: v.sgy, headers: {inline: 5, crossline: 9}}"),
-                "same line numbers at bytes 5 and 9");
+    assert_says(
+        refusal("spacing: 5", "velocity: {file: v.sgy, headers: {inline: 5, crossline: 9}}"),
+        "same line numbers at bytes 5 and 9");
 }
 
 static void label_old_style(Header trace, int64_t x, int64_t y) {
@@ -142,13 +143,15 @@ static void label_diagonal(Header trace, int64_t x, int64_t y) {
 }
 
 Test(segy, a_line_is_2d_however_it_is_numbered) {
-    Labeller *labels[] = {label_lines, label_crosslines, label_cdp, label_coordinates, label_diagonal};
+    Labeller *labels[] = {label_lines, label_crosslines, label_cdp, label_coordinates,
+                          label_diagonal};
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
         write_traces("v.sgy", LINE, labels[i], SHUFFLED);
         const Model *model = load(i < 2 ? "spacing: 5" : "", SEGY);
         assert_holds(model, LINE);
         cr_assert_eq(model->grid.dimensions, 2);
-        cr_assert_eq(model->grid.origin_m[AXIS_X], labels[i] == label_diagonal || i < 2 ? 0 : 500000);
+        cr_assert_eq(model->grid.origin_m[AXIS_X],
+                     labels[i] == label_diagonal || i < 2 ? 0 : 500000);
     }
     const Model *diagonal = load("", SEGY);
     cr_assert_eq(diagonal->grid.spacing_m[AXIS_X], 10);
@@ -235,7 +238,8 @@ Test(segy, a_density_shares_the_rotated_frame_or_is_refused) {
     write_npy("d.npy", "xyz", false, (Cube){.shape = {9, 8, 6}});
     const char *densities[] = {"d.sgy", "d.npy"};
     for (size_t i = 0; i < COUNT_OF(densities); i++) {
-        const Model *model = load("", scratch_format("%s, density: {file: %s}", SEGY, densities[i]));
+        const Model *model =
+            load("", scratch_format("%s, density: {file: %s}", SEGY, densities[i]));
         cr_assert_eq(model->density.hash, model->velocity.hash);
     }
     write_survey("d.sgy", 35, 1, 100);
@@ -267,7 +271,8 @@ Test(segy, the_delay_is_the_first_depth_and_feet_become_metres) {
     cr_assert_eq(load("", SEGY)->grid.origin_m[AXIS_Z], -20);
     patch_file("v.sgy", 3255, 2, 2);
     const Model *model = load("", SEGY);
-    cr_assert_str_eq(grid_values_text(&model->grid, model->grid.spacing_m).text, "[3.81, 7.62, 1.524]");
+    cr_assert_str_eq(grid_values_text(&model->grid, model->grid.spacing_m).text,
+                     "[3.81, 7.62, 1.524]");
     assert_says(notes_of(model, true), "feet");
 }
 

@@ -15,20 +15,22 @@ Test(profile, a_layer_holds_the_nodes_at_and_under_its_top) {
 }
 
 Test(profile, rounding_does_not_move_a_top_off_its_node) {
-    const Model *model = load("shape: [4, 9], spacing: 0.3",
-                              "velocity: {layers: [{top: 0, value: 1500}, {top: 2.1, value: 2000}]}");
+    const Model *model =
+        load("shape: [4, 9], spacing: 0.3",
+             "velocity: {layers: [{top: 0, value: 1500}, {top: 2.1, value: 2000}]}");
     cr_assert(velocity_at(model, 0, 0, 6) == 1500 && velocity_at(model, 0, 0, 7) == 2000);
 }
 
 Test(profile, costs_nothing_on_the_largest_grid) {
-    const Model *model = load("shape: [1000000, 1000000, 1000], spacing: 1",
-                              "velocity: 2000, density: {layers: [{top: 0, value: 1000, gradient: 1}]}");
+    const Model *model =
+        load("shape: [1000000, 1000000, 1000], spacing: 1",
+             "velocity: 2000, density: {layers: [{top: 0, value: 1000, gradient: 1}]}");
     cr_assert(model->has_density && model->density.count == 1000);
 }
 
 Test(profile, layers_that_leave_nodes_without_a_value_are_refused) {
-    assert_says(refusal(GRID, "velocity: {layers: [{top: 5, value: 1500}]}"), "run.yaml:2:",
-                "top at 5 m", "top: 0");
+    assert_says(refusal(GRID, "velocity: {layers: [{top: 5, value: 1500}]}"),
+                "run.yaml:2:", "top at 5 m", "top: 0");
     assert_says(refusal(GRID, "velocity: {layers: [{top: 0, value: 1500, gradient: -30}]}"),
                 "0 at a depth of 50 m");
 }
@@ -54,8 +56,8 @@ static double spoiled(int64_t x, int64_t y, int64_t z) {
 
 Test(values, an_unusable_value_is_refused_with_its_node) {
     const double spoilers[] = {NAN, -NAN, INFINITY, 0, -0.0, -999.25, 1e30, 1e-30};
-    const char *shown[] = {"is NaN", "is NaN", "is inf", "is 0", "is -0", "is -999.25", "is 1e+30",
-                           "is 1e-30"};
+    const char *shown[] = {"is NaN", "is NaN",     "is inf",   "is 0",
+                           "is -0",  "is -999.25", "is 1e+30", "is 1e-30"};
     for (size_t i = 0; i < COUNT_OF(spoilers); i++) {
         spoiler = spoilers[i];
         write_npy("v.npy", "xyz", i & 1, (Cube){.shape = {4, 3, 9}, .field = spoiled});
@@ -83,7 +85,8 @@ Test(values, what_looks_like_another_unit_is_refused_with_the_remedy) {
     assert_says(refusal(GRID, "velocity: {layers: [{top: 0, value: 1500}, {top: 9, value: 3}]}"),
                 "km/s in places");
     assert_holds(load(GRID, "velocity: {file: v.npy, unit: km/s}"), (Cube){.shape = {4, 3, 9}});
-    cr_assert_eq(load(GRID, "velocity: 2000, density: {file: v.npy, unit: g/cm3}")->density.least, 1500);
+    cr_assert_eq(load(GRID, "velocity: 2000, density: {file: v.npy, unit: g/cm3}")->density.least,
+                 1500);
     cr_assert_eq(load(GRID, "velocity: {file: v.npy, unit: m/s}")->velocity.least, 1.5);
     write_npy("v.npy", "xyz", false, (Cube){.shape = {4, 3, 9}});
     assert_says(refusal(GRID, "velocity: {file: v.npy, unit: km/s}"), "too high", "`unit: m/s`");
@@ -107,11 +110,13 @@ static double dipping(int64_t x, int64_t y, int64_t z) {
 
 Test(values, axes_that_are_mixed_up_draw_a_warning) {
     write_npy("v.npy", "zx", false, (Cube){.shape = {40, 1, 40}, .field = dipping});
-    assert_says(notes_of(load("spacing: 5", "velocity: {file: v.npy}"), true), "sideways", "`axes`");
+    assert_says(notes_of(load("spacing: 5", "velocity: {file: v.npy}"), true), "sideways",
+                "`axes`");
     cr_assert_str_empty(notes_of(load("spacing: 5", "velocity: {file: v.npy, axes: zx}"), true));
     const char *grid = "shape: [93, 40], spacing: 5";
     for (int form = 0; form < 4; form++) {
-        write_array("v.bin", "", form & 1 ? "zx" : "xz", (Cube){.shape = {93, 1, 40}, .field = dipping});
+        write_array("v.bin", "", form & 1 ? "zx" : "xz",
+                    (Cube){.shape = {93, 1, 40}, .field = dipping});
         const Model *model = load(grid, form & 2 ? "velocity: {file: v.bin, axes: zx}"
                                                  : "velocity: {file: v.bin, axes: xz}");
         cr_assert_eq(strstr(notes_of(model, true), "mixed up") != NULL, form == 1 || form == 2,

@@ -13,8 +13,12 @@ enum { SAMPLES = 3, TRACE_BYTES = 240 + 4 * SAMPLES };
 static const float TRACES[2][SAMPLES] = {{1, -2.5F, 0}, {0x1p-130F, 3, 4}};
 
 static SegyGather two_receivers(const double *receivers_m) {
-    return (SegyGather){.shot_id = 70000, .receiver_count = 2, .receivers_m = receivers_m,
-                        .dimensions = 3, .samples = SAMPLES, .interval_s = 0.0007};
+    return (SegyGather){.shot_id = 70000,
+                        .receiver_count = 2,
+                        .receivers_m = receivers_m,
+                        .dimensions = 3,
+                        .samples = SAMPLES,
+                        .interval_s = 0.0007};
 }
 
 /* Writes the second trace first. */
@@ -45,15 +49,17 @@ Test(gather, the_headers_hold_the_numbers_positions_and_sampling) {
     SegyGather gather = two_receivers(receivers_m);
     memcpy(gather.source_m, (double[]){100, 200, 20}, sizeof gather.source_m);
     gather.is_dead = (bool[]){false, true};
-    const unsigned char *file = written(&gather), *first = file + 3600, *second = first + TRACE_BYTES;
+    const unsigned char *file = written(&gather), *first = file + 3600,
+                        *second = first + TRACE_BYTES;
     const int binary[][2] = {{3213, 2}, {3217, 700}, {3221, 3}, {3225, 5}, {3255, 1}, {3501, 256}};
     for (size_t i = 0; i < COUNT_OF(binary); i++)
         cr_assert_eq(short_at(file, binary[i][0]), binary[i][1], "byte %d", binary[i][0]);
     const int shorts[][2] = {{29, 1}, {69, -10}, {71, 1}, {115, 3}, {117, 700}};
     for (size_t i = 0; i < COUNT_OF(shorts); i++)
         cr_assert_eq(short_at(first, shorts[i][0]), shorts[i][1], "byte %d", shorts[i][0]);
-    const int longs[][2] = {{9, 70000}, {13, 1},   {37, 50},   {41, -75},  {49, 200},        {73, 100},
-                            {77, 200},  {81, 130}, {85, 240},  {181, 115}, {241, 0x3f800000}};
+    const int longs[][2] = {{9, 70000}, {13, 1},    {37, 50},         {41, -75},
+                            {49, 200},  {73, 100},  {77, 200},        {81, 130},
+                            {85, 240},  {181, 115}, {241, 0x3f800000}};
     for (size_t i = 0; i < COUNT_OF(longs); i++)
         cr_assert_eq(long_at(first, longs[i][0]), longs[i][1], "byte %d", longs[i][0]);
     cr_assert(long_at(second, 13) == 2 && short_at(second, 29) == 2);
@@ -61,9 +67,12 @@ Test(gather, the_headers_hold_the_numbers_positions_and_sampling) {
 }
 
 Test(gather, the_scalar_is_as_fine_as_the_positions_need_and_32_bits_allow) {
-    const double cases[][3] = {{1250, 1, 1250},          {12.5, -10, 125},
-                               {0.125, -1000, 125},      {1 / 3.0, -10000, 3333},
-                               {6712345.678, -100, 671234568}, {-32500000.44, -10, -325000004}};
+    const double cases[][3] = {{1250, 1, 1250},
+                               {12.5, -10, 125},
+                               {0.125, -1000, 125},
+                               {1 / 3.0, -10000, 3333},
+                               {6712345.678, -100, 671234568},
+                               {-32500000.44, -10, -325000004}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         const double receivers_m[] = {0, 0, 0, 0, cases[i][0], 0};
         SegyGather gather = two_receivers(receivers_m);
