@@ -73,6 +73,9 @@ Symptom symptom_of_last_words(const Slot *slot) {
     if (symptom.kind == FAULT_CUDA && !symptom.error.hint[0])
         error_write_hint(&symptom.error, "check that GPU with nvidia-smi and look in dmesg for Xid "
                                          "errors, or leave it out with run.devices");
+    if (symptom.kind == FAULT_NUMERICAL && !symptom.error.hint[0])
+        error_write_hint(&symptom.error, "check the wavelet's amplitude and the model near that "
+                                         "place, or try a smaller time.dt");
     return symptom;
 }
 

@@ -6,8 +6,9 @@
 
 static const double HORIZON_S = 0.2;
 
-/* Guesses for the first grant, of a step's least time and of a device's rate. */
-static const double SHORTEST_STEP_S = 4e-4;
+/* Guesses for the first grant, of a step's time and of a device's rate. One that is too short
+ * costs a single wait, after which the rate is known. */
+static const double FIRST_STEP_S = 5e-3;
 static const double CPU_CELLS_PER_S = 5e8, GPU_CELLS_PER_S = 5e10;
 
 /* While quiet tiles are skipped, a step may cost a thousand times less than it soon will. So the
@@ -32,7 +33,7 @@ Pace pace_start(PaceMark now, int64_t last_step, int64_t cells_per_step, int gpu
     if (checkpoint_interval_s > 0)
         pace.horizon_s = fmin(HORIZON_S, checkpoint_interval_s / 2);
     pace.lead =
-        whole_lead(&pace, fmin(pace.horizon_s / SHORTEST_STEP_S, full_steps_in_horizon(&pace)));
+        whole_lead(&pace, fmin(pace.horizon_s / FIRST_STEP_S, full_steps_in_horizon(&pace)));
     return pace;
 }
 
