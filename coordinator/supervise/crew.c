@@ -5,7 +5,7 @@
 #include "proto/clock.h"
 
 #include <signal.h>
-#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* From the abort to SIGKILL. A GPU's worker needs a while to hand its context back. */
@@ -36,11 +36,8 @@ static Status start_member(Crew *crew, const Plan *plan, int board_fd, Error *er
     return STATUS_OK;
 }
 
-Status crew_create(const Plan *plan, const TeamPlan *team, CrewStart start, Crew **made,
-                   Error *error) {
-    Crew *crew = *made = calloc(1, sizeof *crew);
-    if (!crew)
-        return error_set(error, STATUS_WORKER, "out of memory while starting workers");
+Status crew_start(Crew *crew, const Plan *plan, const TeamPlan *team, CrewStart start,
+                  Error *error) {
     crew->stall_timeout_s = plan->settings->stall_timeout_s;
     crew->grace_s = plan->backend == BACKEND_CUDA ? GPU_GRACE_S : CPU_GRACE_S;
     crew->watched_s = clock_now_s();
@@ -65,10 +62,9 @@ Status crew_create(const Plan *plan, const TeamPlan *team, CrewStart start, Crew
     return status;
 }
 
-void crew_destroy(Crew *crew) {
-    if (crew && crew->board)
-        board_destroy(crew->board);
-    free(crew);
+void crew_clear(Crew *crew) {
+    board_destroy(crew->board);
+    memset(crew, 0, sizeof *crew);
 }
 
 int crew_find(const Crew *crew, int32_t pid) {

@@ -30,12 +30,12 @@ typedef struct {
     int attempt;
 } CrewStart;
 
-/* After a failure `*crew` may hold the members that did start, and must then be aborted. */
-MUST_CHECK Status crew_create(const Plan *plan, const TeamPlan *team, CrewStart start, Crew **crew,
-                              Error *error);
+/* Takes a zeroed crew. After a failure it has the members that did start, and must be aborted. */
+MUST_CHECK Status crew_start(Crew *crew, const Plan *plan, const TeamPlan *team, CrewStart start,
+                             Error *error);
 
-/* For a crew that is gone. Accepts NULL. */
-void crew_destroy(Crew *crew);
+/* Releases the board of a crew that is gone, and zeroes the crew. */
+void crew_clear(Crew *crew);
 
 /* The member with that pid, or -1. */
 int crew_find(const Crew *crew, int32_t pid);

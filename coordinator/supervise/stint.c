@@ -128,13 +128,10 @@ Status stint_finish(Stint *stint, Crew *crew, Error *error) {
 Status stint_stop(Stint *stint, Crew *crew, const Fault *fault, Error *error) {
     if (!stint->output)
         return STATUS_OK;
-    Status drained = STATUS_OK;
-    if (crew) {
-        sum_up(stint, crew);
-        drained = drain(stint, crew, error);
-    }
+    sum_up(stint, crew);
+    Status drained = drain(stint, crew, error);
     ShotOutput *output = stint->output;
     stint->output = NULL;
-    TRY(output_stop_shot(output, crew ? &stint->work : NULL, fault, &stint->saved_step, error));
+    TRY(output_stop_shot(output, &stint->work, fault, &stint->saved_step, error));
     return drained;
 }

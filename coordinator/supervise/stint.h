@@ -46,7 +46,7 @@ MUST_CHECK Status stint_commit(Stint *stint, Crew *crew, Error *error);
 MUST_CHECK Status stint_finish(Stint *stint, Crew *crew, Error *error);
 
 /* Ends a shot that is not finished, as output_stop_shot does, and keeps what is in the rings.
- * `crew` is gone, or NULL. */
+ * `crew` is gone. */
 MUST_CHECK Status stint_stop(Stint *stint, Crew *crew, const Fault *fault, Error *error);
 
 #endif

@@ -48,11 +48,11 @@ static bool deliver_message(Supervisor *supervisor) {
     /* A message that finds no team is from a worker of one that has since been torn down. */
     for (int i = 0; i < supervisor->site.plan->team_count; i++) {
         Team *team = &supervisor->dispatch.teams[i];
-        int member = team->crew ? crew_find(team->crew, pid) : -1;
+        int member = crew_find(&team->crew, pid);
         if (member >= 0 && status == STATUS_OK)
             team_hear(team, member, &message);
         else if (member >= 0)
-            crew_accuse(team->crew, member, &error);
+            crew_accuse(&team->crew, member, &error);
     }
     if (status == STATUS_OK)
         free(message.storage);
@@ -117,8 +117,10 @@ static Status prepare(Supervisor *supervisor, Error *error) {
     Team *teams = supervisor->dispatch.teams = calloc((size_t)plan->team_count, sizeof *teams);
     if (site->doorbell_fd < 0 || !teams)
         return error_set(error, STATUS_WORKER, "cannot prepare for workers: %s", strerror(errno));
-    for (int i = 0; i < plan->team_count; i++)
-        teams[i] = (Team){.site = site, .plan = plan->teams[i]};
+    for (int i = 0; i < plan->team_count; i++) {
+        teams[i].site = site;
+        teams[i].plan = plan->teams[i];
+    }
     site->socket_path = supervisor->folder.socket_path;
     return socket_folder_listen(&supervisor->folder, &site->channel, error);
 }

@@ -7,20 +7,19 @@
 
 static void enter(Team *team, TeamState state) {
     team->state = state;
-    crew_await_answers(team->crew);
+    crew_await_answers(&team->crew);
 }
 
 static void start_aborting(Team *team) {
     team->state = TEAM_ABORTING;
-    if (team->crew)
-        crew_abort(team->crew, clock_now_s(), false);
+    crew_abort(&team->crew, clock_now_s(), false);
 }
 
 /* For what goes wrong in the coordinator itself. */
 static void fail(Team *team, const Error *error) {
     bool is_stepping = team->state == TEAM_STEPPING || team->state == TEAM_SAVING;
     int64_t start_step = team->stint ? team->stint->start.step : 0;
-    blame_coordinator(error, team->shot_id, is_stepping ? crew_step(team->crew) : start_step,
+    blame_coordinator(error, team->shot_id, is_stepping ? crew_step(&team->crew) : start_step,
                       is_stepping ? PHASE_OUTPUT : PHASE_STARTUP, &team->fault);
     team->has_fault = true;
     start_aborting(team);
@@ -29,19 +28,19 @@ static void fail(Team *team, const Error *error) {
 static void tell(Team *team, int member, const Message *message) {
     Error error;
     /* Most likely it has just died, and its death will then be blamed instead. */
-    if (channel_send(team->site->channel, team->crew->children[member].pid, message, &error) !=
+    if (channel_send(team->site->channel, team->crew.children[member].pid, message, &error) !=
         STATUS_OK)
-        crew_accuse(team->crew, member, &error);
+        crew_accuse(&team->crew, member, &error);
 }
 
 static void tell_all(Team *team, const Message *message) {
-    for (int i = 0; i < team->crew->members; i++)
+    for (int i = 0; i < team->crew.members; i++)
         tell(team, i, message);
 }
 
 static void send_jobs(Team *team) {
-    board_grant(team->crew->board, team->stint->start.step);
-    for (int i = 0; i < team->crew->members; i++)
+    board_grant(team->crew.board, team->stint->start.step);
+    for (int i = 0; i < team->crew.members; i++)
         tell(team, i, &(Message){.type = MESSAGE_JOB, .job = team->stint->deal->hands[i].job});
     enter(team, TEAM_LOADING);
 }
@@ -49,9 +48,9 @@ static void send_jobs(Team *team) {
 static Status start_workers(Team *team, Error *error) {
     const Site *site = team->site;
     CrewStart start = {site->socket_path, site->doorbell_fd, team->starts++};
-    TRY(crew_create(site->plan, &team->plan, start, &team->crew, error));
-    for (int i = 0; i < team->crew->members; i++)
-        output_note_worker(site->output, &team->crew->workers[i]);
+    TRY(crew_start(&team->crew, site->plan, &team->plan, start, error));
+    for (int i = 0; i < team->crew.members; i++)
+        output_note_worker(site->output, &team->crew.workers[i]);
     team->told_of_halos = false;
     enter(team, TEAM_STARTING);
     return STATUS_OK;
@@ -62,7 +61,7 @@ void team_begin(Team *team, int64_t shot_id) {
     team->shot_id = shot_id;
     Error error;
     /* Workers first: they open their devices while a checkpoint is being verified. */
-    if ((!team->crew && start_workers(team, &error) != STATUS_OK) ||
+    if ((team->state == TEAM_DOWN && start_workers(team, &error) != STATUS_OK) ||
         stint_create(site->plan, &team->plan, site->output, shot_id, &team->stint, &error) !=
             STATUS_OK)
         fail(team, &error);
@@ -71,7 +70,7 @@ void team_begin(Team *team, int64_t shot_id) {
 }
 
 void team_quit(Team *team) {
-    team->crew->has_quit = true;
+    team->crew.has_quit = true;
     tell_all(team, &(Message){.type = MESSAGE_QUIT});
     enter(team, TEAM_QUITTING);
 }
@@ -84,7 +83,7 @@ static bool is_awaited(TeamState state, MessageType type) {
 }
 
 void team_hear(Team *team, int member, const Message *message) {
-    Crew *crew = team->crew;
+    Crew *crew = &team->crew;
     if (team->state == TEAM_ABORTING)
         return;
     if (team->state == TEAM_LOADING && message->type == MESSAGE_RELAY && message->relay.to >= 0 &&
@@ -102,9 +101,9 @@ void team_hear(Team *team, int member, const Message *message) {
 }
 
 static void tell_of_staged_halos(Team *team) {
-    for (int i = 0; i + 1 < team->crew->members && !team->told_of_halos; i++) {
+    for (int i = 0; i + 1 < team->crew.members && !team->told_of_halos; i++) {
         const Ready *ready = &team->stint->work.member[i].ready;
-        int rank = team->crew->workers[i].rank;
+        int rank = team->crew.workers[i].rank;
         if (ready->halo_reason[0])
             log_notice("halos between ranks %d and %d are staged through host memory: %s", rank,
                        rank + 1, ready->halo_reason);
@@ -123,8 +122,8 @@ static bool wants_checkpoint(const Team *team, Order order) {
 
 static Status keep_stepping(Team *team, Order order, News *news, Error *error) {
     Stint *stint = team->stint;
-    if (crew_has_answered(team->crew)) {
-        TRY(stint_finish(stint, team->crew, error));
+    if (crew_has_answered(&team->crew)) {
+        TRY(stint_finish(stint, &team->crew, error));
         *news = (News){.kind = NEWS_FINISHED, .shot = team->shot_id, .step = stint->work.step};
         stint_destroy(stint);
         team->stint = NULL;
@@ -137,17 +136,17 @@ static Status keep_stepping(Team *team, Order order, News *news, Error *error) {
         tell_all(team, &message);
         enter(team, TEAM_SAVING);
     } else if (order == ORDER_RUN) {
-        stint_grant(stint, team->crew);
+        stint_grant(stint, &team->crew);
     } else if (stint->granted == stint->saved_step) {
         start_aborting(team);
     }
     /* A team that is to stop with its last step already granted goes on to the end. */
-    return stint_collect(stint, team->crew, error);
+    return stint_collect(stint, &team->crew, error);
 }
 
 /* Moves a team that has a shot, and no fault, as far on as it can go. */
 static Status advance(Team *team, Order order, News *news, Error *error) {
-    Crew *crew = team->crew;
+    Crew *crew = &team->crew;
     if (team->state == TEAM_STARTING && crew_has_answered(crew))
         send_jobs(team);
     if (team->state == TEAM_LOADING && crew_has_answered(crew)) {
@@ -185,8 +184,8 @@ static void say_where(const Team *team, const int64_t cell[AXES], Fault *fault) 
 }
 
 static void find_fault(Team *team) {
-    Crew *crew = team->crew;
-    int first = crew && !team->has_fault ? crew_blame(crew) : -1;
+    Crew *crew = &team->crew;
+    int first = team->has_fault ? -1 : crew_blame(crew);
     if (first < 0)
         return;
     Symptom *cause = &crew->symptoms[first];
@@ -206,7 +205,7 @@ static News go_down(Team *team) {
     Stint *stint = team->stint;
     if (stint) {
         Error error;
-        if (stint_stop(stint, team->crew, team->has_fault ? &team->fault : NULL, &error) !=
+        if (stint_stop(stint, &team->crew, team->has_fault ? &team->fault : NULL, &error) !=
             STATUS_OK) {
             if (!team->has_fault)
                 blame_coordinator(&error, team->shot_id, stint->work.step, PHASE_OUTPUT,
@@ -220,9 +219,8 @@ static News go_down(Team *team) {
     if (team->has_fault)
         news.kind = NEWS_FAILED;
     stint_destroy(stint);
-    crew_destroy(team->crew);
+    crew_clear(&team->crew);
     team->stint = NULL;
-    team->crew = NULL;
     team->has_fault = false;
     team->state = TEAM_DOWN;
     return news;
@@ -240,22 +238,21 @@ static bool can_go_down(const Team *team, Order order) {
     const ShotOutput *output = team->stint ? team->stint->output : NULL;
     if (output && order != ORDER_KILL && output_is_committing(output))
         return false;
-    return !team->crew || crew_is_gone(team->crew);
+    return crew_is_gone(&team->crew);
 }
 
 News team_turn(Team *team, Order order) {
     News news = {.kind = NEWS_NONE};
     if (team->state == TEAM_DOWN)
         return news;
-    if (team->crew) {
-        bool has_failed = crew_watch(team->crew, clock_now_s());
-        /* A shot whose every member is done is whole, whatever has become of them since. */
-        bool is_whole = team->state == TEAM_STEPPING && crew_has_answered(team->crew);
-        if (!is_whole && (has_failed || must_stop_now(team, order)))
-            start_aborting(team);
-        if (!is_whole && order == ORDER_KILL)
-            crew_abort(team->crew, clock_now_s(), true);
-    }
+    bool has_failed = crew_watch(&team->crew, clock_now_s());
+    /* A shot whose every member is done is whole, whatever has become of them since. */
+    bool is_whole = team->state == TEAM_STEPPING && crew_has_answered(&team->crew);
+    if (!is_whole && (has_failed || must_stop_now(team, order)))
+        start_aborting(team);
+    if (!is_whole && order == ORDER_KILL)
+        crew_abort(&team->crew, clock_now_s(), true);
+
     Error error;
     if (team->state != TEAM_ABORTING && team->stint &&
         advance(team, order, &news, &error) != STATUS_OK)

@@ -38,7 +38,7 @@ typedef struct {
     TeamPlan plan; /* may be changed while the team is down */
     TeamState state;
     int starts;
-    Crew *crew;      /* NULL while it is down */
+    Crew crew;       /* has no members while the team is down */
     Stint *stint;    /* NULL between shots */
     int64_t shot_id; /* the present shot, or else the last */
     bool told_of_halos;
