@@ -114,7 +114,8 @@ static void tell_of_staged_halos(Team *team) {
 static bool wants_checkpoint(const Team *team, Order order) {
     const Stint *stint = team->stint;
     double interval_s = team->site->plan->settings->checkpoint_interval_s;
-    if (!stint_has_unsaved_steps(stint) || output_is_committing(stint->output))
+    bool is_first = stint->saved_step == stint->start.step;
+    if (!stint_has_unsaved_steps(stint) || (!is_first && output_is_committing(stint->output)))
         return false;
     return order == ORDER_SAVE_AND_STOP ||
            (interval_s > 0 && clock_now_s() - stint->saved_s >= interval_s);
