@@ -23,6 +23,7 @@ typedef struct {
     int row_axis;         /* along which a sheet's rows follow each other */
     int64_t size[AXES];   /* of a sheet */
     int64_t sheets[AXES]; /* along each axis */
+    int64_t count;
 } Absorption;
 
 static Rows rows_of(const Array *array, Box box, int row_axis) {
@@ -84,34 +85,38 @@ static void mirror_rows(Sheet *sheet, int64_t z, float *scratch) {
     sheet->u = copy;
 }
 
-static void absorb_sheets(const void *context, int64_t first, int64_t end, int thread) {
-    (void)thread;
-    const Absorption *work = context;
+static void absorb_one(const Absorption *work, int64_t number) {
     const Slab *slab = work->slab;
     const Tiling *tiling = slab->prepared;
-    _Alignas(64) float padded[SHEET_FLOATS], mirrored[SHEET_FLOATS], unwanted[MAX_LENGTH];
-    if (work->target.field == NO_FIELD)
-        memset(unwanted, 0, sizeof unwanted);
-    for (int64_t item = first; item < end; item++) {
-        Box box = work->box;
-        int64_t rest = item;
-        for (int axis = AXIS_Z; axis >= AXIS_X; axis--) {
-            int64_t lo = box.lo[axis] + rest % work->sheets[axis] * work->size[axis];
-            box = box_cut(box, axis, lo, lo + work->size[axis]);
-            rest /= work->sheets[axis];
-        }
-        Sheet sheet = describe_sheet(work, box);
-        pad_psi(&sheet, padded);
-        if (sheet.across_z && slab->partition.domain.free_surface && box.lo[AXIS_Z] < sheet.radius)
-            mirror_rows(&sheet, box.lo[AXIS_Z], mirrored);
-        sheet.target = work->target.field == NO_FIELD
-                           ? (Rows){unwanted, 0}
-                           : rows_of(&slab->fields[work->target.field], box, work->row_axis);
-        tiling->family->absorb(&sheet);
+    Box box = work->box;
+    for (int axis = AXIS_Z; axis >= AXIS_X; axis--) {
+        int64_t lo = box.lo[axis] + number % work->sheets[axis] * work->size[axis];
+        box = box_cut(box, axis, lo, lo + work->size[axis]);
+        number /= work->sheets[axis];
     }
+    _Alignas(64) float padded[SHEET_FLOATS], mirrored[SHEET_FLOATS], unwanted[MAX_LENGTH];
+    Sheet sheet = describe_sheet(work, box);
+    pad_psi(&sheet, padded);
+    if (sheet.across_z && slab->partition.domain.free_surface && box.lo[AXIS_Z] < sheet.radius)
+        mirror_rows(&sheet, box.lo[AXIS_Z], mirrored);
+    if (work->target.field == NO_FIELD)
+        sheet.target = (Rows){memset(unwanted, 0, sheet.length * sizeof(float)), 0};
+    else
+        sheet.target = rows_of(&slab->fields[work->target.field], box, work->row_axis);
+    tiling->family->absorb(&sheet);
 }
 
-static void absorb_zone(Absorption *work) {
+/* The two zones of an axis take turns. Across z, the end of one row lies beside the start of the
+ * next, so they are fetched from memory together. */
+static void absorb_sheets(const void *context, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    const Absorption *zones = context;
+    for (int64_t item = first; item < end; item++)
+        if (item / SIDES < zones[item % SIDES].count)
+            absorb_one(&zones[item % SIDES], item / SIDES);
+}
+
+static void cut_into_sheets(Absorption *work) {
     int axis = work->absorber->zone.axis;
     work->size[AXIS_X] = work->size[AXIS_Y] = 1;
     if (axis == AXIS_Z) {
@@ -122,24 +127,29 @@ static void absorb_zone(Absorption *work) {
         int64_t across = box_length(work->absorber->psi.box, axis) + 2 * (int64_t)MAX_RADIUS;
         work->row_axis = axis;
         work->size[axis] = across;
-        work->size[AXIS_Z] =
-            min_i64(SHEET_FLOATS / across / BOX_ALIGNMENT * BOX_ALIGNMENT, MAX_LENGTH);
+        work->size[AXIS_Z] = min_i64(SHEET_FLOATS / across / LINE_FLOATS * LINE_FLOATS, MAX_LENGTH);
     }
-    int64_t count = 1;
+    work->count = 1;
     for (int each = 0; each < AXES; each++) {
         work->sheets[each] = divide_up(box_length(work->box, each), work->size[each]);
-        count *= work->sheets[each];
+        work->count *= work->sheets[each];
     }
-    threads_run(threads_for_work(2 * box_cells(work->box)), count, absorb_sheets, work);
 }
 
 void cpu_absorb(const Slab *slab, Lane lane, int field, Target target, Box box) {
     (void)lane;
-    for (int i = 0; i < slab->absorber_count; i++) {
-        const Absorber *absorber = &slab->absorbers[i];
-        Absorption work = {.slab = slab, .absorber = absorber, .field = field, .target = target};
-        work.box = box_intersect(box, absorber->psi.box);
-        if (!box_is_empty(work.box))
-            absorb_zone(&work);
+    for (int i = 0; i < slab->absorber_count;) {
+        Absorption zones[SIDES] = {0};
+        int axis = slab->absorbers[i].zone.axis;
+        int64_t most_sheets = 0, cells = 0;
+        for (int side = 0; i < slab->absorber_count && slab->absorbers[i].zone.axis == axis; i++) {
+            Absorption *zone = &zones[side++];
+            *zone = (Absorption){slab, &slab->absorbers[i], field, target,
+                                 .box = box_intersect(box, slab->absorbers[i].psi.box)};
+            cut_into_sheets(zone);
+            most_sheets = max_i64(most_sheets, zone->count);
+            cells += box_cells(zone->box);
+        }
+        threads_run(threads_for_work(4 * cells), SIDES * most_sheets, absorb_sheets, zones);
     }
 }

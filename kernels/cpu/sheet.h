@@ -18,12 +18,23 @@ INLINE float second_derivative(const float *weights, const float *f, int64_t str
     return sum;
 }
 
+/* Across z the rows are short and far apart, so the processor does not see the next ones coming. */
+INLINE void prefetch_later_row(const Sheet *sheet, Rows rows, int64_t row) {
+    enum { ROWS_AHEAD = 8 };
+    for (int64_t z = 0; z < sheet->length + LINE_FLOATS - 1; z += LINE_FLOATS)
+        __builtin_prefetch(rows_at(rows, row + ROWS_AHEAD) + z);
+}
+
 /* Across z the profile goes with the cell; across x or y it goes with the row. */
 INLINE void update_psi(const Sheet *shared, int radius, bool across_z) {
     const Sheet sheet = *shared; /* a copy, which the compiler knows that no store changes */
     int64_t stride = across_z ? 1 : sheet.u.stride;
     for (int64_t row = sheet.psi_first; row < sheet.psi_end; row++) {
         const float *u = rows_at(sheet.u, row);
+        if (across_z) {
+            prefetch_later_row(&sheet, sheet.u, row);
+            prefetch_later_row(&sheet, sheet.psi, row);
+        }
         float *psi = rows_at(sheet.psi, row), *padded = rows_at(sheet.padded_psi, row);
         float row_decay = across_z ? 0 : sheet.decay[row];
         float row_gain = across_z ? 0 : sheet.gain[row];
@@ -43,6 +54,11 @@ INLINE void update_zeta(const Sheet *shared, int radius, bool across_z) {
     int64_t psi_stride = across_z ? 1 : sheet.padded_psi.stride;
     for (int64_t row = 0; row < sheet.rows; row++) {
         const float *u = rows_at(sheet.u, row), *psi = rows_at(sheet.padded_psi, row);
+        if (across_z) {
+            prefetch_later_row(&sheet, sheet.speed, row);
+            prefetch_later_row(&sheet, sheet.zeta, row);
+            prefetch_later_row(&sheet, sheet.target, row);
+        }
         const float *speed = rows_at(sheet.speed, row);
         float *zeta = rows_at(sheet.zeta, row), *target = rows_at(sheet.target, row);
         float row_decay = across_z ? 0 : sheet.decay[row];
