@@ -1,0 +1,104 @@
+/* The CUDA back end's table, and the choice of kernels. */
+#include "kernels/cuda/tiling.cuh"
+
+namespace isofd {
+namespace {
+
+/* Up to these sizes a step in the resident kernel is quicker than its separate launches. */
+constexpr int64_t MOST_RESIDENT_CELLS_2D = 3000000, MOST_RESIDENT_CELLS_3D = 1000000;
+
+/* The copy engine and the kernels' own tests supply the zeros around an array. */
+FieldLayout layout(const Domain *domain) {
+    Box all = domain_box(domain);
+    int64_t row = round_up(all.hi[AXIS_Z], knob("K_ROW", BOX_ALIGNMENT));
+    return {row, row * all.hi[AXIS_Y], 0};
+}
+
+bool uses_hopper(const Slab *slab) {
+    return ISOFD_HOPPER && runtime.properties.major == 9 &&
+           slab->partition.kernel != KERNEL_PORTABLE;
+}
+
+Status prepare(Slab *slab, Error *error) {
+    const Partition &partition = slab->partition;
+    bool is_flat = partition.domain.dimensions == 2, is_double = partition.steps_per_pass == 2;
+    if (partition.kernel > KERNEL_HOPPER ||
+        ((partition.kernel == KERNEL_HOPPER || is_double) && !uses_hopper(slab)))
+        return error_set(error, STATUS_WORKER, "%.95s cannot run the kernels that were asked for",
+                         runtime.properties.name);
+    slab->runs_resident =
+        partition.kernel == KERNEL_AUTO && partition.members == 1 && !is_double &&
+        runtime.properties.cooperativeLaunch &&
+        box_cells(slab->own) <= knob("K_RESIDENT", is_flat ? MOST_RESIDENT_CELLS_2D : MOST_RESIDENT_CELLS_3D);
+    snprintf(slab->kernel_name, sizeof slab->kernel_name, "%s",
+             slab->runs_resident ? "resident, many steps a launch, no skipping"
+             : is_flat           ? "2D, one step a pass"
+             : is_double         ? "hopper, two steps a pass"
+             : uses_hopper(slab) ? "hopper, one step a pass"
+                                 : "portable, one step a pass");
+    return STATUS_OK;
+}
+
+void unprepare(Slab *) {
+}
+
+void advance(const Slab *slab, Lane lane, Pass pass, Box box) {
+    if (box_is_empty(box))
+        return;
+    if (slab->partition.domain.dimensions == 2)
+        return advance_flat(slab, lane, pass, box);
+#if ISOFD_HOPPER
+    if (uses_hopper(slab))
+        return (pass.steps == 2 ? advance_hopper_twice : advance_hopper)(slab, lane, pass, box);
+#endif
+    advance_portable(slab, lane, pass, box);
+}
+
+__global__ void stream_quads(const float *a, const float *speed, float *b, int64_t floats) {
+    int64_t i = 4 * thread_index();
+    if (i < floats)
+        store(b + i, fused(load(a + i), load(speed + i), -load(b + i)));
+}
+
+void stream(const Slab *slab, int a, int b) {
+    constexpr int THREADS = 256;
+    int64_t floats = box_length(slab->held, AXIS_X) * slab->speed.plane;
+    stream_quads<<<blocks_for(floats / 4, THREADS), THREADS, 0, runtime.streams[LANE_MAIN]>>>(
+        slab->fields[a].data, slab->speed.data, slab->fields[b].data, floats);
+}
+
+void crash() {
+    stream_quads<<<1, 1, 0, runtime.streams[LANE_MAIN]>>>(nullptr, nullptr, nullptr, 4);
+}
+
+} // namespace
+} // namespace isofd
+
+const Backend cuda_backend = {
+    .open = isofd::open_device,
+    .allocate = isofd::allocate,
+    .release = isofd::release,
+    .export_block = isofd::export_block,
+    .import_block = isofd::import_block,
+    .close_import = isofd::close_import,
+    .lock_host = isofd::lock_host,
+    .unlock_host = isofd::unlock_host,
+    .copy = isofd::copy,
+    .zero = isofd::zero,
+    .write = isofd::write_box,
+    .read = isofd::read_box,
+    .follow = isofd::follow,
+    .finish = isofd::finish,
+    .layout = isofd::layout,
+    .prepare = isofd::prepare,
+    .unprepare = isofd::unprepare,
+    .advance = isofd::advance,
+    .absorb = isofd::absorb,
+    .inject = isofd::inject,
+    .sample = isofd::sample,
+    .scan = isofd::scan,
+    .run_resident = isofd::run_resident,
+    .stream = isofd::stream,
+    .crash = isofd::crash,
+    .mark = isofd::mark,
+};

@@ -1,0 +1,154 @@
+/* Moving boxes of cells to and from the host, and looking through them. */
+#include "kernels/cuda/view.cuh"
+
+#include <limits.h>
+
+namespace isofd {
+namespace {
+
+constexpr int THREADS = 256;
+
+INLINE Cell cell_at(const Span &box, int64_t index) {
+    int64_t row = index / box.length(AXIS_Z);
+    return {box.lo[AXIS_X] + (int)(row / box.length(AXIS_Y)),
+            box.lo[AXIS_Y] + (int)(row % box.length(AXIS_Y)),
+            box.lo[AXIS_Z] + (int)(index % box.length(AXIS_Z))};
+}
+
+__global__ void unpack(View array, Span box, int64_t first, int64_t count, const float *dense) {
+    if (thread_index() < count)
+        *array[cell_at(box, first + thread_index())] = dense[thread_index()];
+}
+
+__global__ void pack(View array, View scale, Span box, int64_t first, int64_t count, float *dense) {
+    if (thread_index() >= count)
+        return;
+    Cell at = cell_at(box, first + thread_index());
+    dense[thread_index()] = scale.origin ? *array[at] * *scale[at] : *array[at];
+}
+
+/* Every member is a maximum, and 0 until something is found. */
+struct Findings {
+    int ends[AXES], flipped_starts[AXES]; /* INT_MAX - start */
+    unsigned long long flipped_bad_cell;  /* ~index */
+
+    INLINE void add_to(Findings *total) const {
+        for (int axis = 0; axis < AXES && ends[AXIS_X] > 0; axis++) {
+            atomicMax(&total->ends[axis], ends[axis]);
+            atomicMax(&total->flipped_starts[axis], flipped_starts[axis]);
+        }
+        if (flipped_bad_cell)
+            atomicMax(&total->flipped_bad_cell, flipped_bad_cell);
+    }
+};
+
+struct Search {
+    View fields[MAX_FIELDS];
+    Span pieces[2 * AXES];
+    int ny, nz;
+};
+
+INLINE void look_at(const Search &search, Cell at, unsigned bits, Findings &found) {
+    constexpr unsigned EXPONENT = 0x7f800000;
+    UNROLL for (int axis = 0; axis < AXES; axis++) {
+        found.ends[axis] = max(found.ends[axis], at.along(axis) + 1);
+        found.flipped_starts[axis] = max(found.flipped_starts[axis], INT_MAX - at.along(axis));
+    }
+    if ((bits & EXPONENT) == EXPONENT) {
+        unsigned long long index = ((int64_t)at.x * search.ny + at.y) * search.nz + at.z;
+        found.flipped_bad_cell = max(found.flipped_bad_cell, ~index);
+    }
+}
+
+__global__ void search_pieces(const __grid_constant__ Search search, Findings *total) {
+    __shared__ Findings of_block;
+    if (threadIdx.x == 0)
+        of_block = {};
+    __syncthreads();
+    const Span &piece = search.pieces[blockIdx.y];
+    Span quads = piece;
+    quads.lo[AXIS_Z] = piece.lo[AXIS_Z] / 4 * 4;
+    Findings found = {};
+    for (int64_t index = thread_index(); index < quads.quads(); index += thread_count()) {
+        Cell at = quads.quad_at((uint64_t)index);
+        uint4 four = *reinterpret_cast<const uint4 *>(search.fields[blockIdx.z][at]);
+        unsigned bits[4] = {four.x, four.y, four.z, four.w};
+        UNROLL for (int i = 0; i < 4; i++) {
+            if (bits[i] && piece.has(AXIS_Z, at.z + i))
+                look_at(search, at.moved(AXIS_Z, i), bits[i], found);
+        }
+    }
+    found.add_to(&of_block);
+    __syncthreads();
+    if (threadIdx.x == 0)
+        of_block.add_to(total);
+}
+
+/* Cuts what `box` has outside `skip` into boxes, and returns how many. */
+unsigned cut_rim(Box box, Box skip, Span pieces[2 * AXES]) {
+    unsigned count = 0;
+    skip = box_intersect(skip, box);
+    if (box_is_empty(skip))
+        skip = box_with(box, AXIS_X, box.hi[AXIS_X], box.hi[AXIS_X]);
+    for (int axis = 0; axis < AXES; axis++) {
+        for (Box piece : {box_with(box, axis, box.lo[axis], skip.lo[axis]),
+                          box_with(box, axis, skip.hi[axis], box.hi[axis])})
+            if (!box_is_empty(piece))
+                pieces[count++] = span_of(piece);
+        box = box_with(box, axis, skip.lo[axis], skip.hi[axis]);
+    }
+    return count;
+}
+
+} // namespace
+
+Status write_box(const Array *array, Box box, const float *from, Error *error) {
+    for (int64_t first = 0; first < box_cells(box); first += SCRATCH_FLOATS) {
+        int64_t count = min_i64(SCRATCH_FLOATS, box_cells(box) - first);
+        copy(LANE_MAIN, runtime.scratch, from + first, count * sizeof(float));
+        unpack<<<blocks_for(count, THREADS), THREADS, 0, runtime.streams[LANE_MAIN]>>>(
+            view_of(*array), span_of(box), first, count, runtime.scratch);
+    }
+    return settle("writing to the device", error);
+}
+
+Status read_box(const Array *array, const Array *scale, Box box, float *to, Error *error) {
+    for (int64_t first = 0; first < box_cells(box); first += SCRATCH_FLOATS) {
+        int64_t count = min_i64(SCRATCH_FLOATS, box_cells(box) - first);
+        pack<<<blocks_for(count, THREADS), THREADS, 0, runtime.streams[LANE_MAIN]>>>(
+            view_of(*array), scale ? view_of(*scale) : View{}, span_of(box), first, count,
+            runtime.scratch);
+        copy(LANE_MAIN, to + first, runtime.scratch, count * sizeof(float));
+    }
+    return settle("reading from the device", error);
+}
+
+Status scan(const Slab *slab, const int *fields, int field_count, Box box, Box skip, Scan *scan,
+            Error *error) {
+    Search search = {{}, {}, (int)slab->own.hi[AXIS_Y], (int)slab->own.hi[AXIS_Z]};
+    for (int i = 0; i < field_count; i++)
+        search.fields[i] = view_of(slab->fields[fields[i]]);
+    unsigned pieces = cut_rim(box, skip, search.pieces);
+    int64_t quads = 0;
+    for (unsigned i = 0; i < pieces; i++)
+        quads = max_i64(quads, search.pieces[i].quads());
+
+    auto *total = reinterpret_cast<Findings *>(runtime.scratch);
+    auto *found = static_cast<Findings *>(runtime.host_scratch);
+    zero(LANE_MAIN, total, sizeof *total);
+    if (pieces > 0 && field_count > 0) {
+        unsigned most = 16 * runtime.properties.multiProcessorCount / (pieces * field_count) + 1;
+        dim3 blocks(min(blocks_for(quads, 2 * THREADS), most), pieces, field_count);
+        search_pieces<<<blocks, THREADS, 0, runtime.streams[LANE_MAIN]>>>(search, total);
+    }
+    copy(LANE_MAIN, found, total, sizeof *total);
+    TRY(settle("running kernels", error));
+
+    *scan = Scan{{}, (int64_t)~found->flipped_bad_cell};
+    for (int axis = 0; axis < AXES && found->ends[AXIS_X] > 0; axis++)
+        scan->nonzero =
+            box_with(scan->nonzero, axis, INT_MAX - found->flipped_starts[axis], found->ends[axis]);
+    return STATUS_OK;
+}
+
+} // namespace isofd

@@ -1,0 +1,115 @@
+/* One step a pass on Hopper. The copy engine keeps a few planes ahead of the threads. */
+#include "kernels/cuda/hopper.cuh"
+#include "kernels/cuda/update.cuh"
+
+namespace isofd {
+namespace {
+
+struct Maps {
+    CUtensorMap current, previous, speed, centre;
+};
+
+template <int RADIUS, bool DENSE, int Y, int Z, int S> struct Shape {
+    static constexpr int R = RADIUS, TILE_Y = Y, TILE_Z = Z, STAGES = S;
+    static constexpr bool HAS_DENSITY = DENSE;
+    /* Two rows a thread halve the reads along y, where the registers allow. */
+    static constexpr int ROWS = R <= 4 ? 2 : 1, THREADS = TILE_Y / ROWS * TILE_Z / 4;
+    static constexpr int RIM_Y = TILE_Y + 2 * R, PITCH = TILE_Z + 2 * z_rim(R);
+    /* A stage holds the field with its rim, then previous, speed and any centre without. */
+    static constexpr int FIELD = tile_floats(RIM_Y, PITCH), TILE = TILE_Y * TILE_Z;
+    static constexpr int OTHERS = (HAS_DENSITY ? 3 : 2) * TILE, STAGE = FIELD + OTHERS;
+    static constexpr int SHARED_BYTES = 4 * STAGES * STAGE;
+};
+
+template <class T>
+__global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS)
+    hopper_step(const __grid_constant__ Maps maps, const __grid_constant__ Step step,
+                const Tiling tiling) {
+    constexpr int R = T::R;
+    extern __shared__ __align__(128) float shared[];
+    __shared__ Arrivals<T::STAGES> arrivals;
+    Cell corner = tiling.corner<T::TILE_Y, T::TILE_Z>(step.box, blockIdx.x);
+    int y = threadIdx.x / (T::TILE_Z / 4) * T::ROWS, z = threadIdx.x % (T::TILE_Z / 4) * 4;
+    int count = tiling.planes(step.box, corner) + 2 * R;
+
+    /* Plane k of the field completes the sums R planes back, once there are any. */
+    auto request = [&](int k) {
+        if (k >= count)
+            return;
+        float *stage = shared + k % T::STAGES * T::STAGE;
+        Cell due = corner.moved(AXIS_X, k - 2 * R - step.held.lo[AXIS_X]);
+        arrivals.expect(k, T::RIM_Y * T::PITCH + (k >= 2 * R ? T::OTHERS : 0));
+        arrivals.request(k, stage, maps.current, {due.x + R, due.y - R, due.z - z_rim(R)});
+        if (k < 2 * R)
+            return;
+        arrivals.request(k, stage + T::FIELD, maps.previous, due);
+        arrivals.request(k, stage + T::FIELD + T::TILE, maps.speed, due);
+        if (T::HAS_DENSITY)
+            arrivals.request(k, stage + T::FIELD + 2 * T::TILE, maps.centre, due);
+    };
+    if (threadIdx.x == 0) {
+        arrivals.start();
+        for (int k = 0; k < T::STAGES; k++)
+            request(k);
+    }
+    __syncthreads();
+
+    Column<R, T::ROWS> column;
+    for (int round = 0; round < count; round += R) {
+        UNROLL for (int turn = 0; turn < R; turn++) {
+            int k = round + turn;
+            if (k >= count)
+                break;
+            const float *stage = shared + k % T::STAGES * T::STAGE;
+            arrivals.await(k);
+            Stencil done[T::ROWS];
+            column.template push<T::PITCH>(step.weights, turn,
+                                           stage + (y + R) * T::PITCH + z + z_rim(R),
+                                           corner.z + z + step.surface_offset, done);
+            UNROLL for (int row = 0; row < T::ROWS; row++) {
+                Cell at = {corner.x + k - 2 * R, corner.y + y + row, corner.z + z};
+                if (k < 2 * R || at.y >= step.box.hi[AXIS_Y] || at.z >= step.box.hi[AXIS_Z])
+                    continue;
+                const float *own = stage + T::FIELD + (y + row) * T::TILE_Z + z;
+                Quad centre = T::HAS_DENSITY ? load(own + 2 * T::TILE) : splat(step.weights.centre);
+                store(step.previous[at], done[row].next(load(own), load(own + T::TILE), centre));
+            }
+            __syncthreads();
+            if (threadIdx.x == 0)
+                request(k + T::STAGES);
+        }
+    }
+}
+
+template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) {
+    static const int resident = count_resident(hopper_step<T>, T::THREADS, T::SHARED_BYTES);
+    Maps maps = {tensor_map(slab->fields[pass.current], T::RIM_Y, T::PITCH),
+                 tensor_map(slab->fields[pass.previous], T::TILE_Y, T::TILE_Z),
+                 tensor_map(slab->speed, T::TILE_Y, T::TILE_Z),
+                 T::HAS_DENSITY ? tensor_map(slab->centre, T::TILE_Y, T::TILE_Z) : CUtensorMap{}};
+    Tiling tiling = cheapest_tiling(box, {T::TILE_Y, T::TILE_Z, T::R, 16 * max(T::R, 4), resident});
+    hopper_step<T>
+        <<<(unsigned)tiling.blocks(), T::THREADS, T::SHARED_BYTES, runtime.streams[lane]>>>(
+            maps, step_for(slab, pass, box), tiling);
+}
+
+} // namespace
+
+void advance_hopper(const Slab *slab, Lane lane, Pass pass, Box box) {
+    if (slab->weights.radius == 4 && !slab->centre.data) {
+        switch (knob("K_ONE", 0)) {
+        case 1: return launch<Shape<4, false, 32, 128, 3>>(slab, lane, pass, box);
+        case 2: return launch<Shape<4, false, 32, 64, 2>>(slab, lane, pass, box);
+        case 3: return launch<Shape<4, false, 32, 128, 2>>(slab, lane, pass, box);
+        }
+    }
+    with_radius(slab->weights.radius, [&](auto radius) {
+        constexpr int R = decltype(radius)::value;
+        if (slab->centre.data)
+            launch<Shape<R, true, 32, 64, 3>>(slab, lane, pass, box);
+        else
+            launch<Shape<R, false, 32, 64, 3>>(slab, lane, pass, box);
+    });
+}
+
+} // namespace isofd

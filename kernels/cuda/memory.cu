@@ -1,0 +1,99 @@
+/* Device memory, and sharing it between processes. */
+#include "kernels/cuda/runtime.cuh"
+
+#include <string.h>
+
+namespace isofd {
+
+/* A smaller block may be part of a larger one, all of which its handle would then expose. */
+constexpr int64_t EXPORT_UNIT = 2 << 20;
+
+struct Handle {
+    cudaIpcMemHandle_t ipc;
+    cudaUUID_t device; /* indices differ between processes */
+    int64_t bytes;
+};
+static_assert(sizeof(Handle) <= HANDLE_BYTES);
+
+Status allocate(int64_t bytes, bool shareable, Block *block, Error *error) {
+    *block = Block{};
+    bytes = round_up(max_i64(bytes, 1), shareable ? EXPORT_UNIT : 256);
+    if (report(cudaMalloc(&block->base, (size_t)bytes), "allocating memory", error) != STATUS_OK) {
+        size_t free_bytes = 0, total_bytes = 0;
+        cudaMemGetInfo(&free_bytes, &total_bytes);
+        block->base = nullptr;
+        error_detail(error, "%.2f GB were asked for, and %.2f GB of %.2f GB are free",
+                     1e-9 * bytes, 1e-9 * free_bytes, 1e-9 * total_bytes);
+        return error_hint(error, "stop other programs on this GPU, or use more GPUs");
+    }
+    block->bytes = bytes;
+    zero(LANE_MAIN, block->base, bytes);
+    return settle("clearing memory", error);
+}
+
+void release(Block *block) {
+    if (block->base)
+        note(cudaFree(block->base));
+    *block = Block{};
+}
+
+Status export_block(const Block *block, unsigned char bytes[HANDLE_BYTES], Error *error) {
+    Handle handle = {{}, runtime.properties.uuid, block->bytes};
+    TRY(report(cudaIpcGetMemHandle(&handle.ipc, block->base), "making an IPC handle", error));
+    memset(bytes, 0, HANDLE_BYTES);
+    memcpy(bytes, &handle, sizeof handle);
+    return STATUS_OK;
+}
+
+/* A device is not its own peer, although IPC works on it. */
+static bool can_reach(const cudaUUID_t &uuid) {
+    if (memcmp(&uuid, &runtime.properties.uuid, sizeof uuid) == 0)
+        return true;
+    int count = 0;
+    cudaGetDeviceCount(&count);
+    for (int index = 0; index < count; index++) {
+        cudaDeviceProp properties;
+        if (cudaGetDeviceProperties(&properties, index) == cudaSuccess &&
+            memcmp(&uuid, &properties.uuid, sizeof uuid) == 0)
+            return can_reach_each_other(runtime.index, index);
+    }
+    return false;
+}
+
+Status import_block(const unsigned char bytes[HANDLE_BYTES], Block *block, Error *error) {
+    Handle handle;
+    memcpy(&handle, bytes, sizeof handle);
+    *block = Block{};
+    if (!can_reach(handle.device))
+        return error_set(error, STATUS_WORKER, "the two GPUs have no peer access");
+    void *base = nullptr;
+    TRY(report(cudaIpcOpenMemHandle(&base, handle.ipc, cudaIpcMemLazyEnablePeerAccess),
+               "opening an IPC handle", error));
+    *block = Block{base, handle.bytes, 0};
+    return STATUS_OK;
+}
+
+void close_import(Block *block) {
+    if (block->base)
+        note(cudaIpcCloseMemHandle(block->base));
+    *block = Block{};
+}
+
+Status lock_host(void *memory, int64_t bytes, Error *error) {
+    return report(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault),
+                  "pinning host memory", error);
+}
+
+void unlock_host(void *memory) {
+    note(cudaHostUnregister(memory));
+}
+
+void copy(Lane lane, void *to, const void *from, int64_t bytes) {
+    note(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, runtime.streams[lane]));
+}
+
+void zero(Lane lane, void *memory, int64_t bytes) {
+    note(cudaMemsetAsync(memory, 0, (size_t)bytes, runtime.streams[lane]));
+}
+
+} // namespace isofd

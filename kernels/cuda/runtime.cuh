@@ -1,0 +1,90 @@
+/* This process's device, its streams, and the functions that make up cuda_backend. */
+#ifndef ISOFD_KERNELS_CUDA_RUNTIME_CUH
+#define ISOFD_KERNELS_CUDA_RUNTIME_CUH
+
+extern "C" {
+#include "kernels/backend.h"
+}
+
+#include <cuda_runtime.h>
+#include <type_traits>
+
+namespace isofd {
+
+struct Runtime {
+    int index;
+    cudaDeviceProp properties;
+    cudaStream_t streams[LANES];
+    cudaEvent_t handover;
+    float *scratch;      /* SCRATCH_FLOATS on the device */
+    void *host_scratch;  /* one pinned page */
+    cudaError_t failure; /* the first since the last report */
+};
+constexpr int64_t SCRATCH_FLOATS = 1 << 22;
+
+extern Runtime runtime;
+
+/* Keeps a queued call's failure for `report`. */
+void note(cudaError_t result);
+/* Fails if `result`, or any call or launch since the last report, did. */
+MUST_CHECK Status report(cudaError_t result, const char *action, Error *error);
+/* Waits for LANE_MAIN, then reports. */
+MUST_CHECK Status settle(const char *action, Error *error);
+
+/* Calls `body` with the radius as a compile-time constant. */
+template <class Body> void with_radius(int radius, Body body) {
+    switch (radius) {
+    case 1:
+        return body(std::integral_constant<int, 1>());
+    case 2:
+        return body(std::integral_constant<int, 2>());
+    case 3:
+        return body(std::integral_constant<int, 3>());
+    case 4:
+        return body(std::integral_constant<int, 4>());
+    case 6:
+        return body(std::integral_constant<int, 6>());
+    default:
+        return body(std::integral_constant<int, 8>());
+    }
+}
+
+/* runtime.cu */
+bool can_reach_each_other(int one, int other);
+Status open_device(int index, int threads, Device *device, Error *error);
+void follow(Lane lane);
+Status finish(Lane lane, double timeout_s, bool *drained, Error *error);
+void mark(const char *name);
+
+/* memory.cu */
+Status allocate(int64_t bytes, bool shareable, Block *block, Error *error);
+void release(Block *block);
+Status export_block(const Block *block, unsigned char handle[HANDLE_BYTES], Error *error);
+Status import_block(const unsigned char handle[HANDLE_BYTES], Block *block, Error *error);
+void close_import(Block *block);
+Status lock_host(void *memory, int64_t bytes, Error *error);
+void unlock_host(void *memory);
+void copy(Lane lane, void *to, const void *from, int64_t bytes);
+void zero(Lane lane, void *memory, int64_t bytes);
+
+/* boxes.cu */
+Status write_box(const Array *array, Box box, const float *from, Error *error);
+Status read_box(const Array *array, const Array *scale, Box box, float *to, Error *error);
+Status scan(const Slab *slab, const int *fields, int field_count, Box box, Box skip, Scan *scan,
+            Error *error);
+
+/* The kernels of `advance`: portable.cu, flat.cu, hopper_one_step.cu and hopper_two_steps.cu */
+void advance_portable(const Slab *slab, Lane lane, Pass pass, Box box);
+void advance_flat(const Slab *slab, Lane lane, Pass pass, Box box);
+void advance_hopper(const Slab *slab, Lane lane, Pass pass, Box box);
+void advance_hopper_twice(const Slab *slab, Lane lane, Pass pass, Box box);
+
+/* absorb.cu, points.cu and resident.cu */
+void absorb(const Slab *slab, Lane lane, int field, Target target, Box box);
+void inject(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo, int64_t x_hi);
+void sample(const Slab *slab, Lane lane, int field, int64_t row);
+void run_resident(const Slab *slab, Pass pass, int64_t row);
+
+} // namespace isofd
+
+#endif

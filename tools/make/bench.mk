@@ -1,0 +1,8 @@
+# `make bench` times the kernels; BENCH_FLAGS='--cpu 256x256x256,order=4' chooses what.
+
+$(BUILD)/bin/isofd-bench: $(BUILD)/obj/tools/bench/kernels.o $(call archives,kernels proto)
+	$(call link,$(CUDA_LDLIBS))
+
+.PHONY: bench
+bench: $(BUILD)/bin/isofd-bench
+	$< $(BENCH_FLAGS)
