@@ -30,7 +30,7 @@ Status array_set_axes(VolumeFile *file, int rank, const int64_t *lengths, const 
 }
 
 Status array_set_shape(VolumeFile *file, const Triple *shape, const char *axes, Error *error) {
-    if (shape->count < 2) {
+    if (shape->count != 2 && shape->count != AXES) {
         error_set(error, STATUS_INPUT, "the shape of %s is not known", file->spec->path);
         return error_hint(error, "give grid.shape, or `shape` beside `file`");
     }

@@ -1,5 +1,7 @@
 #include "coordinator/model/regrid.h"
 
+#include "coordinator/model/vector.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -158,6 +160,19 @@ typedef struct {
     const Span *depths; /* for each node along z */
 } Resampling;
 
+VECTOR_CLONES static void add_column(double *sums, const float *values, int64_t count,
+                                     double weight, bool is_inverse) {
+    if (is_inverse) {
+#pragma omp simd
+        for (int64_t z = 0; z < count; z++)
+            sums[z] += weight / values[z];
+        return;
+    }
+#pragma omp simd
+    for (int64_t z = 0; z < count; z++)
+        sums[z] += weight * values[z];
+}
+
 /* `sums` has room for a column of the source. */
 static void resample_column(const Resampling *job, int64_t x, int64_t y, double *sums, float *out) {
     const Regrid *regrid = job->regrid;
@@ -169,15 +184,7 @@ static void resample_column(const Resampling *job, int64_t x, int64_t y, double 
         for (int64_t j = along_y.first; j <= along_y.last; j++) {
             double weight = span_weight(&along_x, i) * span_weight(&along_y, j);
             const float *column = volume_column(job->source, regrid->from, i, j);
-            if (job->averages_inverse) {
-#pragma omp simd
-                for (int64_t z = top; z < end; z++)
-                    sums[z] += weight / column[z];
-            } else {
-#pragma omp simd
-                for (int64_t z = top; z < end; z++)
-                    sums[z] += weight * column[z];
-            }
+            add_column(sums + top, column + top, end - top, weight, job->averages_inverse);
         }
     for (int64_t z = 0; z < count; z++) {
         const Span *span = &job->depths[z];

@@ -28,16 +28,24 @@ const char *sample_name(SampleType type) {
     return TYPES[type].name;
 }
 
+/* Unions and these types stand where memcpy would, since it keeps GCC from vectorising a loop. */
+typedef uint32_t LooseWord __attribute__((aligned(1), may_alias));
+typedef uint64_t LooseLongWord __attribute__((aligned(1), may_alias));
+
 static inline float float_from_bits(uint32_t bits) {
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    union {
+        uint32_t bits;
+        float value;
+    } both = {bits};
+    return both.value;
 }
 
 static inline double double_from_bits(uint64_t bits) {
-    double value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
+    union {
+        uint64_t bits;
+        double value;
+    } both = {bits};
+    return both.value;
 }
 
 /* fraction / 2^24 * 16^(exponent - 64). A double holds every such number exactly, so fractions
@@ -49,14 +57,12 @@ static inline double double_from_ibm(uint32_t bits) {
 }
 
 static inline uint32_t word_at(const void *bytes, int64_t index, bool is_big_endian) {
-    uint32_t word;
-    memcpy(&word, (const char *)bytes + 4 * index, sizeof word);
+    uint32_t word = ((const LooseWord *)bytes)[index];
     return is_big_endian ? __builtin_bswap32(word) : word;
 }
 
 static inline uint64_t long_word_at(const void *bytes, int64_t index, bool is_big_endian) {
-    uint64_t word;
-    memcpy(&word, (const char *)bytes + 8 * index, sizeof word);
+    uint64_t word = ((const LooseLongWord *)bytes)[index];
     return is_big_endian ? __builtin_bswap64(word) : word;
 }
 
@@ -91,22 +97,25 @@ double sample_decode(Encoding encoding, const void *bytes) {
 }
 
 /* The types that large models come in have loops of their own, so that they keep up with a disk. */
-VECTOR_CLONES static void decode_floats(Encoding encoding, const void *bytes, int64_t count,
-                                        double scale, float *values) {
-    bool big = encoding.is_big_endian;
-    if (encoding.type == SAMPLE_FLOAT32) {
+VECTOR_CLONES static void decode_singles(const void *bytes, bool big, int64_t count, double scale,
+                                         float *values) {
 #pragma omp simd
-        for (int64_t i = 0; i < count; i++)
-            values[i] = (float)(scale * float_from_bits(word_at(bytes, i, big)));
-    } else if (encoding.type == SAMPLE_FLOAT64) {
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (float)(scale * float_from_bits(word_at(bytes, i, big)));
+}
+
+VECTOR_CLONES static void decode_doubles(const void *bytes, bool big, int64_t count, double scale,
+                                         float *values) {
 #pragma omp simd
-        for (int64_t i = 0; i < count; i++)
-            values[i] = (float)(scale * double_from_bits(long_word_at(bytes, i, big)));
-    } else {
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (float)(scale * double_from_bits(long_word_at(bytes, i, big)));
+}
+
+VECTOR_CLONES static void decode_ibm(const void *bytes, bool big, int64_t count, double scale,
+                                     float *values) {
 #pragma omp simd
-        for (int64_t i = 0; i < count; i++)
-            values[i] = (float)(scale * double_from_ibm(word_at(bytes, i, big)));
-    }
+    for (int64_t i = 0; i < count; i++)
+        values[i] = (float)(scale * double_from_ibm(word_at(bytes, i, big)));
 }
 
 void samples_decode(Encoding encoding, const void *bytes, int64_t count, double scale,
@@ -114,9 +123,12 @@ void samples_decode(Encoding encoding, const void *bytes, int64_t count, double 
     int64_t size = sample_bytes(encoding.type);
     if (encoding_is_native(encoding) && scale == 1)
         memcpy(values, bytes, (size_t)(count * size));
-    else if (encoding.type == SAMPLE_FLOAT32 || encoding.type == SAMPLE_FLOAT64 ||
-             encoding.type == SAMPLE_IBM32)
-        decode_floats(encoding, bytes, count, scale, values);
+    else if (encoding.type == SAMPLE_FLOAT32)
+        decode_singles(bytes, encoding.is_big_endian, count, scale, values);
+    else if (encoding.type == SAMPLE_FLOAT64)
+        decode_doubles(bytes, encoding.is_big_endian, count, scale, values);
+    else if (encoding.type == SAMPLE_IBM32)
+        decode_ibm(bytes, encoding.is_big_endian, count, scale, values);
     else
         for (int64_t i = 0; i < count; i++)
             values[i] = (float)(scale * sample_decode(encoding, (const char *)bytes + i * size));

@@ -16,6 +16,10 @@
 #include <stdlib.h>
 
 enum { TILE_SIDE = 32, TILE_DEPTH = 128 };
+enum {
+    HELD_SIDE = TILE_SIDE + 2 * MAX_RADIUS,
+    HELD_FLOATS = HELD_SIDE * HELD_SIDE * (TILE_DEPTH + 2 * MAX_RADIUS)
+};
 
 typedef struct {
     int radius[AXES];                   /* 0 along y in 2D */
@@ -123,15 +127,13 @@ Status stability_density_dt_s(const Grid *grid, int order, const Volume *velocit
     all = grow(all, medium.stencil.radius);
     if (velocity->shared.is_profile && density->shared.is_profile)
         all = box_with(box_with(all, AXIS_X, 0, 1), AXIS_Y, 0, 1);
-    Box largest_tile = {{0, 0, 0}, {TILE_SIDE, TILE_SIDE, TILE_DEPTH}};
-    size_t floats = (size_t)box_cells(grow(largest_tile, medium.stencil.radius));
 
     double largest = 0;
     int failures = 0;
 #pragma omp parallel num_threads(volume_threads(4 * box_cells(all))) reduction(max : largest)       \
     reduction(+ : failures)
     {
-        float *roots = calloc(floats, sizeof *roots);
+        float *roots = calloc(HELD_FLOATS, sizeof *roots);
         failures += !roots;
 #pragma omp for collapse(2) schedule(dynamic)
         for (int64_t x = all.lo[AXIS_X]; x < all.hi[AXIS_X]; x += TILE_SIDE)

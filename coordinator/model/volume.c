@@ -12,6 +12,15 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+#ifndef MADV_COLLAPSE
+#define MADV_COLLAPSE 25
+#endif
+
+enum { HUGE_PAGE_BYTES = 1 << 21 };
+
 /* The number after `label` in a small system file, or infinity where there is none. */
 static double read_figure(const char *path, const char *label) {
     char text[4096] = "";
@@ -35,6 +44,17 @@ static size_t volume_bytes(const Volume *volume) {
     return (size_t)volume->count * sizeof(float);
 }
 
+/* Huge pages need an address that is a multiple of their size. A larger range is found free, and
+ * its aligned part is asked for; if another thread has taken that, any address will do. */
+static void *map_aligned(int fd, size_t size) {
+    char *room = mmap(NULL, size + HUGE_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED)
+        return MAP_FAILED;
+    munmap(room, size + HUGE_PAGE_BYTES);
+    char *wanted = room + -(uintptr_t)room % HUGE_PAGE_BYTES;
+    return mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+}
+
 Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume *volume,
                      Error *error) {
     *volume = VOLUME_EMPTY;
@@ -50,15 +70,13 @@ Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume
     int fd = volume->shared.fd = memfd_create("isofd-model", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     void *mapped = MAP_FAILED;
     if (fd >= 0 && ftruncate(fd, (off_t)volume_bytes(volume)) == 0)
-        mapped = mmap(NULL, volume_bytes(volume), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        mapped = map_aligned(fd, volume_bytes(volume));
     if (mapped == MAP_FAILED) {
         error_set(error, STATUS_INPUT, "cannot get %zu bytes of shared memory for the %s model: %s",
                   volume_bytes(volume), name, strerror(errno));
         volume_destroy(volume);
         return error_hint(error, "check the limits that `ulimit -a` shows");
     }
-    /* Only a wish: most systems keep shared memory in small pages. */
-    madvise(mapped, volume_bytes(volume), MADV_HUGEPAGE);
     volume->values = mapped;
     return STATUS_OK;
 }
@@ -78,15 +96,18 @@ int volume_threads(int64_t count) {
     return (int)clamp_i64(count / VALUES_PER_THREAD, 1, min_i64(usable, MAX_THREADS));
 }
 
+/* A kernel that lacks either piece of advice refuses it, and small pages then come by faults. */
 void volume_prepare(const Volume *volume, int64_t first, int64_t count) {
-#ifdef MADV_POPULATE_WRITE
-    /* A kernel that lacks this refuses it, and the pages then come by faults. */
-    int64_t lead = first % (sysconf(_SC_PAGESIZE) / (int64_t)sizeof(float));
-    madvise(volume->values + first - lead, (size_t)(lead + count) * sizeof(float),
-            MADV_POPULATE_WRITE);
-#else
-    (void)volume, (void)first, (void)count;
-#endif
+    char *bytes = (char *)volume->values;
+    int64_t start = first * (int64_t)sizeof(float), end = start + count * (int64_t)sizeof(float);
+    int64_t page = sysconf(_SC_PAGESIZE);
+    for (int64_t at = round_up(start, HUGE_PAGE_BYTES); at < end; at += HUGE_PAGE_BYTES) {
+        madvise(bytes + at, (size_t)page, MADV_POPULATE_WRITE); /* an empty range won't collapse */
+        if (at + HUGE_PAGE_BYTES <= (int64_t)volume_bytes(volume))
+            madvise(bytes + at, HUGE_PAGE_BYTES, MADV_COLLAPSE);
+    }
+    start -= start % page;
+    madvise(bytes + start, (size_t)(end - start), MADV_POPULATE_WRITE);
 }
 
 VECTOR_CLONES static void widen_range(Tally *tally, const float *values, int64_t count) {

@@ -25,7 +25,8 @@ void volume_destroy(Volume *volume);
 /* How many threads a pass over so many values is worth. */
 int volume_threads(int64_t count);
 
-/* Gets the pages under these values in one call, which is quicker than a fault for each. */
+/* Gets the memory under these values in huge pages, which is far quicker than a fault for each
+ * small one. Getting memory is most of the cost of loading a model. */
 void volume_prepare(const Volume *volume, int64_t first, int64_t count);
 
 /* The range and the hash, gathered column by column in any order while each is in the cache.

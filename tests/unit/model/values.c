@@ -105,7 +105,8 @@ Test(values, a_uniform_density_is_dropped) {
 }
 
 static double dipping(int64_t x, int64_t y, int64_t z) {
-    return (double)(1500 + 200 * ((z + x / 8 + y) / 4));
+    int64_t bed = (z + x / 8 + y) / 4;
+    return 1500 + 200 * (double)bed;
 }
 
 Test(values, axes_that_are_mixed_up_draw_a_warning) {
