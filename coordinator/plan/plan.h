@@ -50,8 +50,21 @@ typedef struct {
 /* This coordinator among those that mpirun or srun started; a lone one is 0 of 1. */
 typedef struct {
     int rank, ranks;
-    int node_rank, node_ranks; /* among those that see the same devices */
+    int host_ranks;          /* on this machine, which share its memory */
+    int core_ranks;          /* of those, the ones that may use the same cores */
+    int gpu_rank, gpu_ranks; /* and the ones that see the same GPUs */
 } Peers;
+
+#define LONE_PEER ((Peers){.ranks = 1, .host_ranks = 1, .core_ranks = 1, .gpu_ranks = 1})
+
+/* What the shots' windows follow from, and their sizes over the chosen shots. */
+typedef struct {
+    Box receiver_nodes;          /* holds the fixed receivers */
+    int64_t streamer_ends[2][2]; /* the moving receivers that lie furthest out: [x or y][side] */
+    Domain largest;              /* on each axis as long as the longest window */
+    int64_t *widths;             /* each length along x that occurs, ascending */
+    int64_t width_count;
+} Windows;
 
 typedef struct {
     const Settings *settings; /* borrowed */
@@ -73,6 +86,7 @@ typedef struct {
     PointList receivers;    /* the fixed ones, whose traces come first */
     PointList streamer;     /* the moving ones */
     int64_t receiver_count; /* both together: the traces of each shot */
+    Windows windows;
 
     PlanSlice *slices;
     int64_t slice_count;

@@ -1,0 +1,169 @@
+#include "coordinator/plan/fit.h"
+
+#include "coordinator/plan/text.h"
+#include "coordinator/survey/taps.h"
+
+#include <inttypes.h>
+
+/* No machine holds this many cells, and their bytes would not fit in 64 bits for much longer. */
+static const double MAX_COUNTED_CELLS = 1e15;
+static const double LEAST_CELL_BYTES = 12;
+
+static Partition make_partition(const Plan *plan, const Domain *domain, int members,
+                                int steps_per_pass) {
+    return (Partition){.domain = *domain,
+                       .members = members,
+                       .steps_per_pass = steps_per_pass,
+                       .receiver_reach = plan->receiver_count > 0 ? taps_reach(domain->order) : 0,
+                       .kernel = (int32_t)plan->settings->kernel};
+}
+
+/* The steps a pass that must work, whatever else does. */
+static int least_steps_per_pass(const Plan *plan) {
+    return plan->settings->steps_per_pass == 2 ? 2 : 1;
+}
+
+static bool is_too_thin(const Partition *partition) {
+    return box_length(domain_box(&partition->domain), AXIS_X) < partition->members ||
+           partition_unmet_halo(partition) > 0;
+}
+
+/* Halos are deeper near the absorbing layers, so the narrowest window is not always the worst. */
+static bool find_thin_partition(const Plan *plan, int members, Partition *partition) {
+    *partition = make_partition(plan, &plan->windows.largest, members, least_steps_per_pass(plan));
+    for (int64_t i = 0; i < plan->windows.width_count; i++) {
+        partition->domain.window_shape[AXIS_X] = plan->windows.widths[i];
+        if (is_too_thin(partition))
+            return true;
+    }
+    return false;
+}
+
+bool fit_has_room(const Plan *plan, int members) {
+    Partition partition;
+    return members <= MAX_MEMBERS && !find_thin_partition(plan, members, &partition);
+}
+
+static Status refuse_thin(const Plan *plan, const Partition *partition, const char *key,
+                          Error *error) {
+    int64_t planes = box_length(domain_box(&partition->domain), AXIS_X);
+    int most = partition->members - 1;
+    while (most > 1 && !fit_has_room(plan, most))
+        most--;
+    error_write(error, STATUS_INPUT, settings_where(plan->settings, key),
+                "%d workers on one shot are too many for this grid", partition->members);
+    error_write_detail(error,
+                       "its %" PRId64 " planes along x%s give slabs of %" PRId64
+                       ", which are thinner than their halo of %" PRId64 " planes%s",
+                       planes, partition->domain.layer_width ? ", absorbing layers included," : "",
+                       planes / partition->members,
+                       planes < partition->members ? domain_radius(&partition->domain)
+                                                   : partition_unmet_halo(partition),
+                       partition->steps_per_pass == 2 ? " at two steps a pass" : "");
+    return error_hint(error, "set %s to %d", key, most);
+}
+
+double fit_member_bytes(const Plan *plan, const TeamPlan *team, const Partition *partition,
+                        int member) {
+    double cells = (double)box_cells(domain_box(&partition->domain));
+    if (cells > MAX_COUNTED_CELLS)
+        return LEAST_CELL_BYTES * cells / partition->members;
+    const Device *device = plan_device(plan, team->devices[member]);
+    int64_t wavelet_bytes = plan->source_count * (plan->steps + 1) * (int64_t)sizeof(float);
+    return (double)(partition_bytes(partition, member, device, plan->receiver_count) +
+                    wavelet_bytes);
+}
+
+/* What a team's members on one device need, and their share of its free memory. */
+typedef struct {
+    const Device *device;
+    double needed_bytes, free_bytes;
+} Demand;
+
+static bool find_shortage(const Plan *plan, const TeamPlan *team, const Partition *partition,
+                          Demand *demand) {
+    double needed_bytes[MAX_MEMBERS];
+    for (int member = 0; member < team->members; member++)
+        needed_bytes[member] = fit_member_bytes(plan, team, partition, member);
+    for (int member = 0; member < team->members; member++) {
+        *demand = (Demand){.device = plan_device(plan, team->devices[member])};
+        for (int other = 0; other < team->members; other++) {
+            if (team->devices[other] == team->devices[member]) {
+                demand->needed_bytes += needed_bytes[other];
+                demand->free_bytes += (double)team->budget_bytes[other];
+            }
+        }
+        if (demand->needed_bytes > demand->free_bytes)
+            return true;
+    }
+    return false;
+}
+
+static Status refuse_shortage(const Plan *plan, const Partition *partition, const Demand *demand,
+                              Error *error) {
+    const Settings *settings = plan->settings;
+    bool is_shared = plan->team_count > 1 || plan->peers.host_ranks > 1;
+    error_write(error, STATUS_INPUT, settings_where(settings, "grid.shape"),
+                "the job does not fit: a shot needs %s of memory on %s, and %s is free%s",
+                text_bytes(demand->needed_bytes).text, text_device(demand->device).text,
+                text_bytes(demand->free_bytes).text, is_shared ? " for each team" : "");
+    error_write_detail(error, "it has %.4g cells with its absorbing layers, split over %s%s",
+                       (double)box_cells(domain_box(&partition->domain)),
+                       text_count(partition->members, "worker").text,
+                       partition->steps_per_pass == 2 ? ", at two steps a pass" : "");
+    if (partition->steps_per_pass == 2)
+        return error_hint(error, "remove run.steps_per_pass: one step a pass needs less");
+    if (plan->team_count > 1)
+        return error_hint(error, "raise run.team_size, so that fewer shots run side by side");
+    return error_hint(error, "use a coarser grid, a model.aperture around each shot, %s",
+                      plan->backend == BACKEND_CUDA ? "more GPUs, or run.backend cpu"
+                                                    : "or a machine with more memory");
+}
+
+static const char *find_two_step_obstacle(const Plan *plan, const TeamPlan *team,
+                                          const Partition *partition) {
+    const char *obstacle = NULL;
+    for (int member = 0; member < team->members && !obstacle; member++)
+        obstacle = partition_two_step_obstacle(partition, plan_device(plan, team->devices[member]));
+    return obstacle;
+}
+
+Status fit_check(const Plan *plan, const TeamPlan *team, const char *key, Error *error) {
+    Partition thin, largest = make_partition(plan, &plan->windows.largest, team->members,
+                                             least_steps_per_pass(plan));
+    const char *obstacle = find_two_step_obstacle(plan, team, &largest);
+    if (largest.steps_per_pass == 2 && obstacle) {
+        error_write(error, STATUS_INPUT, settings_where(plan->settings, "run.steps_per_pass"),
+                    "run.steps_per_pass is 2, but %s", obstacle);
+        return error_hint(error, "remove it to have it chosen");
+    }
+    if (find_thin_partition(plan, team->members, &thin))
+        return refuse_thin(plan, &thin, key, error);
+    Demand demand;
+    if (find_shortage(plan, team, &largest, &demand))
+        return refuse_shortage(plan, &largest, &demand, error);
+    return STATUS_OK;
+}
+
+static const char *why_one_step(const Plan *plan, const TeamPlan *team, const Partition *two) {
+    if (plan->settings->steps_per_pass != 0)
+        return plan->settings->steps_per_pass == 1 ? "run.steps_per_pass is 1" : NULL;
+    const char *obstacle = find_two_step_obstacle(plan, team, two);
+    if (obstacle)
+        return obstacle;
+    if (is_too_thin(two))
+        return "the slabs are thinner than the halo of two";
+    for (int member = 0; member < team->members; member++)
+        if (!partition_two_steps_pay(two, plan_device(plan, team->devices[member])))
+            return "two would be no faster on this grid";
+    Demand demand;
+    return find_shortage(plan, team, two, &demand) ? "two would not fit in memory" : NULL;
+}
+
+Partition fit_partition(const Plan *plan, const TeamPlan *team, const Domain *domain,
+                        const char **reason) {
+    Partition partition = make_partition(plan, domain, team->members, 2);
+    *reason = why_one_step(plan, team, &partition);
+    partition.steps_per_pass = *reason ? 1 : 2;
+    return partition;
+}

@@ -1,0 +1,57 @@
+#include "coordinator/plan/sampling.h"
+
+#include "coordinator/log.h"
+#include "proto/taylor.h"
+
+#include <math.h>
+
+static const double TOLERATED_SLOWING = 0.005;
+
+static double widest_spacing_m(const Grid *grid) {
+    double widest_m = 0;
+    for (int axis = 0; axis < AXES; axis++)
+        if (grid_has_axis(grid, axis))
+            widest_m = fmax(widest_m, grid->spacing_m[axis]);
+    return widest_m;
+}
+
+double sampling_points_per_wavelength(const Plan *plan) {
+    double wavelength_m = plan->model->velocity.least / plan->wavelet.highest_hz;
+    return wavelength_m / widest_spacing_m(&plan->model->grid);
+}
+
+/* The stencil turns the wavenumber k (radians a cell) into sqrt(-sum of w(d) cos(k d)). */
+static double slowing(int order, double points) {
+    double k = 2 * M_PI / points, sum = taylor_second(order, 0);
+    for (int d = 1; d <= order / 2; d++)
+        sum += 2 * taylor_second(order, d) * cos(k * d);
+    return 1 - sqrt(-sum) / k;
+}
+
+double sampling_points_needed(int order) {
+    int tenths = 20;
+    while (slowing(order, tenths / 10.0) > TOLERATED_SLOWING)
+        tenths++;
+    return tenths / 10.0;
+}
+
+double sampling_round_down(double value, int digits) {
+    double scale = pow(10, digits - 1 - floor(log10(value)));
+    return floor(value * scale * (1 + 1e-12)) / scale;
+}
+
+void sampling_advise(const Plan *plan) {
+    double points = sampling_points_per_wavelength(plan);
+    double needed = sampling_points_needed(plan->domain.order);
+    if (points >= needed)
+        return;
+    double spacing_m = widest_spacing_m(&plan->model->grid), share = points / needed;
+    log_warning("the grid is too coarse: %.2g points per wavelength, where order %d needs %.3g\n"
+                "  the slowest velocity is %g m/s, the wavelet reaches %.3g Hz and the spacing is "
+                "%g m, so waves will disperse\n"
+                "  hint: use a spacing of %g m or less, or a frequency of %g Hz or less",
+                sampling_round_down(points, 2), plan->domain.order, needed,
+                plan->model->velocity.least, plan->wavelet.highest_hz, spacing_m,
+                sampling_round_down(spacing_m * share, 3),
+                sampling_round_down(plan->wavelet.dominant_hz * share, 3));
+}

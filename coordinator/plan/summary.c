@@ -1,0 +1,200 @@
+/* The plan as text for the user: a label, then one line for each thing that was decided. */
+#include "coordinator/plan/fit.h"
+#include "coordinator/plan/sampling.h"
+#include "coordinator/plan/stages.h"
+#include "coordinator/plan/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { MAX_SLICES_LISTED = 8 };
+
+static void label(FILE *out, const char *name) {
+    fprintf(out, "  %-11s", name);
+}
+
+static void write_grid(const Plan *plan, FILE *out) {
+    const Grid *grid = &plan->model->grid;
+    const double last_node[AXES] = {(double)(grid->shape[AXIS_X] - 1),
+                                    (double)(grid->shape[AXIS_Y] - 1),
+                                    (double)(grid->shape[AXIS_Z] - 1)};
+    double last_m[AXES];
+    grid_position(grid, last_node, last_m);
+    for (int axis = 0; axis < AXES && grid->is_rotated; axis++)
+        last_m[axis] = round(last_m[axis] * 100) / 100;
+    label(out, "grid");
+    fprintf(out, "%s nodes (%dD), spacing %s m, order %d\n", grid_shape_text(grid).text,
+            grid->dimensions, text_axes(grid, grid->spacing_m).text, plan->domain.order);
+    label(out, "extent");
+    fprintf(out, "%s to %s m", text_axes(grid, grid->origin_m).text, text_axes(grid, last_m).text);
+    if (grid->is_rotated)
+        fprintf(out, ", turned by %.6g degrees", grid_rotation_degrees(grid));
+    fputc('\n', out);
+    label(out, "boundary");
+    if (plan->domain.layer_width > 0)
+        fprintf(out, "absorbing layers of %s", text_count(plan->domain.layer_width, "cell").text);
+    else
+        fputs("none: the edges reflect", out);
+    fputs(plan->domain.free_surface ? "; a free surface on top\n" : "\n", out);
+}
+
+static void write_volume(const char *name, const Volume *volume, const char *unit, FILE *out) {
+    label(out, name);
+    if (volume->least == volume->most)
+        fprintf(out, "%g %s\n", volume->least, unit);
+    else
+        fprintf(out, "%g to %g %s\n", volume->least, volume->most, unit);
+}
+
+static void write_model(const Plan *plan, FILE *out) {
+    const Model *model = plan->model;
+    write_volume("velocity", &model->velocity, "m/s", out);
+    if (model->has_density)
+        write_volume("density", &model->density, "kg/m3", out);
+    for (int i = 0; i < model->notes.count; i++) {
+        if (model->notes.items[i].is_warning)
+            continue;
+        label(out, "model");
+        fprintf(out, "%s\n", model->notes.items[i].text);
+    }
+    if (plan->settings->aperture_m > 0) {
+        Grid window = model->grid;
+        for (int axis = 0; axis < AXES; axis++)
+            window.shape[axis] = plan->windows.largest.window_shape[axis];
+        label(out, "aperture");
+        fprintf(out, "%g m around each shot's points: at most %s nodes\n",
+                plan->settings->aperture_m, grid_shape_text(&window).text);
+    }
+}
+
+static void write_time(const Plan *plan, FILE *out) {
+    label(out, "time");
+    fprintf(out, "dt %.9g s (%sstable up to %g s), %s to %.9g s", plan->domain.dt_s,
+            plan->settings->dt_s > 0 ? "" : "automatic; ",
+            sampling_round_down(plan->model->stable_dt_s, 4),
+            text_count(plan->asked_steps, "step").text, plan->duration_s);
+    if (plan->steps > plan->asked_steps)
+        fprintf(out, ", and %" PRId64 " more for the ends of the traces",
+                plan->steps - plan->asked_steps);
+    fputc('\n', out);
+    static const char *const KINDS[] = {
+        [WAVELET_RICKER] = "ricker", [WAVELET_GABOR] = "gabor", [WAVELET_FILE] = "from a file"};
+    label(out, "wavelet");
+    fprintf(out, "%s, %.4g Hz, reaching %.3g Hz\n", KINDS[plan->wavelet.kind],
+            plan->wavelet.dominant_hz, plan->wavelet.highest_hz);
+    label(out, "sampling");
+    fprintf(out, "%.1f points per wavelength at the least; order %d needs %.1f\n",
+            sampling_points_per_wavelength(plan), plan->domain.order,
+            sampling_points_needed(plan->domain.order));
+}
+
+static void write_survey(const Plan *plan, FILE *out) {
+    label(out, "shots");
+    fprintf(out, "%" PRId64, plan->chosen.count);
+    if (plan->chosen.count < plan->shots.count)
+        fprintf(out, " of %" PRId64, plan->shots.count);
+    fprintf(out, ", with %s%s, mode %s\n", text_count(plan->source_count, "source").text,
+            plan->chosen.count > 1 ? " each" : "",
+            plan->settings->source_mode == SOURCE_SET ? "set" : "add");
+    if (plan->receiver_count > 0) {
+        label(out, "traces");
+        fputs(text_count(plan->receiver_count, "receiver").text, out);
+        if (plan->streamer.count > 0)
+            fprintf(out, " (%" PRId64 " moving)", plan->streamer.count);
+        fprintf(out, ", %s at %g s, dispersion correction %s\n",
+                text_count(plan->timing.samples, "sample").text, plan->timing.interval_s,
+                plan->timing.correct_dispersion ? "on" : "off");
+    }
+    const Grid *grid = &plan->model->grid;
+    for (int64_t i = 0; i < min_i64(plan->slice_count, MAX_SLICES_LISTED); i++) {
+        const PlanSlice *slice = &plan->slices[i];
+        label(out, "slice");
+        fprintf(out, "%s: %s", slice->name, text_count(slice->step_count, "frame").text);
+        if (grid->dimensions == 3)
+            fprintf(out, " at %c = %.12g m", "xyz"[slice->axis],
+                    grid_coordinate(grid, slice->axis, slice->node));
+        fputc('\n', out);
+    }
+    if (plan->slice_count > MAX_SLICES_LISTED) {
+        label(out, "");
+        fprintf(out, "and %" PRId64 " more\n", plan->slice_count - MAX_SLICES_LISTED);
+    }
+}
+
+static void write_workers(const Plan *plan, const DeviceShare *share, FILE *out) {
+    label(out, "back end");
+    fputs(plan->backend == BACKEND_CUDA ? "cuda" : "cpu", out);
+    if (share->reason[0])
+        fprintf(out, ", since %s", share->reason);
+    int used = (int)min_i64(share->count, plan->workers);
+    for (int i = 0; i < used && plan->backend == BACKEND_CUDA; i++)
+        fprintf(out, "%s%s", i ? ", " : " on ",
+                text_device(plan_device(plan, share->indices[i])).text);
+    fputc('\n', out);
+    label(out, "workers");
+    fprintf(out, "%d", plan->workers);
+    if (plan->backend == BACKEND_CPU)
+        fprintf(out, " of %s", text_count(plan->threads, "thread").text);
+    if (plan->team_count > 1)
+        fprintf(out, ", in %d teams of %d that run side by side", plan->team_count,
+                plan->team_size);
+    if (plan->peers.ranks > 1)
+        fprintf(out, ", for rank %d of %d", plan->peers.rank, plan->peers.ranks);
+    fputc('\n', out);
+}
+
+static void write_slabs(const Plan *plan, FILE *out) {
+    const TeamPlan *team = &plan->teams[0];
+    const char *reason;
+    Partition partition = fit_partition(plan, team, &plan->windows.largest, &reason);
+    int64_t thinnest = INT64_MAX, thickest = 0;
+    double most_bytes = 0, least_free_bytes = INFINITY;
+    for (int member = 0; member < team->members; member++) {
+        int64_t planes = box_length(partition_slab(&partition, member), AXIS_X);
+        thinnest = min_i64(thinnest, planes);
+        thickest = max_i64(thickest, planes);
+        most_bytes = fmax(most_bytes, fit_member_bytes(plan, team, &partition, member));
+        least_free_bytes = fmin(least_free_bytes, (double)team->budget_bytes[member]);
+    }
+    label(out, "slabs");
+    fprintf(out, "%d of %" PRId64, team->members, thinnest);
+    if (thickest > thinnest)
+        fprintf(out, " to %" PRId64, thickest);
+    fprintf(out, " planes along x, %.4g million cells in all\n",
+            (double)box_cells(domain_box(&partition.domain)) / 1e6);
+    label(out, "passes");
+    fprintf(out, "%s%s\n", reason ? "one step a pass, since " : "two steps a pass",
+            reason ? reason : "");
+    label(out, "memory");
+    fprintf(out, "%s for each worker, of %s free\n", text_bytes(most_bytes).text,
+            text_bytes(least_free_bytes).text);
+}
+
+static void write_disk(const Plan *plan, FILE *out) {
+    const DiskNeed *disk = &plan->disk;
+    label(out, "disk");
+    fprintf(out, "%s of results in %s; for each running shot,",
+            text_bytes((double)disk->result_bytes * (double)plan->chosen.count).text,
+            plan->settings->directory);
+    if (disk->spool_bytes > 0)
+        fprintf(out, " %s of raw traces and", text_bytes((double)disk->spool_bytes).text);
+    fprintf(out, " checkpoints of %s\n", text_bytes((double)disk->checkpoint_bytes).text);
+}
+
+Status summary_write(Plan *plan, const DeviceShare *share, Error *error) {
+    size_t size;
+    FILE *out = open_memstream(&plan->text, &size);
+    if (!out)
+        return plan_out_of_memory(error, "the plan");
+    fprintf(out, "Plan for %s\n", plan->settings->path);
+    write_grid(plan, out);
+    write_model(plan, out);
+    write_time(plan, out);
+    write_survey(plan, out);
+    if (plan->team_count > 0) {
+        write_workers(plan, share, out);
+        write_slabs(plan, out);
+        write_disk(plan, out);
+    }
+    return fclose(out) == 0 ? STATUS_OK : plan_out_of_memory(error, "the plan");
+}
