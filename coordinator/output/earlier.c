@@ -5,6 +5,7 @@
 #include "coordinator/output/manifest.h"
 #include "coordinator/output/record.h"
 #include "coordinator/output/sidecar.h"
+#include "coordinator/plan/text.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -174,11 +175,11 @@ Status earlier_check_room(const Plan *plan, const Leftovers *leftovers, Error *e
     Room room = measure_room(plan, leftovers);
     if (room.results <= room.free)
         return STATUS_OK;
-    error_set(error, STATUS_OUTPUT,
-              "not enough disk space in %s: the run needs %.3g GB, and %.3g GB is free",
-              plan->settings->directory, room.results / 1e9, room.free / 1e9);
-    error_detail(error, "each shot leaves %.3g GB, and takes %.3g GB more while it runs",
-                 (double)plan->disk.result_bytes / 1e9, (double)plan->disk.spool_bytes / 1e9);
+    error_set(error, STATUS_OUTPUT, "not enough disk space in %s: the run needs %s, and %s is free",
+              plan->settings->directory, text_bytes(room.results).text, text_bytes(room.free).text);
+    error_detail(error, "each shot leaves %s, and takes %s more while it runs",
+                 text_bytes((double)plan->disk.result_bytes).text,
+                 text_bytes((double)plan->disk.spool_bytes).text);
     return error_hint(error, "make room, set output.directory to another disk, or ask for fewer "
                              "frames, receivers or shots");
 }
@@ -186,11 +187,10 @@ Status earlier_check_room(const Plan *plan, const Leftovers *leftovers, Error *e
 void earlier_check_checkpoint_room(const Plan *plan, const Leftovers *leftovers) {
     Room room = measure_room(plan, leftovers);
     if (plan->settings->checkpoint_interval_s > 0 && room.results + room.checkpoints > room.free)
-        log_warning(
-            "%s has room for the results but not for checkpoints, which take %.3g GB; the run "
-            "fails if it lasts long enough to need them\n"
-            "  hint: make room, or set run.checkpoint_interval to 0",
-            plan->settings->directory, room.checkpoints / 1e9);
+        log_warning("%s has room for the results but not for checkpoints, which take %s; the run "
+                    "fails if it lasts long enough to need them\n"
+                    "  hint: make room, or set run.checkpoint_interval to 0",
+                    plan->settings->directory, text_bytes(room.checkpoints).text);
 }
 
 /* The record goes last, since it names the slices, and whatever stays must not be resumable. */

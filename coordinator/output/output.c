@@ -185,7 +185,7 @@ void output_finish_shot(ShotOutput *shot, const TeamWork *work) {
     progress->shot_count = max_i64(progress->shot_count, ++progress->shots_done);
 
     wait_for_room(output);
-    int64_t sharers = (count_busy(output) + 1) * max_i64(plan->peers.node_ranks, 1);
+    int64_t sharers = (count_busy(output) + 1) * max_i64(plan->peers.core_ranks, 1);
     shot->finishing_threads = (int)max_i64(plan->devices.cpu_threads / sharers, 1);
     ShotOutput **end = &output->finishing;
     while (*end)
