@@ -28,24 +28,16 @@ const char *sample_name(SampleType type) {
     return TYPES[type].name;
 }
 
-/* Unions and these types stand where memcpy would, since it keeps GCC from vectorising a loop. */
-typedef uint32_t LooseWord __attribute__((aligned(1), may_alias));
-typedef uint64_t LooseLongWord __attribute__((aligned(1), may_alias));
-
 static inline float float_from_bits(uint32_t bits) {
-    union {
-        uint32_t bits;
-        float value;
-    } both = {bits};
-    return both.value;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 static inline double double_from_bits(uint64_t bits) {
-    union {
-        uint64_t bits;
-        double value;
-    } both = {bits};
-    return both.value;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
 }
 
 /* fraction / 2^24 * 16^(exponent - 64). A double holds every such number exactly, so fractions
@@ -56,14 +48,17 @@ static inline double double_from_ibm(uint32_t bits) {
     return (int32_t)(bits & 0xffffff) * double_from_bits(sign | exponent << 52);
 }
 
+/* A mask chooses the byte order, since GCC vectorises no loop with a `?:` here. */
 static inline uint32_t word_at(const void *bytes, int64_t index, bool is_big_endian) {
-    uint32_t word = ((const LooseWord *)bytes)[index];
-    return is_big_endian ? __builtin_bswap32(word) : word;
+    uint32_t word, swap = -(uint32_t)is_big_endian;
+    memcpy(&word, (const char *)bytes + 4 * index, sizeof word);
+    return (__builtin_bswap32(word) & swap) | (word & ~swap);
 }
 
 static inline uint64_t long_word_at(const void *bytes, int64_t index, bool is_big_endian) {
-    uint64_t word = ((const LooseLongWord *)bytes)[index];
-    return is_big_endian ? __builtin_bswap64(word) : word;
+    uint64_t word, swap = -(uint64_t)is_big_endian;
+    memcpy(&word, (const char *)bytes + 8 * index, sizeof word);
+    return (__builtin_bswap64(word) & swap) | (word & ~swap);
 }
 
 double sample_decode(Encoding encoding, const void *bytes) {
