@@ -126,7 +126,8 @@ static bool is_stored_in_order(const Reading *reading) {
 }
 
 static Status load_batch(const Reading *reading, const Buffers *buffers, int64_t first,
-                         bool is_in_order, const Volume *volume, Tally *tally, Error *error) {
+                         bool is_in_order, const Volume *volume, VolumeDigest *digest,
+                         Error *error) {
     int64_t count = min_i64(reading->batch, reading->columns - first), depths = reading->depths;
     float *values = is_in_order ? volume->values + first * depths : buffers->values;
     if (is_in_order)
@@ -134,7 +135,7 @@ static Status load_batch(const Reading *reading, const Buffers *buffers, int64_t
     TRY(read_batch(reading, buffers, first, count, values, error));
     for (int64_t i = 0; i < count; i++) {
         int64_t column = columns_place(reading->file, first + i);
-        tally_add_column(tally, column, values + i * depths, depths);
+        digest_add_column(digest, column, values + i * depths, depths);
         if (!is_in_order)
             memcpy(volume->values + column * depths, values + i * depths,
                    (size_t)depths * sizeof *values);
@@ -147,7 +148,7 @@ Status columns_load(const VolumeFile *file, double scale, const char *name, Volu
     TRY(volume_create(&file->grid, false, name, volume, error));
     Reading reading = plan_reading(file, scale);
     bool is_in_order = is_stored_in_order(&reading);
-    Tally total = TALLY_EMPTY;
+    VolumeDigest total = DIGEST_EMPTY;
     Status status = STATUS_OK;
 #pragma omp parallel num_threads(volume_threads(volume->count))
     {
@@ -157,7 +158,7 @@ Status columns_load(const VolumeFile *file, double scale, const char *name, Volu
                 volume_prepare(volume, first, min_i64(ACROSS_BATCH_BYTES, volume->count - first));
         }
         Buffers buffers;
-        Tally tally = TALLY_EMPTY;
+        VolumeDigest digest = DIGEST_EMPTY;
         Error failure;
         Status own = buffers_create(&reading, &buffers)
                          ? STATUS_OK
@@ -165,11 +166,11 @@ Status columns_load(const VolumeFile *file, double scale, const char *name, Volu
 #pragma omp for schedule(dynamic, reading.across == 1 ? 32 : 1)
         for (int64_t first = 0; first < reading.columns; first += reading.batch)
             if (own == STATUS_OK)
-                own = load_batch(&reading, &buffers, first, is_in_order, volume, &tally, &failure);
+                own = load_batch(&reading, &buffers, first, is_in_order, volume, &digest, &failure);
         buffers_destroy(&buffers);
 #pragma omp critical
         {
-            tally_merge(&total, &tally);
+            digest_merge(&total, &digest);
             if (own != STATUS_OK) {
                 status = own;
                 *error = failure;

@@ -53,8 +53,8 @@ Status profile_create(const VolumeSpec *spec, const Grid *grid, double scale, co
     else
         for (int64_t z = 0; z < volume->count; z++)
             volume->values[z] = (float)(scale * spec->constant);
-    Tally tally = TALLY_EMPTY;
-    tally_add_column(&tally, 0, volume->values, volume->count);
-    volume_seal(volume, &tally);
+    VolumeDigest digest = DIGEST_EMPTY;
+    digest_add_column(&digest, 0, volume->values, volume->count);
+    volume_seal(volume, &digest);
     return STATUS_OK;
 }

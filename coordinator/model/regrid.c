@@ -204,23 +204,23 @@ Status regrid_apply(const Regrid *regrid, Quantity quantity, const Volume *sourc
         depths[z] = span_of(regrid, AXIS_Z, z);
     Resampling job = {regrid, source, quantity == QUANTITY_VELOCITY && is_coarsened(regrid),
                       depths};
-    Tally total = TALLY_EMPTY;
+    VolumeDigest total = DIGEST_EMPTY;
     bool has_memory = true;
 #pragma omp parallel num_threads(volume_threads(source->count + volume->count))
     {
         double *sums = depths ? calloc((size_t)regrid->from->shape[AXIS_Z], sizeof *sums) : NULL;
-        Tally tally = TALLY_EMPTY;
+        VolumeDigest digest = DIGEST_EMPTY;
 #pragma omp for schedule(dynamic)
         for (int64_t x = 0; x < shape[AXIS_X]; x++)
             for (int64_t y = 0; sums && y < shape[AXIS_Y]; y++) {
                 int64_t column = x * shape[AXIS_Y] + y;
                 float *values = volume->values + column * shape[AXIS_Z];
                 resample_column(&job, x, y, sums, values);
-                tally_add_column(&tally, column, values, shape[AXIS_Z]);
+                digest_add_column(&digest, column, values, shape[AXIS_Z]);
             }
 #pragma omp critical
         {
-            tally_merge(&total, &tally);
+            digest_merge(&total, &digest);
             has_memory &= sums != NULL;
         }
         free(sums);

@@ -78,8 +78,10 @@ static Grid square_up(const VolumeFile *file, const Fit *fit, double quantum_m) 
     grid.direction[AXIS_Y][1] = side * east_m / length_m;
     for (int axis = 0; axis < 2; axis++) {
         double spacing_m = hypot(fit->step_m[axis][0], fit->step_m[axis][1]);
-        /* Under a quantum over the whole side, so that no exact spacing is ever moved. */
-        grid.spacing_m[axis] = snap(spacing_m, 0.75 * quantum_m / fmax(cells[axis], 1));
+        /* A whole number of quanta is exact. Any other is known to a quantum over the side. */
+        bool is_exact = fabs(remainder(spacing_m, quantum_m)) < 1e-5 * quantum_m;
+        grid.spacing_m[axis] =
+            snap(spacing_m, quantum_m * (is_exact ? 1e-5 : 0.75 / fmax(cells[axis], 1)));
         grid.origin_m[axis] = fit->first_m[axis];
     }
     return grid;

@@ -110,35 +110,35 @@ void volume_prepare(const Volume *volume, int64_t first, int64_t count) {
     madvise(bytes + start, (size_t)(end - start), MADV_POPULATE_WRITE);
 }
 
-VECTOR_CLONES static void widen_range(Tally *tally, const float *values, int64_t count) {
+VECTOR_CLONES static void widen_range(VolumeDigest *digest, const float *values, int64_t count) {
     typedef int32_t Bits __attribute__((may_alias));
     const Bits *bits = (const Bits *)values;
-    int32_t least = tally->least_bits, most = tally->most_bits;
+    int32_t least = digest->least_bits, most = digest->most_bits;
 #pragma omp simd reduction(min : least) reduction(max : most)
     for (int64_t i = 0; i < count; i++) {
         least = bits[i] < least ? bits[i] : least;
         most = bits[i] > most ? bits[i] : most;
     }
-    tally->least_bits = least;
-    tally->most_bits = most;
+    digest->least_bits = least;
+    digest->most_bits = most;
 }
 
-void tally_add_column(Tally *tally, int64_t column, const float *values, int64_t count) {
-    widen_range(tally, values, count);
+void digest_add_column(VolumeDigest *digest, int64_t column, const float *values, int64_t count) {
+    widen_range(digest, values, count);
     /* A sum does not depend on the order of the columns, and the seed ties each to its place. */
-    tally->hash += XXH3_64bits_withSeed(values, (size_t)count * sizeof *values, (uint64_t)column);
+    digest->hash += XXH3_64bits_withSeed(values, (size_t)count * sizeof *values, (uint64_t)column);
 }
 
-void tally_merge(Tally *total, const Tally *part) {
+void digest_merge(VolumeDigest *total, const VolumeDigest *part) {
     total->least_bits = (int32_t)min_i64(total->least_bits, part->least_bits);
     total->most_bits = (int32_t)max_i64(total->most_bits, part->most_bits);
     total->hash += part->hash;
 }
 
-void volume_seal(Volume *volume, const Tally *tally) {
-    volume->hash = tally->hash;
-    memcpy(&volume->least, &tally->least_bits, sizeof volume->least);
-    memcpy(&volume->most, &tally->most_bits, sizeof volume->most);
+void volume_seal(Volume *volume, const VolumeDigest *digest) {
+    volume->hash = digest->hash;
+    memcpy(&volume->least, &digest->least_bits, sizeof volume->least);
+    memcpy(&volume->most, &digest->most_bits, sizeof volume->most);
     if (!(volume->least > 0 && isfinite(volume->most)))
         volume->least = volume->most = NAN;
     /* A safeguard against a stray write by a worker; an old kernel goes without it. */

@@ -35,15 +35,15 @@ void volume_prepare(const Volume *volume, int64_t first, int64_t count);
 typedef struct {
     int32_t least_bits, most_bits;
     uint64_t hash;
-} Tally;
+} VolumeDigest;
 
-#define TALLY_EMPTY ((Tally){INT32_MAX, INT32_MIN, 0})
+#define DIGEST_EMPTY ((VolumeDigest){INT32_MAX, INT32_MIN, 0})
 
-void tally_add_column(Tally *tally, int64_t column, const float *values, int64_t count);
-void tally_merge(Tally *total, const Tally *part);
+void digest_add_column(VolumeDigest *digest, int64_t column, const float *values, int64_t count);
+void digest_merge(VolumeDigest *total, const VolumeDigest *part);
 
 /* Ends the filling. `least` and `most` are NaN unless every value is finite and positive. */
-void volume_seal(Volume *volume, const Tally *tally);
+void volume_seal(Volume *volume, const VolumeDigest *digest);
 
 /* The values under node (x, y), from the top down. */
 static inline const float *volume_column(const Volume *volume, const Grid *grid, int64_t x,

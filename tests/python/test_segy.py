@@ -49,8 +49,8 @@ def write_segy(name, code=5, by_crossline=False, degrees=0):
                 Field.INLINE_3D: 300 + x,
                 Field.CROSSLINE_3D: 1000 + 4 * y,
                 Field.SourceGroupScalar: -100,
-                Field.CDP_X: int(round(east * 100)),
-                Field.CDP_Y: int(round(north * 100)),
+                Field.CDP_X: round(east * 100),
+                Field.CDP_Y: round(north * 100),
             }
             file.trace[trace] = values[x, y].astype(file.dtype)
 

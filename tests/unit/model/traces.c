@@ -220,6 +220,20 @@ Test(segy, world_positions_are_carried_to_a_cubes_frame_and_back_at_any_angle) {
     }
 }
 
+static void label_odd_spacing(Header trace, int64_t x, int64_t y) {
+    label_lines(trace, x, y);
+    header_put(trace, 71, 2, -10);
+    header_put(trace, 181, 4, 4310001 + 123 * x);
+    header_put(trace, 185, 4, 67120007 + 124 * y);
+}
+
+Test(segy, a_spacing_that_the_headers_hold_exactly_is_not_rounded) {
+    write_traces("v.sgy", (Cube){.shape = {2, 3, 4}}, label_odd_spacing, BY_INLINE);
+    const Grid *grid = &load("", SEGY)->grid;
+    cr_assert(grid->spacing_m[AXIS_X] == 12.3 && grid->spacing_m[AXIS_Y] == 12.4);
+    cr_assert(grid->origin_m[AXIS_X] == 431000.1 && grid->origin_m[AXIS_Y] == 6712000.7);
+}
+
 Test(segy, a_rotated_cube_is_cut_and_resampled_in_its_own_frame) {
     write_survey("v.sgy", 30, 1, 100);
     double corner_m[AXES];
