@@ -77,18 +77,13 @@ static Status take_cpu(Plan *plan, DeviceShare *share, Error *error) {
 }
 
 static Status check_kernel(const Plan *plan, const DeviceShare *share, Error *error) {
-    static const char *const NAMES[] = {[KERNEL_AUTO] = "auto",
-                                        [KERNEL_PORTABLE] = "portable",
-                                        [KERNEL_HOPPER] = "hopper",
-                                        [KERNEL_AVX2] = "avx2",
-                                        [KERNEL_AVX512] = "avx512"};
     KernelKind kernel = plan->settings->kernel;
     for (int i = 0; i < share->count && kernel != KERNEL_AUTO; i++) {
         const Device *device = plan_device(plan, share->indices[i]);
         if (device->kernels & (1U << kernel))
             continue;
         error_write(error, STATUS_INPUT, settings_where(plan->settings, "run.kernel"),
-                    "run.kernel is %s, which %s cannot run", NAMES[kernel],
+                    "run.kernel is %s, which %s cannot run", text_kernel(kernel),
                     text_device(device).text);
         return error_hint(error, "remove it to have it chosen, or change run.backend");
     }

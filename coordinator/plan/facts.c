@@ -79,7 +79,8 @@ static void add_slices(Plan *plan) {
     add_checksum(plan, "output.slices", plan->slice_count, "slice", hash);
 }
 
-/* Causes come before what follows from them, as the velocity does before an automatic dt. */
+/* Causes come before what follows from them, as the velocity does before an automatic dt. Names
+ * and values are stored with the results: a change to either stops older runs from resuming. */
 void facts_list(Plan *plan) {
     const Settings *settings = plan->settings;
     const Grid *grid = &plan->model->grid;
@@ -109,5 +110,8 @@ void facts_list(Plan *plan) {
         plan->timing.correct_dispersion ? "true" : "false");
     add(plan, "output.traces", plan->timing.samples ? "%s at an interval of %.15g s" : "none",
         text_count(plan->timing.samples, "sample").text, plan->timing.interval_s);
+    static const char *const FORMATS[] = {"none", "npy", "segy", "npy, segy"};
+    add(plan, "output.traces.formats", "%s",
+        FORMATS[plan->timing.samples ? settings->trace_formats & (TRACES_NPY | TRACES_SEGY) : 0]);
     add_slices(plan);
 }

@@ -5,10 +5,6 @@
 
 #include <inttypes.h>
 
-/* No machine holds this many cells, and their bytes would not fit in 64 bits for much longer. */
-static const double MAX_COUNTED_CELLS = 1e15;
-static const double LEAST_CELL_BYTES = 12;
-
 static Partition make_partition(const Plan *plan, const Domain *domain, int members,
                                 int steps_per_pass) {
     return (Partition){.domain = *domain,
@@ -65,9 +61,6 @@ static Status refuse_thin(const Plan *plan, const Partition *partition, const ch
 
 double fit_member_bytes(const Plan *plan, const TeamPlan *team, const Partition *partition,
                         int member) {
-    double cells = (double)box_cells(domain_box(&partition->domain));
-    if (cells > MAX_COUNTED_CELLS)
-        return LEAST_CELL_BYTES * cells / partition->members;
     const Device *device = plan_device(plan, team->devices[member]);
     int64_t wavelet_bytes = plan->source_count * (plan->steps + 1) * (int64_t)sizeof(float);
     return (double)(partition_bytes(partition, member, device, plan->receiver_count) +

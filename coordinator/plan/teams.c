@@ -6,9 +6,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Each process on a GPU has a context of its own. The probe's is counted in the free memory. */
-static const int64_t CONTEXT_BYTES = INT64_C(600) << 20;
-
 /* Coordinators take shots as they come free, so each expects an equal part. */
 static int64_t shots_expected(const Plan *plan) {
     return divide_up(plan->chosen.count, plan->peers.ranks);
@@ -17,9 +14,7 @@ static int64_t shots_expected(const Plan *plan) {
 static int64_t budget_bytes(const Plan *plan, const DeviceShare *share, int index, int workers) {
     int64_t sharers = (int64_t)workers * share->coordinators;
     int64_t free_bytes = plan_device(plan, index)->free_bytes;
-    if (index >= 0) {
-        free_bytes -= (sharers - 1) * CONTEXT_BYTES;
-    } else {
+    if (index < 0) {
         /* The probe looked before any coordinator had loaded its model. */
         int64_t values = plan->model->velocity.count + plan->model->density.count;
         free_bytes -= share->coordinators * values * (int64_t)sizeof(float);

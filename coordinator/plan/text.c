@@ -36,3 +36,12 @@ Text text_device(const Device *device) {
         snprintf(made.text, sizeof made.text, "GPU %d (%s)", device->index, device->name);
     return made;
 }
+
+const char *text_kernel(KernelKind kernel) {
+    static const char *const NAMES[] = {[KERNEL_AUTO] = "auto",
+                                        [KERNEL_PORTABLE] = "portable",
+                                        [KERNEL_HOPPER] = "hopper",
+                                        [KERNEL_AVX2] = "avx2",
+                                        [KERNEL_AVX512] = "avx512"};
+    return NAMES[kernel];
+}

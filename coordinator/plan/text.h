@@ -21,4 +21,7 @@ Text text_count(int64_t count, const char *noun);
 /* "GPU 0 (its name)" or "the CPU". */
 Text text_device(const Device *device);
 
+/* As run.kernel names it. */
+const char *text_kernel(KernelKind kernel);
+
 #endif
