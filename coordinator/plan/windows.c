@@ -8,9 +8,9 @@
 /* How many of the chosen shots have some trait, and the first that does. */
 typedef struct {
     int64_t count, first_id;
-} Tally;
+} ShotTally;
 
-static void tally_add(Tally *tally, int64_t id) {
+static void tally_add(ShotTally *tally, int64_t id) {
     if (tally->count++ == 0)
         tally->first_id = id;
 }
@@ -54,7 +54,7 @@ static bool window_misses_a_slice(const Plan *plan, const Domain *domain) {
     return false;
 }
 
-static void warn_of_losses(const Plan *plan, Tally leaving, Tally missing) {
+static void warn_of_losses(const Plan *plan, ShotTally leaving, ShotTally missing) {
     if (leaving.count > 0)
         log_warning("moving receivers leave the grid in %" PRId64 " of %" PRId64
                     " shots, first in shot %" PRId64 "\n  their traces are zero, and marked dead",
@@ -83,7 +83,7 @@ Status windows_measure(Plan *plan, Error *error) {
     windows->largest = plan->domain;
     int64_t *longest = windows->largest.window_shape;
     longest[AXIS_X] = longest[AXIS_Y] = 1;
-    Tally leaving = {0}, missing = {0};
+    ShotTally leaving = {0}, missing = {0};
     for (int64_t i = 0; i < plan->chosen.count; i++) {
         int64_t id = plan->chosen.ids[i];
         const double *shot_m = plan->shots.points[id - 1].position_m;
