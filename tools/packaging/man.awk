@@ -13,8 +13,8 @@ BEGIN {
 }
 
 /^Usage:/ { print ".SH SYNOPSIS\n.nf"; sub(/^Usage: */, ""); in_usage = 1 }
-in_usage && /^$/ { print ".fi\n.SH DESCRIPTION"; in_usage = 0; next }
-in_usage { sub(/^ *(or: *)?/, ""); print escape($0); next }
+in_usage && !/^( *or: *)?isofd-coord/ { print ".fi\n.SH DESCRIPTION"; in_usage = 0 }
+in_usage { sub(/^ *or: */, ""); print escape($0); next }
 
 /^$/ { print ".PP"; next }
 /^[A-Z].*:$/ { print ".SH " toupper(substr($0, 1, length($0) - 1)); next }
