@@ -126,8 +126,9 @@ static void cut_into_sheets(Absorption *work) {
     } else {
         int64_t across = box_length(work->absorber->psi.box, axis) + 2 * (int64_t)MAX_RADIUS;
         work->row_axis = axis;
-        work->size[axis] = across;
-        work->size[AXIS_Z] = min_i64(SHEET_FLOATS / across / LINE_FLOATS * LINE_FLOATS, MAX_LENGTH);
+        work->size[axis] = MAX_ACROSS;
+        work->size[AXIS_Z] =
+            clamp_i64(SHEET_FLOATS / across / LINE_FLOATS * LINE_FLOATS, LINE_FLOATS, MAX_LENGTH);
     }
     work->count = 1;
     for (int each = 0; each < AXES; each++) {

@@ -10,11 +10,11 @@ static int64_t count_rows(Box box) {
 }
 
 static int64_t row_x(Box box, int64_t row) {
-    return box.lo[AXIS_X] + row / box_length(box, AXIS_Y);
+    return box.lo[AXIS_X] + row / (box.hi[AXIS_Y] - box.lo[AXIS_Y]);
 }
 
 static int64_t row_y(Box box, int64_t row) {
-    return box.lo[AXIS_Y] + row % box_length(box, AXIS_Y);
+    return box.lo[AXIS_Y] + row % (box.hi[AXIS_Y] - box.lo[AXIS_Y]);
 }
 
 static float *row_start(const Array *array, Box box, int64_t row) {

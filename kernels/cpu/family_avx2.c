@@ -27,7 +27,7 @@ INLINE Vector vector_shift(Vector low, Vector high, int lanes) {
     case 7:
         return (Vector)_mm256_alignr_epi8(to, from, 12);
     default:
-        return (Vector)(lanes == 8 ? to : from);
+        return (Vector)from;
     }
 }
 

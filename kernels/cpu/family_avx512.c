@@ -35,7 +35,7 @@ INLINE Vector vector_shift(Vector low, Vector high, int lanes) {
         SHIFT_CASE(14);
         SHIFT_CASE(15);
     default:
-        return lanes == 0 ? low : high;
+        return low;
     }
 }
 

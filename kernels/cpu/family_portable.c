@@ -27,7 +27,7 @@ INLINE Pair fma_to_odd(Pair a, Pair b, Pair c) {
 }
 
 /* Where there is no instruction for it, the C library's fmaf is many times slower than this. */
-static Vector vector_fma(Vector a, Vector b, Vector c) {
+static UNCHECKED Vector vector_fma(Vector a, Vector b, Vector c) {
     Pair low = fma_to_odd((Pair){a[0], a[1]}, (Pair){b[0], b[1]}, (Pair){c[0], c[1]});
     Pair high = fma_to_odd((Pair){a[2], a[3]}, (Pair){b[2], b[3]}, (Pair){c[2], c[3]});
     return (Vector){(float)low[0], (float)low[1], (float)high[0], (float)high[1]};
@@ -35,12 +35,16 @@ static Vector vector_fma(Vector a, Vector b, Vector c) {
 #endif
 
 INLINE Vector vector_shift(Vector low, Vector high, int lanes) {
-    Vector shifted = low;
-    UNROLLED for (int lane = 0; lane < LANES_PER_VECTOR; lane++) {
-        int from = lane + lanes;
-        shifted[lane] = from < LANES_PER_VECTOR ? low[from] : high[from - LANES_PER_VECTOR];
+    switch (lanes) {
+    case 0:
+        return low;
+    case 1:
+        return (Vector){low[1], low[2], low[3], high[0]};
+    case 2:
+        return (Vector){low[2], low[3], high[0], high[1]};
+    default:
+        return (Vector){low[3], high[0], high[1], high[2]};
     }
-    return shifted;
 }
 
 INLINE void vector_stream(float *to, Vector value) {

@@ -41,7 +41,7 @@ static int64_t set_rows(const Slab *slab, Tiling *tiling, int64_t rows) {
  * shared cache cannot be looked up, least of all in a virtual machine, so it is tried. */
 static int64_t fastest_rows(const Slab *slab, Tiling *tiling, int64_t most_rows) {
     Box own = slab->own;
-    int64_t plane_cells = box_cells(own) / box_length(own, AXIS_X);
+    int64_t plane_cells = own.hi[AXIS_Y] * own.hi[AXIS_Z];
     int64_t planes = divide_up((int64_t)tiling->threads * TRIAL_CELLS_PER_THREAD, plane_cells);
     Box part = box_cut(own, AXIS_X, 0, own.lo[AXIS_X] + max_i64(planes, 4L * MAX_RADIUS));
     Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};

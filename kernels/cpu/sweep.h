@@ -171,7 +171,7 @@ INLINE void sweep_with_radius(const Sweep *sweep, int radius) {
             sweep_rows(sweep, (Place){radius, 1, p, 0});
 }
 
-static FAMILY_TARGET void sweep_planes(const Sweep *sweep) {
+static UNCHECKED FAMILY_TARGET void sweep_planes(const Sweep *sweep) {
     WITH_CONSTANT_RADIUS(sweep->weights.radius, sweep_with_radius, sweep);
     if (sweep->copy[0])
         vector_end_streaming();

@@ -3,8 +3,12 @@
 #ifndef ISOFD_KERNELS_CPU_VECTOR_H
 #define ISOFD_KERNELS_CPU_VECTOR_H
 
+/* The sanitizers know nothing of the bounds of mapped arrays, and would take minutes to compile
+ * their checks into the unrolled loops. The tests check instead that nothing else is written. */
+#define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
+
 /* The loops over planes and distances must vanish, so that their arrays become registers. */
-#define INLINE static inline __attribute__((always_inline)) FAMILY_TARGET
+#define INLINE static inline __attribute__((always_inline)) UNCHECKED FAMILY_TARGET
 #define UNROLLED _Pragma("GCC unroll 16")
 
 /* Calls function(argument, radius) with a radius that the compiler knows. */
@@ -40,7 +44,8 @@ INLINE Vector vector_pin(Vector value) {
     return value;
 }
 
-/* The `lanes`-th and later lanes of `low`, followed by the first of `high`. */
+/* The `lanes`-th and later lanes of `low`, followed by the first of `high`. `lanes` is less
+ * than a vector has. */
 INLINE Vector vector_shift(Vector low, Vector high, int lanes);
 /* Stores to an aligned place without reading it into the caches first. Other threads may see the
  * value only after vector_end_streaming. */
