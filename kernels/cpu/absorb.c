@@ -118,18 +118,18 @@ static void absorb_sheets(const void *context, int64_t first, int64_t end, int t
 
 static void cut_into_sheets(Absorption *work) {
     int axis = work->absorber->zone.axis;
-    work->size[AXIS_X] = work->size[AXIS_Y] = 1;
-    if (axis == AXIS_Z) {
-        work->row_axis = box_length(work->box, AXIS_Y) > 1 ? AXIS_Y : AXIS_X;
-        work->size[work->row_axis] = ROWS_ACROSS_Z;
-        work->size[AXIS_Z] = MAX_LENGTH;
-    } else {
+    int64_t rows = ROWS_ACROSS_Z, length = MAX_LENGTH;
+    work->row_axis = box_length(work->box, AXIS_Y) > 1 ? AXIS_Y : AXIS_X;
+    if (axis != AXIS_Z) {
         int64_t across = box_length(work->absorber->psi.box, axis) + 2 * (int64_t)MAX_RADIUS;
         work->row_axis = axis;
-        work->size[axis] = MAX_ACROSS;
-        work->size[AXIS_Z] =
-            clamp_i64(SHEET_FLOATS / across / LINE_FLOATS * LINE_FLOATS, LINE_FLOATS, MAX_LENGTH);
+        rows = MAX_ACROSS;
+        length = clamp_i64(SHEET_FLOATS / across / LINE_FLOATS, 1, MAX_LENGTH / LINE_FLOATS) *
+                 LINE_FLOATS;
     }
+    work->size[AXIS_X] = work->row_axis == AXIS_X ? rows : 1;
+    work->size[AXIS_Y] = work->row_axis == AXIS_Y ? rows : 1;
+    work->size[AXIS_Z] = length;
     work->count = 1;
     for (int each = 0; each < AXES; each++) {
         work->sheets[each] = divide_up(box_length(work->box, each), work->size[each]);
