@@ -35,9 +35,8 @@ static void remains_destroy(Remains *remains) {
     json_decref(remains->slices);
 }
 
-static bool is_finished(const Plan *plan, const char *folder, const json_t *record) {
-    return record_has_status(record, outcome_name(OUTCOME_OK)) &&
-           !record_lost_file(plan, folder, record);
+static bool is_finished(const char *folder, const json_t *record) {
+    return record_has_status(record, outcome_name(OUTCOME_OK)) && !record_lost_file(folder, record);
 }
 
 bool earlier_is_finished(const Plan *plan, int64_t id) {
@@ -45,7 +44,7 @@ bool earlier_is_finished(const Plan *plan, int64_t id) {
     json_t *record;
     Error why;
     record_read(folder.text, &record, &why);
-    bool finished = is_finished(plan, folder.text, record);
+    bool finished = is_finished(folder.text, record);
     json_decref(record);
     return finished;
 }
@@ -110,7 +109,7 @@ static Status examine_shot(const Plan *plan, Earlier earlier, const Remains *rem
     if (remains->files.kinds == 0)
         return STATUS_OK;
     leftovers->found_count++;
-    bool finished = is_finished(plan, remains->folder.text, remains->record);
+    bool finished = is_finished(remains->folder.text, remains->record);
     if (earlier == EARLIER_REFUSE) {
         error_set(error, STATUS_INPUT, "%s already holds %s of an earlier run",
                   remains->folder.text, finished ? "the results" : "files");
@@ -207,7 +206,7 @@ static Status tidy_for_resume(const Plan *plan, const Remains *remains, int64_t 
     const char *folder = remains->folder.text;
     if (!record_has_status(remains->record, outcome_name(OUTCOME_OK)))
         return STATUS_OK;
-    const char *lost = record_lost_file(plan, folder, remains->record);
+    const char *lost = record_lost_file(folder, remains->record);
     if (lost) {
         log_warning("shot %" PRId64 " was finished, but its %s is missing or has changed in size, "
                     "so it runs again",

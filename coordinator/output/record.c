@@ -188,16 +188,11 @@ json_t *record_slice_names(const Plan *plan, const json_t *record) {
     return names;
 }
 
-const char *record_lost_file(const Plan *plan, const char *folder, const json_t *record) {
+const char *record_lost_file(const char *folder, const json_t *record) {
     const char *name;
     json_t *size, *files = json_object_get(record, "files");
     if (!json_is_object(files))
         return "list of files";
-    unsigned formats = plan->receiver_count > 0 ? plan->settings->trace_formats : 0;
-    if ((formats & TRACES_NPY) && !json_object_get(files, TRACES_NAME ".npy"))
-        return TRACES_NAME ".npy";
-    if ((formats & TRACES_SEGY) && !json_object_get(files, TRACES_NAME ".sgy"))
-        return TRACES_NAME ".sgy";
     json_object_foreach (files, name, size) {
         if (disk_file_bytes(path_in(folder, "%s", name).text) != json_integer_value(size))
             return name;

@@ -48,8 +48,7 @@ bool record_has_status(const json_t *record, const char *status);
 /* The names of the plan's slices and of any in `record`, which may be NULL, for layout_find. */
 json_t *record_slice_names(const Plan *plan, const json_t *record);
 
-/* The first result that a finished shot's folder lacks, or holds at another size; else NULL. That
- * may be the traces in a format that the plan has added since. */
-const char *record_lost_file(const Plan *plan, const char *folder, const json_t *record);
+/* The first result that a finished shot's folder lacks, or holds at another size; else NULL. */
+const char *record_lost_file(const char *folder, const json_t *record);
 
 #endif
