@@ -47,6 +47,9 @@ static void describe_job(const Plan *plan, char *text, size_t size) {
             snprintf(text + used, size - used, "%s: %s\n", plan->facts[i].name,
                      plan->facts[i].value);
     }
+    /* EBCDIC's code pages disagree on square brackets. */
+    for (char *bracket; (bracket = strpbrk(text, "[]"));)
+        *bracket = *bracket == '[' ? '(' : ')';
 }
 
 static Status begin_segy(Conversion *conversion, const char *folder, Error *error) {
