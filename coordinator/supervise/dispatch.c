@@ -95,7 +95,7 @@ static bool retry(Dispatch *dispatch, int team, Fault *fault, News news) {
     if (fault->error.status != STATUS_WORKER || (earlier ? earlier->retries : 0) >= allowed)
         return false;
     if (news.shot == 0) {
-        log_warning("%s\n  no work was lost", blame_message(fault).fact);
+        log_warning("%s\n  no work was lost", fault->error.fact);
         output_note_recovered(dispatch->output, fault);
         return true;
     }
@@ -159,10 +159,10 @@ static void tell_of_stop(News news) {
 void dispatch_hear(Dispatch *dispatch, int team, News news) {
     if (news.kind == NEWS_NONE)
         return;
-    /* A retry has overcome a fault once it is past the fault's step. */
-    const Setback *setback = backlog_find(&dispatch->backlog, news.shot);
-    if (setback && (news.kind == NEWS_FINISHED || news.step > setback->fault.step))
-        output_note_recovered(dispatch->output, &setback->fault);
+    Fault fault;
+    int64_t reached = news.kind == NEWS_FINISHED ? INT64_MAX : news.step;
+    while (backlog_overcome(&dispatch->backlog, news.shot, reached, &fault))
+        output_note_recovered(dispatch->output, &fault);
 
     if (news.kind == NEWS_FAILED) {
         handle_failure(dispatch, team, news);

@@ -24,3 +24,16 @@ Test(backlog, a_team_can_pass_over_the_shots_that_it_failed_itself) {
     backlog_remove(&backlog, 4);
     cr_assert_null(backlog.first);
 }
+
+Test(backlog, faults_count_as_overcome_once_a_retry_is_past_their_step) {
+    Backlog backlog = {0};
+    Fault fault;
+    for (int rank = 0; rank < 2; rank++)
+        cr_assert_not_null(backlog_put(&backlog, &(Fault){.shot = 7, .rank = rank, .step = 40}, 0));
+    cr_assert_not(backlog_overcome(&backlog, 7, 40, &fault));
+    cr_assert_not(backlog_overcome(&backlog, 8, 41, &fault));
+    for (int rank = 0; rank < 2; rank++)
+        cr_assert(backlog_overcome(&backlog, 7, 41, &fault) && fault.rank == rank);
+    cr_assert_not(backlog_overcome(&backlog, 7, 41, &fault));
+    backlog_remove(&backlog, 7);
+}
