@@ -74,8 +74,8 @@ Symptom symptom_of_last_words(const Slot *slot) {
         error_write_hint(&symptom.error, "check that GPU with nvidia-smi and look in dmesg for Xid "
                                          "errors, or leave it out with run.devices");
     if (symptom.kind == FAULT_NUMERICAL && !symptom.error.hint[0])
-        error_write_hint(&symptom.error, "check the wavelet's amplitude and the model near that "
-                                         "place, or try a smaller time.dt");
+        error_write_hint(&symptom.error,
+                         "check the wavelet's amplitude and the model, or try a smaller time.dt");
     return symptom;
 }
 

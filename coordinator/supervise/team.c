@@ -179,7 +179,7 @@ static void say_where(const Team *team, const int64_t cell[AXES], Fault *fault) 
     if (grid->dimensions == 3)
         snprintf(north, sizeof north, "%.10g, ", position_m[AXIS_Y]);
     bool is_inside = box_contains(window, box_of_cell(cell[AXIS_X], cell[AXIS_Y], cell[AXIS_Z]));
-    blame_add_detail(fault, "found at position [%.10g, %s%.10g] m, node %s%s", position_m[AXIS_X],
+    blame_add_detail(fault, "one such cell is at [%.10g, %s%.10g] m, node %s%s", position_m[AXIS_X],
                      north, position_m[AXIS_Z], grid_node_text(grid, node).text,
                      is_inside ? "" : ", in the absorbing layer");
 }

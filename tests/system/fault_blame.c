@@ -140,7 +140,7 @@ Test(fault, a_field_that_goes_non_finite_stops_the_run_saying_where_and_is_not_r
     cr_assert_geq(document_integer(report, "fault.step"), 20);
     cr_assert_leq(document_integer(report, "fault.step"), 20 + 130);
     cr_assert_eq(document_length(report, "recovered"), 0);
-    assert_said(run, "found at position [");
+    assert_said(run, "one such cell is at [");
 }
 
 Test(fault, a_slow_disk_and_a_slow_load_are_not_stalls) {

@@ -73,7 +73,7 @@ Test(gpus, one_that_fails_twice_is_left_out_and_its_team_goes_on_without_it) {
     json_t *report = drill_report("out");
     cr_assert_eq(document_length(report, "recovered"), 2);
     cr_assert_eq(document_integer(report, "recovered.1.device"), 1);
-    cr_assert_eq(document_length(report, "workers"), 2);
+    cr_assert_eq(document_length(report, "shots.0.ranks"), 2);
     cr_assert_eq(document_integer(report, "workers.1.device"), 2);
     assert_same_traces(1);
 }
