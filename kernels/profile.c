@@ -2,25 +2,40 @@
 
 #include <math.h>
 
+/* sigma rises with this power of the depth. It must be nearly zero in the first cells, whose
+ * stencil reaches into the model: damping there upsets the balance of the density term, and with a
+ * contrast at the model's edge a static field then grows without bound. Short stencils have less
+ * of that, and they and thin layers reflect more from a steep profile. */
+static double power_of(const Domain *domain) {
+    if (domain->order == 2)
+        return 2;
+    return domain->order == 4 || domain->layer_width < 8 ? 3 : 4;
+}
+
+/* The nominal reflection is ten to the minus this. It is far below the usual 1e-4 because a wave
+ * that meets the layer at an angle is damped by only the cosine of that. It is as low as can be
+ * before the grid itself reflects from the profile, which at order 2 is soon. */
+static double decades_of(const Domain *domain) {
+    double width = domain->layer_width;
+    return domain->order == 2 ? 4 + width / 4 : fmax(4, 1.2 * width - 4);
+}
+
 /* A coordinate is stretched by 1 + sigma / (alpha + i omega). Over one step, the convolution that
- * this implies is memory = decay memory + gain input.
- *
- * sigma rises with the square of the depth. Its peak gives a nominal reflection of
- * 10^-(4 + width / 4), far below the usual 1e-4, because a wave that meets the layer at an angle
- * is damped by only the cosine of that. alpha keeps the slowest waves from lingering. */
+ * this implies is memory = decay memory + gain input. alpha keeps the slowest waves from
+ * lingering. */
 void profile_fill(const Domain *domain, Zone zone, float *decay, float *gain) {
     int axis = zone.axis;
     Box window = domain_window(domain);
-    double width = domain->layer_width;
-    double log_reflection = (4 + width / 4) * M_LN10;
-    double peak = 3 * domain->fastest_m_s * log_reflection / (2 * width * domain->spacing_m[axis]);
+    double width = domain->layer_width, power = power_of(domain);
+    double peak = (power + 1) * domain->fastest_m_s * decades_of(domain) * M_LN10 /
+                  (2 * width * domain->spacing_m[axis]);
 
     for (int64_t cell = zone.box.lo[axis]; cell < zone.box.hi[axis]; cell++) {
         int64_t depth = max_i64(window.lo[axis] - cell, cell + 1 - window.hi[axis]);
         double kept = 0, taken = 0;
         if (depth > 0 && depth <= domain->layer_width) {
             double fraction = (double)depth / width;
-            double sigma = peak * fraction * fraction;
+            double sigma = peak * pow(fraction, power);
             double alpha = M_PI * domain->frequency_hz * (1 - fraction);
             kept = exp(-(sigma + alpha) * domain->dt_s);
             taken = sigma / (sigma + alpha) * (kept - 1);
