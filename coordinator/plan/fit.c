@@ -37,7 +37,7 @@ static bool find_thin_partition(const Plan *plan, int members, Partition *partit
 
 bool fit_has_room(const Plan *plan, int members) {
     Partition partition;
-    return members <= MAX_MEMBERS && !find_thin_partition(plan, members, &partition);
+    return !find_thin_partition(plan, members, &partition);
 }
 
 static Status refuse_thin(const Plan *plan, const Partition *partition, const char *key,

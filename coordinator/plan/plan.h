@@ -11,9 +11,9 @@
 
 enum {
     MAX_SHOTS = 1000000,
-    MAX_RECEIVERS = 10000000, /* of one shot, fixed and moving together */
-    MAX_FRAMES = 1000000,     /* of one shot, over all its slices */
-    MAX_WORKERS = 256,        /* of one coordinator */
+    MAX_RECEIVERS = 10000000,  /* of one shot, fixed and moving together */
+    MAX_FRAMES = 1000000,      /* of one shot, over all its slices */
+    MAX_WORKERS = MAX_MEMBERS, /* of one coordinator; the settings allow no more */
     MAX_FACTS = 32
 };
 

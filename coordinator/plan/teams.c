@@ -44,11 +44,6 @@ static void arrange(Plan *plan, const DeviceShare *share, int workers, int size)
 
 static Status try_size(Plan *plan, const DeviceShare *share, int workers, int size, Error *error) {
     const char *key = plan->settings->team_size ? "run.team_size" : "run.workers";
-    if (size > MAX_MEMBERS) {
-        error_write(error, STATUS_INPUT, settings_where(plan->settings, key),
-                    "%d workers on one shot are too many: the limit is %d", size, MAX_MEMBERS);
-        return error_hint(error, "lower %s", key);
-    }
     arrange(plan, share, workers, size);
     for (int team = 0; team < plan->team_count; team++)
         TRY(fit_check(plan, &plan->teams[team], key, error));
@@ -91,11 +86,6 @@ Status teams_form(Plan *plan, const DeviceShare *share, Error *error) {
     const Settings *settings = plan->settings;
     int64_t workers =
         settings->workers ? settings->workers : max_i64(share->count, settings->team_size);
-    if (workers > MAX_WORKERS) {
-        error_write(error, STATUS_INPUT, settings_where(settings, "run.workers"),
-                    "%" PRId64 " workers are too many: the limit is %d", workers, MAX_WORKERS);
-        return error_hint(error, "remove run.workers to have one for each GPU");
-    }
     if (settings->team_size > workers) {
         error_write(error, STATUS_INPUT, settings_where(settings, "run.team_size"),
                     "run.team_size is %" PRId64 ", but run.workers is only %" PRId64,

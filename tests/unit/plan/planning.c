@@ -1,0 +1,79 @@
+#include "tests/unit/plan/planning.h"
+
+#include "coordinator/log.h"
+#include "tests/support/scratch.h"
+
+#include <string.h>
+
+static const char RUN_FILE[] = "grid: {shape: [101, 101, 101], spacing: 10}\n"
+                               "model: {velocity: 2000}\n"
+                               "time: {duration: 1}\n"
+                               "source:\n"
+                               "  position: [500, 500, 500]\n"
+                               "  wavelet: {frequency: 10}\n";
+
+static Settings *last_settings;
+static Plan *last_plan;
+
+Machine *machine(void) {
+    static Machine made = {
+        .devices = {
+            .cpu = {.index = -1, .kernels = 1U << KERNEL_PORTABLE, .free_bytes = INT64_C(64) << 30},
+            .cpu_threads = 8,
+            .gpu_trouble = "there is no driver"}};
+    return &made;
+}
+
+void machine_add_gpus(int count, int64_t free_bytes) {
+    DeviceList *devices = &machine()->devices;
+    for (int i = 0; i < count; i++, devices->gpu_count++)
+        devices->gpus[devices->gpu_count] =
+            (Device){.index = devices->gpu_count,
+                     .kernels = 1U << KERNEL_PORTABLE | 1U << KERNEL_HOPPER,
+                     .total_bytes = free_bytes,
+                     .free_bytes = free_bytes,
+                     .name = "Imagined"};
+}
+
+static Status make(const char *const *overrides, Error *error) {
+    plan_destroy(last_plan);
+    settings_destroy(last_settings);
+    last_plan = NULL;
+    last_settings = NULL;
+    log_mute(true);
+    int count = 0;
+    while (overrides[count])
+        count++;
+    cr_assert_eq(settings_parse(scratch_path("run.yaml"), RUN_FILE, sizeof RUN_FILE - 1, overrides,
+                                count, &last_settings, error),
+                 STATUS_OK, "%s", error->fact);
+    PlanRequest request = {.settings = last_settings,
+                           .devices = &machine()->devices,
+                           .shots = machine()->shots,
+                           .peers = machine()->peers};
+    return plan_create(&request, &last_plan, error);
+}
+
+const Plan *planned_list(const char *const *overrides) {
+    Error error;
+    cr_assert_eq(make(overrides, &error), STATUS_OK, "%s", error.fact);
+    return last_plan;
+}
+
+const char *refusal_list(const char *const *overrides) {
+    Error error;
+    cr_assert_eq(make(overrides, &error), STATUS_INPUT, "%s was not refused", overrides[0]);
+    cr_assert_null(last_plan);
+    return scratch_format("%s\n%s\nhint: %s", error.fact, error.detail, error.hint);
+}
+
+const char *warnings(void) {
+    const char *all = "";
+    for (int i = 0; log_kept_warning(i); i++)
+        all = scratch_format("%s%s\n", all, log_kept_warning(i));
+    return all;
+}
+
+void assert_has(const char *text, const char *part) {
+    cr_assert_not_null(strstr(text, part), "no \"%s\" in:\n%s", part, text);
+}

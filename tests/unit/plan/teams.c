@@ -1,0 +1,148 @@
+#include "coordinator/plan/fit.h"
+#include "tests/support/scratch.h"
+#include "tests/unit/plan/planning.h"
+
+/* About 13 GiB at one step a pass, and 22 at two. */
+#define LARGE "grid.shape=[1024, 1024, 1024]", "boundary.type=none"
+
+/* The devices of each team, such as "0 1 | 2 3". */
+static const char *layout(const Plan *plan) {
+    const char *text = "";
+    for (int t = 0; t < plan->team_count; t++) {
+        const TeamPlan *team = &plan->teams[t];
+        cr_assert_eq(team->first_rank, t * plan->team_size);
+        for (int m = 0; m < team->members; m++)
+            text = scratch_format("%s%s%d", text, m ? " " : t ? " | " : "", team->devices[m]);
+    }
+    return text;
+}
+
+static int steps_per_pass(const Plan *plan) {
+    const char *reason;
+    return fit_partition(plan, &plan->teams[0], &plan->domain, &reason).steps_per_pass;
+}
+
+Test(devices, without_a_gpu_the_plan_says_why_it_is_on_the_cpu) {
+    const Plan *plan = planned(AS_IT_IS);
+    cr_assert_eq(plan->backend, BACKEND_CPU);
+    cr_assert_str_eq(layout(plan), "-1");
+    cr_assert_eq(plan->threads, 8);
+    assert_has(plan->text, "cpu, since no GPU can be used: there is no driver");
+    cr_assert_eq(planned("run.workers=3")->threads, 2);
+    assert_has(refusal("run.backend=cuda"), "there is no driver");
+}
+
+Test(devices, every_working_gpu_gets_a_worker_unless_some_are_named) {
+    machine_add_gpus(4, 8 * GIB);
+    cr_assert_str_eq(layout(planned(AS_IT_IS)), "0 1 2 3");
+    cr_assert_str_eq(layout(planned("run.devices=[3, 1]")), "3 1");
+    cr_assert_str_eq(layout(planned("run.workers=2")), "0 1");
+    cr_assert_str_eq(layout(planned("run.workers=6")), "0 0 1 2 2 3");
+    cr_assert_str_eq(layout(planned("run.backend=cpu")), "-1");
+    assert_has(refusal("run.devices=[4]"), "this machine shows 4 GPUs");
+
+    snprintf(machine()->devices.gpus[2].trouble, sizeof(((Device *)0)->trouble), "it is busy");
+    cr_assert_str_eq(layout(planned(AS_IT_IS)), "0 1 3");
+    assert_has(warnings(), "GPU 2 (Imagined) is left out: it is busy");
+    assert_has(refusal("run.devices=[2]"), "it is busy");
+}
+
+Test(devices, a_kernel_that_the_device_lacks_is_refused) {
+    assert_has(refusal("run.kernel=hopper"), "hopper, which the CPU cannot run");
+    machine_add_gpus(1, 8 * GIB);
+    planned("run.kernel=hopper");
+    assert_has(refusal("run.kernel=avx2"), "which GPU 0");
+}
+
+static const char *layout_of_rank(int rank, int ranks) {
+    machine()->peers = (Peers){.rank = rank,
+                               .ranks = ranks,
+                               .host_ranks = ranks,
+                               .core_ranks = ranks,
+                               .gpu_rank = rank,
+                               .gpu_ranks = ranks};
+    return layout(planned(MANY_SHOTS(50)));
+}
+
+Test(devices, ranks_on_one_node_share_out_its_gpus_and_cores) {
+    machine_add_gpus(5, 8 * GIB);
+    cr_assert_str_eq(layout_of_rank(0, 2), "0 | 1");
+    cr_assert_eq(planned(MANY_SHOTS(50))->threads, 2);
+    cr_assert_str_eq(layout_of_rank(1, 2), "2 | 3 | 4");
+    cr_assert_str_eq(layout_of_rank(6, 7), "1");
+    cr_assert_eq(planned(MANY_SHOTS(50))->teams[0].budget_bytes[0], 4 * GIB);
+    cr_assert_str_eq(layout_of_rank(4, 7), "4");
+    cr_assert_eq(planned(MANY_SHOTS(50))->teams[0].budget_bytes[0], 8 * GIB);
+}
+
+Test(teams, a_team_is_the_workers_over_the_shots) {
+    machine_add_gpus(4, 8 * GIB);
+    cr_assert_str_eq(layout(planned(MANY_SHOTS(2))), "0 1 | 2 3");
+    cr_assert_str_eq(layout(planned(MANY_SHOTS(3))), "0 | 1 | 2");
+    cr_assert_str_eq(layout(planned(MANY_SHOTS(9))), "0 | 1 | 2 | 3");
+    cr_assert_str_eq(layout(planned(MANY_SHOTS(9), "run.team_size=3")), "0 1 2");
+    machine()->shots = "7";
+    cr_assert_str_eq(layout(planned(MANY_SHOTS(9))), "0 1 2 3");
+}
+
+Test(teams, a_team_grows_until_it_holds_a_shot) {
+    machine_add_gpus(4, 8 * GIB);
+    cr_assert_str_eq(layout(planned(MANY_SHOTS(9), LARGE)), "0 1 | 2 3");
+    assert_has(refusal(MANY_SHOTS(9), LARGE, "run.team_size=1"), "raise run.team_size");
+}
+
+Test(teams, a_team_size_brings_its_own_workers_but_cannot_pass_a_given_number) {
+    cr_assert_str_eq(layout(planned("run.team_size=2")), "-1 -1");
+    assert_has(refusal("run.team_size=3", "run.workers=2"), "run.workers is only 2");
+}
+
+Test(teams, slabs_of_sixteen_planes_work_at_every_order) {
+    static const int ORDERS[] = {2, 4, 6, 8, 12, 16};
+    for (size_t i = 0; i < COUNT_OF(ORDERS); i++)
+        cr_assert_eq(planned("grid.shape=[104, 101, 101]", "run.workers=9", "receivers=[[5, 5, 5]]",
+                             scratch_format("grid.order=%d", ORDERS[i]))
+                         ->team_size,
+                     9);
+}
+
+Test(teams, too_many_workers_are_refused_when_asked_for_and_left_out_when_not) {
+    const char *message = refusal("boundary.type=none", "run.workers=26");
+    assert_has(message, "slabs of 3, which are thinner than their halo of 4 planes");
+    assert_has(message, "set run.workers to 25");
+    planned("boundary.type=none", "run.workers=25");
+    machine_add_gpus(32, 8 * GIB);
+    cr_assert_eq(planned("boundary.type=none")->workers, 25);
+}
+
+Test(teams, a_job_that_does_not_fit_is_refused_with_what_it_needs_and_what_is_free) {
+    machine_add_gpus(1, 8 * GIB);
+    const char *message = refusal(LARGE);
+    assert_has(message, "needs 12.6 GiB of memory on GPU 0 (Imagined), and 8 GiB is free");
+    assert_has(refusal(LARGE, "run.workers=2"), "and 8 GiB is free");
+    assert_has(refusal("grid.shape=[1000000, 1000000, 1000000]"), "does not fit");
+}
+
+Test(teams, two_steps_a_pass_are_taken_where_they_fit_and_pay) {
+    machine_add_gpus(1, 32 * GIB);
+    cr_assert_eq(steps_per_pass(planned(LARGE)), 2);
+    cr_assert_eq(steps_per_pass(planned(LARGE, "run.steps_per_pass=1")), 1);
+    cr_assert_eq(steps_per_pass(planned(AS_IT_IS)), 1);
+    cr_assert_eq(steps_per_pass(planned("run.steps_per_pass=2")), 2);
+    assert_has(planned(LARGE, "grid.order=12")->text, "one step a pass, since the order");
+    assert_has(refusal("grid.order=12", "run.steps_per_pass=2"), "run.steps_per_pass is 2, but");
+
+    machine()->devices.gpus[0].free_bytes = 16 * GIB;
+    assert_has(planned(LARGE)->text, "one step a pass, since two would not fit in memory");
+    assert_has(refusal(LARGE, "run.steps_per_pass=2"), "remove run.steps_per_pass");
+}
+
+Test(teams, a_gpu_can_be_left_out_only_while_the_rest_hold_the_shot) {
+    machine_add_gpus(3, 8 * GIB);
+    const Plan *plan = planned(LARGE);
+    TeamPlan two, one;
+    Error error;
+    cr_assert_eq(plan_team_without(plan, &plan->teams[0], 1, &two, &error), STATUS_OK);
+    cr_assert(two.members == 2 && two.devices[0] == 0 && two.devices[1] == 2);
+    cr_assert_eq(plan_team_without(plan, &two, 0, &one, &error), STATUS_INPUT);
+    assert_has(error.fact, "does not fit");
+}
