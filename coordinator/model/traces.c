@@ -42,15 +42,15 @@ static bool field_differs(const unsigned char *first, const unsigned char *last,
     return segy_get(first, field, true) != segy_get(last, field, true);
 }
 
-/* The first pair of coordinates that changes between the first trace and the last. SU keeps
- * other things where SEG-Y has those of the CDP. */
+/* The first pair of coordinates that changes between the first trace and the last. What SU
+ * keeps in place of the CDP's does not change. */
 static void choose_position_fields(Layout *layout, const unsigned char *first,
                                    const unsigned char *last) {
     const SegyField pairs[][2] = {{TRACE_CDP_X, TRACE_CDP_Y},
                                   {TRACE_SOURCE_X, TRACE_SOURCE_Y},
                                   {TRACE_RECEIVER_X, TRACE_RECEIVER_Y}};
     const HeaderSpec *given = &layout->file->spec->headers;
-    size_t pair = layout->file->format == FORMAT_SU ? 1 : 0;
+    size_t pair = 0;
     while (pair + 1 < COUNT_OF(pairs) && !given->x_byte && !given->y_byte &&
            !field_differs(first, last, pairs[pair][0]) &&
            !field_differs(first, last, pairs[pair][1]))

@@ -48,6 +48,8 @@ def write_segy(name, code=5, by_crossline=False, degrees=0):
             file.header[trace] = {
                 Field.INLINE_3D: 300 + x,
                 Field.CROSSLINE_3D: 1000 + 4 * y,
+                Field.TRACE_SAMPLE_COUNT: SHAPE[2],
+                Field.TRACE_SAMPLE_INTERVAL: SPACING * 1000,
                 Field.SourceGroupScalar: -100,
                 Field.CDP_X: round(east * 100),
                 Field.CDP_Y: round(north * 100),
@@ -98,9 +100,8 @@ def test_one_model_in_every_format_gives_one_result():
         f"n1={SHAPE[2]} d1=0.01 unit1=km n2={SHAPE[0]} d2=10 o2={CORNER[0]}\n"
         f'n3={SHAPE[1]} d3=10 o3={CORNER[1]} in="v.rsf@"\n'
     )
-    for name in ["ieee.sgy", "ibm.sgy", "short.sgy", "v.rsf"]:
+    for name in ["ieee.sgy", "ibm.sgy", "short.sgy", "v.su", "v.rsf"]:
         assert np.array_equal(run({"file": name}), wanted), name
-    assert np.array_equal(run({"file": "v.su"}, grid), wanted)
 
 
 def scaled(header, field, scalar_field):
