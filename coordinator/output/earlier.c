@@ -11,6 +11,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* One shot's folder, as it was found. */
 typedef struct {
@@ -197,7 +198,9 @@ static Status remove_shot(const Remains *remains, Error *error) {
     const char *folder = remains->folder.text;
     TRY(layout_remove(folder, remains->slices, OWN_CHECKPOINT, error));
     TRY(layout_remove(folder, remains->slices, OWN_ANY & ~OWN_RECORD, error));
-    return layout_remove(folder, remains->slices, OWN_RECORD, error);
+    TRY(layout_remove(folder, remains->slices, OWN_RECORD, error));
+    rmdir(folder); /* fails, as it should, if the user has files there */
+    return STATUS_OK;
 }
 
 /* Counts a shot that is kept, and that ran on another back end than this run's. */

@@ -54,6 +54,9 @@ void progress_format(const Progress *progress, double now_s, bool with_bar, char
                  progress->shot_count);
     format_duration((total - done) * elapsed_s / fmax((double)progress->steps_taken, 1), left,
                     sizeof left);
-    snprintf(line, size, "%s%d%%, %s, %.*f GPt/s, %s left", bar, (int)(100 * done / total), count,
-             rate < 10 ? 2 : 0, rate, left);
+    if (done == total)
+        snprintf(line, size, "%s100%%, %s, finishing the files", bar, count);
+    else
+        snprintf(line, size, "%s%d%%, %s, %.*f GPt/s, %s left", bar, (int)(100 * done / total),
+                 count, rate < 10 ? 2 : 0, rate, left);
 }

@@ -12,6 +12,9 @@ Test(progress, a_line_gives_the_share_the_rate_and_the_time_left) {
     char line[160];
     progress_format(&progress, 130, true, line, sizeof line);
     cr_assert_str_eq(line, "[####............] 25%, step 250/1000, 200 GPt/s, 1 min 30 s left");
+    progress.steps_done = progress.steps_taken = 1000;
+    progress_format(&progress, 220, false, line, sizeof line);
+    cr_assert_str_eq(line, "100%, step 1000/1000, finishing the files");
 }
 
 Test(progress, restored_steps_count_as_done_but_not_towards_the_pace) {
