@@ -7,7 +7,8 @@
  * `advance` computes the plain part alone. The rest are corrections, made by `absorb` and
  * `inject`: a step from an even level subtracts them from `previous` beforehand, and a step from
  * an odd level adds them to `next` afterwards. So a pass of two steps needs nothing between its
- * steps, and rounds exactly as two single steps do.
+ * steps, and rounds exactly as two single steps do. From an even level the order is absorb, inject,
+ * advance; from an odd level it is the reverse.
  *
  * On one back end a cell's value is the same to the bit whatever the kernel family, the box, the
  * threads or the steps a pass. Denormals are flushed, and inputs that are all +0 give +0.
@@ -88,14 +89,16 @@ struct Backend {
      * on a multiple of BOX_ALIGNMENT, and end on one or at the domain's end. */
     void (*advance)(const Slab *slab, Lane lane, Pass pass, Box box);
 
-    /* For each zone in order, on its cells in `box`, with D1 and D2 the derivatives across it:
-     *     psi  = decay psi + gain D1(u)
-     *     zeta = decay zeta + gain (D2(u) + D1(psi))
-     *     correction = m (D1(psi) + zeta)
-     * where u is fields[field], and psi is zero outside the zone. Across a zone the box has all
-     * of it or none, except that it stops at the slab's own planes: psi of an x zone is then
-     * also updated on the ghost planes that its Array has. */
+    /* For each zone in a fixed order, on its cells in `box`, with D1 and D2 the derivatives across
+     * it: psi  = decay psi + gain D1(u) zeta = decay zeta + gain (D2(u) + D1(psi)) correction = m
+     * (D1(psi) + zeta) where u is fields[field], and psi is zero outside the zone. Across a zone
+     * the box has all of it or none, except that it stops at the slab's own planes: psi of an x
+     * zone is then also updated on the ghost planes that its Array has. */
     void (*absorb)(const Slab *slab, Lane lane, int field, Target target, Box box);
+
+    /* May be NULL. Gives the bits of absorbing `older` into `newer` with sign 1 and then `newer`
+     * into `older` with sign -1, but faster. `box` is whole planes, and cuts no x zone. */
+    void (*absorb_between)(const Slab *slab, int older, int newer, Box box);
 
     /* For each source cell on planes [x_lo, x_hi), the correction is the sum of its terms at
      * `step`, taken in order. With SOURCE_SET the cell is overwritten with that sum instead. */

@@ -80,6 +80,29 @@ static inline Box box_cut(Box box, int axis, int64_t lo, int64_t hi) {
     return box_intersect(box, box_with(box, axis, lo, hi));
 }
 
+typedef struct {
+    int count;
+    Box items[2 * AXES];
+} Boxes;
+
+/* The cells of `box` outside `hole`, as boxes that are not empty and do not overlap. */
+static inline Boxes box_rim(Box box, Box hole) {
+    Boxes rim = {0, {{{0}, {0}}}};
+    hole = box_intersect(hole, box);
+    if (box_is_empty(hole))
+        hole = box_with(box, AXIS_X, box.hi[AXIS_X], box.hi[AXIS_X]);
+    for (int axis = 0; axis < AXES; axis++) {
+        Box before = box_with(box, axis, box.lo[axis], hole.lo[axis]);
+        Box after = box_with(box, axis, hole.hi[axis], box.hi[axis]);
+        if (!box_is_empty(before))
+            rim.items[rim.count++] = before;
+        if (!box_is_empty(after))
+            rim.items[rim.count++] = after;
+        box = box_with(box, axis, hole.lo[axis], hole.hi[axis]);
+    }
+    return rim;
+}
+
 static inline Box box_of_cell(int64_t x, int64_t y, int64_t z) {
     Box box = {{x, y, z}, {x + 1, y + 1, z + 1}};
     return box;

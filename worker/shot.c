@@ -110,8 +110,9 @@ static Status expose(Shot *shot, Error *error) {
     return slab->backend->write(&slab->fields[stepper->previous], cell, &poison, error);
 }
 
-/* Takes one launch's worth of steps, none past `limit`, and records their levels. */
-static Status take_steps(Shot *shot, int64_t limit, Error *error) {
+/* Takes one launch's worth of steps, none past `limit`, and records their levels. No checkpoint
+ * comes before `pause`. */
+static Status take_steps(Shot *shot, int64_t limit, int64_t pause, Error *error) {
     Stepper *stepper = &shot->stepper;
     Recorder *recorder = &shot->recorder;
     int64_t left = limit - stepper->step;
@@ -122,9 +123,11 @@ static Status take_steps(Shot *shot, int64_t limit, Error *error) {
     }
     bool is_double =
         stepper->slab->partition.steps_per_pass == 2 && left >= 2 && stepper->step % 2 == 0;
-    TRY(stepper_pass(stepper, is_double ? 2 : 1, error));
+    int steps = is_double ? 2 : 1;
+    TRY(stepper_pass(stepper, steps, stepper->step + steps < pause, error));
     if (is_double)
         TRY(recorder_take(recorder, stepper->previous, error));
+    stepper_turn(stepper);
     return recorder_take(recorder, stepper->current, error);
 }
 
@@ -136,13 +139,13 @@ static Status run_batch(Shot *shot, int64_t granted, Error *error) {
     bool queues = !stepper->halo && member->device.index >= 0 && member->sabotage.count == 0;
     int64_t next_check = round_up(shot->checked_step + 1, STEPS_BETWEEN_CHECKS);
     int64_t first = stepper->step;
-    int64_t limit = min_i64(min_i64(granted, shot->job.head.steps),
-                            min_i64(next_check, (first + shot->batch_steps) / 2 * 2));
+    int64_t pause = min_i64(granted, shot->job.head.steps);
+    int64_t limit = min_i64(pause, min_i64(next_check, (first + shot->batch_steps) / 2 * 2));
     double began_s = clock_now_s();
     member->backend->mark("steps");
     while (stepper->step < limit) {
         TRY(expose(shot, error));
-        TRY(take_steps(shot, limit, error));
+        TRY(take_steps(shot, limit, pause, error));
         if (!queues) {
             atomic_store(&member->slot->step, stepper->step);
             member_beat(member);

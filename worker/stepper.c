@@ -31,26 +31,41 @@ Status stepper_start(Stepper *stepper, int64_t step, Box live, bool skips_quiet,
     return STATUS_OK;
 }
 
-/* The absorbing terms and `add` sources of the step from `step`, whose level is in `field`. */
-static void correct(const Slab *slab, Lane lane, int64_t step, int field, Target target, Box box) {
-    slab->backend->absorb(slab, lane, field, target, box);
-    if (slab->sources.mode == SOURCE_ADD)
+/* The `add` sources of the step from `step`, on the planes of `box`. */
+static void add_sources(const Slab *slab, Lane lane, int64_t step, Target target, Box box) {
+    if (slab->sources.mode == SOURCE_ADD && !box_is_empty(box))
         slab->backend->inject(slab, lane, step, target, box.lo[AXIS_X], box.hi[AXIS_X]);
+}
+
+/* The corrections of a step from an even level, where stepper_turn has not made them. */
+static void correct_before(Stepper *stepper, Box box) {
+    const Slab *slab = stepper->slab;
+    Target target = {stepper->previous, -1};
+    Boxes rest = box_rim(box, stepper->turned);
+    for (int i = 0; i < rest.count; i++) {
+        slab->backend->absorb(slab, LANE_MAIN, stepper->current, target, rest.items[i]);
+        add_sources(slab, LANE_MAIN, stepper->step, target, rest.items[i]);
+    }
 }
 
 static int newest_field(Pass pass) {
     return pass.steps == 2 ? pass.last : pass.previous;
 }
 
-/* Takes the pass on the cells of `box`, with all that must follow it there. */
-static void advance_box(const Slab *slab, Lane lane, Pass pass, Box box) {
+/* Takes the pass on the cells of `box`, with all that must follow it there, but for the absorbing
+ * terms that are left to stepper_turn. */
+static void advance_box(const Stepper *stepper, Lane lane, Pass pass, Box box) {
+    const Slab *slab = stepper->slab;
     if (box_is_empty(box))
         return;
     int64_t last_step = pass.step + pass.steps - 1;
     Target newest = {newest_field(pass), 1};
     slab->backend->advance(slab, lane, pass, box);
     if (last_step % 2 == 1)
-        correct(slab, lane, last_step, pass.steps == 2 ? pass.middle : pass.current, newest, box);
+        add_sources(slab, lane, last_step, newest, box);
+    if (last_step % 2 == 1 && !box_contains(stepper->turned, box))
+        slab->backend->absorb(slab, lane, pass.steps == 2 ? pass.middle : pass.current, newest,
+                              box);
     if (slab->sources.mode == SOURCE_SET)
         slab->backend->inject(slab, lane, last_step + 1, newest, box.lo[AXIS_X], box.hi[AXIS_X]);
 }
@@ -124,8 +139,8 @@ static Status advance_with_team(Stepper *stepper, Pass pass, Box box, Error *err
 
     backend->mark("edges");
     backend->follow(LANE_EDGE);
-    advance_box(slab, LANE_EDGE, pass, box_cut(box, AXIS_X, 0, interior.lo[AXIS_X]));
-    advance_box(slab, LANE_EDGE, pass,
+    advance_box(stepper, LANE_EDGE, pass, box_cut(box, AXIS_X, 0, interior.lo[AXIS_X]));
+    advance_box(stepper, LANE_EDGE, pass,
                 box_cut(box, AXIS_X, interior.hi[AXIS_X], slab->own.hi[AXIS_X]));
     /* Tiles of two steps hold a GPU for long, and would keep the edges waiting whatever their
      * priority. The interior then overlaps the copy alone. */
@@ -137,7 +152,7 @@ static Status advance_with_team(Stepper *stepper, Pass pass, Box box, Error *err
     backend->mark(NULL);
 
     backend->mark("interior");
-    advance_box(slab, LANE_MAIN, pass, box_intersect(box, interior));
+    advance_box(stepper, LANE_MAIN, pass, box_intersect(box, interior));
     backend->mark(NULL);
 
     backend->mark("barrier");
@@ -150,7 +165,25 @@ static void count_cells(const Stepper *stepper, Box box, int steps) {
     atomic_fetch_add(&stepper->member->slot->cells_updated, box_cells(box) * steps);
 }
 
-Status stepper_pass(Stepper *stepper, int steps, Error *error) {
+/* The planes whose corrections on both sides of `level` can be made together. Nothing may read
+ * them in between, as a neighbour, a `set` source or the search for quiet cells would. */
+static Box planes_to_turn(const Stepper *stepper, int64_t level, bool goes_on) {
+    const Slab *slab = stepper->slab;
+    bool can = goes_on && level % 2 == 0 && slab->backend->absorb_between &&
+               slab->absorber_count > 0 && slab->sources.mode == SOURCE_ADD &&
+               !stepper->quiet.is_tracking;
+    return can ? interior_of(slab, stepper->member->index) : (Box){{0}, {0}};
+}
+
+void stepper_turn(Stepper *stepper) {
+    const Slab *slab = stepper->slab;
+    if (box_is_empty(stepper->turned))
+        return;
+    slab->backend->absorb_between(slab, stepper->previous, stepper->current, stepper->turned);
+    add_sources(slab, LANE_MAIN, stepper->step, (Target){stepper->previous, -1}, stepper->turned);
+}
+
+Status stepper_pass(Stepper *stepper, int steps, bool goes_on, Error *error) {
     const Slab *slab = stepper->slab;
     /* Fields 0 and 1 are a pair, and so are 2 and 3. Two steps go from one pair to the other. */
     Pass pass = {stepper->step,         steps,
@@ -167,12 +200,13 @@ Status stepper_pass(Stepper *stepper, int steps, Error *error) {
         member_barrier(stepper->member);
     }
     if (pass.step % 2 == 0)
-        correct(slab, LANE_MAIN, pass.step, pass.current, (Target){pass.previous, -1},
-                steps == 2 ? box_intersect(stepper->quiet.active, slab_reach(slab)) : box);
+        correct_before(stepper,
+                       steps == 2 ? box_intersect(stepper->quiet.active, slab_reach(slab)) : box);
+    stepper->turned = planes_to_turn(stepper, pass.step + steps, goes_on);
     if (stepper->halo) {
         TRY(advance_with_team(stepper, pass, box, error));
     } else {
-        advance_box(slab, LANE_MAIN, pass, box);
+        advance_box(stepper, LANE_MAIN, pass, box);
         TRY(track(stepper, pass, error));
     }
     if (keeps_ghosts && steps == 2)

@@ -1,123 +1,211 @@
 /* The absorbing zones of one axis in one launch. A block takes whole lines across a zone, a quad a
- * thread, so the new psi can be differentiated in shared memory and every array is read once. */
+ * thread, so the new psi can be differentiated in shared memory and every array is read once.
+ *
+ * Corrections are added along x, y, z and subtracted along z, y, x. So between two passes, a line
+ * that crosses no zone of a later axis can have both made at one visit, for half the traffic. */
 #include "kernels/cuda/layer.cuh"
 #include "kernels/cuda/tiling.cuh"
 
 namespace isofd {
 namespace {
 
-constexpr int MAX_THREADS = 512;
+constexpr int MAX_THREADS = 512, MAX_PARTS = 8;
 static_assert(2 * (MAX_LAYER_WIDTH + MAX_RADIUS) <= MAX_THREADS, "a line must fit in a block");
+
+/* Some lines of one zone. */
+struct Part {
+    Layer layer;
+    Span starts; /* the first quad of every line */
+};
 
 struct Absorption {
     View field, target, speed;
     float sign;
-    Span held;
+    Span held, box; /* psi is also kept on ghost planes, outside the box */
+    Span clear;     /* the cells in no zone of a later axis */
     int surface_offset;
     Weights weights;
-    Layer layers[2];
-    Span starts[2];      /* the first quad of every line */
-    int corrected_x[2];  /* psi is also kept on ghost planes, where nothing else is */
-    unsigned zones;
+    unsigned part_count;
+    Part parts[MAX_PARTS];
 };
 
-/* Across z the threads of a line are neighbours; otherwise those of neighbouring lines are. */
+/* One thread's quad of a line. Across z the threads of a line are neighbours; otherwise those of
+ * neighbouring lines are. */
+template <int R, int AXIS> struct Visit {
+    static constexpr int UNIT = AXIS == AXIS_Z ? 4 : 1;
+    const Absorption &job;
+    /* Parts take turns: across z, the end of one row and the start of the next share a page. */
+    const Part &part = job.parts[blockIdx.x % job.part_count];
+    const Layer &layer = part.layer;
+    unsigned line = blockIdx.x / job.part_count * (AXIS == AXIS_Z ? blockDim.y : blockDim.x) +
+                    (AXIS == AXIS_Z ? threadIdx.y : threadIdx.x);
+    Cell at =
+        part.starts.quad_at(line).moved(AXIS, UNIT *(AXIS == AXIS_Z ? threadIdx.x : threadIdx.y));
+    bool exists = line < part.starts.quads() && at.along(AXIS) < layer.span.hi[AXIS];
+    bool damps = exists && layer.damps<AXIS>(at);
+    Quad psi = damps ? load(layer.psi[at]) : Quad{};
+    Quad zeta = damps ? load(layer.zeta[at]) : Quad{};
+
+    /* Every thread gives its quad, and gets its line's from the others. */
+    INLINE auto share(Quad *board, Quad quad) const {
+        Quad *own = board + threadIdx.y * blockDim.x + threadIdx.x;
+        *own = quad;
+        __syncthreads();
+        int stride = AXIS == AXIS_Z ? 1 : blockDim.x;
+        return [=](int d) {
+            return exists && layer.span.has(AXIS, at.along(AXIS) + d) ? own[d / UNIT * stride]
+                                                                      : Quad{};
+        };
+    }
+
+    /* Steps psi and zeta, and returns D1(psi) + zeta. */
+    template <class FieldAt> INLINE Quad step(Quad *board, FieldAt field_at) {
+        Quad curvature = {};
+        if (damps) {
+            Across<R, AXIS> field(field_at, at.z + job.surface_offset);
+            curvature = field.second_derivative(job.weights);
+            psi = layer.damping<AXIS>(at)(psi, field.first_derivative(job.weights));
+        }
+        Quad slope = Across<R, AXIS>(share(board, psi)).first_derivative(job.weights);
+        if (damps)
+            zeta = layer.damping<AXIS>(at)(zeta, curvature + slope);
+        return slope + zeta;
+    }
+
+    INLINE void store_memory(bool is_own) const {
+        if (damps)
+            store(layer.psi[at], psi);
+        if (damps && is_own)
+            store(layer.zeta[at], zeta);
+    }
+};
+
+/* In both kernels every load is issued before the first barrier, so a block waits only once. */
 template <int R, int AXIS>
 __global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
-    absorb_lines(const __grid_constant__ Absorption job) {
-    constexpr int UNIT = AXIS == AXIS_Z ? 4 : 1;
-    __shared__ Quad psis[MAX_THREADS];
-    /* The two zones take turns: across z, one row's end and the next one's start share a page. */
-    unsigned zone = blockIdx.x % job.zones, block = blockIdx.x / job.zones;
-    const Layer &layer = job.layers[zone];
-    const Span &starts = job.starts[zone];
-    int place = AXIS == AXIS_Z ? threadIdx.x : threadIdx.y;
-    unsigned line = AXIS == AXIS_Z ? block * blockDim.y + threadIdx.y
-                                   : block * blockDim.x + threadIdx.x;
-    Cell at = starts.quad_at(line).moved(AXIS, UNIT * place);
-    bool exists = line < starts.quads() && at.along(AXIS) < layer.span.hi[AXIS];
-    bool is_own = exists && at.x >= job.corrected_x[0] && at.x < job.corrected_x[1];
-    bool corrects = is_own && job.target.origin, damps = exists && layer.damps<AXIS>(at);
-
-    /* All is asked for before the barrier, so that the block waits for memory only once. */
+    absorb_once(const __grid_constant__ Absorption job) {
+    __shared__ Quad board[MAX_THREADS];
+    Visit<R, AXIS> visit = {job};
+    Cell at = visit.at;
+    bool is_own = visit.exists && job.box.has(AXIS_X, at.x), corrects = is_own && job.target.origin;
     Quad target = corrects ? load(job.target[at]) : Quad{};
     Quad speed = corrects ? load(job.speed[at]) : Quad{};
-    Quad psi = {}, zeta = {}, curvature = {};
-    if (damps) {
-        psi = load(layer.psi[at]);
-        zeta = load(layer.zeta[at]);
-        Across<R, AXIS> field([&](int d) { return job.field.beside(job.held, at, AXIS, d); },
-                              at.z + job.surface_offset);
-        curvature = field.second_derivative(job.weights);
-        psi = layer.damping<AXIS>(at)(psi, field.first_derivative(job.weights));
-        store(layer.psi[at], psi);
-    }
-    Quad *own = psis + threadIdx.y * blockDim.x + threadIdx.x;
-    *own = psi;
-    __syncthreads();
-    if (!is_own)
-        return;
-
-    int stride = AXIS == AXIS_Z ? 1 : blockDim.x;
-    Across<R, AXIS> memory([&](int d) {
-        return layer.span.has(AXIS, at.along(AXIS) + d) ? own[d / UNIT * stride] : Quad{};
-    });
-    Quad slope = memory.first_derivative(job.weights);
-    if (damps) {
-        zeta = layer.damping<AXIS>(at)(zeta, curvature + slope);
-        store(layer.zeta[at], zeta);
-    }
+    Quad terms = visit.step(board, [&](int d) { return job.field.beside(job.held, at, AXIS, d); });
+    visit.store_memory(is_own);
     if (corrects)
-        store(job.target[at], corrected(target, job.sign, speed, slope, zeta));
+        store(job.target[at], fused(job.sign, speed * terms, target));
 }
 
-template <int AXIS> void absorb_axis(const Slab *slab, Lane lane, Absorption &job, Box box) {
-    unsigned zones = 0, length = 0;
+/* `field` is the older level and `target` the newer. A line's stencils stay within its zone. */
+template <int R, int AXIS>
+__global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
+    absorb_twice(const __grid_constant__ Absorption job) {
+    __shared__ Quad fields[MAX_THREADS], psis[MAX_THREADS];
+    Visit<R, AXIS> visit = {job};
+    Cell at = visit.at;
+    Quad older = visit.exists ? load(job.field[at]) : Quad{};
+    Quad newer = visit.exists ? load(job.target[at]) : Quad{};
+    Quad speed = visit.exists ? load(job.speed[at]) : Quad{};
+    bool goes_on = visit.exists && job.clear.has(at);
+
+    newer = fused(1, speed * visit.step(psis, visit.share(fields, older)), newer);
+    if (visit.exists)
+        store(job.target[at], newer);
+    if (!goes_on)
+        visit.store_memory(true);
+    older = fused(-1, speed * visit.step(psis, visit.share(fields, newer)), older);
+    if (goes_on) {
+        store(job.field[at], older);
+        visit.store_memory(true);
+    }
+}
+
+/* The cells of the domain that lie in no zone of an axis after `axis`. */
+Box clear_of_later_zones(const Slab *slab, int axis) {
+    Box clear = slab->held;
+    for (int i = 0; i < slab->absorber_count; i++) {
+        const Zone &zone = slab->absorbers[i].zone;
+        if (zone.axis > axis && zone.box.lo[zone.axis] == 0)
+            clear.lo[zone.axis] = zone.box.hi[zone.axis];
+        else if (zone.axis > axis)
+            clear.hi[zone.axis] = zone.box.lo[zone.axis];
+    }
+    return clear;
+}
+
+/* Visits the lines across AXIS in each of `boxes`. */
+template <int AXIS, bool TWICE>
+void launch(const Slab *slab, Lane lane, Absorption &job, const Boxes &boxes) {
+    unsigned length = 0;
     int64_t lines = 0;
+    job.part_count = 0;
     for (int i = 0; i < slab->absorber_count; i++) {
         const Absorber &absorber = slab->absorbers[i];
-        Box part = box_intersect(absorber.psi.box, box);
-        if (absorber.zone.axis != AXIS || box_is_empty(part))
-            continue;
         int64_t first = absorber.psi.box.lo[AXIS];
-        job.layers[zones] = layer_of(slab, absorber);
-        job.starts[zones] = span_of(box_with(part, AXIS, first, first + 1));
-        lines = job.starts[zones++].quads();
-        length = max(length, (unsigned)box_length(absorber.psi.box, AXIS));
+        for (int k = 0; k < boxes.count && absorber.zone.axis == AXIS; k++) {
+            Box box = box_intersect(absorber.psi.box, boxes.items[k]);
+            if (box_is_empty(box))
+                continue;
+            Span starts = span_of(box_with(box, AXIS, first, first + 1));
+            job.parts[job.part_count++] = {layer_of(slab, absorber), starts};
+            lines = max_i64(lines, starts.quads());
+            length = max(length, (unsigned)box_length(absorber.psi.box, AXIS));
+        }
     }
-    if (zones == 0)
+    if (job.part_count == 0)
         return;
+    job.clear = span_of(clear_of_later_zones(slab, AXIS));
     /* Lines come in eights where they can, which makes whole cache lines along z. */
     unsigned places = AXIS == AXIS_Z ? length / 4 : length;
-    unsigned side_by_side = max(knob("K_ABSORB", 384) / places, 1U);
-    if (side_by_side > 8)
-        side_by_side = side_by_side / 8 * 8;
-    unsigned blocks = blocks_for(lines, side_by_side) * (job.zones = zones);
+    unsigned side_by_side =
+        max(knob("K_ABSORB", 192) / places / 8 * 8, min(MAX_THREADS / places, 8U));
+    unsigned blocks = blocks_for(lines, side_by_side) * job.part_count;
     dim3 threads = AXIS == AXIS_Z ? dim3(places, side_by_side) : dim3(side_by_side, places);
     with_radius(slab->weights.radius, [&](auto radius) {
-        absorb_lines<decltype(radius)::value, AXIS>
-            <<<blocks, threads, 0, runtime.streams[lane]>>>(job);
+        constexpr int R = decltype(radius)::value;
+        auto kernel = TWICE ? absorb_twice<R, AXIS> : absorb_once<R, AXIS>;
+        kernel<<<blocks, threads, 0, runtime.streams[lane]>>>(job);
     });
+}
+
+Absorption absorption_for(const Slab *slab, int field, Target target, Box box) {
+    return {view_of(slab->fields[field]),
+            target.field == NO_FIELD ? View{} : view_of(slab->fields[target.field]),
+            view_of(slab->speed),
+            target.sign,
+            span_of(slab->held),
+            span_of(box),
+            {},
+            surface_offset(slab),
+            slab->weights};
 }
 
 } // namespace
 
 void absorb(const Slab *slab, Lane lane, int field, Target target, Box box) {
-    if (slab->absorber_count == 0 || box_is_empty(box))
-        return;
-    Absorption job = {view_of(slab->fields[field]),
-                      target.field == NO_FIELD ? View{} : view_of(slab->fields[target.field]),
-                      view_of(slab->speed),
-                      target.sign,
-                      span_of(slab->held),
-                      surface_offset(slab),
-                      slab->weights,
-                      {},
-                      {},
-                      {(int)box.lo[AXIS_X], (int)box.hi[AXIS_X]}};
-    absorb_axis<AXIS_X>(slab, lane, job, box);
-    absorb_axis<AXIS_Y>(slab, lane, job, box);
-    absorb_axis<AXIS_Z>(slab, lane, job, box);
+    Absorption job = absorption_for(slab, field, target, box);
+    Boxes all = {1, {box}};
+    if (target.sign > 0)
+        launch<AXIS_X, false>(slab, lane, job, all);
+    else
+        launch<AXIS_Z, false>(slab, lane, job, all);
+    launch<AXIS_Y, false>(slab, lane, job, all);
+    if (target.sign > 0)
+        launch<AXIS_Z, false>(slab, lane, job, all);
+    else
+        launch<AXIS_X, false>(slab, lane, job, all);
+}
+
+void absorb_between(const Slab *slab, int older, int newer, Box box) {
+    Absorption job = absorption_for(slab, older, {newer, 1}, box);
+    Boxes all = {1, {box}};
+    launch<AXIS_X, true>(slab, LANE_MAIN, job, all);
+    launch<AXIS_Y, true>(slab, LANE_MAIN, job, all);
+    launch<AXIS_Z, true>(slab, LANE_MAIN, job, all);
+    /* The lines that had to wait for a later axis. */
+    job = absorption_for(slab, newer, {older, -1}, box);
+    launch<AXIS_Y, false>(slab, LANE_MAIN, job, box_rim(box, clear_of_later_zones(slab, AXIS_Y)));
+    launch<AXIS_X, false>(slab, LANE_MAIN, job, box_rim(box, clear_of_later_zones(slab, AXIS_X)));
 }
 
 } // namespace isofd

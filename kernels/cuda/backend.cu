@@ -10,7 +10,7 @@ constexpr int64_t MOST_RESIDENT_CELLS_2D = 3000000, MOST_RESIDENT_CELLS_3D = 100
 /* The copy engine and the kernels' own tests supply the zeros around an array. */
 FieldLayout layout(const Domain *domain) {
     Box all = domain_box(domain);
-    int64_t row = round_up(all.hi[AXIS_Z], knob("K_ROW", BOX_ALIGNMENT));
+    int64_t row = round_up(all.hi[AXIS_Z], BOX_ALIGNMENT);
     return {row, row * all.hi[AXIS_Y], 0};
 }
 
@@ -29,7 +29,8 @@ Status prepare(Slab *slab, Error *error) {
     slab->runs_resident =
         partition.kernel == KERNEL_AUTO && partition.members == 1 && !is_double &&
         runtime.properties.cooperativeLaunch &&
-        box_cells(slab->own) <= knob("K_RESIDENT", is_flat ? MOST_RESIDENT_CELLS_2D : MOST_RESIDENT_CELLS_3D);
+        box_cells(slab->own) <=
+            knob("K_RESIDENT", is_flat ? MOST_RESIDENT_CELLS_2D : MOST_RESIDENT_CELLS_3D);
     snprintf(slab->kernel_name, sizeof slab->kernel_name, "%s",
              slab->runs_resident ? "resident, many steps a launch, no skipping"
              : is_flat           ? "2D, one step a pass"
@@ -94,6 +95,7 @@ const Backend cuda_backend = {
     .unprepare = isofd::unprepare,
     .advance = isofd::advance,
     .absorb = isofd::absorb,
+    .absorb_between = isofd::absorb_between,
     .inject = isofd::inject,
     .sample = isofd::sample,
     .scan = isofd::scan,

@@ -84,22 +84,6 @@ __global__ void search_pieces(const __grid_constant__ Search search, Findings *t
         of_block.add_to(total);
 }
 
-/* Cuts what `box` has outside `skip` into boxes, and returns how many. */
-unsigned cut_rim(Box box, Box skip, Span pieces[2 * AXES]) {
-    unsigned count = 0;
-    skip = box_intersect(skip, box);
-    if (box_is_empty(skip))
-        skip = box_with(box, AXIS_X, box.hi[AXIS_X], box.hi[AXIS_X]);
-    for (int axis = 0; axis < AXES; axis++) {
-        for (Box piece : {box_with(box, axis, box.lo[axis], skip.lo[axis]),
-                          box_with(box, axis, skip.hi[axis], box.hi[axis])})
-            if (!box_is_empty(piece))
-                pieces[count++] = span_of(piece);
-        box = box_with(box, axis, skip.lo[axis], skip.hi[axis]);
-    }
-    return count;
-}
-
 } // namespace
 
 Status write_box(const Array *array, Box box, const float *from, Error *error) {
@@ -128,10 +112,13 @@ Status scan(const Slab *slab, const int *fields, int field_count, Box box, Box s
     Search search = {{}, {}, (int)slab->own.hi[AXIS_Y], (int)slab->own.hi[AXIS_Z]};
     for (int i = 0; i < field_count; i++)
         search.fields[i] = view_of(slab->fields[fields[i]]);
-    unsigned pieces = cut_rim(box, skip, search.pieces);
+    Boxes rim = box_rim(box, skip);
+    unsigned pieces = rim.count;
     int64_t quads = 0;
-    for (unsigned i = 0; i < pieces; i++)
+    for (unsigned i = 0; i < pieces; i++) {
+        search.pieces[i] = span_of(rim.items[i]);
         quads = max_i64(quads, search.pieces[i].quads());
+    }
 
     auto *total = reinterpret_cast<Findings *>(runtime.scratch);
     auto *found = static_cast<Findings *>(runtime.host_scratch);

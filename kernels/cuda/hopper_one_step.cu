@@ -9,8 +9,8 @@ struct Maps {
     CUtensorMap current, previous, speed, centre;
 };
 
-template <int RADIUS, bool DENSE, int Y, int Z, int S> struct Shape {
-    static constexpr int R = RADIUS, TILE_Y = Y, TILE_Z = Z, STAGES = S;
+template <int RADIUS, bool DENSE, int Z> struct Shape {
+    static constexpr int R = RADIUS, TILE_Y = 32, TILE_Z = Z, STAGES = 3;
     static constexpr bool HAS_DENSITY = DENSE;
     /* Two rows a thread halve the reads along y, where the registers allow. */
     static constexpr int ROWS = R <= 4 ? 2 : 1, THREADS = TILE_Y / ROWS * TILE_Z / 4;
@@ -96,19 +96,15 @@ template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) 
 } // namespace
 
 void advance_hopper(const Slab *slab, Lane lane, Pass pass, Box box) {
-    if (slab->weights.radius == 4 && !slab->centre.data) {
-        switch (knob("K_ONE", 0)) {
-        case 1: return launch<Shape<4, false, 32, 128, 3>>(slab, lane, pass, box);
-        case 2: return launch<Shape<4, false, 32, 64, 2>>(slab, lane, pass, box);
-        case 3: return launch<Shape<4, false, 32, 128, 2>>(slab, lane, pass, box);
-        }
-    }
+    /* Wide tiles are faster, unless they hang far over the box's end. */
+    int64_t length = box_length(box, AXIS_Z);
+    bool is_wide = knob("K_ONE", 5 * round_up(length, 128) <= 6 * round_up(length, 64));
     with_radius(slab->weights.radius, [&](auto radius) {
-        constexpr int R = decltype(radius)::value;
-        if (slab->centre.data)
-            launch<Shape<R, true, 32, 64, 3>>(slab, lane, pass, box);
-        else
-            launch<Shape<R, false, 32, 64, 3>>(slab, lane, pass, box);
+        constexpr int R = decltype(radius)::value, WIDE = R <= 4 ? 128 : 64;
+        auto chosen = slab->centre.data
+                          ? (is_wide ? launch<Shape<R, true, WIDE>> : launch<Shape<R, true, 64>>)
+                          : (is_wide ? launch<Shape<R, false, WIDE>> : launch<Shape<R, false, 64>>);
+        chosen(slab, lane, pass, box);
     });
 }
 

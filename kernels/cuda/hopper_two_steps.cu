@@ -14,6 +14,9 @@
 #include "kernels/cuda/points.cuh"
 #include "kernels/cuda/update.cuh"
 
+#include <algorithm>
+#include <iterator>
+
 namespace isofd {
 namespace {
 
@@ -28,11 +31,11 @@ struct DoubleStep {
     Weights weights;
     Sources pinned; /* the `set` sources, if any */
     int64_t middle_step;
-    int streams;
 };
 
-template <int RADIUS, int Y, int Z, int S, int RS = 2> struct Shape {
-    static constexpr int R = RADIUS, TILE_Y = Y, TILE_Z = Z, STAGES = S, ROWS = RS, RIM = z_rim(R);
+template <int RADIUS, int Y, int Z> struct Shape {
+    static constexpr int R = RADIUS, TILE_Y = Y, TILE_Z = Z, ROWS = 2, RIM = z_rim(R);
+    static constexpr int STAGES = 2; /* with more, tiles drift apart and the pass is slower */
     static constexpr int WIDE_Y = TILE_Y + 2 * R, WIDE_Z = TILE_Z + 2 * RIM;   /* the first step */
     static constexpr int FIELD_Y = WIDE_Y + 2 * R, FIELD_Z = WIDE_Z + 2 * RIM; /* what it reads */
 
@@ -165,13 +168,8 @@ template <class T> struct Walk {
                     Quad next = done[row].next(load(before + (y + row) * T::TILE_Z + z),
                                                load(speed + wide + row * T::WIDE_Z),
                                                splat(step.weights.centre));
-                    if (step.streams) {
-                    store_streaming(step.middle.origin + out + row * step.last.row, done[row].value);
-                    store_streaming(step.last.origin + out + row * step.last.row, next);
-                    } else {
                     store(step.middle.origin + out + row * step.last.row, done[row].value);
                     store(step.last.origin + out + row * step.last.row, next);
-                    }
                 }
             }
         }
@@ -198,9 +196,13 @@ __global__ void __launch_bounds__(T::THREADS, 1)
         walk.lead(threadIdx.x - T::FOLLOWERS);
 }
 
+template <class T> TileShape shape_of() {
+    static const int resident =
+        count_resident(hopper_two_steps<T>, T::THREADS, sizeof(typename T::Shared));
+    return {T::TILE_Y, T::TILE_Z, 3 * T::R, 256, resident};
+}
+
 template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) {
-    constexpr int SHARED_BYTES = sizeof(typename T::Shared);
-    static const int resident = count_resident(hopper_two_steps<T>, T::THREADS, SHARED_BYTES);
     Maps maps = {tensor_map(slab->fields[pass.current], T::FIELD_Y, T::FIELD_Z),
                  tensor_map(slab->fields[pass.previous], T::WIDE_Y, T::WIDE_Z),
                  tensor_map(slab->speed, T::WIDE_Y, T::WIDE_Z)};
@@ -211,30 +213,37 @@ template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) 
                        surface_offset(slab),
                        slab->weights,
                        slab->sources.mode == SOURCE_SET ? slab->sources : Sources{},
-                       pass.step + 1, knob("K_STREAM", 1)};
-    Tiling tiling = cheapest_tiling(box, {T::TILE_Y, T::TILE_Z, 3 * T::R, 256, resident});
-    int64_t wave = knob("K_WAVES", 1) ? resident : tiling.blocks();
-    for (int64_t first = 0; first < tiling.blocks(); first += wave)
-        hopper_two_steps<T><<<(unsigned)min_i64(wave, tiling.blocks() - first), T::THREADS,
-                              SHARED_BYTES, runtime.streams[lane]>>>(maps, step, tiling, (int)first);
+                       pass.step + 1};
+    /* Each wave of blocks is a launch. Its tiles then start together and stay abreast, so they
+     * share their rims through L2; blocks started one by one as others end do not. */
+    TileShape shape = shape_of<T>();
+    Tiling tiling = cheapest_tiling(box, shape);
+    for (int64_t first = 0; first < tiling.blocks(); first += shape.resident)
+        hopper_two_steps<T>
+            <<<(unsigned)min_i64(shape.resident, tiling.blocks() - first), T::THREADS,
+               sizeof(typename T::Shared), runtime.streams[lane]>>>(maps, step, tiling, (int)first);
+}
+
+/* The shapes have about the same area, which is all that the registers hold. The one that wastes
+ * least of it on this box wins, and the first wins a tie. */
+template <class... Shapes> void launch_cheapest(const Slab *slab, Lane lane, Pass pass, Box box) {
+    int64_t costs[] = {
+        tiling_cost(cheapest_tiling(box, shape_of<Shapes>()), shape_of<Shapes>())...};
+    void (*launches[])(const Slab *, Lane, Pass, Box) = {launch<Shapes>...};
+    launches[knob("K_TWO", std::min_element(costs, std::end(costs)) - costs)](slab, lane, pass,
+                                                                              box);
 }
 
 } // namespace
 
 void advance_hopper_twice(const Slab *slab, Lane lane, Pass pass, Box box) {
-    if (slab->weights.radius == 4) {
-        switch (knob("K_TWO", 0)) {
-        case 1: return launch<Shape<4, 24, 64, 3>>(slab, lane, pass, box);
-        case 2: return launch<Shape<4, 32, 48, 2>>(slab, lane, pass, box);
-        case 3: return launch<Shape<4, 28, 56, 2>>(slab, lane, pass, box);
-        case 4: return launch<Shape<4, 20, 72, 2>>(slab, lane, pass, box);
-        case 5: return launch<Shape<4, 16, 96, 2>>(slab, lane, pass, box);
-        }
-    }
     with_radius(slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
-        if constexpr (R <= 4)
-            launch<Shape<R, 24, 64, 2>>(slab, lane, pass, box);
+        if constexpr (R == 4)
+            launch_cheapest<Shape<R, 24, 64>, Shape<R, 28, 56>, Shape<R, 32, 48>, Shape<R, 16, 96>>(
+                slab, lane, pass, box);
+        else if constexpr (R < 4)
+            launch_cheapest<Shape<R, 24, 64>, Shape<R, 28, 56>>(slab, lane, pass, box);
         else
             note(cudaErrorNotSupported);
     });

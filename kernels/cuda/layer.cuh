@@ -73,11 +73,6 @@ inline Layer layer_of(const Slab *slab, const Absorber &absorber) {
             (int)window.hi[axis]};
 }
 
-/* target + sign m (D1(psi) + zeta) */
-INLINE Quad corrected(Quad target, float sign, Quad speed, Quad psi_slope, Quad zeta) {
-    return fused(sign, speed * (psi_slope + zeta), target);
-}
-
 } // namespace isofd
 
 #endif

@@ -22,8 +22,8 @@ Status allocate(int64_t bytes, bool shareable, Block *block, Error *error) {
         size_t free_bytes = 0, total_bytes = 0;
         cudaMemGetInfo(&free_bytes, &total_bytes);
         block->base = nullptr;
-        error_detail(error, "%.2f GB were asked for, and %.2f GB of %.2f GB are free",
-                     1e-9 * bytes, 1e-9 * free_bytes, 1e-9 * total_bytes);
+        error_detail(error, "%.2f GB were asked for, and %.2f GB of %.2f GB are free", 1e-9 * bytes,
+                     1e-9 * free_bytes, 1e-9 * total_bytes);
         return error_hint(error, "stop other programs on this GPU, or use more GPUs");
     }
     block->bytes = bytes;

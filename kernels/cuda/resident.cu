@@ -18,7 +18,7 @@ struct Residence {
     Layer layers[AXES][2]; /* unused ones have an empty span */
     bool has_layers;
     Sources sources;
-    Span source_span; /* in whole quads */
+    Span source_span;          /* in whole quads */
     const float *source_table; /* [step of this launch][source cell] */
     Sampler sampler;
     int64_t first_step, first_row;
@@ -32,7 +32,8 @@ template <int AXIS> INLINE const Layer *layer_at(const Residence &job, Cell at) 
 
 template <int R, int AXIS>
 INLINE Across<R, AXIS> field_across(const Step &step, const View &field, Cell at) {
-    return {[&](int d) { return field.beside(step.held, at, AXIS, d); }, at.z + step.surface_offset};
+    return {[&](int d) { return field.beside(step.held, at, AXIS, d); },
+            at.z + step.surface_offset};
 }
 
 template <int R, int AXIS> INLINE void step_psi(const Residence &job, const View &field, Cell at) {
@@ -43,20 +44,22 @@ template <int R, int AXIS> INLINE void step_psi(const Residence &job, const View
     store(layer->psi[at], layer->damping<AXIS>(at)(load(layer->psi[at]), slope));
 }
 
+/* Steps zeta, and returns scale (D1(psi) + zeta). Outside the zones it returns -0, the one value
+ * that can be added without changing a bit. */
 template <int R, int AXIS>
-INLINE Quad absorbed(const Residence &job, const View &field, Cell at, Quad speed, float sign,
-                     Quad target) {
+INLINE Quad correction(const Residence &job, const View &field, Cell at, Quad scale) {
     const Layer *layer = layer_at<AXIS>(job, at);
     if (!layer)
-        return target;
+        return splat(-0.0F);
     const Weights &weights = job.step.weights;
     Quad zeta = load(layer->zeta[at]);
     Damping damping = layer->damping<AXIS>(at);
     Across<R, AXIS> psi([&](int d) { return layer->psi.beside(layer->span, at, AXIS, d); });
     Quad slope = psi.first_derivative(weights);
-    zeta = damping(zeta, field_across<R, AXIS>(job.step, field, at).second_derivative(weights) + slope);
+    Quad curvature = field_across<R, AXIS>(job.step, field, at).second_derivative(weights);
+    zeta = damping(zeta, curvature + slope);
     store(layer->zeta[at], zeta);
-    return corrected(target, sign, speed, slope, zeta);
+    return scale * (slope + zeta);
 }
 
 INLINE bool comes_before(Cell a, Cell b) {
@@ -81,7 +84,8 @@ INLINE QuadSources find_sources(const Residence &job, Cell at) {
         else
             end = middle;
     }
-    for (int i = found.first; i < count && comes_before(place_of(cells[i]), at.moved(AXIS_Z, 4)); i++)
+    for (int i = found.first; i < count && comes_before(place_of(cells[i]), at.moved(AXIS_Z, 4));
+         i++)
         found.cells |= 1 << (cells[i].at[AXIS_Z] - at.z);
     return found;
 }
@@ -95,40 +99,41 @@ __global__ void tabulate_sources(Sources sources, int64_t first_step, float *tab
 
 /* Corrections go before the plain step at an even level and after it at an odd one. */
 template <int R, bool FLAT>
-INLINE void step_quad(const Residence &job, const View &field, const View &other, int step,
-                      Cell at, QuadSources found) {
+INLINE void step_quad(const Residence &job, const View &field, const View &other, int step, Cell at,
+                      QuadSources found) {
     const float *table = job.source_table + step * job.sources.cell_count + found.first;
-    Quad values = each([&](int i) {
-        return found.cells >> i & 1 ? table[__popc(found.cells % (1 << i))] : 0;
-    });
+    Quad values = each(
+        [&](int i) { return found.cells >> i & 1 ? table[__popc(found.cells % (1 << i))] : 0; });
     auto injected = [&](float sign, Quad target) {
         return each([&](int i) {
-            return found.cells >> i & 1 ? with_source(job.sources, values.cell[i], sign, target.cell[i])
-                                        : target.cell[i];
+            return found.cells >> i & 1
+                       ? with_source(job.sources, values.cell[i], sign, target.cell[i])
+                       : target.cell[i];
         });
     };
     Quad speed = load(job.step.speed[at]), centre = job.step.centre_at(at);
     Quad target = load(other[at]);
     Stencil stencil = gather<R, FLAT>(job.step, field, at);
     bool is_odd = (job.first_step + step) % 2, is_set = job.sources.mode == SOURCE_SET;
-    float sign = is_odd ? 1 : -1;
-    if (is_odd)
+    Quad scale = is_odd ? speed : -speed;
+    Quad along_x = correction<R, AXIS_X>(job, field, at, scale);
+    Quad along_y = FLAT ? splat(-0.0F) : correction<R, AXIS_Y>(job, field, at, scale);
+    Quad along_z = correction<R, AXIS_Z>(job, field, at, scale);
+    if (is_odd) {
         target = stencil.next(target, speed, centre);
-    target = absorbed<R, AXIS_X>(job, field, at, speed, sign, target);
-    if constexpr (!FLAT)
-        target = absorbed<R, AXIS_Y>(job, field, at, speed, sign, target);
-    target = absorbed<R, AXIS_Z>(job, field, at, speed, sign, target);
-    if (!is_set)
-        target = injected(sign, target);
-    if (!is_odd)
-        target = stencil.next(target, speed, centre);
+        target = (is_set ? target : injected(1, target)) + along_x + along_y + along_z;
+    } else {
+        target = target + along_z + along_y + along_x;
+        target = stencil.next(is_set ? target : injected(-1, target), speed, centre);
+    }
     if (is_set)
         target = injected(1, target);
     store(other[at], target);
 }
 
 template <int R, bool FLAT>
-__global__ void __launch_bounds__(THREADS, 1) resident_steps(const __grid_constant__ Residence job) {
+__global__ void __launch_bounds__(THREADS, 1)
+    resident_steps(const __grid_constant__ Residence job) {
     cooperative_groups::grid_group grid = cooperative_groups::this_grid();
     View field = job.step.current, other = job.step.previous;
     unsigned first = (unsigned)thread_index(), stride = (unsigned)thread_count();
@@ -169,7 +174,7 @@ template <int R, bool FLAT> void launch(Residence &job) {
     static const int resident = count_resident(resident_steps<R, FLAT>, THREADS, 0);
     /* A small grid is spread over the whole device, in smaller blocks. */
     int64_t wanted = job.step.box.quads() + job.sampler.receivers.count * RECEIVER_THREADS;
-    int threads = (int)clamp_i64(round_up(divide_up(wanted, resident), 32), knob("K_LEAST", 128), THREADS);
+    int threads = (int)clamp_i64(round_up(divide_up(wanted, resident), 32), 128, THREADS);
     void *arguments[] = {&job};
     note(cudaLaunchCooperativeKernel((void *)resident_steps<R, FLAT>,
                                      min(blocks_for(wanted, threads), (unsigned)resident), threads,

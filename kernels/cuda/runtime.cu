@@ -78,14 +78,16 @@ Status open_device(int index, int, Device *device, Error *error) {
     int least = 0, greatest = 0;
     note(cudaDeviceGetStreamPriorityRange(&least, &greatest));
     note(cudaStreamCreateWithPriority(&runtime.streams[LANE_MAIN], cudaStreamNonBlocking, least));
-    note(cudaStreamCreateWithPriority(&runtime.streams[LANE_EDGE], cudaStreamNonBlocking, greatest));
+    note(
+        cudaStreamCreateWithPriority(&runtime.streams[LANE_EDGE], cudaStreamNonBlocking, greatest));
     note(cudaEventCreateWithFlags(&runtime.handover, cudaEventDisableTiming));
     note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
     return report(cudaMallocHost(&runtime.host_scratch, 4096), "setting up the device", error);
 }
 
 void follow(Lane lane) {
-    note(cudaEventRecord(runtime.handover, runtime.streams[lane == LANE_MAIN ? LANE_EDGE : LANE_MAIN]));
+    note(cudaEventRecord(runtime.handover,
+                         runtime.streams[lane == LANE_MAIN ? LANE_EDGE : LANE_MAIN]));
     note(cudaStreamWaitEvent(runtime.streams[lane], runtime.handover));
 }
 

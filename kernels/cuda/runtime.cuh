@@ -81,6 +81,7 @@ void advance_hopper_twice(const Slab *slab, Lane lane, Pass pass, Box box);
 
 /* absorb.cu, points.cu and resident.cu */
 void absorb(const Slab *slab, Lane lane, int field, Target target, Box box);
+void absorb_between(const Slab *slab, int older, int newer, Box box);
 void inject(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo, int64_t x_hi);
 void sample(const Slab *slab, Lane lane, int field, int64_t row);
 void run_resident(const Slab *slab, Pass pass, int64_t row);

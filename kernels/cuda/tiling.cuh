@@ -24,7 +24,8 @@ struct Tiling {
     template <int TILE_Y, int TILE_Z> INLINE Cell corner(const Span &box, int block) const {
         int row = block / across_z;
         return {box.lo[AXIS_X] + row / across_y * chunk_planes,
-                box.lo[AXIS_Y] + row % across_y * TILE_Y, box.lo[AXIS_Z] + block % across_z * TILE_Z};
+                box.lo[AXIS_Y] + row % across_y * TILE_Y,
+                box.lo[AXIS_Z] + block % across_z * TILE_Z};
     }
 
     INLINE int planes(const Span &box, Cell corner) const {

@@ -19,17 +19,8 @@ INLINE Quad load(const float *from) {
     return {{four.x, four.y, four.z, four.w}};
 }
 
-INLINE float4 as_float4(Quad quad) {
-    return {quad.cell[0], quad.cell[1], quad.cell[2], quad.cell[3]};
-}
-
 INLINE void store(float *to, Quad quad) {
-    *reinterpret_cast<float4 *>(to) = as_float4(quad);
-}
-
-/* For results that are not read again soon, so that they leave L2 before the tiles' rims do. */
-INLINE void store_streaming(float *to, Quad quad) {
-    __stcs(reinterpret_cast<float4 *>(to), as_float4(quad));
+    *reinterpret_cast<float4 *>(to) = {quad.cell[0], quad.cell[1], quad.cell[2], quad.cell[3]};
 }
 
 INLINE Quad splat(float value) {

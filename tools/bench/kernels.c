@@ -11,19 +11,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const GPU_CASES[] = {
-    "704x608x384,steps=2",  "704x608x384",          "704x608x384,portable",
-    "512x512x512,steps=2,layer=20",                 "512x512x512,layer=20",
-    "704x608x384,order=2,steps=2",                  "704x608x384,order=4,steps=2",
-    "704x608x384,order=6,steps=2",                  "704x608x384,order=12",
-    "704x608x384,order=16", "704x608x384,density",  "16384x8192",
-    "851x176,layer=20"};
-static const char *const CPU_CASES[] = {
-    "384x384x384,steps=2",  "384x384x384",          "384x384x384,portable",
-    "384x384x384,steps=2,layer=20",                 "384x384x384,order=2,steps=2",
-    "384x384x384,order=4,steps=2",                  "384x384x384,order=6,steps=2",
-    "384x384x384,order=12", "384x384x384,order=16", "384x384x384,density",
-    "8192x4096",            "851x176,layer=20"};
+static const char *const GPU_CASES[] = {"704x608x384,steps=2",
+                                        "704x608x384",
+                                        "704x608x384,portable",
+                                        "512x512x512,steps=2,layer=20",
+                                        "512x512x512,layer=20",
+                                        "704x608x384,order=2,steps=2",
+                                        "704x608x384,order=4,steps=2",
+                                        "704x608x384,order=6,steps=2",
+                                        "704x608x384,order=12",
+                                        "704x608x384,order=16",
+                                        "704x608x384,density",
+                                        "16384x8192",
+                                        "851x176,layer=20"};
+static const char *const CPU_CASES[] = {"384x384x384,steps=2",
+                                        "384x384x384",
+                                        "384x384x384,portable",
+                                        "384x384x384,steps=2,layer=20",
+                                        "384x384x384,order=2,steps=2",
+                                        "384x384x384,order=4,steps=2",
+                                        "384x384x384,order=6,steps=2",
+                                        "384x384x384,order=12",
+                                        "384x384x384,order=16",
+                                        "384x384x384,density",
+                                        "8192x4096",
+                                        "851x176,layer=20"};
 
 enum { SAMPLES = 5, RANDOM_PLANES = 7, TRACE_ROWS = 100, SINC_TAPS = 8 };
 static const double SAMPLE_S = 0.03;
@@ -59,8 +71,11 @@ static bool read_option(const char *word, Case *job) {
 }
 
 static Status read_case(const char *text, Case *job, Error *error) {
-    Domain domain = {.spacing_m = {10, 10, 10}, .dt_s = 0.001, .fastest_m_s = 3900,
-                     .frequency_hz = 10, .order = 8};
+    Domain domain = {.spacing_m = {10, 10, 10},
+                     .dt_s = 0.001,
+                     .fastest_m_s = 3900,
+                     .frequency_hz = 10,
+                     .order = 8};
     char copy[256], *rest = copy;
     snprintf(copy, sizeof copy, "%s", text);
     char *shape = strsep(&rest, ",");
@@ -153,13 +168,17 @@ static int step_round(const Slab *slab) {
     bool is_double = slab->partition.steps_per_pass == 2;
     for (int from = 0; from < slab->field_count; from += 2) {
         int middle = is_double ? from ^ 2 : from, last = middle + 1;
-        backend->absorb(slab, LANE_MAIN, from + 1, (Target){from, -1}, slab->own);
-        backend->advance(slab, LANE_MAIN, (Pass){0, is_double ? 2 : 1, from, from + 1, middle, last},
-                         slab->own);
+        backend->advance(slab, LANE_MAIN,
+                         (Pass){0, is_double ? 2 : 1, from, from + 1, middle, last}, slab->own);
         if (!is_double)
             backend->advance(slab, LANE_MAIN, (Pass){1, 1, last, middle, 0, 0}, slab->own);
-        backend->absorb(slab, LANE_MAIN, middle, (Target){last, 1}, slab->own);
         backend->sample(slab, LANE_MAIN, middle, 0);
+        if (backend->absorb_between) {
+            backend->absorb_between(slab, middle, last, slab->own);
+        } else {
+            backend->absorb(slab, LANE_MAIN, middle, (Target){last, 1}, slab->own);
+            backend->absorb(slab, LANE_MAIN, last, (Target){middle, -1}, slab->own);
+        }
         backend->sample(slab, LANE_MAIN, last, 1);
     }
     return slab->field_count;
@@ -199,7 +218,8 @@ static Status measure(Slab *slab, const Case *job, const char *text, Error *erro
     TRY(time_rounds(slab, step_round, &step_s, error));
     TRY(slab->backend->scan(slab, (int[]){1}, 1, slab->own, (Box){{0}, {0}}, &scan, error));
     if (scan.bad_cell >= 0 || box_is_empty(scan.nonzero))
-        return error_set(error, STATUS_NUMERICAL, "%s left a field that is zero or not finite", text);
+        return error_set(error, STATUS_NUMERICAL, "%s left a field that is zero or not finite",
+                         text);
     TRY(time_rounds(slab, stream_round, &stream_s, error));
     printf("%-36s %8.2f %8.2f %6.2f %10.1f  %s\n", text, cells / step_s * 1e-9,
            cells / stream_s * 1e-9, stream_s / step_s, step_s * 1e6, slab->kernel_name);

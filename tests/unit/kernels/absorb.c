@@ -125,3 +125,24 @@ Test(absorb, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
         rig_destroy(rig);
     }
 }
+
+Test(absorb, both_sides_of_a_level_at_one_visit_give_the_bits_of_two) {
+    if (!rig_backend()->absorb_between)
+        cr_skip_test("this back end visits the zones once for each step");
+    /* Zones that are apart, that are merged, and that meet a free surface. */
+    static const int64_t SHAPES[][AXES] = {{30, 33, 75}, {40, 0, 50}, {21, 3, 22}, {2, 19, 3}};
+    for (int i = 0; i < 4 * ORDERS; i++) {
+        const int64_t *shape = SHAPES[i / ORDERS];
+        Case setup = {{shape[AXIS_X], shape[AXIS_Y], shape[AXIS_Z]},
+                      EVERY_ORDER[i % ORDERS],
+                      .layer_width = 1 + i % 11,
+                      .free_surface = i % 5 < 2};
+        Rig *once = rig_create(setup), *twice = rig_create(setup);
+        once->backend->absorb_between(once->slab, PREVIOUS, CURRENT, once->all);
+        twice->backend->absorb(twice->slab, LANE_MAIN, PREVIOUS, (Target){CURRENT, 1}, twice->all);
+        twice->backend->absorb(twice->slab, LANE_MAIN, CURRENT, (Target){PREVIOUS, -1}, twice->all);
+        assert_same_state(state_take(once), state_take(twice));
+        rig_destroy(once);
+        rig_destroy(twice);
+    }
+}

@@ -84,9 +84,12 @@ static int field_of(int64_t first, int64_t level) {
 }
 
 static void correct(const Rig *rig, int64_t step, int current, Target target) {
-    rig->backend->absorb(rig->slab, LANE_MAIN, current, target, rig->all);
+    if (step % 2 == 0)
+        rig->backend->absorb(rig->slab, LANE_MAIN, current, target, rig->all);
     if (rig->sources.mode == SOURCE_ADD)
         rig->backend->inject(rig->slab, LANE_MAIN, step, target, 0, rig->all.hi[AXIS_X]);
+    if (step % 2 == 1)
+        rig->backend->absorb(rig->slab, LANE_MAIN, current, target, rig->all);
 }
 
 /* Whole steps as kernels/backend.h describes them. Level n is sampled into row n. */
