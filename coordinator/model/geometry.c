@@ -180,7 +180,7 @@ Status geometry_of_run(const Settings *settings, const VolumeFile *velocity, Gri
     return error_placed(error, settings->velocity.where);
 }
 
-/* "[10, 10, 4] m (x, y from grid; z from the file)" */
+/* "[10, 10, 4] m (x and y from grid, z from the file)" */
 typedef struct {
     char text[200];
 } Sourced;
@@ -188,17 +188,16 @@ typedef struct {
 static Sourced describe(const Grid *grid, const double values[AXES], const Source sources[AXES]) {
     static const char *const NAMES[] = {"the keys beside it", "the file", "grid"};
     Sourced out;
-    if (sources[AXIS_X] == sources[AXIS_Z])
-        snprintf(out.text, sizeof out.text, "%s m from %s", grid_values_text(grid, values).text,
-                 NAMES[sources[AXIS_X]]);
-    else
-        snprintf(out.text, sizeof out.text, "%s m (x from %s, z from %s)",
-                 grid_values_text(grid, values).text, NAMES[sources[AXIS_X]],
-                 NAMES[sources[AXIS_Z]]);
+    GridText list = grid_values_text(grid, values);
+    const char *x = NAMES[sources[AXIS_X]], *z = NAMES[sources[AXIS_Z]];
     if (grid->dimensions == 3 && sources[AXIS_Y] != sources[AXIS_X])
-        snprintf(out.text, sizeof out.text, "%s m (x from %s, y from %s, z from %s)",
-                 grid_values_text(grid, values).text, NAMES[sources[AXIS_X]],
-                 NAMES[sources[AXIS_Y]], NAMES[sources[AXIS_Z]]);
+        snprintf(out.text, sizeof out.text, "%s m (x from %s, y from %s, z from %s)", list.text, x,
+                 NAMES[sources[AXIS_Y]], z);
+    else if (sources[AXIS_Z] != sources[AXIS_X])
+        snprintf(out.text, sizeof out.text, "%s m (%s from %s, z from %s)", list.text,
+                 grid->dimensions == 3 ? "x and y" : "x", x, z);
+    else
+        snprintf(out.text, sizeof out.text, "%s m from %s", list.text, x);
     return out;
 }
 

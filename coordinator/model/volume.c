@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -44,6 +45,16 @@ static size_t volume_bytes(const Volume *volume) {
     return (size_t)volume->count * sizeof(float);
 }
 
+/* A memfd counts as a file, and passing `ulimit -f` would end the process with a signal. */
+static bool set_size(int fd, size_t size) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur) {
+        errno = EFBIG;
+        return false;
+    }
+    return ftruncate(fd, (off_t)size) == 0;
+}
+
 /* Huge pages need an address that is a multiple of their size. A larger range is found free, and
  * its aligned part is asked for; if another thread has taken that, any address will do. */
 static void *map_aligned(int fd, size_t size) {
@@ -69,7 +80,7 @@ Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume
     }
     int fd = volume->shared.fd = memfd_create("isofd-model", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     void *mapped = MAP_FAILED;
-    if (fd >= 0 && ftruncate(fd, (off_t)volume_bytes(volume)) == 0)
+    if (fd >= 0 && set_size(fd, volume_bytes(volume)))
         mapped = map_aligned(fd, volume_bytes(volume));
     if (mapped == MAP_FAILED) {
         error_set(error, STATUS_INPUT, "cannot get %zu bytes of shared memory for the %s model: %s",

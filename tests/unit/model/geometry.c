@@ -23,7 +23,7 @@ Test(geometry, keys_beside_the_file_come_before_the_file_and_the_file_before_the
     write_traces("v.sgy", CUBE, label_lines, BY_INLINE);
     const Model *model = load("spacing: 10", "velocity: {file: v.sgy}");
     cr_assert_str_eq(grid_shape_text(&model->grid).text, "9 x 5 x 7");
-    assert_says(notes_of(model, false), "[10, 10, 5] m (x from grid, z from the file)",
+    assert_says(notes_of(model, false), "[10, 10, 5] m (x and y from grid, z from the file)",
                 "resampled");
     model = load("spacing: 10", "velocity: {file: v.sgy, spacing: 10}");
     assert_holds(model, CUBE);

@@ -17,7 +17,7 @@ Test(segy, every_sample_type_byte_order_and_sorting_gives_the_model_of_an_npy_fi
         assert_holds(model, CUBE);
         cr_assert_eq(model->velocity.hash, hash);
         assert_says(notes_of(model, false), "inlines 100 to 108", "crosslines 7 to 10",
-                    "x from grid, z from the file");
+                    "x and y from grid, z from the file");
     }
 }
 

@@ -1,6 +1,7 @@
 #include "tests/unit/model/fixture.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static const char GRID[] = "shape: [4, 3, 9], spacing: 10";
@@ -46,6 +47,15 @@ Test(values, workers_can_map_a_volume_but_not_change_it) {
     const float *mapped = mmap(NULL, 9 * sizeof(float), PROT_READ, MAP_SHARED, fd, 0);
     cr_assert(mapped != MAP_FAILED && mapped[8] == 2000);
     cr_assert_eq(pwrite(fd, "x", 1, 0), -1);
+}
+
+Test(values, a_limit_on_file_sizes_gives_a_message_and_not_a_signal) {
+    struct rlimit before;
+    cr_assert_eq(getrlimit(RLIMIT_FSIZE, &before), 0);
+    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, before.rlim_max}), 0);
+    const char *message = refusal("shape: [4, 500000], spacing: 1", "velocity: 2000");
+    cr_assert_eq(setrlimit(RLIMIT_FSIZE, &before), 0);
+    assert_says(message, "2000000 bytes", "ulimit");
 }
 
 static double spoiler;
