@@ -20,6 +20,7 @@ table() {
     test   libcriterion-dev    header  criterion/criterion.h
     extra  python3-xarray      module  numpy matplotlib xarray
     extra  python3-pytest      module  numpy matplotlib xarray pytest
+    extra  python3-segyio      module  numpy matplotlib xarray pytest segyio
     extra  python3-pip         module  numpy matplotlib xarray pytest pip
     extra  python3-setuptools  module  numpy matplotlib xarray pytest setuptools
     extra  python3-wheel       module  numpy matplotlib xarray pytest wheel
@@ -34,6 +35,7 @@ table() {
     lint   python3-venv        module  ensurepip
     deb    dpkg-dev            command dpkg-shlibdeps
     ci     chromium            command chromium
+    ci     ffmpeg              command ffprobe
 END
 }
 
