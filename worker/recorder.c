@@ -3,6 +3,7 @@
 #include "proto/clock.h"
 
 static const double FULL_RING_NAP_S = 200e-6;
+static const double LONGEST_HOLD_S = 1; /* the traces that a worker's death can lose */
 
 /* The first of a slice's frames at or after `step`; frame_count if there is none. */
 static int64_t frame_from(const Job *job, const SlicePlane *slice, int64_t step) {
@@ -31,7 +32,7 @@ static int64_t slice_step_from(const Job *job, int64_t step) {
 }
 
 Recorder recorder_start(Member *member, const Slab *slab, const Job *job, int64_t level) {
-    return (Recorder){member, slab, job, level, 0, slice_step_from(job, level)};
+    return (Recorder){member, slab, job, level, 0, slice_step_from(job, level), clock_now_s()};
 }
 
 /* The steps are drained first, so that their time and their faults are not put down to output. */
@@ -135,6 +136,7 @@ Status recorder_flush(Recorder *recorder, Error *error) {
         TRY(send_traces(recorder, error));
     recorder->first_level += recorder->rows;
     recorder->rows = 0;
+    recorder->flushed_s = clock_now_s();
     return STATUS_OK;
 }
 
@@ -148,8 +150,9 @@ Status recorder_accept(Recorder *recorder, int64_t levels, int field, Error *err
     int64_t last = recorder->first_level + recorder->rows - 1;
     if (last == recorder->next_slice_step)
         TRY(send_frames(recorder, last, field, error));
-    return recorder->rows == recorder->slab->receivers.rows ? recorder_flush(recorder, error)
-                                                            : STATUS_OK;
+    bool is_due = recorder->rows == recorder->slab->receivers.rows ||
+                  clock_now_s() - recorder->flushed_s > LONGEST_HOLD_S;
+    return is_due ? recorder_flush(recorder, error) : STATUS_OK;
 }
 
 Status recorder_take(Recorder *recorder, int field, Error *error) {

@@ -10,6 +10,7 @@ typedef struct {
     const Job *job;
     int64_t first_level, rows; /* what the device's block of traces holds */
     int64_t next_slice_step;   /* INT64_MAX when no frame is left */
+    double flushed_s;
 } Recorder;
 
 /* `level` is the first to be recorded. */

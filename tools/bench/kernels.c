@@ -229,7 +229,7 @@ static Status measure(Slab *slab, const Case *job, const char *text, Error *erro
 static Status run_case(const Backend *backend, const Device *device, const char *text,
                        Error *error) {
     Case job;
-    clearenv();
+    unsetenv("K_TWO"), unsetenv("K_ONE"), unsetenv("K_CHUNK"), unsetenv("K_ABSORB"), unsetenv("K_RESIDENT"), unsetenv("K_PROMOTE"), unsetenv("K_A"), unsetenv("K_B");
     TRY(read_case(text, &job, error));
     const char *obstacle = job.partition.steps_per_pass == 2
                                ? partition_two_step_obstacle(&job.partition, device)

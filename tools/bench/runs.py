@@ -68,7 +68,7 @@ def run(coord: Path, folder: Path, job: Job | Path, settings: Job, name: str = "
     else:
         path = folder / "run.yaml"
         path.write_text(json.dumps(job))
-    command = [str(coord), str(path), "--overwrite"]
+    command = [str(coord.resolve()), str(path), "--overwrite"]
     for key, value in {**settings, "output.directory": str(folder / name)}.items():
         command += ["--set", f"{key}={json.dumps(value)}"]
     began = time.monotonic()
