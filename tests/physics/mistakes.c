@@ -74,12 +74,10 @@ Test(mistakes, other_units_and_air_are_refused_with_the_remedy) {
     assert_said(refused("--set", air), "free_surface");
 }
 
-/* The source overflows float32 on the way up to its peak, at step 62. */
-Test(mistakes, a_field_that_overflows_stops_the_run_soon) {
+Test(mistakes, a_field_that_is_no_longer_finite_stops_the_run_soon) {
     write_job();
-    Program *program = coord_start("run.yaml", "--set", "source.wavelet.amplitude=3e38", "--set",
-                                   "time.steps=100000", "--set", "source.mode=set");
-    program_expect(program, 4);
+    setenv("ISOFD_INJECT", "i-am-testing:phase=step,step=60,action=nan", 1);
+    program_expect(coord_start("run.yaml", "--set", "time.steps=100000"), 4);
     json_t *report = document_load("out/report.json");
     cr_assert_str_eq(document_text(report, "fault.kind"), "numerical");
     cr_assert_leq(document_integer(report, "fault.step"), 200);
