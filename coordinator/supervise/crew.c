@@ -4,6 +4,7 @@
 #include "coordinator/supervise/interrupt.h"
 #include "proto/clock.h"
 
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -189,8 +190,8 @@ static void look_for_stall(Crew *crew, double elapsed_s) {
     tell_of_slow_disks(crew);
 }
 
-static void kill_lingerers(Crew *crew) {
-    double waited_s = crew->watched_s - crew->aborted_s;
+static void kill_lingerers(Crew *crew, double elapsed_s) {
+    double waited_s = crew->lingered_s += fmin(elapsed_s, LONGEST_GAP_S);
     for (int i = 0; i < crew->members; i++) {
         Child *child = &crew->children[i];
         if (!child->alive)
@@ -213,7 +214,7 @@ bool crew_watch(Crew *crew, double now_s) {
     for (int i = 0; i < crew->members; i++)
         examine(crew, i);
     if (crew->aborted_s > 0)
-        kill_lingerers(crew);
+        kill_lingerers(crew, elapsed_s);
     else if (!has_failed(crew))
         look_for_stall(crew, elapsed_s);
     return has_failed(crew);

@@ -19,8 +19,9 @@ typedef struct {
     StallWatch watch;
     bool told_of_disk[MAX_MEMBERS];
     double stall_timeout_s, watched_s;
-    double grace_s;   /* from the abort to SIGKILL */
-    double aborted_s; /* 0 until then */
+    double grace_s;    /* from the abort to SIGKILL */
+    double aborted_s;  /* 0 until then */
+    double lingered_s; /* since then, without any pause of the coordinator's own */
 } Crew;
 
 /* What differs between one start and the next, beside the team. */

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-static const double LONGEST_GAP_S = 0.25;
-
 /* A worker cannot beat while it is being loaded, or while the driver opens its device. */
 static const double STARTUP_ALLOWANCE_S = 2;
 

@@ -4,6 +4,10 @@
 
 #include "proto/board.h"
 
+/* The most that the time between two looks counts for. In a longer gap, the coordinator may have
+ * been suspended together with its workers. */
+#define LONGEST_GAP_S 0.25
+
 /* What one look at a member shows. */
 typedef struct {
     uint64_t beat;
@@ -27,8 +31,7 @@ typedef struct {
     bool is_deadlock; /* all are alive and waiting, and this one is furthest behind */
 } Stall;
 
-/* Takes a new look, `elapsed_s` after the last. A long gap counts for little, since the coordinator
- * may have been suspended together with its workers. A watch starts zeroed. */
+/* Takes a new look, `elapsed_s` after the last. A watch starts zeroed. */
 Stall stall_watch(StallWatch *watch, const Vitals *vitals, int members, double elapsed_s,
                   double timeout_s);
 

@@ -1,9 +1,16 @@
 #include "coordinator/supervise/stint.h"
 
+#include "coordinator/log.h"
+#include "coordinator/plan/text.h"
+#include "proto/checkpoint.h"
 #include "proto/clock.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Checkpoints that come more often would flood the log. */
+static const double LEAST_TOLD_INTERVAL_S = 1;
 
 Status stint_create(const Plan *plan, const TeamPlan *team, Output *output, int64_t id,
                     Stint **made, Error *error) {
@@ -91,11 +98,28 @@ Status stint_collect(Stint *stint, Crew *crew, Error *error) {
     return output_advance(stint->output, crew_step(crew), crew_cells_updated(crew), error);
 }
 
+void stint_watch_saving(Stint *stint, const Crew *crew) {
+    if (stint->held_s == 0 && crew_step(crew) == stint->granted)
+        stint->held_s = clock_now_s();
+}
+
+static void tell_of_checkpoint(const Stint *stint) {
+    double interval_s = stint->shot->plan->settings->checkpoint_interval_s;
+    if (interval_s > 0 && interval_s < LEAST_TOLD_INTERVAL_S)
+        return;
+    log_notice("shot %" PRId64 ": wrote a checkpoint of step %" PRId64 ", %s in %.2f s",
+               stint->shot->id, stint->saved_step,
+               text_bytes(checkpoint_bytes(&stint->shot->domain)).text,
+               stint->saved_s - stint->held_s);
+}
+
 Status stint_commit(Stint *stint, Crew *crew, Error *error) {
     TRY(drain(stint, crew, error));
     TRY(output_commit_checkpoint(stint->output, error));
     stint->saved_step = stint->granted;
     stint->saved_s = clock_now_s();
+    tell_of_checkpoint(stint);
+    stint->held_s = 0;
     pace_resume(&stint->pace, mark_now(crew));
     return STATUS_OK;
 }

@@ -15,6 +15,7 @@ typedef struct {
     int64_t granted;
     int64_t saved_step; /* of the last checkpoint that was handed to the output, or the start */
     double saved_s;     /* when that was */
+    double held_s;      /* when the team came to the step of the checkpoint under way; else 0 */
     bool is_torn;       /* a record could not be stored, so later ones would leave a gap */
     Pace pace;
     TeamWork work;
@@ -38,6 +39,9 @@ bool stint_has_unsaved_steps(const Stint *stint);
 
 /* Stores what waits in the rings, at most one ringful of each member, and notes the progress. */
 MUST_CHECK Status stint_collect(Stint *stint, Crew *crew, Error *error);
+
+/* While a checkpoint is under way, notes when the team has come to its step. */
+void stint_watch_saving(Stint *stint, const Crew *crew);
 
 /* Hands over the checkpoint at the grant, once every member has saved its part. */
 MUST_CHECK Status stint_commit(Stint *stint, Crew *crew, Error *error);

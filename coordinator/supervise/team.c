@@ -59,6 +59,7 @@ static Status start_workers(Team *team, Error *error) {
 void team_begin(Team *team, int64_t shot_id) {
     const Site *site = team->site;
     team->shot_id = shot_id;
+    team->has_shot = true;
     Error error;
     /* Workers first: they open their devices while a checkpoint is being verified. */
     if ((team->state == TEAM_DOWN && start_workers(team, &error) != STATUS_OK) ||
@@ -128,6 +129,7 @@ static Status keep_stepping(Team *team, Order order, News *news, Error *error) {
         *news = (News){.kind = NEWS_FINISHED, .shot = team->shot_id, .step = stint->work.step};
         stint_destroy(stint);
         team->stint = NULL;
+        team->has_shot = false;
         team->state = TEAM_IDLE;
         return STATUS_OK;
     }
@@ -155,6 +157,8 @@ static Status advance(Team *team, Order order, News *news, Error *error) {
         stint_start(team->stint, crew);
         enter(team, TEAM_STEPPING);
     }
+    if (team->state == TEAM_SAVING)
+        stint_watch_saving(team->stint, crew);
     if (team->state == TEAM_SAVING && crew_has_answered(crew)) {
         TRY(stint_commit(team->stint, crew, error));
         enter(team, TEAM_STEPPING);
@@ -202,7 +206,7 @@ static void find_fault(Team *team) {
 /* Once the workers are gone, everything that they did is known, and blame can be laid. */
 static News go_down(Team *team) {
     find_fault(team);
-    News news = {.kind = NEWS_NONE};
+    News news = {.kind = NEWS_NONE, .shot = team->has_shot ? team->shot_id : 0};
     Stint *stint = team->stint;
     if (stint) {
         Error error;
@@ -222,7 +226,7 @@ static News go_down(Team *team) {
     stint_destroy(stint);
     crew_clear(&team->crew);
     team->stint = NULL;
-    team->has_fault = false;
+    team->has_shot = team->has_fault = false;
     team->state = TEAM_DOWN;
     return news;
 }

@@ -41,6 +41,7 @@ typedef struct {
     Crew crew;       /* has no members while the team is down */
     Stint *stint;    /* NULL between shots */
     int64_t shot_id; /* the present shot, or else the last */
+    bool has_shot;   /* also when it failed before there was a stint */
     bool told_of_halos;
     bool has_fault; /* of the coordinator's own, while aborting */
     Fault fault;

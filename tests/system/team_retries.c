@@ -2,6 +2,7 @@
 #include "tests/system/fault_drill.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 
 #define TWO_TEAMS "--set", "run.workers=4", "--set", "run.team_size=2"
 
@@ -106,4 +107,30 @@ Test(teams, a_non_finite_field_in_one_team_stops_the_others) {
     cr_assert_eq(count_shots(drill_report("out"), "failed"), 1);
     cr_assert_eq(count_shots(drill_report("out"), "interrupted"), 1);
     cr_assert_not(scratch_exists("out/shot-0003"));
+}
+
+Test(retries, a_shot_whose_workers_cannot_be_started_is_never_taken_for_done) {
+    drill_prepare(2);
+    const char *script =
+        scratch_format("rm isofd-worker; exec '%s' \"$@\"", program_path("isofd-worker"));
+    Program *run =
+        drill_run_beside(script, ARGUMENTS("./isofd-coord", "run.yaml", "--set", "run.retries=1"));
+    assert_said(drill_expect(run, 3), "cannot start");
+    assert_said(run, "shot 1 starts again");
+    cr_assert(json_is_null(document_find(drill_report("out"), "fault.rank")));
+}
+
+Test(teams, a_checkpoint_that_a_worker_cannot_write_stops_every_team_and_is_not_retried) {
+    drill_prepare(3);
+    Program *run = drill_start("out", "phase=step,action=delay,seconds=0.2", TWO_TEAMS,
+                               DRILL_CHECKPOINTS, "--set", "run.retries=1");
+    WAIT_UNTIL(drill_checkpoint_step("out", 2) > 0);
+    struct rlimit no_room = {0, 0};
+    cr_assert_eq(prlimit(drill_await_worker(run, 3), RLIMIT_FSIZE, &no_room, NULL), 0);
+    json_t *fault = drill_expect_blame(run, "out", 3, "io");
+    cr_assert_not_null(strstr(document_text(fault, "message"), "out/shot-0002/"));
+    cr_assert_eq(count_shots(drill_report("out"), "interrupted"), 1);
+    drill_expect(drill_start("out", NULL, "--resume"), 0);
+    cr_assert_gt(document_integer(drill_report("out"), "shots.1.resumed_from_step"), 0);
+    drill_assert_whole("out");
 }
