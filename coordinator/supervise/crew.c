@@ -1,12 +1,14 @@
 #include "coordinator/supervise/crew.h"
 
 #include "coordinator/log.h"
+#include "coordinator/plan/text.h"
 #include "coordinator/supervise/interrupt.h"
 #include "proto/clock.h"
 
 #include <math.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* From the abort to SIGKILL. A GPU's worker needs a while to hand its context back. */
@@ -37,6 +39,17 @@ static Status start_member(Crew *crew, const Plan *plan, int board_fd, Error *er
     return STATUS_OK;
 }
 
+static Status check_file_size_limit(int members, Error *error) {
+    struct rlimit limit;
+    int64_t bytes = board_bytes(members);
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= (rlim_t)bytes)
+        return STATUS_OK;
+    error_set(error, STATUS_OUTPUT,
+              "cannot make the workers' shared memory of %s: files are limited to %s",
+              text_bytes((double)bytes).text, text_bytes((double)limit.rlim_cur).text);
+    return error_hint(error, "raise `ulimit -f`, which applies to shared memory too");
+}
+
 Status crew_start(Crew *crew, const Plan *plan, const TeamPlan *team, CrewStart start,
                   Error *error) {
     crew->stall_timeout_s = plan->settings->stall_timeout_s;
@@ -54,6 +67,7 @@ Status crew_start(Crew *crew, const Plan *plan, const TeamPlan *team, CrewStart 
         launch.devices[i] = team->devices[i];
     snprintf(launch.socket_path, sizeof launch.socket_path, "%s", start.socket_path);
     int board_fd = -1;
+    TRY(check_file_size_limit(team->members, error));
     TRY(board_create(&launch, &crew->board, &board_fd, error));
 
     Status status = STATUS_OK;

@@ -145,3 +145,10 @@ Test(surroundings, a_driver_that_crashes_the_probe_leaves_the_cpu_and_says_why) 
     assert_said(drill_expect(run, 0), "--probe was killed by SIGKILL");
     cr_assert_str_eq(document_text(drill_report("out"), "backend"), "cpu");
 }
+
+Test(surroundings, a_limit_on_file_sizes_that_leaves_no_shared_memory_is_named) {
+    drill_prepare(1);
+    const char *script = "ulimit -f 4000; exec \"$0\" run.yaml --set run.retries=1";
+    Program *run = program_start(ARGUMENTS("sh", "-c", script, program_path("isofd-coord")));
+    assert_said(drill_expect(run, 5), "raise `ulimit -f`");
+}
