@@ -72,16 +72,16 @@ bool lock_is_held_by_another(const FolderLock *lock, int64_t id) {
     return fcntl(lock->fd, F_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
 }
 
-void lock_take_turn(const FolderLock *lock, const _Atomic bool *give_up) {
-    double deadline_s = clock_now_s() + TURN_PATIENCE_S;
-    while (set_range(lock, F_WRLCK, TURN_BYTE, 1) == EAGAIN && !(give_up && *give_up)) {
-        if (clock_now_s() > deadline_s) {
-            log_warning("another run has held %s for %d s; going on without waiting for it",
-                        lock->directory, TURN_PATIENCE_S);
-            return;
-        }
+bool lock_take_turn(const FolderLock *lock, const _Atomic bool *give_up) {
+    for (double deadline_s = clock_now_s() + TURN_PATIENCE_S; clock_now_s() < deadline_s;) {
+        int cause = set_range(lock, F_WRLCK, TURN_BYTE, 1);
+        if (cause != EAGAIN || (give_up && *give_up))
+            return cause == 0;
         clock_sleep(0.005);
     }
+    log_warning("another run has held %s for %d s; going on without waiting for it",
+                lock->directory, TURN_PATIENCE_S);
+    return false;
 }
 
 void lock_end_turn(const FolderLock *lock) {

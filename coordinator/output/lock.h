@@ -23,8 +23,9 @@ MUST_CHECK Status lock_shots(const FolderLock *lock, const ShotList *shots, Erro
 bool lock_is_held_by_another(const FolderLock *lock, int64_t id);
 
 /* Takes turns over the folder's own files. After a long wait, or once `give_up` is true, it goes on
- * without its turn; `give_up` may be NULL. */
-void lock_take_turn(const FolderLock *lock, const _Atomic bool *give_up);
+ * without its turn and returns false, as it does where there are no locks. `give_up` may be NULL.
+ */
+bool lock_take_turn(const FolderLock *lock, const _Atomic bool *give_up);
 void lock_end_turn(const FolderLock *lock);
 
 void lock_reserve_space(const FolderLock *lock);

@@ -49,13 +49,28 @@ static void announce_resume(const Plan *plan, const Leftovers *leftovers) {
                    leftovers->kept_count, plan->chosen.count);
 }
 
+/* Writes a file that every run in the folder writes, and takes `root`. Out of turn another may be
+ * writing it too, so it is then made under a name that no other can have. */
+static Status write_shared(const Output *output, const char *name, json_t *root, bool has_turn,
+                           Error *error) {
+    const char *directory = output->plan->settings->directory;
+    const Author *author = &output->notes.author;
+    Path path = path_in(directory, "%s", name);
+    Path own = path_in(directory, "%s.%s-%d", name, author->host, (int)getpid());
+    TRY(stored_write(has_turn ? path.text : own.text, root, NULL, 0, SYNCED, error));
+    return has_turn ? STATUS_OK : disk_rename(own.text, path.text, error);
+}
+
 static Status write_plan(const Output *output, bool replaces_results, Error *error) {
     const char *directory = output->plan->settings->directory;
     /* Should this run be killed, the old report must not speak for it. */
     if (replaces_results)
         TRY(disk_remove(path_in(directory, REPORT_FILE).text, error));
-    return stored_write(path_in(directory, PLAN_FILE).text,
-                        stored_create("plan", sidecar_plan(output->plan)), NULL, 0, SYNCED, error);
+    bool has_turn = lock_take_turn(&output->lock, NULL);
+    Status status = write_shared(
+        output, PLAN_FILE, stored_create("plan", sidecar_plan(output->plan)), has_turn, error);
+    lock_end_turn(&output->lock);
+    return status;
 }
 
 static Status claim_shots(Output *output, Error *error) {
@@ -72,10 +87,7 @@ static Status claim_shots(Output *output, Error *error) {
     if (output->earlier == EARLIER_RESUME)
         announce_resume(plan, &leftovers);
 
-    lock_take_turn(&output->lock, NULL);
-    status = write_plan(output, leftovers.found_count > leftovers.kept_count, error);
-    lock_end_turn(&output->lock);
-    TRY(status);
+    TRY(write_plan(output, leftovers.found_count > leftovers.kept_count, error));
     if (leftovers.found_count > 0)
         TRY(earlier_clear(plan, output->earlier, error));
     lock_reserve_space(&output->lock);
@@ -267,8 +279,12 @@ Status output_write_report(Output *output, Outcome outcome, const Error *cause, 
     }
     output->notes.outcome = outcome;
     lock_release_space(&output->lock);
-    lock_take_turn(&output->lock, &output->is_cancelled);
-    Status status = report_write(output->plan, &output->notes, &output->lock, error);
+    bool has_turn = lock_take_turn(&output->lock, &output->is_cancelled);
+    json_t *report;
+    Status status = report_merge(output->plan, &output->notes, &output->lock, &report, error);
+    if (status == STATUS_OK)
+        status = write_shared(output, REPORT_FILE, report, has_turn, error);
     lock_end_turn(&output->lock);
-    return status;
+    TRY(status);
+    return disk_sync_folder(output->plan->settings->directory, error);
 }

@@ -209,9 +209,9 @@ static json_t *build_report(Merge *merge) {
     return NULL;
 }
 
-Status report_write(const Plan *plan, const RunNotes *notes, const FolderLock *lock, Error *error) {
-    const char *directory = plan->settings->directory;
-    Path path = path_in(directory, REPORT_FILE);
+Status report_merge(const Plan *plan, const RunNotes *notes, const FolderLock *lock,
+                    json_t **report, Error *error) {
+    Path path = path_in(plan->settings->directory, REPORT_FILE);
     Merge merge = {.plan = plan,
                    .notes = notes,
                    .lock = lock,
@@ -220,10 +220,7 @@ Status report_write(const Plan *plan, const RunNotes *notes, const FolderLock *l
                    .shots = json_array(),
                    .totals = totals_create()};
     Status status = add_shots(&merge, error);
-    if (status == STATUS_OK)
-        status = stored_write(path.text, build_report(&merge), NULL, 0, SYNCED, error);
-    if (status == STATUS_OK)
-        status = disk_sync_folder(directory, error);
+    *report = status == STATUS_OK ? build_report(&merge) : NULL;
     totals_destroy(&merge.totals);
     json_decref(merge.job);
     json_decref(merge.peers);

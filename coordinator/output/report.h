@@ -14,9 +14,10 @@ typedef struct {
     json_t *fault;     /* or NULL */
 } RunNotes;
 
-/* Costs one read of each shot's record. Hold the folder's turn: coordinators of one launch learn of
- * each other from the report that is there. */
-MUST_CHECK Status report_write(const Plan *plan, const RunNotes *notes, const FolderLock *lock,
-                               Error *error);
+/* Costs one read of each shot's record. Hold the folder's turn until the result is written:
+ * coordinators of one launch learn of each other from the report that is there. `*report` is NULL
+ * if memory ran out. */
+MUST_CHECK Status report_merge(const Plan *plan, const RunNotes *notes, const FolderLock *lock,
+                               json_t **report, Error *error);
 
 #endif

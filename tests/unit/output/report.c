@@ -1,5 +1,8 @@
 #include "tests/unit/output/mock.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 static Fault killed(int64_t shot) {
     return (Fault){.kind = FAULT_SIGNAL,
                    .rank = 2,
@@ -136,4 +139,16 @@ Test(report, coordinators_of_one_launch_add_to_each_others) {
     cr_assert_eq(document_length(report, "coordinators"), 2);
     cr_assert_eq(document_length(report, "workers"), 4);
     cr_assert_eq(document_integer(report, "workers.3.pid"), 77);
+}
+
+Test(report, after_a_second_signal_it_is_written_even_while_another_run_has_the_turn) {
+    Mock *mock = mock_run(mock_open(mock_plain("1"), EARLIER_REFUSE));
+    /* A lock on an open file stands in the way of this process's own record locks too. */
+    int other = open(scratch_path("out/.lock"), O_RDWR);
+    cr_assert_eq(fcntl(other, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1}), 0);
+    output_cancel(mock->output);
+    json_t *report = mock_end(mock, OUTCOME_INTERRUPTED);
+    close(other);
+    cr_assert_str_eq(document_text(report, "status"), "interrupted");
+    cr_assert_str_eq(document_text(report, "shots.0.status"), "ok");
 }
