@@ -52,6 +52,8 @@ def test_the_picture_shows_the_worst_frame(out, other, drawn):
     axes = drawn("diff", out, other, "-o", "d.png").panels[2]
     assert "t = 0.060 s" in axes.get_title("left")
     assert np.argwhere(axes.images[0].get_array()).tolist() == [[7, 5]]
+    axes = drawn("diff", out, other, "-o", "d.png", "--time", 0.02).panels[2]
+    assert "t = 0.020 s" in axes.get_title("left")
 
 
 def test_the_picture_of_two_gathers_is_written(out, other, view):

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 
 import made_up
 import numpy as np
@@ -25,5 +26,7 @@ def test_one_frame_of_a_10_gb_slice_takes_under_500_mb(out, repository):
     made_up.edit_json(shot / "slice-xz.json", shape=[side, side], steps=steps, times=steps)
     assert (shot / "slice-xz.npy").stat().st_size > 10e9
     command = [sys.executable, "-B", "-c", MEASURED, repository / "tools", "plot", out]
+    start = time.monotonic()
     peak_kb = int(subprocess.check_output(command, timeout=240).split()[-1])
+    print(f"one frame: {time.monotonic() - start:.2f} s, {peak_kb / 1e3:.0f} MB")
     assert peak_kb < 500e3

@@ -26,6 +26,13 @@ def test_a_gif_has_every_frame_on_one_colour_scale(out, view):
     assert negative[2] > negative[0]
 
 
+def test_a_gif_keeps_its_paper_white_and_its_source_yellow(out, view):
+    assert view("movie", out, "-o", "m.gif", "--every", 4).status == 0
+    frame = gif_frames("m.gif")[-1]
+    assert frame[0, 0].tolist() == [255, 255, 255]
+    assert (frame == [255, 210, 31]).all(axis=2).any()
+
+
 def test_a_long_gif_is_thinned_with_a_notice(out, view, monkeypatch):
     monkeypatch.setattr("isofd_view.movie.MOST_GIF_FRAMES", 3)
     assert "1 frame in 2" in view("movie", out, "--dpi", 40).err

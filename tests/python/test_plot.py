@@ -111,6 +111,14 @@ def test_scattered_receivers_are_shown_by_number(out, drawn):
     assert (axes.get_xlabel(), axes.get_xlim()) == ("Receiver number", (2.5, 9.5))
 
 
+def test_a_carpet_too_large_to_draw_gives_the_line_nearest_the_source(out, drawn):
+    carpet = [[x, y, 20] for x in range(1000, 1500, 10) for y in range(0, 500, 10)]
+    made_up.edit_json(out / "shot-0001/traces.json", receivers=carpet)
+    np.save(out / "shot-0001/traces.npy", np.ones((2500, made_up.SAMPLES), "f4"))
+    label = drawn("plot", out, "--gather").panels[0].get_xlabel()
+    assert label == "Receiver y (m); receivers 1001–1050 of 2500"
+
+
 def test_wiggles_peak_at_the_arrivals(out, drawn):
     lines = drawn("plot", out, "--wiggles", "--limit", 2).panels[0].collections[1].get_segments()
     assert len(lines) == len(made_up.RECEIVERS)

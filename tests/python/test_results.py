@@ -85,6 +85,14 @@ def test_a_shot_folder_opens_alone_under_any_name(out):
     assert (run.shots, run.status, run.slice_names()) == ([1], "ok", ["xz"])
 
 
+def test_a_folder_of_the_first_format_still_opens(repository, view):
+    folder = repository / "tests/system/stored/format-1/out"
+    run = open_run(folder)
+    assert np.array_equal(run.gather(1), np.load(folder / "shot-0001/traces.npy"))
+    assert [run.slice(shot=shot).attrs["partial"] for shot in run.shots] == [0, 1]
+    assert "Shot 2: failed" in view("info", folder).out
+
+
 def test_asking_for_what_is_not_there_raises_with_what_is(out):
     with pytest.raises(ViewError, match="no slice 'yz'; it has xz"):
         open_run(out).slice("yz")

@@ -131,6 +131,9 @@ def _add_diff(parser: Parser) -> None:
     _add_output(parser, "also draw the worst pair, as a .png, .pdf, .svg or .jpg", dpi=150)
     _add_shot(parser, "compare only this shot")
     parser.add_argument(
+        "--time", type=_number(float, 0), metavar="S", help="draw this frame, not the worst"
+    )
+    parser.add_argument(
         "--tolerance",
         type=_number(float, 0),
         default=1e-4,

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .compare import Difference, compare, compare_runs, compare_shots
 from .data import Gather, Slice
-from .errors import ViewError, printable
+from .errors import ViewError, printable, tell
 from .results import Run, open_folder, open_path
 from .saving import PICTURE_FORMATS, format_of, replacing
 from .summary import info_text, shots_to_show
@@ -81,21 +81,27 @@ def _badness(difference: Difference) -> float:
 def diff(arguments: Namespace) -> int:
     if arguments.output:
         format_of(arguments.output, PICTURE_FORMATS)
+    elif arguments.time is not None:
+        raise ViewError("--time picks the frame of a picture; name one with -o")
     count, failures, worst = 0, 0, None
     for outcome in _outcomes(arguments):
         print(printable(str(outcome)))
         count += 1
         failures += isinstance(outcome, str) or _badness(outcome) > arguments.tolerance
-        if isinstance(outcome, Difference):
+        if isinstance(outcome, Difference) and (
+            arguments.time is None or isinstance(outcome.result, Slice)
+        ):
             worst = max(worst or outcome, outcome, key=_badness)
     if count == 0:
         raise ViewError(f"{arguments.result} and {arguments.reference} hold nothing to compare")
+    if arguments.output and not worst:
+        tell(f"{arguments.output} is not written, since there is no pair to draw")
     if arguments.output and worst:
         from .diff_figure import plot_difference
         from .sheet import style
 
         with style():
-            plot_difference(worst).save(arguments.output, arguments.dpi)
+            plot_difference(worst, arguments.time).save(arguments.output, arguments.dpi)
         print(arguments.output)
     verdict = f"FAIL: {failures} of {count} not" if failures else "PASS:"
     print(f"{verdict} within the tolerance of {arguments.tolerance:g}")

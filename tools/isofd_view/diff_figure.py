@@ -37,9 +37,9 @@ def _slices(result: Slice, reference: Slice, frame: int) -> Sheet:
     return sheet
 
 
-def _gathers(result: Gather, reference: Gather) -> Sheet:
+def _gathers(result: Gather, reference: Gather, worst: int) -> Sheet:
     described = reference if result.shot is None else result
-    chosen = gather_figure.chosen_traces(result, None, gather_figure.MOST_IMAGE_TRACES)
+    chosen, notes = gather_figure.default_traces(described, gather_figure.MOST_IMAGE_TRACES, worst)
     ours, time = gather_figure.read_traces(result, chosen)
     theirs, reference_time = gather_figure.read_traces(reference, chosen)
     time = time if described is result else reference_time
@@ -49,17 +49,20 @@ def _gathers(result: Gather, reference: Gather) -> Sheet:
         sheet.panels, (ours, theirs, ours - theirs), _limits(ours, theirs)
     ):
         gather_figure.draw_image(axes, values, across, time, limit, None)
+        axes.set_xlabel("; ".join([across.label, *notes]))
     return sheet
 
 
-def plot_difference(difference: Difference) -> Sheet:
+def plot_difference(difference: Difference, time_s: float | None) -> Sheet:
+    """Of slices, the frame nearest that time, or else the worst."""
     result, reference = difference.result, difference.reference
     if isinstance(result, Slice) and isinstance(reference, Slice):
-        sheet = _slices(result, reference, difference.worst)
-        last = f"Difference at {result.frame_label(difference.worst)}"
+        frame = difference.worst if time_s is None else result.frame_near(time_s)
+        sheet = _slices(result, reference, frame)
+        last = f"Difference at {result.frame_label(frame)}"
     else:
         assert isinstance(result, Gather) and isinstance(reference, Gather)
-        sheet = _gathers(result, reference)
+        sheet = _gathers(result, reference, difference.worst)
         last = f"Difference, relative L2 {difference.error:.2g}"
     names = [str(item.path) for item in (result, reference)]
     titles = [n if len(n) <= LONGEST_NAME else f"…{n[1 - LONGEST_NAME :]}" for n in names]

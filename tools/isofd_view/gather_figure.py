@@ -47,7 +47,8 @@ class Gain:
 
     @property
     def label(self) -> str:
-        text = "Pressure" + (f" × $t^{{{self.power:g}}}$" if self.power else "")
+        exponent = "" if self.power == 1 else f"^{{{self.power:g}}}"
+        text = "Pressure" + (f" × $t{exponent}$" if self.power else "")
         text += f", AGC {self.agc_s:g} s" if self.agc_s else ""
         return text + (", each trace normalised" if self.normalise else "")
 
@@ -82,6 +83,31 @@ def chosen_traces(gather: Gather, receivers: range | None, most: int) -> range:
     if chosen.stop > count:
         raise ViewError(f"{gather.path} holds {counted(count, 'trace')}, not {chosen.stop:,}")
     return chosen[:: math.ceil(len(chosen) / most)]
+
+
+def _line_through(receivers: Array, index: int) -> range | None:
+    """Of receivers that are listed line after line, as those of a grid are."""
+    gaps = np.diff(receivers, axis=0)
+    turns = np.linalg.norm(gaps - gaps[0], axis=1) > 0.5 * np.linalg.norm(gaps[0])
+    length = int(turns.argmax()) + 1
+    starts = np.flatnonzero(turns) + 1
+    if length < 8 or not np.array_equal(starts, range(length, len(receivers), length)):
+        return None
+    first = index // length * length
+    return range(first, min(first + length, len(receivers)))
+
+
+def default_traces(gather: Gather, most: int, index: int | None = None) -> tuple[range, list[str]]:
+    """The traces to draw when none are asked for, and words for a choice that needs them.
+
+    One trace in so many of a carpet would jump from line to line and show no event, so that
+    gives one line: the one with trace `index`, or else the one nearest the source.
+    """
+    count, offsets_m, line = len(gather.values), gather.offsets_m(), None
+    if count > most and offsets_m is not None:
+        line = _line_through(gather.receivers, int(offsets_m.argmin()) if index is None else index)
+    notes = [f"receivers {line.start + 1}–{line.stop} of {count}"] if line else []
+    return chosen_traces(gather, line, most), notes
 
 
 def read_traces(gather: Gather, chosen: range) -> tuple[Array, Axis]:
@@ -127,7 +153,7 @@ def draw_image(
     axes: Axes, traces: Array, across: Axis, time: Axis, limit: float, colours: str | None
 ) -> AxesImage:
     # A few traces stay separate columns; many are blended into continuous events.
-    repeats = 1 if len(traces) >= 100 else math.ceil(600 / len(traces))
+    repeats = 1 if len(traces) >= 48 else math.ceil(600 / len(traces))
     image = axes.imshow(
         np.repeat(np.clip(traces, -limit, limit), repeats, axis=0).T,
         cmap=matplotlib.colormaps[colours or "gray_r"].with_extremes(bad=NOT_FINITE),
@@ -135,7 +161,7 @@ def draw_image(
         extent=(*across.edges, *time.edges),
         origin="lower",
         aspect="auto",
-        interpolation="hanning",
+        interpolation="spline16",
     )
     set_axes(axes, across, time)
     return image
@@ -169,14 +195,17 @@ def _draw_wiggles(axes: Axes, traces: Array, across: Axis, time: Axis, limit: fl
 def plot_gather(gather: Gather, options: GatherOptions) -> Sheet:
     gather.require_samples()
     most = MOST_WIGGLES if options.wiggles else MOST_IMAGE_TRACES
-    chosen = chosen_traces(gather, options.receivers, most)
+    if options.receivers is None:
+        chosen, notes = default_traces(gather, most)
+    else:
+        chosen, notes = chosen_traces(gather, options.receivers, most), []
     traces, time = read_traces(gather, chosen)
     traces = options.gain.apply(traces, time)
     across, limit = receiver_axis(gather, chosen), options.clip.of(traces)
 
     sheet = Sheet([PANEL], bars=not options.wiggles)
     axes = sheet.panels[0]
-    notes = [f"1 trace in {chosen.step}"] if chosen.step > 1 else []
+    notes += [f"1 trace in {chosen.step}"] if chosen.step > 1 else []
     if options.wiggles:
         _draw_wiggles(axes, traces, across, time, limit)
         notes += [] if options.gain == Gain() else [options.gain.label.replace("P", "p", 1)]

@@ -11,13 +11,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 
 from .data import Slice
 from .errors import ViewError, WriteError, tell
-from .mapped import spread
+from .mapped import Array, spread
 from .saving import format_of, replacing
-from .slice_figure import SliceFigure, SliceOptions
+from .slice_figure import NOT_FINITE, RECEIVER, SOURCE, SliceFigure, SliceOptions
 
 MOST_GIF_FRAMES = 400  # Pillow holds them all in memory
 
@@ -28,10 +28,21 @@ def movie_figure(item: Slice, options: SliceOptions, dpi: int) -> SliceFigure:
     return figure
 
 
+def _palette(samples: Array) -> Image.Image:
+    """The commonest colours, and those of the markers, which are too rare to earn a place."""
+    marks = [ImageColor.getrgb(colour) for colour in (SOURCE, RECEIVER, NOT_FINITE)]
+    palette = Image.fromarray(samples).quantize(256 - len(marks))
+    common = np.reshape(palette.getpalette() or [], (-1, 3))[: 256 - len(marks)]
+    # Pillow matches colours to six bits, so it takes white for 252. Only white may lie near that.
+    common[np.linalg.norm(common - 252, axis=1) < 6] = 255
+    palette.putpalette(np.vstack([common, marks]).astype(np.uint8).tobytes())
+    return palette
+
+
 def palette_frames(figure: SliceFigure, frames: Sequence[int]) -> Iterator[Image.Image]:
     """Frames in 256 colours. They share one palette, or the model would flicker."""
     samples = [figure.render(frames[index])[::2, ::2] for index in spread(len(frames), 5)]
-    palette = Image.fromarray(np.concatenate(samples)).quantize(255)
+    palette = _palette(np.concatenate(samples))
     for frame in frames:
         yield Image.fromarray(figure.render(frame)).quantize(
             palette=palette, dither=Image.Dither.NONE

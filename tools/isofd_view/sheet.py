@@ -27,7 +27,6 @@ STYLE: dict[Any, Any] = {
     "axes.linewidth": 0.6,
     "axes.formatter.useoffset": False,  # UTM coordinates are shown whole
     "axes.formatter.limits": (-3, 9),
-    "axes.formatter.use_mathtext": True,
     "xtick.major.width": 0.6,
     "ytick.major.width": 0.6,
     "grid.color": "0.9",
@@ -43,6 +42,8 @@ STYLE: dict[Any, Any] = {
 LEFT, RIGHT, ABOVE, BELOW = 0.85, 0.3, 0.36, 0.52
 BAR_ROW, BAR_HEIGHT, LEGEND_ROW = 0.64, 0.1, 0.26
 NARROWEST = 4.6
+
+SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def style() -> AbstractContextManager[None]:
@@ -139,7 +140,7 @@ def power_of_ten(largest: float) -> tuple[float, str]:
     if largest == 0 or 0.1 <= largest < 1e5:
         return 1.0, ""
     exponent = int(np.floor(np.log10(largest)))
-    return 10.0**exponent, rf" ($\times 10^{{{exponent}}}$)"
+    return 10.0**exponent, f" (×10{str(exponent).translate(SUPERSCRIPTS)})"
 
 
 def _move_power_into_label(bar: Any, colours: ScalarMappable) -> str:

@@ -21,9 +21,9 @@ from .sheet import Sheet, set_title
 MOST_CELLS_A_SIDE = 1200
 LARGEST_PANEL = (8.0, 4.8)  # inches
 SHORTEST_SIDE = 1.3
-MARKER_GAP = 0.1
-NOT_FINITE = "#00d000"
-MODEL_GREYS = LinearSegmentedColormap.from_list("model", ["0.98", "0.42"])
+MARKER_GAP = 0.09
+SOURCE, RECEIVER, NOT_FINITE = "#ffd21f", "#ff9d2e", "#00d000"
+MODEL_GREYS = LinearSegmentedColormap.from_list("model", ["0.98", "0.5"])
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def draw_values(
         extent=extent,
         origin="lower",
         aspect="auto",
-        interpolation="hanning",
+        interpolation="spline16",
     )
 
 
@@ -104,8 +104,15 @@ def wave_colours(name: str | None, see_through: bool) -> Colormap:
 def _thinned(axes: Axes, points: Array) -> Array:
     """One point for each marker's worth of paper."""
     inches = axes.transData.transform(points) / axes.figure.dpi
-    cells = np.round((inches - inches[0]) / MARKER_GAP).astype(np.int64)
-    _, kept = np.unique(cells[:, 0] * (1 << 32) + cells[:, 1], return_index=True)
+    cells = []
+    for along in (inches - inches.min(axis=0)).T:
+        # Cells that hold a whole number of a regular layout's gaps keep it looking regular.
+        gaps = np.diff(np.unique(along))
+        gaps = gaps[gaps > 1e-6]
+        gap = np.median(gaps) if gaps.size else MARKER_GAP
+        cell = gap * np.ceil(MARKER_GAP / gap) if gap < MARKER_GAP else MARKER_GAP
+        cells.append(np.floor(along / cell + 1e-6).astype(np.int64))
+    _, kept = np.unique(cells[0] * (1 << 32) + cells[1], return_index=True)
     return np.asarray(points[kept])
 
 
@@ -114,8 +121,8 @@ def draw_points(axes: Axes, plane: Plane) -> list[Any]:
     columns = [AXIS_NAMES.index(axis.name) for axis in plane.axes] if has_points(plane) else []
     artists = []
     for points, noun, marker, size, colour in (
-        (plane.receivers, "Receiver", "v", 4.0, "#19b36b"),
-        (plane.sources, "Source", "*", 12.0 if len(plane.sources) < 8 else 8.0, "#ffd21f"),
+        (plane.receivers, "Receiver", "v", 4.0, RECEIVER),
+        (plane.sources, "Source", "*", 12.0 if len(plane.sources) < 8 else 8.0, SOURCE),
     ):
         for column, axis in zip(columns, plane.axes):
             low, high = axis.edges
@@ -132,11 +139,11 @@ def draw_points(axes: Axes, plane: Plane) -> list[Any]:
         artists += axes.plot(
             *shown.T,
             linestyle="none",
-            marker="." if crowded else marker,
-            markersize=1.5 if crowded else size,
+            marker="o" if crowded else marker,
+            markersize=(2.2 if near.any() else 1.2) if crowded else size,
             markerfacecolor=colour if near.any() else "none",
             markeredgecolor="0.15",
-            markeredgewidth=0.4 if near.any() else 0.5,
+            markeredgewidth=0.25 if crowded else 0.45,
             label=label if near.any() else f"{label} (projected)",
             clip_on=False,
             scalex=False,

@@ -94,15 +94,19 @@ def _plan_facts(plan: Json) -> Facts:
     return [
         ("Run file", str(plan["run_file"])),
         ("Grid", f"{shape} nodes, {spacing} m apart"),
-        ("Time", f"{counted(plan['steps'], 'step')} of {plan['dt'] * 1e3:g} ms, {duration_s:g} s"),
+        (
+            "Time",
+            f"{counted(plan['steps'], 'step')} of {plan['dt'] * 1e3:g} ms, {duration_s:.4g} s",
+        ),
     ]
 
 
 def _speed_facts(report: Json) -> Facts:
     team = [str(report["backend"]), counted(len(report["workers"]), "worker")]
-    team += [f"{report['kernel']} kernel"] if report.get("kernel") else []
     team += [f"{' and '.join(sorted(set(report['halo'])))} halos"] if report["halo"] else []
     facts = [("Back end", ", ".join(team))]
+    if report.get("kernel"):
+        facts.append(("Kernel", str(report["kernel"])))
     if report["loop_seconds"]:
         rate, loop_s = report["gpoints_per_second"], report["loop_seconds"]
         facts.append(("Speed", f"{rate:.3g} GPt/s over {loop_s:,.3f} s of time loops"))
@@ -149,7 +153,7 @@ def describe(item: Slice | Gather) -> str:
     if isinstance(item, Gather):
         parts = [f"{counted(len(item.values), 'trace')} of {counted(item.time.size, 'sample')}"]
         if item.time.unit and item.time.size:
-            parts.append(f"every {item.time.spacing * 1e3:g} ms to {item.time.nodes[-1]:g} s")
+            parts.append(f"every {item.time.spacing * 1e3:g} ms to {item.time.nodes[-1]:.4g} s")
         if item.dead is not None and item.dead.any():
             parts.append(f"{item.dead.sum():,} dead")
         return ", ".join(parts + ["partial and uncorrected"] * item.partial)
@@ -157,7 +161,10 @@ def describe(item: Slice | Gather) -> str:
     parts = [f"{counted(len(item.values), 'frame')} of {first.size} × {second.size} nodes"]
     if item.times_s is not None and len(item.times_s):
         start, end = item.times_s[0], item.times_s[-1]
-        parts += [item.plane.place, f"{start:g} to {end:g} s" if end > start else f"at {end:g} s"]
+        parts += [
+            item.plane.place,
+            f"{start:.4g} to {end:.4g} s" if end > start else f"at {end:g} s",
+        ]
     parts += [f"partial: {item.frames_planned:,} planned"] if item.partial else []
     return ", ".join(filter(None, parts))
 

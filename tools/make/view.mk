@@ -17,11 +17,11 @@ $(BUILD)/share/isofd/python/%: tools/%
 
 .PHONY: test-python lint-python
 test-python: all
-	ISOFD_BUILD=$(abspath $(BUILD)) timeout 600 $(PYTHON) -B -m pytest tests/python $(PYTEST_FLAGS)
+	ISOFD_BUILD="$(abspath $(BUILD))" timeout 600 "$(PYTHON)" -B -m pytest tests/python $(PYTEST_FLAGS)
 # The sanitizers see nothing of Python, and the C tests cover the programs.
 check: $(if $(SANITIZE),,test-python)
 
 lint-python:
 	ruff check --config tools/pyproject.toml tools tests/python
 	ruff format --check --config tools/pyproject.toml tools tests/python
-	mypy --config-file tools/pyproject.toml tools/isofd_view
+	mypy --config-file tools/pyproject.toml tools/isofd_view $(wildcard tools/bench/*.py)
