@@ -16,6 +16,9 @@ enum {
     RING_BUDGET_BYTES = 64 << 20
 };
 
+/* Start-up must not look like a stall, however slow the kernels or busy the machine. */
+static const double LONGEST_TRIAL_S = 1;
+
 /* The zeros after a row, or a plane, are also those before the next. Both strides are an odd
  * number of cache lines, so that a cell's neighbours fall in different sets of the cache. */
 FieldLayout cpu_layout(const Domain *domain) {
@@ -40,17 +43,19 @@ static int64_t set_rows(const Slab *slab, Tiling *tiling, int64_t rows) {
 /* Taller tiles have less rim, until they no longer fit in cache. What a thread really gets of a
  * shared cache cannot be looked up, least of all in a virtual machine, so it is tried. */
 static int64_t fastest_rows(const Slab *slab, Tiling *tiling, int64_t most_rows) {
-    Box own = slab->own;
-    int64_t plane_cells = own.hi[AXIS_Y] * own.hi[AXIS_Z];
+    Box part = box_cut(slab->own, AXIS_Y, 0, 4L * MOST_ROWS);
+    int64_t plane_cells = part.hi[AXIS_Y] * part.hi[AXIS_Z];
     int64_t planes = divide_up((int64_t)tiling->threads * TRIAL_CELLS_PER_THREAD, plane_cells);
-    Box part = box_cut(own, AXIS_X, 0, own.lo[AXIS_X] + max_i64(planes, 4L * MAX_RADIUS));
+    part = box_cut(part, AXIS_X, 0, part.lo[AXIS_X] + max_i64(planes, 4L * MAX_RADIUS));
     Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};
     int64_t best = USUAL_ROWS;
-    double least_s = INFINITY;
+    double least_s = INFINITY, end_s = clock_now_s() + LONGEST_TRIAL_S;
     for (int round = 0; round < TRIAL_ROUNDS; round++)
         for (int64_t rows = FEWEST_ROWS; rows <= most_rows; rows *= 2) {
             set_rows(slab, tiling, rows);
             double start_s = clock_now_s();
+            if (start_s > end_s)
+                return round > 0 ? best : USUAL_ROWS;
             cpu_advance(slab, LANE_MAIN, pass, part);
             double taken_s = clock_now_s() - start_s;
             if (taken_s < least_s) {

@@ -9,7 +9,11 @@
 
 /* The loops over planes and distances must vanish, so that their arrays become registers. */
 #define INLINE static inline __attribute__((always_inline)) UNCHECKED FAMILY_TARGET
+#if defined(__clang__)
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 /* Calls function(argument, radius) with a radius that the compiler knows. */
 #define WITH_CONSTANT_RADIUS(radius, function, argument)                                           \

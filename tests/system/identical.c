@@ -79,6 +79,18 @@ Test(identical, skipping_saves_work_as_the_wave_crosses_seams_and_enters_the_lay
     }
 }
 
+/* A whole slab of this size times several tile shapes at start-up, and half of it does not. */
+Test(identical, tiles_chosen_by_a_trial) {
+    SmallJob job = {{130, 260, 250},
+                    .order = 8,
+                    .steps = 11,
+                    .source_count = 2,
+                    .sources = {{64.5, 129.5, 240.1}, {127, 252, 5}}};
+    small_job_start(&job);
+    small_job_compare(&job, (Way){1, .threads = 2, .two_steps = true});
+    small_job_compare(&job, (Way){2, .skips = true});
+}
+
 static SmallJob random_job(Dice *dice) {
     static const int ORDERS[] = {2, 4, 6, 8, 8, 8, 12, 16};
     bool flat = dice_chance(dice, 0.25);
