@@ -15,8 +15,8 @@ typedef struct {
     int64_t rows, length, row; /* `length` is a multiple of 16 */
     bool flat;                 /* 2D */
     bool under_surface;        /* the rows start on a free surface */
-    const float
-        *current[MAX_SWEEP_PLANES + 2 * MAX_RADIUS]; /* from a radius before the first plane */
+    /* With a radius of planes before and after them. */
+    const float *current[MAX_SWEEP_PLANES + 2 * MAX_RADIUS];
     const float *previous[MAX_SWEEP_PLANES], *speed[MAX_SWEEP_PLANES];
     const float *centre[MAX_SWEEP_PLANES]; /* NULL without density */
     float *next[MAX_SWEEP_PLANES];

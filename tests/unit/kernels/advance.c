@@ -197,8 +197,9 @@ Test(advance, two_steps_a_pass_keep_to_their_box_in_any_slab) {
         cr_skip_test("this device takes only one step a pass");
 }
 
-Test(advance, denormals_are_flushed_in_every_thread_and_not_for_the_caller) {
+Test(advance, denormals_are_flushed_alike_in_every_thread_and_family_but_not_for_the_caller) {
     KernelKind families[KERNEL_AVX512];
+    Array other = {0};
     for (int i = rig_families(families) - 1; i >= 0; i--) {
         Rig *rig = rig_create((Case){{48, 40, 64}, 8, .kernel = families[i]});
         Reference *reference = rig->reference;
@@ -210,13 +211,16 @@ Test(advance, denormals_are_flushed_in_every_thread_and_not_for_the_caller) {
         rig_upload(rig, &rig->slab->fields[PREVIOUS], reference->previous);
         rig->backend->advance(rig->slab, LANE_MAIN, ONE_STEP, rig->all);
         Array got = state_field(state_take(rig), PREVIOUS);
-        int64_t kinds[2] = {0};
+        if (other.data)
+            assert_same_cells(rig, "against another family, the next level", got, other, rig->all);
+        other = got;
+        int64_t denormals = 0, normals = 0;
         FOR_CELLS(rig->all, x, y, z) {
-            kinds[0] += fpclassify(*array_cell(&got, x, y, z)) == FP_SUBNORMAL;
-            kinds[1] += fpclassify(*array_cell(&got, x, y, z)) == FP_NORMAL;
+            denormals += fpclassify(*array_cell(&got, x, y, z)) == FP_SUBNORMAL;
+            normals += fpclassify(*array_cell(&got, x, y, z)) == FP_NORMAL;
         }
-        cr_assert_eq(kinds[0], 0, "%s leaves denormals", rig->name);
-        cr_assert_gt(kinds[1], reference->cells / 2, "%s", rig->name);
+        cr_assert_eq(denormals, 0, "%s leaves denormals", rig->name);
+        cr_assert_gt(normals, reference->cells / 2, "%s", rig->name);
         rig_destroy(rig);
     }
     volatile float least = FLT_MIN;
