@@ -44,6 +44,11 @@ def test_pressure_and_model_are_drawn_where_they_are(out, drawn):
     assert slow[0] > fast[0] + 100
 
 
+def test_the_bar_of_a_uniform_model_shows_only_its_value(out, drawn):
+    np.save(out / "shot-0001/velocity-xz.npy", np.full(made_up.SHAPE, 2000, "f4"))
+    assert drawn("plot", out).figure.axes[-1].get_xticks().tolist() == [2000]
+
+
 def test_a_map_has_y_up_and_shows_utm_coordinates_whole(out, drawn):
     sidecar = out / "shot-0001/slice-xz.json"
     made_up.edit_json(sidecar, axes=["x", "y"], axis="z", origin=[500000, 6700000])

@@ -92,5 +92,11 @@ def test_a_preview_shows_the_model_that_the_run_would_use(drawn):
     assert not Path("out").exists()
 
 
+def test_a_preview_passes_on_the_coordinators_warnings(view):
+    outcome = view("plot", "run.yaml", "--set", "source.wavelet.frequency=60", "--dpi", 30)
+    assert (outcome.status, outcome.out) == (0, "run-model.png\n")
+    assert "points per wavelength" in outcome.err
+
+
 def test_a_preview_of_a_bad_run_file_gives_the_coordinators_message(view):
     assert view("plot", "run.yaml", "--set", "grid.spaceing=5").refused("spaceing", "spacing")

@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from .data import AXIS_NAMES, Axis, Gather, heading
 from .errors import ViewError, counted
 from .mapped import Array, release
-from .scale import Clip
+from .scale import Clip, bounded
 from .sheet import Sheet, power_of_ten, set_title
 from .slice_figure import NOT_FINITE
 
@@ -155,7 +155,7 @@ def draw_image(
     # A few traces stay separate columns; many are blended into continuous events.
     repeats = 1 if len(traces) >= 48 else math.ceil(600 / len(traces))
     image = axes.imshow(
-        np.repeat(np.clip(traces, -limit, limit), repeats, axis=0).T,
+        np.repeat(bounded(traces, limit), repeats, axis=0).T,
         cmap=matplotlib.colormaps[colours or "gray_r"].with_extremes(bad=NOT_FINITE),
         norm=Normalize(-limit, limit),
         extent=(*across.edges, *time.edges),

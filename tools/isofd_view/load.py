@@ -118,7 +118,7 @@ def _gather(path: Path, values: Array, record: Json) -> Gather:
     samples = values.shape[-1] if record["partial"] else int(record["samples"])
     _require_shape(path, values.shape, (len(receivers), samples))
     dead = np.zeros(len(receivers), bool)
-    dead[record["dead"]] = True
+    dead[np.array(record["dead"], int)] = True
     return Gather(
         path=path,
         shot=int(record["shot"]),

@@ -20,6 +20,7 @@ from .saving import format_of, replacing
 from .slice_figure import NOT_FINITE, RECEIVER, SOURCE, SliceFigure, SliceOptions
 
 MOST_GIF_FRAMES = 400  # Pillow holds them all in memory
+NO_DITHER = getattr(Image, "Dither", Image).NONE  # it moved in Pillow 9.1
 
 
 def movie_figure(item: Slice, options: SliceOptions, dpi: int) -> SliceFigure:
@@ -44,9 +45,7 @@ def palette_frames(figure: SliceFigure, frames: Sequence[int]) -> Iterator[Image
     samples = [figure.render(frames[index])[::2, ::2] for index in spread(len(frames), 5)]
     palette = _palette(np.concatenate(samples))
     for frame in frames:
-        yield Image.fromarray(figure.render(frame)).quantize(
-            palette=palette, dither=Image.Dither.NONE
-        )
+        yield Image.fromarray(figure.render(frame)).quantize(palette=palette, dither=NO_DITHER)
 
 
 def _write_gif(figure: SliceFigure, frames: range, fps: float, draft: Path) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
@@ -47,8 +48,8 @@ def plot_model(planes: Sequence[Plane], options: SliceOptions, *, density: bool)
     values = [shrink(m, slice_figure.MOST_CELLS_A_SIDE) for m in models if m is not None]
     if len(values) < len(planes):
         raise ViewError("--density: the density does not vary" if density else "no model plane")
-    norm = slice_figure.model_range(min(v.min() for v in values), max(v.max() for v in values))
-    colours = matplotlib.colormaps[options.colours or "viridis"]
+    low, high = min(v.min() for v in values), max(v.max() for v in values)
+    scale = slice_figure.model_scale(matplotlib.colormaps[options.colours or "viridis"], low, high)
     sheet = Sheet(
         _layout(planes),
         columns=2,
@@ -56,7 +57,7 @@ def plot_model(planes: Sequence[Plane], options: SliceOptions, *, density: bool)
         wide_labels=any(map(slice_figure.has_wide_labels, planes)),
     )
     for axes, plane, model in zip(sheet.panels, planes, values):
-        slice_figure.draw_values(axes, plane, model, colours, norm)
+        slice_figure.draw_values(axes, plane, model, *scale)
         slice_figure.set_axes(axes, plane)
         if options.points:
             slice_figure.draw_points(axes, plane)
@@ -98,4 +99,5 @@ def plot_run_file(
             # Its own message has the line, the value and the remedy.
             said = [line.strip() for line in done.stderr.splitlines()]
             raise ViewError("; ".join(said) or f"isofd-coord ended with status {done.returncode}")
+        sys.stderr.write(done.stderr)  # its warnings
         return plot_preview_folder(Path(folder), options, density=density)

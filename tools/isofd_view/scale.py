@@ -14,6 +14,11 @@ SAMPLED_FRAMES = 16
 SAMPLED_SIDE = 400
 
 
+def bounded(values: Array, limit: float) -> Array:
+    """For drawing: a spike would ring when interpolated, and a cut at the limit looks ragged."""
+    return np.asarray(np.clip(values, -3 * limit, 3 * limit))
+
+
 @dataclass(frozen=True)
 class Clip:
     """Where colours saturate: at `limit` if one is given, else at a percentile of |values|."""

@@ -101,6 +101,8 @@ class Sheet:
             axes = self._add_axes(x, self._bar_bottom, width, BAR_HEIGHT)
             bar = self.figure.colorbar(colours, cax=axes, orientation="horizontal")
             bar.locator = MaxNLocator(5 if width > 2.4 else 4, steps=[1, 2, 5, 10])
+            if colours.get_cmap().N == 1:
+                bar.set_ticks([sum(colours.get_clim()) / 2])
             label += _move_power_into_label(bar, colours)
             bar.set_label(label, labelpad=2)
 

@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .data import AXIS_NAMES, Plane, Slice, heading
 from .mapped import Array, shrink
-from .scale import Clip
+from .scale import Clip, bounded
 from .sheet import Sheet, set_title
 
 MOST_CELLS_A_SIDE = 1200
@@ -83,9 +83,11 @@ def draw_values(
     )
 
 
-def model_range(low: float, high: float) -> Normalize:
-    """A uniform model gets the light end of the scale."""
-    return Normalize(low, high if high > low * (1 + 1e-6) else 1.1 * low)
+def model_scale(colours: Colormap, low: float, high: float) -> tuple[Colormap, Normalize]:
+    """A uniform model gets one colour, and so a bar that shows its one value."""
+    if high > low * (1 + 1e-6):
+        return colours, Normalize(low, high)
+    return ListedColormap([colours(0.0)]), Normalize(low - 1, low + 1)
 
 
 def wave_colours(name: str | None, see_through: bool) -> Colormap:
@@ -175,8 +177,8 @@ class SliceFigure:
         model_bars: list[tuple[ScalarMappable, str]] = []
         if options.model and plane.velocity is not None:
             velocity = shrink(plane.velocity, MOST_CELLS_A_SIDE)
-            norm = model_range(velocity.min(), velocity.max())
-            model_bars = [(draw_values(axes, plane, velocity, MODEL_GREYS, norm), "Velocity (m/s)")]
+            scale = model_scale(MODEL_GREYS, velocity.min(), velocity.max())
+            model_bars = [(draw_values(axes, plane, velocity, *scale), "Velocity (m/s)")]
         colours = wave_colours(options.colours, see_through=bool(model_bars))
         self._wave = draw_values(axes, plane, np.zeros((1, 1)), colours, Normalize(-limit, limit))
         self._limit = limit
@@ -192,7 +194,7 @@ class SliceFigure:
         """`values` saves reading the frame again, where the caller has it."""
         item = self._item
         values = frame_values(item, frame) if values is None else values
-        self._wave.set_data(np.clip(values, -self._limit, self._limit).T)
+        self._wave.set_data(bounded(values, self._limit).T)
         moment = item.frame_label(frame)
         text = heading(item, item.plane.place, moment)
         if self._title is not None:
