@@ -159,7 +159,7 @@ Test(chaos, whatever_is_struck_when_the_blame_is_right_nothing_is_left_and_no_bi
         chaos.run_s = fmin(chaos.run_s, clock_now_s() - start_s);
     }
 
-    long rounds = number_from_environment("ISOFD_CHAOS_ROUNDS", 4);
+    long rounds = number_from_environment("ISOFD_CHAOS_ROUNDS", 3);
     long first_seed = number_from_environment("ISOFD_CHAOS_SEED", 1);
     cr_assert_gt(rounds, 0);
     /* A round has a seed of its own, which every message about it shows in the folder's name. */

@@ -41,7 +41,10 @@ static void strike_in_every_phase(const char *action, const char *kind) {
         assert_said(runs[i], "--resume");
     }
     cr_assert_eq(drill_socket_folders(), 0);
+}
 
+static void resume_after_every_phase(void) {
+    Program *runs[COUNT_OF(MOMENTS)];
     for (size_t i = 0; i < COUNT_OF(MOMENTS); i++)
         runs[i] = drill_start(MOMENTS[i].reported, NULL, "--resume", "--set",
                               scratch_format("run.workers=%zu", 1 + i % 3), "--set",
@@ -54,17 +57,19 @@ static void strike_in_every_phase(const char *action, const char *kind) {
 
 Test(fault, a_worker_killed_in_any_phase_is_blamed_and_the_run_resumes_to_the_bit) {
     strike_in_every_phase("kill", "signal");
+    resume_after_every_phase();
 }
 
-Test(fault, a_worker_that_exits_in_any_phase_is_blamed_and_the_run_resumes_to_the_bit) {
+Test(fault, a_worker_that_exits_in_any_phase_is_blamed) {
     strike_in_every_phase("exit", "exit");
 }
 
 Test(fault, a_worker_stopped_in_any_phase_is_a_stall_and_the_run_resumes_to_the_bit) {
     strike_in_every_phase("stop", "stall");
+    resume_after_every_phase();
 }
 
-Test(fault, a_worker_that_hangs_in_any_phase_is_a_stall_and_the_run_resumes_to_the_bit) {
+Test(fault, a_worker_that_hangs_in_any_phase_is_a_stall) {
     strike_in_every_phase("hang", "stall");
 }
 

@@ -16,19 +16,19 @@ static int shot_count;
 void drill_prepare(int shots) {
     shot_count = shots;
     scratch_write("run.yaml",
-                  "grid: {shape: [56, 10, 14], spacing: 10}\n"
+                  "grid: {shape: [56, 6, 10], spacing: 10}\n"
                   "model:\n"
-                  "  velocity: {layers: [{top: 0, value: 1800}, {top: 75, value: 2400}]}\n"
+                  "  velocity: {layers: [{top: 0, value: 1800}, {top: 55, value: 2400}]}\n"
                   "time: {steps: %d}\n"
-                  "boundary: {width: 6, free_surface: true}\n"
+                  "boundary: {width: 3, free_surface: true}\n"
                   "source: {wavelet: {type: ricker, frequency: 14}}\n"
                   "shots:\n"
-                  "  - line: {from: [172, 43, 36], to: [381, 43, 36], count: %d}\n"
+                  "  - line: {from: [172, 23, 36], to: [381, 23, 36], count: %d}\n"
                   "receivers:\n"
-                  "  - line: {from: [4, 52, 27], to: [545, 52, 27], count: 13}\n"
+                  "  - line: {from: [4, 32, 27], to: [545, 32, 27], count: 13}\n"
                   "output:\n"
                   "  slices:\n"
-                  "    - {name: along, axis: y, at: 40, every: 0.015}\n"
+                  "    - {name: along, axis: y, at: 20, every: 0.015}\n"
                   "    - {name: across, axis: x, at: 300, steps: [1, 99, 100, 101, %d]}\n"
                   "run: {workers: 3, team_size: 3, threads: 1}\n",
                   DRILL_STEPS, shots, DRILL_STEPS);

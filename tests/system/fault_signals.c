@@ -15,7 +15,7 @@ static bool has_stepped(const char *folder) {
     struct stat file;
     const char *path =
         scratch_format("%s/%s/shot-0001/partial-slice-across.npy", scratch_folder(), folder);
-    return stat(path, &file) == 0 && file.st_size >= 128 + 10 * 14 * 4;
+    return stat(path, &file) == 0 && file.st_size >= 128 + 6 * 10 * 4;
 }
 
 Test(signals, each_request_to_stop_saves_a_checkpoint_from_which_the_run_resumes_to_the_bit) {
