@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static const char WORKER_NAME[] = "isofd-worker";
@@ -96,6 +97,15 @@ void child_poll(Child *child) {
         child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
         child->status = WIFEXITED(status) ? WEXITSTATUS(status) : 0;
     }
+}
+
+double child_cpu_s(const Child *child) {
+    clockid_t clock;
+    struct timespec used;
+    if (!child->alive || clock_getcpuclockid(child->pid, &clock) != 0 ||
+        clock_gettime(clock, &used) != 0)
+        return 0;
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
 }
 
 void child_kill(Child *child) {

@@ -31,6 +31,9 @@ MUST_CHECK Status child_start(const ChildStart *start, Child *child, Error *erro
 /* Brings `child` up to date. Never waits. */
 void child_poll(Child *child);
 
+/* The processor time that a living child has used, on all its threads; 0 if that is not known. */
+double child_cpu_s(const Child *child);
+
 void child_kill(Child *child);
 
 /* How it ended, as in "was killed by SIGSEGV (signal 11)" or "exited with status 1". */

@@ -17,7 +17,7 @@ static const double CPU_GRACE_S = 0.3, GPU_GRACE_S = 1;
 static const double KILL_WAIT_S = 5;
 /* How long a signal to a worker, or a breach of the protocol, waits for an explanation: the same
  * signal reaching the coordinator, or the worker's death. */
-static const double DOUBT_S = 0.5;
+static const double DOUBT_S = 0.25;
 
 static Status start_member(Crew *crew, const Plan *plan, int board_fd, Error *error) {
     const Launch *launch = &crew->board->launch;
@@ -186,7 +186,9 @@ static void look_for_stall(Crew *crew, double elapsed_s) {
     Vitals vitals[MAX_MEMBERS];
     for (int i = 0; i < crew->members; i++) {
         const Slot *slot = &crew->board->slots[i];
+        bool is_cpu = crew->workers[i].device.index < 0;
         vitals[i] = (Vitals){.beat = slot->beat,
+                             .cpu_s = is_cpu ? child_cpu_s(&crew->children[i]) : 0,
                              .step = slot->step,
                              .arrivals = slot->arrivals,
                              .phase = phase_of(slot),

@@ -8,6 +8,16 @@ static const double STARTUP_ALLOWANCE_S = 2;
 /* Longer than any one member is allowed, so that a member that stands still is named first. */
 static const double DEADLOCK_ALLOWANCE_S = 2.5;
 
+/* More than a sleeping process uses. */
+static const double CPU_OF_WORK_S = 0.01;
+
+/* Taking, clearing or releasing gigabytes is one long call, in which a worker cannot beat. */
+static bool is_moving_memory(const Vitals *now, double cpu_before_s) {
+    return (now->phase == PHASE_LOADING || now->phase == PHASE_LINKING ||
+            now->phase == PHASE_RESTORING || now->phase == PHASE_SHUTDOWN) &&
+           now->cpu_s - cpu_before_s >= CPU_OF_WORK_S;
+}
+
 static bool is_waiting(const Vitals *vitals) {
     return !vitals->on_disk && (vitals->phase == PHASE_STARTUP || vitals->phase == PHASE_IDLE ||
                                 vitals->phase == PHASE_LINKING || vitals->phase == PHASE_BARRIER);
@@ -22,7 +32,10 @@ static void advance(StallWatch *watch, const Vitals *vitals, int members, double
     bool all_wait = true;
     for (int i = 0; i < members; i++) {
         const Vitals *now = &vitals[i];
-        bool beats = !now->alive || now->beat != watch->seen[i].beat;
+        bool beats = !now->alive || now->beat != watch->seen[i].beat ||
+                     is_moving_memory(now, watch->cpu_s[i]);
+        if (beats)
+            watch->cpu_s[i] = now->cpu_s;
         bool excused = now->on_disk && !now->stopped;
         watch->still_s[i] = beats || excused ? 0 : watch->still_s[i] + elapsed_s;
         watch->disk_s[i] = beats || !excused ? 0 : watch->disk_s[i] + elapsed_s;

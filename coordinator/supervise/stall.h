@@ -13,6 +13,7 @@ typedef struct {
     uint64_t beat;
     int64_t step;
     uint32_t arrivals; /* at barriers */
+    double cpu_s; /* that it has used; 0 for a GPU's worker, which spins while its device hangs */
     Phase phase;
     bool alive, stopped, on_disk;
     bool answered; /* it has sent what the coordinator is waiting for from the whole team */
@@ -20,7 +21,8 @@ typedef struct {
 
 typedef struct {
     Vitals seen[MAX_MEMBERS];
-    double still_s[MAX_MEMBERS]; /* since its beat rose, with time on disk left out */
+    double still_s[MAX_MEMBERS]; /* since its last sign of life, with time on disk left out */
+    double cpu_s[MAX_MEMBERS];   /* that it had used by then */
     double disk_s[MAX_MEMBERS];  /* in one file call */
     double waiting_s;            /* for which all have waited, and none has come any further */
 } StallWatch;

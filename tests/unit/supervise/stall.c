@@ -50,6 +50,17 @@ Test(stall, a_slow_load_or_a_full_ring_is_no_stall) {
     cr_assert_eq(watch_for(&scene, 100).member, -1);
 }
 
+Test(stall, a_load_that_keeps_the_processor_busy_is_no_stall_but_one_that_sleeps_is) {
+    Scene scene = scene_in(PHASE_LOADING);
+    scene.is_still[1] = true;
+    for (int i = 0; i < 100; i++) {
+        scene.vitals[1].cpu_s += 0.05;
+        cr_assert_eq(watch_for(&scene, 1).member, -1);
+    }
+    scene.vitals[1].cpu_s += 0.001;
+    cr_assert_eq(watch_for(&scene, TIMEOUT_S - 0.5).member, 1);
+}
+
 Test(stall, a_slow_disk_is_no_stall_unless_the_process_is_stopped) {
     Scene scene = scene_in(PHASE_IDLE);
     scene.is_still[0] = scene.vitals[0].on_disk = true;
