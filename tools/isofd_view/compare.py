@@ -84,8 +84,7 @@ def _as_kind_of(bare: Slice | Gather, other: Slice | Gather) -> Slice | Gather:
 def _sums(result: Array, reference: Array) -> Array:
     """For each row: the squared difference, the squared reference, and the largest difference."""
     rows = []
-    for ours, theirs in zip(row_blocks(result), row_blocks(reference)):
-        exact = theirs.astype(np.float64)
+    for ours, exact in zip(row_blocks(result), row_blocks(reference)):
         with np.errstate(invalid="ignore", over="ignore"):
             gap = np.abs(ours - exact)
             rows.append(np.column_stack([(gap**2).sum(1), (exact**2).sum(1), gap.max(1)]))

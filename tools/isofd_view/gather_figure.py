@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 
 from .data import AXIS_NAMES, Axis, Gather, heading
 from .errors import ViewError, counted
-from .mapped import Array, release
+from .mapped import Array, copy_out
 from .scale import Clip, bounded
 from .sheet import Sheet, power_of_ten, set_title
 from .slice_figure import NOT_FINITE
@@ -23,7 +23,7 @@ from .slice_figure import NOT_FINITE
 PANEL = (6.0, 4.8)  # inches
 MOST_IMAGE_TRACES = 2000
 MOST_WIGGLES = 80
-MOST_SAMPLES = 4000
+MOST_SAMPLES = 3000
 SMOOTH_SAMPLES = 1500
 WIGGLE_REACH = 1.3  # trace spacings, at the clip
 
@@ -114,12 +114,7 @@ def read_traces(gather: Gather, chosen: range) -> tuple[Array, Axis]:
     """The chosen traces, with no more samples than a picture can show, and their time axis."""
     stride = math.ceil(gather.time.size / MOST_SAMPLES)
     view = gather.values[chosen.start : chosen.stop : chosen.step, ::stride]
-    traces = np.empty(view.shape)
-    # Partial traces lie in the file by time and finished ones by receiver: follow the file.
-    source, target = (view.T, traces.T) if view.strides[0] < view.strides[1] else (view, traces)
-    for first in range(0, len(source), 64):
-        target[first : first + 64] = source[first : first + 64]
-        release(view)
+    traces = copy_out(view)
     traces[~np.isfinite(traces)] = np.nan
     time = gather.time
     return traces, Axis(time.name, time.origin, time.spacing * stride, view.shape[1], time.unit)
@@ -231,7 +226,7 @@ def plot_trace(gather: Gather, index: int, options: GatherOptions) -> Sheet:
     """The trace gets the gain; its spectrum is of the trace as recorded."""
     gather.require_samples()
     chosen_traces(gather, range(index, index + 1), 1)
-    trace = gather.values[index : index + 1].astype(np.float64)
+    trace = copy_out(gather.values[index : index + 1])
     trace[~np.isfinite(trace)] = np.nan
     sheet = Sheet([(6.0, 1.9)] * 2, bars=False)
     above, below = sheet.panels

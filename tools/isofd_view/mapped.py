@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 BLOCK_VALUES = 1 << 19
+MAPPED_BYTES = 1 << 25
 
 
 def map_array(path: Path, dtype: Any, shape: tuple[int, ...], offset: int) -> Array:
@@ -34,13 +35,23 @@ def release(values: Array) -> None:
         owner.madvise(mmap.MADV_DONTNEED)
 
 
+def copy_out(view: Array) -> Array:
+    """Part of a mapped table, as float64. However scattered, it keeps few pages in memory."""
+    copy = np.empty(view.shape)
+    # Partial traces lie in the file by time and finished ones by receiver: follow the file.
+    source, target = (view.T, copy.T) if view.strides[0] < view.strides[1] else (view, copy)
+    rows = max(1, MAPPED_BYTES // max(1, source.strides[0]))
+    for first in range(0, len(source), rows):
+        target[first : first + rows] = source[first : first + rows]
+        release(view)
+    return copy
+
+
 def row_blocks(values: Array, multiple: int = 1) -> Iterator[Array]:
     """Copies of consecutive rows of a table, a few megabytes and a `multiple` of rows at a time."""
     rows = max(1, BLOCK_VALUES // max(1, values.shape[1]) // multiple) * multiple
     for first in range(0, len(values), rows):
-        block = np.array(values[first : first + rows])
-        release(values)
-        yield block
+        yield copy_out(values[first : first + rows])
 
 
 def shrink(plane: Array, most: int) -> Array:
@@ -51,7 +62,7 @@ def shrink(plane: Array, most: int) -> Array:
     factors = [math.ceil(count / most) for count in plane.shape]
     parts = []
     for block in row_blocks(plane, factors[0]):
-        means = block.astype(np.float64)
+        means = block
         for axis, factor in enumerate(factors):
             starts = np.arange(0, means.shape[axis], factor)
             widths = np.diff(starts, append=means.shape[axis])
