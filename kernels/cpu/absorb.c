@@ -19,8 +19,8 @@ typedef struct {
     const Absorber *absorber;
     int field;
     Target target;
+    int row_axis; /* along which a sheet's rows follow each other */
     Box box;
-    int row_axis;         /* along which a sheet's rows follow each other */
     int64_t size[AXES];   /* of a sheet */
     int64_t sheets[AXES]; /* along each axis */
     int64_t count;
@@ -137,20 +137,58 @@ static void cut_into_sheets(Absorption *work) {
     }
 }
 
+/* Fills in the zones across one axis, and returns how many threads they are worth. */
+static int find_zones(const Slab *slab, int axis, int field, Target target, Box box,
+                      Absorption zones[SIDES]) {
+    int64_t cells = 0;
+    for (int i = 0, side = 0; i < slab->absorber_count; i++) {
+        const Absorber *absorber = &slab->absorbers[i];
+        if (absorber->zone.axis != axis)
+            continue;
+        Absorption *zone = &zones[side++];
+        *zone = (Absorption){slab, absorber, field, target,
+                             .box = box_intersect(box, absorber->psi.box)};
+        cut_into_sheets(zone);
+        cells += box_cells(zone->box);
+    }
+    return threads_for_work(4 * cells);
+}
+
+static int64_t most_sheets(const Absorption zones[SIDES]) {
+    return max_i64(zones[SIDE_LOW].count, zones[SIDE_HIGH].count);
+}
+
+static void absorb_axis(const Slab *slab, int axis, int field, Target target, Box box) {
+    Absorption zones[SIDES] = {0};
+    int threads = find_zones(slab, axis, field, target, box, zones);
+    threads_run(threads, SIDES * most_sheets(zones), absorb_sheets, zones);
+}
+
+/* Corrections are added across x, y and z, and subtracted in the reverse order. That brings the
+ * two visits to the z zones together in cpu_absorb_between. */
 void cpu_absorb(const Slab *slab, Lane lane, int field, Target target, Box box) {
     (void)lane;
-    for (int i = 0; i < slab->absorber_count;) {
-        Absorption zones[SIDES] = {0};
-        int axis = slab->absorbers[i].zone.axis;
-        int64_t most_sheets = 0, cells = 0;
-        for (int side = 0; i < slab->absorber_count && slab->absorbers[i].zone.axis == axis; i++) {
-            Absorption *zone = &zones[side++];
-            *zone = (Absorption){slab, &slab->absorbers[i], field, target,
-                                 .box = box_intersect(box, slab->absorbers[i].psi.box)};
-            cut_into_sheets(zone);
-            most_sheets = max_i64(most_sheets, zone->count);
-            cells += box_cells(zone->box);
-        }
-        threads_run(threads_for_work(4 * cells), SIDES * most_sheets, absorb_sheets, zones);
+    for (int i = 0; i < AXES; i++)
+        absorb_axis(slab, target.sign > 0 ? i : AXIS_Z - i, field, target, box);
+}
+
+/* Across z a sheet depends on no other rows, so the second visit finds it in cache. */
+static void absorb_sheets_twice(const void *context, int64_t first, int64_t end, int thread) {
+    const Absorption *visits = context;
+    for (int64_t sheet = first; sheet < end; sheet++) {
+        absorb_sheets(visits, SIDES * sheet, SIDES * (sheet + 1), thread);
+        absorb_sheets(visits + SIDES, SIDES * sheet, SIDES * (sheet + 1), thread);
     }
+}
+
+void cpu_absorb_between(const Slab *slab, int older, int newer, Box box) {
+    Target forward = {newer, 1}, backward = {older, -1};
+    absorb_axis(slab, AXIS_X, older, forward, box);
+    absorb_axis(slab, AXIS_Y, older, forward, box);
+    Absorption visits[2 * SIDES] = {0};
+    find_zones(slab, AXIS_Z, older, forward, box, visits);
+    int threads = find_zones(slab, AXIS_Z, newer, backward, box, visits + SIDES);
+    threads_run(threads, most_sheets(visits), absorb_sheets_twice, visits);
+    absorb_axis(slab, AXIS_Y, newer, backward, box);
+    absorb_axis(slab, AXIS_X, newer, backward, box);
 }

@@ -62,6 +62,7 @@ const Backend cpu_backend = {
     .unprepare = cpu_unprepare,
     .advance = cpu_advance,
     .absorb = cpu_absorb,
+    .absorb_between = cpu_absorb_between,
     .inject = cpu_inject,
     .sample = cpu_sample,
     .scan = cpu_scan,

@@ -49,6 +49,7 @@ void cpu_advance(const Slab *slab, Lane lane, Pass pass, Box box);
 
 /* absorb.c */
 void cpu_absorb(const Slab *slab, Lane lane, int field, Target target, Box box);
+void cpu_absorb_between(const Slab *slab, int older, int newer, Box box);
 
 /* points.c */
 void cpu_inject(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo,
