@@ -13,6 +13,7 @@ static const char SEPARATORS[] = ";\t|, ";
 
 typedef struct {
     int numbers, near_numbers, filled; /* cells; a near number starts as a number does */
+    int missing;                       /* cells such as NaN */
     uint64_t pattern, near_pattern;    /* which of the first cells are those */
     bool has_run;                      /* a cell seems to hold several numbers */
 } RowShape;
@@ -30,6 +31,7 @@ static RowShape shape_of(const Row *row) {
             continue;
         bool is_number = cells_is_number(cell);
         shape.filled++;
+        shape.missing += is_missing_value(cell);
         shape.numbers += is_number;
         bool is_near = is_number || isdigit((unsigned char)cell.text[0]) || is_missing_value(cell);
         uint64_t bit = i < 64 ? UINT64_C(1) << i : 0;
@@ -90,7 +92,7 @@ static bool is_data(const Search *search, const Row *row, RowCursor after) {
     bool is_one_word =
         row->count == 1 && !memchr(row->cells[0].text, ' ', (size_t)row->cells[0].length);
     if (2 * shape.near_numbers > shape.filled)
-        return shape.numbers > 0 || (search->required == 1 && is_one_word);
+        return shape.numbers + shape.missing > 0 || (search->required == 1 && is_one_word);
     Row next;
     if (shape.numbers == 0 || !cells_next_uncommented(&after, &next))
         return shape.numbers >= search->required;
