@@ -1,5 +1,5 @@
 # A marine shot in 3D: a sea surface, a sea floor with a density contrast, an array of three guns
-# and five towed streamers, at UTM coordinates. About 30 million cells, which suits a GPU.
+# and five towed streamers, at UTM coordinates. About 24 million cells, which suits a GPU.
 
 grid:
   shape: [401, 161, 251]

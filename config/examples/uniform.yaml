@@ -1,6 +1,6 @@
 # A uniform box of 164 million cells with reflecting walls, and a source that sets its node.
 # These are the parameters of NVIDIA's isotropic finite-difference sample, for comparing speed and
-# results with it. It needs about 2 GB of memory, or 3.3 GB at two steps a pass.
+# results with it. It needs about 4 GB of memory.
 # The sample starts its wavelet abruptly, which isofd warns of.
 
 grid:
