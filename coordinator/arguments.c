@@ -123,7 +123,7 @@ static Status read_flag(Parser *parser, int argc, const char *const *argv, int *
 static Status check_whole(const Parser *parser, Error *error) {
     const Arguments *arguments = parser->arguments;
     Command command = arguments->command;
-    if (command == COMMAND_RUN || command == COMMAND_CHECK || command == COMMAND_PREVIEW) {
+    if (!parser->command || command == COMMAND_CHECK || command == COMMAND_PREVIEW) {
         if (arguments->path)
             return STATUS_OK;
         error_write(error, STATUS_INPUT, (Where){.file = "isofd-coord"}, "no run file is given");

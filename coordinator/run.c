@@ -1,6 +1,7 @@
 #include "coordinator/run.h"
 
 #include "coordinator/log.h"
+#include "coordinator/output/earlier.h"
 #include "coordinator/output/preview.h"
 #include "coordinator/plan/text.h"
 #include "coordinator/supervise/interrupt.h"
@@ -122,6 +123,10 @@ static Status obey(Run *run, int *signal, Error *error) {
     if (run->arguments->command == COMMAND_PREVIEW)
         return preview_write(run->plan, run->arguments->folder, error);
     fputs(run->plan->text, stdout);
+    /* Only a warning: the run may be made elsewhere, or replace what now fills the disk. */
+    Error shortage;
+    if (earlier_check_room(run->plan, &(Leftovers){0}, &shortage) != STATUS_OK)
+        log_warning_from(&shortage);
     return STATUS_OK;
 }
 

@@ -40,6 +40,9 @@ struct Cluster {
 /* How many processes the launcher says it started. SLURM_NTASKS would not do: a batch script has
  * it too, where a plain isofd-coord is meant to run alone. */
 static long count_launched(void) {
+    const char *wish = getenv("ISOFD_MPI");
+    if (wish && strcmp(wish, "0") == 0)
+        return 1;
     static const char *const NAMES[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
         const char *value = getenv(NAMES[i]);
@@ -67,8 +70,8 @@ static Status load_plugin(Cluster *cluster, long launched, Error *error) {
                 "isofd-coord was started as %ld ranks, but cannot use MPI", launched);
     error_write_detail(error, "%s",
                        plugin ? CLUSTER_PLUGIN_FILE " is of another version" : dlerror());
-    return error_hint(error, "build isofd where mpicc is installed, or start separate runs with "
-                             "--shots");
+    return error_hint(error, "build isofd where mpicc is installed; for separate runs, each with "
+                             "its own --shots, set ISOFD_MPI=0");
 }
 
 static Status join(Cluster *cluster, long launched, Error *error) {
@@ -80,7 +83,7 @@ static Status join(Cluster *cluster, long launched, Error *error) {
                     "isofd-coord was started as %ld ranks, but MPI knows of %d", launched,
                     cluster->ranks);
         return error_hint(error, "use the mpirun of the MPI that isofd was built with, or srun "
-                                 "--mpi=pmix");
+                                 "--mpi=pmix; for separate runs, set ISOFD_MPI=0");
     }
     cluster->words = calloc((size_t)cluster->ranks, sizeof *cluster->words);
     if (!cluster->words)

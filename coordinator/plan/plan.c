@@ -4,10 +4,13 @@
 #include "coordinator/plan/place.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/plan/stages.h"
+#include "coordinator/plan/text.h"
 #include "coordinator/segy/gather.h"
 #include "proto/checkpoint.h"
 
 #include <stdlib.h>
+
+enum { USEFUL_LAYER_WIDTH = 5, SAFE_LAYER_WIDTH = 10 };
 
 /* All but dt, which depends on the rest. */
 static Domain whole_domain(const Plan *plan) {
@@ -47,6 +50,23 @@ static DiskNeed count_disk(const Plan *plan) {
     return disk;
 }
 
+static void advise(const Plan *plan) {
+    const Domain *domain = &plan->domain;
+    timing_advise(plan);
+    sampling_advise(plan);
+    if (domain->has_density && domain->order > 2 && domain->layer_width > 0 &&
+        domain->layer_width < SAFE_LAYER_WIDTH)
+        log_warning("absorbing layers of %s can grow without bound where the density "
+                    "varies near the edge\n  hint: use a boundary.width of %d or more",
+                    text_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
+    else if (domain->layer_width > 0 && domain->layer_width < USEFUL_LAYER_WIDTH)
+        log_warning("absorbing layers of %s are too thin to keep the edges from reflecting\n"
+                    "  hint: use a boundary.width of %d or more",
+                    text_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
+    if (plan->receiver_count == 0 && plan->slice_count == 0)
+        log_warning("the run records nothing\n  hint: add receivers or output.slices");
+}
+
 static Status plan_physics(Plan *plan, const char *shots, Error *error) {
     TRY(wavelet_create(&plan->settings->wavelet, &plan->wavelet, error));
     TRY(model_create(plan->settings, &plan->model, error));
@@ -61,9 +81,7 @@ static Status plan_physics(Plan *plan, const char *shots, Error *error) {
     TRY(slices_create(plan, error));
     TRY(windows_measure(plan, error));
     TRY(geometry_check_segy(plan, error));
-    sampling_advise(plan);
-    if (plan->receiver_count == 0 && plan->slice_count == 0)
-        log_warning("the run records nothing\n  hint: add receivers or output.slices");
+    advise(plan);
     facts_list(plan);
     return STATUS_OK;
 }

@@ -83,6 +83,10 @@ static Status choose_frames(const Plan *plan, const SliceSpec *spec, int64_t cou
     if (spec->every_s > 0 && spec->every_s < plan->domain.dt_s * (1 - 1e-9))
         log_warning("slice %s asks for a frame every %g s, and gets one every step, which is %g s",
                     spec->name, spec->every_s, plan->domain.dt_s);
+    if (spec->every_s > 0 && count == 1)
+        log_warning("slice %s has only its frame at t = 0, since `every` is %g s and the run "
+                    "ends at %g s",
+                    spec->name, spec->every_s, plan->duration_s);
     return STATUS_OK;
 }
 

@@ -30,6 +30,9 @@ MUST_CHECK Status windows_measure(Plan *plan, Error *error);
 /* Refuses a job whose gathers are to be SEG-Y and cannot be. */
 MUST_CHECK Status geometry_check_segy(const Plan *plan, Error *error);
 
+/* Warns of timing that is allowed, but unlikely to be meant. */
+void timing_advise(const Plan *plan);
+
 /* Sets the workers, their threads and their teams. */
 MUST_CHECK Status teams_form(Plan *plan, const DeviceShare *share, Error *error);
 

@@ -134,7 +134,8 @@ static void write_workers(const Plan *plan, const DeviceShare *share, FILE *out)
     label(out, "workers");
     fprintf(out, "%d", plan->workers);
     if (plan->backend == BACKEND_CPU)
-        fprintf(out, " of %s", text_count(plan->threads, "thread").text);
+        fprintf(out, ", with %s%s", text_count(plan->threads, "thread").text,
+                plan->workers > 1 ? " each" : "");
     if (plan->team_count > 1)
         fprintf(out, ", in %d teams of %d that run side by side", plan->team_count,
                 plan->team_size);
@@ -157,11 +158,11 @@ static void write_slabs(const Plan *plan, FILE *out) {
         least_free_bytes = fmin(least_free_bytes, (double)team->budget_bytes[member]);
     }
     label(out, "slabs");
-    fprintf(out, "%d of %" PRId64, team->members, thinnest);
+    fprintf(out, "%d along x, %" PRId64, team->members, thinnest);
     if (thickest > thinnest)
         fprintf(out, " to %" PRId64, thickest);
-    fprintf(out, " planes along x, %.4g million cells in all\n",
-            (double)box_cells(domain_box(&partition.domain)) / 1e6);
+    fprintf(out, " planes thick, %" PRId64 " cells in all\n",
+            box_cells(domain_box(&partition.domain)));
     label(out, "passes");
     fprintf(out, "%s%s\n", reason ? "one step a pass, since " : "two steps a pass",
             reason ? reason : "");

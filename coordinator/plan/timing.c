@@ -1,6 +1,7 @@
 #include "coordinator/log.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/plan/stages.h"
+#include "coordinator/survey/warp.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -111,16 +112,17 @@ static Status sample_wavelets(Plan *plan, Error *error) {
     return STATUS_OK;
 }
 
-static void advise(const Plan *plan) {
+void timing_advise(const Plan *plan) {
     const Settings *settings = plan->settings;
     const TraceTiming *timing = &plan->timing;
     if (settings->dispersion_correction == CHOICE_YES && settings->source_mode == SOURCE_SET)
         log_warning("time.dispersion_correction has no effect with source.mode set");
-    if (timing->samples > 0 && 2 * timing->interval_s * plan->wavelet.highest_hz > 1)
-        log_warning("traces at an interval of %g s hold nothing above %.3g Hz, but the wavelet "
+    double whole_hz = WARP_PASSBAND * 0.5 / timing->interval_s;
+    if (timing->samples > 0 && plan->wavelet.highest_hz > whole_hz * (1 + 1e-3))
+        log_warning("traces at an interval of %g s lose what is above %.3g Hz, but the wavelet "
                     "reaches %.3g Hz\n  hint: use an output.traces.interval of %g s or less",
-                    timing->interval_s, 0.5 / timing->interval_s, plan->wavelet.highest_hz,
-                    sampling_round_down(0.5 / plan->wavelet.highest_hz, 2));
+                    timing->interval_s, whole_hz, plan->wavelet.highest_hz,
+                    sampling_round_down(WARP_PASSBAND * 0.5 / plan->wavelet.highest_hz, 2));
     if (plan->wavelet.delay_s > plan->duration_s)
         log_warning("the run ends at %g s, before the wavelet's delay of %g s", plan->duration_s,
                     plan->wavelet.delay_s);
@@ -129,7 +131,5 @@ static void advise(const Plan *plan) {
 Status timing_choose(Plan *plan, Error *error) {
     TRY(choose_steps(plan, error));
     TRY(choose_trace_timing(plan, error));
-    TRY(sample_wavelets(plan, error));
-    advise(plan);
-    return STATUS_OK;
+    return sample_wavelets(plan, error);
 }

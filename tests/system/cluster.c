@@ -6,7 +6,7 @@
 #define RANK(...)                                                                                  \
     "-n", "1", program_path("isofd-coord"), "survey.yaml", "--set",                                \
         scratch_format("run.backend=%s", test_backend_name()), __VA_ARGS__
-#define INJECT(rule) "-x", "ISOFD_INJECT=i-am-testing:" rule
+#define INJECT(rule) "-x", scratch_format("ISOFD_INJECT=i-am-testing:%s", rule)
 #define mpirun(...)                                                                                \
     program_start(ARGUMENTS("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to",       \
                             "none", "--mca", "pml", "ob1", "--mca", "btl", "self,vader",           \
@@ -71,8 +71,17 @@ Test(cluster, one_ranks_bad_input_stops_all_before_anything_is_written) {
     cr_assert_not(scratch_exists("out"));
 }
 
-Test(cluster, a_batch_script_of_several_tasks_is_no_reason_to_load_mpi) {
+Test(cluster, tasks_that_mpi_does_not_join_are_refused_instead_of_each_doing_every_shot) {
+    prepare();
+    setenv("SLURM_STEP_NUM_TASKS", "2", 1);
+    assert_said(program_expect(coord_start("survey.yaml"), 2), "srun --mpi=pmix");
+}
+
+Test(cluster, a_run_is_alone_in_a_batch_script_or_when_mpi_is_turned_off) {
     survey_job_write();
     setenv("SLURM_NTASKS", "8", 1);
+    cr_assert_null(strstr(coord_ok("survey.yaml", "--check")->out, "rank"));
+    setenv("SLURM_STEP_NUM_TASKS", "8", 1);
+    setenv("ISOFD_MPI", "0", 1);
     cr_assert_null(strstr(coord_ok("survey.yaml", "--check")->out, "rank"));
 }

@@ -81,6 +81,15 @@ Test(command_line, check_prints_the_plan_that_a_run_then_follows_and_writes_noth
     cr_assert_eq(document_length(report, "workers"), 2);
 }
 
+Test(command_line, check_warns_of_results_that_no_disk_would_hold) {
+    write_job();
+    assert_said(coord_ok("run.yaml", "--check", "--set", "source.position=null", "--set",
+                         "shots={line: {from: [0, 9], to: [9, 9], count: 100000}}", "--set",
+                         "receivers={line: {from: [0, 9], to: [9, 9], count: 100000}}", "--set",
+                         "output.traces.interval=1e-7"),
+                "not enough disk space");
+}
+
 Test(command_line, init_writes_a_run_file_that_is_valid_and_never_replaces_one) {
     coord_ok("--init", "new.yaml");
     cr_assert_str_eq(scratch_read("new.yaml", NULL), coord_ok("--init")->out);

@@ -65,6 +65,18 @@ Test(geometry, too_many_points_are_refused_before_they_are_made) {
                "10000000");
 }
 
+Test(geometry, thin_absorbing_layers_are_warned_of_and_sooner_where_the_density_varies) {
+    const char *density = "model.density={layers: {top: 0, value: 1000, gradient: 1}}";
+    planned("receivers=[[5, 5, 5]]", "boundary.width=9");
+    planned("receivers=[[5, 5, 5]]", "boundary.width=10", density);
+    cr_assert_str_eq(warnings(), "");
+    planned("boundary.width=9", density);
+    assert_has(warnings(), "boundary.width of 10 or more");
+    assert_has(warnings(), "records nothing");
+    planned("boundary.width=4");
+    assert_has(warnings(), "too thin");
+}
+
 Test(shots, moving_receivers_follow_the_fixed_ones_and_die_outside_the_grid) {
     const Plan *plan =
         planned(MANY_SHOTS(10), "receivers=[[1, 2, 3]]", "streamer=[[-100, 0, 15], [-250, 7, 15]]");
@@ -82,10 +94,10 @@ Test(shots, moving_receivers_follow_the_fixed_ones_and_die_outside_the_grid) {
 Test(shots, an_aperture_keeps_its_margin_around_the_points_and_the_whole_models_dt) {
     const char *layers =
         "model.velocity={layers: [{top: 0, value: 2000}, {top: 900, value: 5000}]}";
+    const char *slices = "output.slices=[{name: far, axis: x, at: 900, every: 1},"
+                         " {name: near, axis: y, at: 500, every: 1}]";
     Domain whole = planned(layers)->domain;
-    const Plan *plan = planned(layers, "model.aperture=100", "streamer=[[-205, 30, 15]]",
-                               "output.slices=[{name: far, axis: x, at: 900, every: 1},"
-                               " {name: near, axis: y, at: 500, every: 1}]");
+    const Plan *plan = planned(layers, "model.aperture=100", "streamer=[[-205, 30, 15]]", slices);
     assert_has(warnings(), "a slice lies outside the aperture");
     Shot *shot = make_shot(plan, 1);
     const int64_t first[] = {19, 40, 0}, shape[] = {42, 24, 101};

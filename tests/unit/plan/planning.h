@@ -3,6 +3,7 @@
 #define ISOFD_TESTS_UNIT_PLAN_PLANNING_H
 
 #include "coordinator/plan/plan.h"
+#include "tests/support/scratch.h"
 
 #include <criterion/criterion.h>
 
@@ -27,7 +28,8 @@ const char *refusal_list(const char *const *overrides);
 #define refusal(...) refusal_list((const char *const[]){__VA_ARGS__, NULL})
 #define AS_IT_IS "run.retries=0"
 #define MANY_SHOTS(count)                                                                          \
-    "source.position=null", "shots={line: {from: [0, 0, 0], to: [900, 0, 0], count: " #count "}}"
+    "source.position=null",                                                                        \
+        scratch_format("shots={line: {from: [0, 0, 0], to: [900, 0, 0], count: %d}}", count)
 #define FLAT "grid.shape=[101, 101]", "source.position=[500, 500]"
 
 /* Every warning of the test so far. */

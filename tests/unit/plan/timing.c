@@ -101,7 +101,7 @@ Test(timing, order_two_needs_eighteen_points_per_wavelength) {
 
 Test(timing, an_interval_that_cuts_the_wavelets_band_is_warned_of) {
     planned(RECEIVER, "output.traces.interval=0.04");
-    assert_has(warnings(), "hold nothing above 12.5 Hz");
+    assert_has(warnings(), "lose what is above 10 Hz");
 }
 
 Test(slices, frames_fall_on_the_nearest_step_and_the_plane_on_the_nearest_node) {
@@ -123,6 +123,13 @@ Test(slices, steps_are_put_in_order_and_frames_are_never_closer_than_steps) {
     cr_assert_eq(plan->slices[1].step_count, 10);
     assert_has(warnings(), "ascending order");
     assert_has(warnings(), "gets one every step");
+}
+
+Test(slices, an_interval_longer_than_the_run_is_warned_of) {
+    planned("output.slices={name: a, axis: x, at: 0, every: 1}");
+    cr_assert_str_eq(warnings(), "");
+    planned("output.slices={name: a, axis: x, at: 0, every: 100}");
+    assert_has(warnings(), "only its frame at t = 0");
 }
 
 Test(slices, a_slice_that_cannot_be_taken_is_refused) {
