@@ -50,7 +50,7 @@ Test(medium, swapping_source_and_receiver_changes_only_the_density_factor) {
                   "model: {velocity: {file: v.npy}, density: {file: rho.npy}}\n"
                   "source: {" RICKER "}\nshots: %s\nreceivers: %s\n",
                   places_text(3, points, 2), places_text(3, points, 2));
-    Tensor from_a = run_traces("--set", "boundary.free_surface=true");
+    Tensor from_a = run_traces("--set", "boundary={free_surface: true, width: 10}");
     Tensor from_b = tensor_load("out/shot-0002/traces.npy");
     float *a_to_b = tensor_row(from_a, 1), *b_to_a = tensor_row(from_b, 0);
     for (int64_t k = 0; k < from_a.shape[1]; k++)

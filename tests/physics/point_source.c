@@ -42,7 +42,7 @@ static void write_off_grid_job(Place origin) {
     }
     scratch_write("run.yaml",
                   UNIFORM_MODEL "grid: {shape: [31, 25, 27], spacing: [16, 14, 12], origin: %s}\n"
-                                "time: {duration: 0.7}\nsource: {position: %s, " RICKER
+                                "time: {duration: 0.5}\nsource: {position: %s, " RICKER
                                 "}\nreceivers: %s\n",
                   place_text(3, origin), place_text(3, source),
                   places_text(3, receivers, COUNT_OF(receivers)));
@@ -59,8 +59,8 @@ Test(point_source, traces_between_nodes_are_exact_at_5_points_a_wavelength_and_a
 
 Test(point_source, the_amplitude_is_the_same_at_half_the_spacing) {
     write_off_grid_job((Place){0});
-    Tensor traces = run_traces(AT_4_MS, "--set", "grid.shape=[61, 49, 53]", "--set",
-                               "grid.spacing=[8, 7, 6]", "--set", "time.duration=0.5");
+    Tensor traces =
+        run_traces(AT_4_MS, "--set", "grid.shape=[61, 49, 53]", "--set", "grid.spacing=[8, 7, 6]");
     expect_under("the same at half the spacing", exact_worst_error(DIRECT, RECEIVERS, traces),
                  0.005);
 }
