@@ -89,11 +89,16 @@ struct Backend {
      * on a multiple of BOX_ALIGNMENT, and end on one or at the domain's end. */
     void (*advance)(const Slab *slab, Lane lane, Pass pass, Box box);
 
-    /* For each zone in a fixed order, on its cells in `box`, with D1 and D2 the derivatives across
-     * it: psi  = decay psi + gain D1(u) zeta = decay zeta + gain (D2(u) + D1(psi)) correction = m
-     * (D1(psi) + zeta) where u is fields[field], and psi is zero outside the zone. Across a zone
-     * the box has all of it or none, except that it stops at the slab's own planes: psi of an x
-     * zone is then also updated on the ghost planes that its Array has. */
+    /* On each zone's cells in `box`, with D1 and D2 the derivatives across the zone:
+     *
+     *     psi        = decay psi + gain D1(u)
+     *     zeta       = decay zeta + gain (D2(u) + D1(psi))
+     *     correction = m (D1(psi) + zeta)
+     *
+     * where u is fields[field], and psi is zero outside the zone. Corrections are added along x, y,
+     * z, and subtracted along z, y, x. Across a zone the box has all of it or none, except that it
+     * stops at the slab's own planes: psi of an x zone is then also updated on the ghost planes
+     * that its Array has. */
     void (*absorb)(const Slab *slab, Lane lane, int field, Target target, Box box);
 
     /* May be NULL. Gives the bits of absorbing `older` into `newer` with sign 1 and then `newer`

@@ -91,7 +91,7 @@ static Status finish_uploads(const Slab *slab, Error *error) {
 
 static Status upload_profile(const Slab *slab, const Absorber *absorber, Error *error) {
     int64_t length = zone_length(absorber);
-    float *values = malloc(2 * (size_t)length * sizeof *values);
+    float *values = calloc(2 * (size_t)length + 1, sizeof *values);
     if (!values)
         return error_set(error, STATUS_WORKER, "no memory for an absorbing profile");
     profile_fill(&slab->partition.domain, absorber->zone, values, values + length);

@@ -15,6 +15,7 @@ typedef struct {
     int32_t index;    /* among the visible GPUs; -1 for the CPU */
     uint32_t kernels; /* bit (1 << KernelKind) is set for each family that it can run */
     int64_t total_bytes, free_bytes;
+    int64_t cores;  /* of the CPU, that this process may use */
     uint64_t peers; /* bit i is set when it and GPU i can reach each other's memory */
     char name[96];
     char uuid[48];     /* "GPU-..."; empty for the CPU */

@@ -28,7 +28,7 @@ typedef struct {
     int32_t is_profile;
 } SharedVolume;
 
-/* What a worker allocates and loads. It keeps all of it while the next shot's is the same. */
+/* What a worker allocates and loads. It keeps what it can for the next shot. */
 typedef struct {
     Partition partition;
     int64_t model_shape[AXES];

@@ -78,8 +78,11 @@ const char *partition_two_step_obstacle(const Partition *partition, const Device
 }
 
 /* A pass of two steps recomputes a rim around each tile and slab, and saves only memory traffic:
- * it gains nothing on a thin slab, or on one that stays in cache. */
+ * it gains nothing on a thin slab, on one that stays in cache, or on a CPU with too few cores to
+ * exhaust its memory's bandwidth. */
 bool partition_two_steps_pay(const Partition *partition, const Device *device) {
+    if (device->index < 0 && partition->domain.order > 4 && device->cores < 12)
+        return false;
     Box slab = partition_slab(partition, 0);
     int64_t least_cells = device->index >= 0 ? 12000000 : 4000000;
     int64_t least_planes = partition->members > 1 ? 96 : 48;

@@ -62,6 +62,10 @@ void medium_destroy(Medium *medium) {
     free(medium);
 }
 
+void medium_move(Medium *medium, const Domain *domain) {
+    medium->domain = *domain;
+}
+
 /* The model's node that stands for a cell, which may lie anywhere, even outside the domain. */
 static inline int64_t node_of(const Medium *medium, int axis, int64_t cell) {
     return clamp_i64(cell, medium->window.lo[axis], medium->window.hi[axis] - 1) -

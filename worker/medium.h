@@ -10,6 +10,9 @@ typedef struct Medium Medium;
 MUST_CHECK Status medium_create(const Setup *setup, Medium **medium, Error *error);
 void medium_destroy(Medium *medium);
 
+/* Takes another window, of the same shape. */
+void medium_move(Medium *medium, const Domain *domain);
+
 /* Fills the slab's speed, and with density its centre and root_density. */
 MUST_CHECK Status medium_load(const Medium *medium, Member *member, Slab *slab, Error *error);
 

@@ -26,14 +26,35 @@ static Status check_setup(const Member *member, const Setup *setup, Error *error
     return STATUS_OK;
 }
 
+static bool differs_only_in_place(Setup one, Setup other) {
+    for (int axis = 0; axis < AXES; axis++)
+        one.partition.domain.window_first[axis] = other.partition.domain.window_first[axis];
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a Setup has no padding */
+    return memcmp(&one, &other, sizeof one) == 0;
+}
+
+/* The arrays and the links stay. The model is loaded again only if the window shows other values.
+ */
+static Status move_window(Rig *rig, Member *member, const Setup *setup, Error *error) {
+    const Domain *domain = &setup->partition.domain;
+    bool is_layered =
+        setup->velocity.is_profile && (!domain->has_density || setup->density.is_profile);
+    bool is_stale = false;
+    for (int axis = is_layered ? AXIS_Z : AXIS_X; axis < AXES; axis++)
+        is_stale |= domain->window_first[axis] != rig->setup.partition.domain.window_first[axis];
+    rig->setup = *setup;
+    rig->slab->partition = setup->partition;
+    medium_move(rig->medium, domain);
+    return is_stale ? medium_load(rig->medium, member, rig->slab, error) : STATUS_OK;
+}
+
 Status rig_load(Rig *rig, Member *member, const Setup *setup, Error *error) {
     member_enter(member, PHASE_LOADING);
     member_expose(member, MOMENT_LOAD, 0);
     if (sabotage_wants(&member->sabotage, HARM_NO_MEMORY, 0))
         TRY(member->backend->allocate(INT64_C(1) << 50, false, &(Block){0}, error));
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a Setup has no padding */
-    if (rig->slab && memcmp(&rig->setup, setup, sizeof *setup) == 0)
-        return STATUS_OK;
+    if (rig->slab && differs_only_in_place(rig->setup, *setup))
+        return move_window(rig, member, setup, error);
 
     TRY(check_setup(member, setup, error));
     TRY(rig_unload(rig, member, error));

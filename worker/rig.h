@@ -1,4 +1,4 @@
-/* What a worker keeps from shot to shot while their Setup is the same. */
+/* What a worker keeps from shot to shot while their Setups have the same shape. */
 #ifndef ISOFD_WORKER_RIG_H
 #define ISOFD_WORKER_RIG_H
 

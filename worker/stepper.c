@@ -3,8 +3,6 @@
  * ahead of the edges on its lanes, and the edges were drained before the previous barrier. */
 #include "worker/stepper.h"
 
-#include <inttypes.h>
-
 /* Joins every member's `live`, which each published before the barrier just passed. */
 static void gather_live(Stepper *stepper, int parity) {
     const Board *board = stepper->member->board;
@@ -244,6 +242,5 @@ Status stepper_check_finite(Stepper *stepper, Error *error) {
     cell[AXIS_X] = scan.bad_cell / nz / ny;
     cell[AXIS_Y] = scan.bad_cell / nz % ny;
     cell[AXIS_Z] = scan.bad_cell % nz;
-    return error_set(error, STATUS_NUMERICAL, "the field is no longer finite at step %" PRId64,
-                     stepper->step);
+    return error_set(error, STATUS_NUMERICAL, "the field is no longer finite");
 }

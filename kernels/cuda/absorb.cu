@@ -4,12 +4,11 @@
  * Corrections are added along x, y, z and subtracted along z, y, x. So between two passes, a line
  * that crosses no zone of a later axis can have both made at one visit, for half the traffic. */
 #include "kernels/cuda/layer.cuh"
-#include "kernels/cuda/tiling.cuh"
 
 namespace isofd {
 namespace {
 
-constexpr int MAX_THREADS = 512, MAX_PARTS = 8;
+constexpr int USUAL_THREADS = 192, MAX_THREADS = 512, MAX_PARTS = 8;
 static_assert(2 * (MAX_LAYER_WIDTH + MAX_RADIUS) <= MAX_THREADS, "a line must fit in a block");
 
 /* Some lines of one zone. */
@@ -157,8 +156,7 @@ void launch(const Slab *slab, Lane lane, Absorption &job, const Boxes &boxes) {
     job.clear = span_of(clear_of_later_zones(slab, AXIS));
     /* Lines come in eights where they can, which makes whole cache lines along z. */
     unsigned places = AXIS == AXIS_Z ? length / 4 : length;
-    unsigned side_by_side =
-        max(knob("K_ABSORB", 192) / places / 8 * 8, min(MAX_THREADS / places, 8U));
+    unsigned side_by_side = max(USUAL_THREADS / places / 8 * 8, min(MAX_THREADS / places, 8U));
     unsigned blocks = blocks_for(lines, side_by_side) * job.part_count;
     dim3 threads = AXIS == AXIS_Z ? dim3(places, side_by_side) : dim3(side_by_side, places);
     with_radius(slab->weights.radius, [&](auto radius) {

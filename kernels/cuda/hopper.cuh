@@ -31,11 +31,10 @@ inline CUtensorMap tensor_map(const Array &array, int rows, int columns) {
     cuuint64_t strides[] = {array.row * sizeof(float), array.plane * sizeof(float)};
     cuuint32_t tile[] = {(cuuint32_t)columns, (cuuint32_t)rows, 1}, every[] = {1, 1, 1};
     CUtensorMap map = {};
-    if (!encode ||
-        encode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, AXES, array.data, shape, strides, tile, every,
-               CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
-               (CUtensorMapL2promotion)knob("K_PROMOTE", CU_TENSOR_MAP_L2_PROMOTION_L2_128B),
-               CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) != CUDA_SUCCESS)
+    if (!encode || encode(&map, CU_TENSOR_MAP_DATA_TYPE_FLOAT32, AXES, array.data, shape, strides,
+                          tile, every, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_NONE,
+                          CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+                          CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) != CUDA_SUCCESS)
         note(cudaErrorInvalidValue);
     return map;
 }

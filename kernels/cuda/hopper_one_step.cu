@@ -98,7 +98,7 @@ template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) 
 void advance_hopper(const Slab *slab, Lane lane, Pass pass, Box box) {
     /* Wide tiles are faster, unless they hang far over the box's end. */
     int64_t length = box_length(box, AXIS_Z);
-    bool is_wide = knob("K_ONE", 5 * round_up(length, 128) <= 6 * round_up(length, 64));
+    bool is_wide = 5 * round_up(length, 128) <= 6 * round_up(length, 64);
     with_radius(slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value, WIDE = R <= 4 ? 128 : 64;
         auto chosen = slab->centre.data

@@ -4,12 +4,13 @@
  * A block walks along x with two groups of warps, since one thread has too few registers for both
  * steps. The leaders take the first step, on the tile and a rim of one radius, and leave each plane
  * of it in shared memory. The followers take the second step from those planes, on the tile alone.
- * The groups meet once a plane, and each then works on its own.
+ * One more warp, the feeder, asks for the planes. All meet once a plane, and then work apart.
  *
  *   k       the field's plane that has just arrived
  *   k - R   the plane whose first step the leaders finish
  *   k - 2R  the plane whose second step the followers then finish
  */
+#include "kernels/cuda/abreast.cuh"
 #include "kernels/cuda/hopper.cuh"
 #include "kernels/cuda/points.cuh"
 #include "kernels/cuda/update.cuh"
@@ -35,14 +36,14 @@ struct DoubleStep {
 
 template <int RADIUS, int Y, int Z> struct Shape {
     static constexpr int R = RADIUS, TILE_Y = Y, TILE_Z = Z, ROWS = 2, RIM = z_rim(R);
-    static constexpr int STAGES = 2; /* with more, tiles drift apart and the pass is slower */
+    static constexpr int STAGES = 3;
     static constexpr int WIDE_Y = TILE_Y + 2 * R, WIDE_Z = TILE_Z + 2 * RIM;   /* the first step */
     static constexpr int FIELD_Y = WIDE_Y + 2 * R, FIELD_Z = WIDE_Z + 2 * RIM; /* what it reads */
 
     static constexpr int FOLLOWER_JOBS = TILE_Y / ROWS * TILE_Z / 4;
     static constexpr int LEADER_JOBS = WIDE_Y / ROWS * WIDE_Z / 4;
     static constexpr int FOLLOWERS = (FOLLOWER_JOBS + 31) / 32 * 32;
-    static constexpr int LEADERS = (LEADER_JOBS + 31) / 32 * 32, THREADS = FOLLOWERS + LEADERS;
+    static constexpr int LEADERS = (LEADER_JOBS + 31) / 32 * 32, THREADS = FOLLOWERS + LEADERS + 32;
 
     /* The followers need the speed and the field R planes after the leaders, so both wait in
      * longer rings. Each has one more plane for the turn that the followers lag. */
@@ -58,7 +59,7 @@ template <int RADIUS, int Y, int Z> struct Shape {
     };
 };
 
-enum { BOTH_GROUPS = 1, LEADERS_ONLY = 2 };
+enum { EVERYONE = 1, LEADERS_ONLY = 2 };
 
 /* Unlike __syncthreads, a named barrier may be reached from different branches. */
 template <int NAME, int THREADS> INLINE void meet() {
@@ -84,6 +85,18 @@ template <class T> struct Walk {
             return;
         arrivals.request(k, shared.previous[k % T::STAGES], maps.previous, wide);
         arrivals.request(k, shared.speed[k % T::SPEED_PLANES], maps.speed, wide);
+    }
+
+    INLINE void feed(const Maps &maps, Abreast abreast) const {
+        abreast.start();
+        for (int k = 0; k < count; k++) {
+            meet<EVERYONE, T::THREADS>();
+            if (threadIdx.x % 32 == 0) {
+                request(maps, k + T::STAGES);
+                abreast.pass(k);
+            }
+            __syncwarp();
+        }
     }
 
     /* A `set` source must hold its value on the middle level, before the followers read it. */
@@ -132,12 +145,12 @@ template <class T> struct Walk {
                               done[row].value);
                 }
                 pin_sources(k, leader);
-                meet<BOTH_GROUPS, T::THREADS>();
+                meet<EVERYONE, T::THREADS>();
             }
         }
     }
 
-    INLINE void follow(const Maps &maps, int follower) const {
+    INLINE void follow(int follower) const {
         bool has_job = follower < T::FOLLOWER_JOBS;
         int job = has_job ? follower : 0;
         int y = job / (T::TILE_Z / 4) * T::ROWS, z = job % (T::TILE_Z / 4) * 4;
@@ -152,9 +165,7 @@ template <class T> struct Walk {
                 int k = round + turn;
                 if (k >= count)
                     break;
-                meet<BOTH_GROUPS, T::THREADS>();
-                if (follower == 0)
-                    request(maps, k + T::STAGES);
+                meet<EVERYONE, T::THREADS>();
                 if (k < 2 * R)
                     continue;
                 Stencil done[T::ROWS];
@@ -179,7 +190,7 @@ template <class T> struct Walk {
 template <class T>
 __global__ void __launch_bounds__(T::THREADS, 1)
     hopper_two_steps(const __grid_constant__ Maps maps, const __grid_constant__ DoubleStep step,
-                     const Tiling tiling, int first_block) {
+                     const Tiling tiling, int first_block, const Abreast abreast) {
     extern __shared__ __align__(128) float memory[];
     Cell corner = tiling.corner<T::TILE_Y, T::TILE_Z>(step.box, first_block + blockIdx.x);
     Walk<T> walk = {step, *reinterpret_cast<typename T::Shared *>(memory), corner,
@@ -191,9 +202,11 @@ __global__ void __launch_bounds__(T::THREADS, 1)
     }
     __syncthreads();
     if (threadIdx.x < T::FOLLOWERS)
-        walk.follow(maps, threadIdx.x);
-    else
+        walk.follow(threadIdx.x);
+    else if (threadIdx.x < T::FOLLOWERS + T::LEADERS)
         walk.lead(threadIdx.x - T::FOLLOWERS);
+    else
+        walk.feed(maps, abreast);
 }
 
 template <class T> TileShape shape_of() {
@@ -218,10 +231,11 @@ template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) 
      * share their rims through L2; blocks started one by one as others end do not. */
     TileShape shape = shape_of<T>();
     Tiling tiling = cheapest_tiling(box, shape);
+    int shortest = step.box.length(AXIS_X) - (tiling.chunks - 1) * tiling.chunk_planes;
     for (int64_t first = 0; first < tiling.blocks(); first += shape.resident)
-        hopper_two_steps<T>
-            <<<(unsigned)min_i64(shape.resident, tiling.blocks() - first), T::THREADS,
-               sizeof(typename T::Shared), runtime.streams[lane]>>>(maps, step, tiling, (int)first);
+        hopper_two_steps<T><<<(unsigned)min_i64(shape.resident, tiling.blocks() - first),
+                              T::THREADS, sizeof(typename T::Shared), runtime.streams[lane]>>>(
+            maps, step, tiling, (int)first, abreast_for(lane, shortest + 4 * T::R));
 }
 
 /* The shapes have about the same area, which is all that the registers hold. The one that wastes
@@ -230,8 +244,7 @@ template <class... Shapes> void launch_cheapest(const Slab *slab, Lane lane, Pas
     int64_t costs[] = {
         tiling_cost(cheapest_tiling(box, shape_of<Shapes>()), shape_of<Shapes>())...};
     void (*launches[])(const Slab *, Lane, Pass, Box) = {launch<Shapes>...};
-    launches[knob("K_TWO", std::min_element(costs, std::end(costs)) - costs)](slab, lane, pass,
-                                                                              box);
+    launches[std::min_element(costs, std::end(costs)) - costs](slab, lane, pass, box);
 }
 
 } // namespace
@@ -240,10 +253,10 @@ void advance_hopper_twice(const Slab *slab, Lane lane, Pass pass, Box box) {
     with_radius(slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
         if constexpr (R == 4)
-            launch_cheapest<Shape<R, 24, 64>, Shape<R, 28, 56>, Shape<R, 32, 48>, Shape<R, 16, 96>>(
-                slab, lane, pass, box);
+            launch_cheapest<Shape<R, 24, 64>, Shape<R, 26, 56>, Shape<R, 32, 48>>(slab, lane, pass,
+                                                                                  box);
         else if constexpr (R < 4)
-            launch_cheapest<Shape<R, 24, 64>, Shape<R, 28, 56>>(slab, lane, pass, box);
+            launch_cheapest<Shape<R, 24, 64>, Shape<R, 26, 56>>(slab, lane, pass, box);
         else
             note(cudaErrorNotSupported);
     });

@@ -1,34 +1,14 @@
-/* Many whole steps in one launch, for grids so small that launching a step's kernels would take
- * longer than running them. The blocks stay on the device and meet twice a step: once psi is
- * known, and once the new level is. */
-#include "kernels/cuda/layer.cuh"
-#include "kernels/cuda/points.cuh"
+/* The resident kernel for any small grid. The arrays stay in L2, and the blocks meet twice a step:
+ * once psi is known, and once the new level is. */
+#include "kernels/cuda/residence.cuh"
 #include "kernels/cuda/tiling.cuh"
 
-#include <cooperative_groups.h>
 #include <utility>
 
 namespace isofd {
 namespace {
 
 constexpr int THREADS = 512;
-
-struct Residence {
-    Step step;
-    Layer layers[AXES][2]; /* unused ones have an empty span */
-    bool has_layers;
-    Sources sources;
-    Span source_span;          /* in whole quads */
-    const float *source_table; /* [step of this launch][source cell] */
-    Sampler sampler;
-    int64_t first_step, first_row;
-    int steps;
-};
-
-template <int AXIS> INLINE const Layer *layer_at(const Residence &job, Cell at) {
-    const Layer *layer = &job.layers[AXIS][job.layers[AXIS][1].span.has(AXIS, at.along(AXIS))];
-    return layer->span.has(AXIS, at.along(AXIS)) ? layer : nullptr;
-}
 
 template <int R, int AXIS>
 INLINE Across<R, AXIS> field_across(const Step &step, const View &field, Cell at) {
@@ -37,20 +17,19 @@ INLINE Across<R, AXIS> field_across(const Step &step, const View &field, Cell at
 }
 
 template <int R, int AXIS> INLINE void step_psi(const Residence &job, const View &field, Cell at) {
-    const Layer *layer = layer_at<AXIS>(job, at);
+    const Layer *layer = job.layer_at<AXIS>(at);
     if (!layer || !layer->damps<AXIS>(at))
         return;
     Quad slope = field_across<R, AXIS>(job.step, field, at).first_derivative(job.step.weights);
     store(layer->psi[at], layer->damping<AXIS>(at)(load(layer->psi[at]), slope));
 }
 
-/* Steps zeta, and returns scale (D1(psi) + zeta). Outside the zones it returns -0, the one value
- * that can be added without changing a bit. */
 template <int R, int AXIS>
-INLINE Quad correction(const Residence &job, const View &field, Cell at, Quad scale) {
-    const Layer *layer = layer_at<AXIS>(job, at);
+INLINE void correct(const Residence &job, const View &field, Cell at, Quad scale,
+                    Corrections &corrections) {
+    const Layer *layer = job.layer_at<AXIS>(at);
     if (!layer)
-        return splat(-0.0F);
+        return;
     const Weights &weights = job.step.weights;
     Quad zeta = load(layer->zeta[at]);
     Damping damping = layer->damping<AXIS>(at);
@@ -59,93 +38,37 @@ INLINE Quad correction(const Residence &job, const View &field, Cell at, Quad sc
     Quad curvature = field_across<R, AXIS>(job.step, field, at).second_derivative(weights);
     zeta = damping(zeta, curvature + slope);
     store(layer->zeta[at], zeta);
-    return scale * (slope + zeta);
+    corrections.along[AXIS] = scale * (slope + zeta);
 }
 
-INLINE bool comes_before(Cell a, Cell b) {
-    return a.x != b.x ? a.x < b.x : a.y != b.y ? a.y < b.y : a.z < b.z;
-}
-
-/* The source cells of one quad: bit i of `cells` is set if its cell i is one. */
-struct QuadSources {
-    int first, cells;
-};
-
-INLINE QuadSources find_sources(const Residence &job, Cell at) {
-    if (!job.source_span.has(at))
-        return {0, 0};
-    const SourceCell *cells = job.sources.cells;
-    int count = (int)job.sources.cell_count;
-    QuadSources found = {0, 0};
-    for (int end = count; found.first < end;) {
-        int middle = (found.first + end) / 2;
-        if (comes_before(place_of(cells[middle]), at))
-            found.first = middle + 1;
-        else
-            end = middle;
-    }
-    for (int i = found.first; i < count && comes_before(place_of(cells[i]), at.moved(AXIS_Z, 4));
-         i++)
-        found.cells |= 1 << (cells[i].at[AXIS_Z] - at.z);
-    return found;
-}
-
-/* Summing a cell's terms is a chain of dependent loads, which every step would wait for. */
-__global__ void tabulate_sources(Sources sources, int64_t first_step, float *table) {
-    if (thread_index() < sources.cell_count)
-        table[blockIdx.y * sources.cell_count + thread_index()] =
-            source_value(sources, sources.cells[thread_index()], first_step + blockIdx.y);
-}
-
-/* Corrections go before the plain step at an even level and after it at an odd one. */
 template <int R, bool FLAT>
 INLINE void step_quad(const Residence &job, const View &field, const View &other, int step, Cell at,
                       QuadSources found) {
-    const float *table = job.source_table + step * job.sources.cell_count + found.first;
-    Quad values = each(
-        [&](int i) { return found.cells >> i & 1 ? table[__popc(found.cells % (1 << i))] : 0; });
-    auto injected = [&](float sign, Quad target) {
-        return each([&](int i) {
-            return found.cells >> i & 1
-                       ? with_source(job.sources, values.cell[i], sign, target.cell[i])
-                       : target.cell[i];
-        });
-    };
+    Quad values = job.source_values(step, found), previous = load(other[at]);
     Quad speed = load(job.step.speed[at]), centre = job.step.centre_at(at);
-    Quad target = load(other[at]);
     Stencil stencil = gather<R, FLAT>(job.step, field, at);
-    bool is_odd = (job.first_step + step) % 2, is_set = job.sources.mode == SOURCE_SET;
-    Quad scale = is_odd ? speed : -speed;
-    Quad along_x = correction<R, AXIS_X>(job, field, at, scale);
-    Quad along_y = FLAT ? splat(-0.0F) : correction<R, AXIS_Y>(job, field, at, scale);
-    Quad along_z = correction<R, AXIS_Z>(job, field, at, scale);
-    if (is_odd) {
-        target = stencil.next(target, speed, centre);
-        target = (is_set ? target : injected(1, target)) + along_x + along_y + along_z;
-    } else {
-        target = target + along_z + along_y + along_x;
-        target = stencil.next(is_set ? target : injected(-1, target), speed, centre);
-    }
-    if (is_set)
-        target = injected(1, target);
-    store(other[at], target);
+    Quad scale = job.is_odd(step) ? speed : -speed;
+    Corrections corrections;
+    correct<R, AXIS_X>(job, field, at, scale, corrections);
+    if constexpr (!FLAT)
+        correct<R, AXIS_Y>(job, field, at, scale, corrections);
+    correct<R, AXIS_Z>(job, field, at, scale, corrections);
+    store(other[at], job.next(step, stencil, previous, speed, centre, corrections, found, values));
 }
 
 template <int R, bool FLAT>
 __global__ void __launch_bounds__(THREADS, 1)
     resident_steps(const __grid_constant__ Residence job) {
     cooperative_groups::grid_group grid = cooperative_groups::this_grid();
-    View field = job.step.current, other = job.step.previous;
     unsigned first = (unsigned)thread_index(), stride = (unsigned)thread_count();
     unsigned quads = (unsigned)job.step.box.quads();
     /* Most threads have one quad, whose search is then made once. */
     Cell first_at = job.step.box.quad_at(first);
-    QuadSources first_found = find_sources(job, first_at);
-    /* Receivers start at the last block, which has the fewest quads. */
-    int64_t first_sampler = (int64_t)(gridDim.x - 1 - blockIdx.x) * blockDim.x + threadIdx.x;
-    int64_t samplers = (job.sampler.receivers.count * RECEIVER_THREADS + 31) / 32 * 32;
+    QuadSources first_found = job.find_sources(first_at);
 
     for (int i = 0; i < job.steps; i++) {
+        const View &field = i % 2 ? job.step.previous : job.step.current;
+        const View &other = i % 2 ? job.step.current : job.step.previous;
         if (job.has_layers) {
             for (unsigned quad = first; quad < quads; quad += stride) {
                 Cell at = quad == first ? first_at : job.step.box.quad_at(quad);
@@ -159,21 +82,25 @@ __global__ void __launch_bounds__(THREADS, 1)
         for (unsigned quad = first; quad < quads; quad += stride) {
             Cell at = quad == first ? first_at : job.step.box.quad_at(quad);
             step_quad<R, FLAT>(job, field, other, i, at,
-                               quad == first ? first_found : find_sources(job, at));
+                               quad == first ? first_found : job.find_sources(at));
         }
         grid.sync();
-        float *newest = other.origin;
-        other.origin = field.origin;
-        field.origin = newest;
-        for (int64_t thread = first_sampler; thread < samplers; thread += stride)
-            job.sampler.sample(field, job.first_row + i, thread);
+        /* Receivers start at the last block, which has the fewest quads. */
+        job.sample(i, (gridDim.x - 1 - blockIdx.x) * blockDim.x + threadIdx.x, stride);
     }
+}
+
+/* Summing a cell's terms is a chain of dependent loads, which every step would wait for. */
+__global__ void tabulate_sources(Sources sources, int64_t first_step, float *table) {
+    if (thread_index() < sources.cell_count)
+        table[blockIdx.y * sources.cell_count + thread_index()] =
+            source_value(sources, sources.cells[thread_index()], first_step + blockIdx.y);
 }
 
 template <int R, bool FLAT> void launch(Residence &job) {
     static const int resident = count_resident(resident_steps<R, FLAT>, THREADS, 0);
     /* A small grid is spread over the whole device, in smaller blocks. */
-    int64_t wanted = job.step.box.quads() + job.sampler.receivers.count * RECEIVER_THREADS;
+    int64_t wanted = job.step.box.quads() + job.sampling_threads();
     int threads = (int)clamp_i64(round_up(divide_up(wanted, resident), 32), 128, THREADS);
     void *arguments[] = {&job};
     note(cudaLaunchCooperativeKernel((void *)resident_steps<R, FLAT>,
@@ -187,8 +114,11 @@ void run_steps(const Slab *slab, Residence &job) {
         tabulate_sources<<<dim3(blocks_for(sources.cell_count, THREADS), job.steps), THREADS, 0,
                            runtime.streams[LANE_MAIN]>>>(
             sources, job.first_step + (sources.mode == SOURCE_SET), runtime.scratch);
+    bool is_flat = slab->partition.domain.dimensions == 2;
+    if (is_flat && run_in_strips(job))
+        return;
     with_radius(slab->weights.radius, [&](auto radius) {
-        if (slab->partition.domain.dimensions == 2)
+        if (is_flat)
             launch<decltype(radius)::value, true>(job);
         else
             launch<decltype(radius)::value, false>(job);

@@ -82,6 +82,8 @@ Status open_device(int index, int, Device *device, Error *error) {
         cudaStreamCreateWithPriority(&runtime.streams[LANE_EDGE], cudaStreamNonBlocking, greatest));
     note(cudaEventCreateWithFlags(&runtime.handover, cudaEventDisableTiming));
     note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
+    note(cudaMalloc(&runtime.marks, MARK_WORDS * sizeof(unsigned)));
+    zero(LANE_MAIN, runtime.marks, MARK_WORDS * sizeof(unsigned));
     return report(cudaMallocHost(&runtime.host_scratch, 4096), "setting up the device", error);
 }
 

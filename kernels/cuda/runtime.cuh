@@ -17,10 +17,11 @@ struct Runtime {
     cudaStream_t streams[LANES];
     cudaEvent_t handover;
     float *scratch;      /* SCRATCH_FLOATS on the device */
+    unsigned *marks;     /* MARK_WORDS on the device, zero at first */
     void *host_scratch;  /* one pinned page */
     cudaError_t failure; /* the first since the last report */
 };
-constexpr int64_t SCRATCH_FLOATS = 1 << 22;
+constexpr int64_t SCRATCH_FLOATS = 1 << 22, MARK_WORDS = 2048;
 
 extern Runtime runtime;
 

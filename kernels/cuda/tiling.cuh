@@ -3,14 +3,8 @@
 #define ISOFD_KERNELS_CUDA_TILING_CUH
 
 #include "kernels/cuda/view.cuh"
-#include <stdlib.h>
 
 namespace isofd {
-
-inline int knob(const char *name, int usual) {
-    const char *text = getenv(name);
-    return text ? atoi(text) : usual;
-}
 
 struct Tiling {
     int across_z, across_y, chunks;
@@ -53,7 +47,7 @@ inline Tiling cheapest_tiling(Box box, const TileShape &shape) {
                       (int)divide_up(box_length(box, AXIS_Y), shape.y),
                       (int)divide_up(planes, length), (int)length};
     };
-    int64_t fewest = divide_up(planes, knob("K_CHUNK", shape.longest_chunk));
+    int64_t fewest = divide_up(planes, shape.longest_chunk);
     Tiling best = with_chunks(fewest);
     for (int64_t chunks = fewest + 1; chunks <= min_i64(planes, fewest + shape.resident); chunks++)
         if (tiling_cost(with_chunks(chunks), shape) < tiling_cost(best, shape))

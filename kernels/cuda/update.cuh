@@ -141,17 +141,22 @@ inline Step step_for(const Slab *slab, Pass pass, Box box) {
             slab->weights};
 }
 
-/* One quad's stencil straight from global memory, for kernels that leave reuse to the caches. */
-template <int R, bool FLAT> INLINE Stencil gather(const Step &step, const View &field, Cell at) {
-    auto below = [&](int, int d) { return field.beside(step.held, at, AXIS_X, -d); };
-    auto plane = [&](int dy, int dz) {
-        return field.beside(step.held, at, dy ? AXIS_Y : AXIS_Z, dy + dz);
-    };
+/* One quad's stencil all at once. `beside(axis, by)` is the quad that many cells away. */
+template <int R, bool FLAT, class Beside>
+INLINE Stencil gather(const Weights &weights, int depth, Beside beside) {
+    auto below = [&](int, int d) { return beside(AXIS_X, -d); };
+    auto plane = [&](int dy, int dz) { return beside(dy ? AXIS_Y : AXIS_Z, dy + dz); };
     Quad sums[1];
-    open_sums<R, 1, FLAT>(step.weights, below, plane, at.z + step.surface_offset, sums);
+    open_sums<R, 1, FLAT>(weights, below, plane, depth, sums);
     UNROLL for (int d = 1; d <= R; d++) sums[0] =
-        extend_sum(step.weights, d, field.beside(step.held, at, AXIS_X, d), sums[0]);
+        extend_sum(weights, d, beside(AXIS_X, d), sums[0]);
     return {plane(0, 0), sums[0]};
+}
+
+/* The same from global memory, for kernels that leave reuse to the caches. */
+template <int R, bool FLAT> INLINE Stencil gather(const Step &step, const View &field, Cell at) {
+    return gather<R, FLAT>(step.weights, at.z + step.surface_offset,
+                           [&](int axis, int by) { return field.beside(step.held, at, axis, by); });
 }
 
 } // namespace isofd

@@ -72,9 +72,10 @@ Test(identical, skipping_saves_work_as_the_wave_crosses_seams_and_enters_the_lay
     Domain domain = small_job_domain(&job);
     int64_t all = box_cells(domain_box(&domain)) * job.steps;
     cr_assert_eq(document_integer(document_load("plain/report.json"), "cells_updated"), all);
+    /* A lone GPU would take single steps of so small a grid in a kernel that does not skip. */
     for (int i = 0; i < 3; i++) {
         json_t *report =
-            small_job_compare(&job, (Way){1 + 2 * i, .skips = true, .two_steps = i == 1});
+            small_job_compare(&job, (Way){1 + 2 * i, .skips = true, .two_steps = i < 2});
         cr_assert_lt(document_integer(report, "cells_updated"), all, "over half of two shots");
     }
 }

@@ -49,9 +49,7 @@ static bool read_option(const char *word, Case *job) {
     Domain *domain = &job->partition.domain;
     const char *equals = strchr(word, '=');
     int number = equals ? (int)strtol(equals + 1, NULL, 10) : 0;
-    if (strncmp(word, "K_", 2) == 0)
-        putenv(strdup(word));
-    else if (strncmp(word, "order=", 6) == 0)
+    if (strncmp(word, "order=", 6) == 0)
         domain->order = number;
     else if (strcmp(word, "steps=2") == 0)
         job->partition.steps_per_pass = 2;
@@ -229,7 +227,6 @@ static Status measure(Slab *slab, const Case *job, const char *text, Error *erro
 static Status run_case(const Backend *backend, const Device *device, const char *text,
                        Error *error) {
     Case job;
-    unsetenv("K_TWO"), unsetenv("K_ONE"), unsetenv("K_CHUNK"), unsetenv("K_ABSORB"), unsetenv("K_RESIDENT"), unsetenv("K_PROMOTE"), unsetenv("K_A"), unsetenv("K_B");
     TRY(read_case(text, &job, error));
     const char *obstacle = job.partition.steps_per_pass == 2
                                ? partition_two_step_obstacle(&job.partition, device)

@@ -13,7 +13,9 @@ import numpy as np
 Job = dict[str, Any]
 
 SPACING = 10.0
-DEFAULT_COORD = Path(__file__).resolve().parents[2] / "build" / "bin" / "isofd-coord"
+ROOT = Path(__file__).resolve().parents[2]
+DEFAULT_COORD = ROOT / "build" / "bin" / "isofd-coord"
+EXAMPLES = ROOT / "config" / "examples"
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,8 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from runs import DEFAULT_COORD, Job, busy_job, carpet, run
+from runs import DEFAULT_COORD, EXAMPLES, Job, busy_job, carpet, run
 
-EXAMPLES = Path(__file__).resolve().parents[2] / "config" / "examples"
 BOX, CUBE, SLAB, LINE = (704, 608, 384), (512, 512, 512), (801, 801, 187), (851, 176)
 LAYER = {"boundary.type": "pml", "boundary.width": 20}
 ONE_STEP = {"run.steps_per_pass": 1}
