@@ -26,11 +26,10 @@ Status prepare(Slab *slab, Error *error) {
         ((partition.kernel == KERNEL_HOPPER || is_double) && !uses_hopper(slab)))
         return error_set(error, STATUS_WORKER, "%.95s cannot run the kernels that were asked for",
                          runtime.properties.name);
+    int64_t most_cells = is_flat ? MOST_RESIDENT_CELLS_2D : MOST_RESIDENT_CELLS_3D;
     slab->runs_resident = partition.kernel == KERNEL_AUTO && partition.members == 1 && !is_double &&
-                                  runtime.properties.cooperativeLaunch &&
-                                  box_cells(slab->own) <= is_flat
-                              ? MOST_RESIDENT_CELLS_2D
-                              : MOST_RESIDENT_CELLS_3D;
+                          runtime.properties.cooperativeLaunch &&
+                          box_cells(slab->own) <= most_cells;
     snprintf(slab->kernel_name, sizeof slab->kernel_name, "%s",
              slab->runs_resident ? "resident, many steps a launch, no skipping"
              : is_flat           ? "2D, one step a pass"
