@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-enum { BATCH_FLOATS = 1 << 22 };
+enum { BATCH_FLOATS = 1 << 22, PAGE_BYTES = 4096 };
 
 typedef struct {
     const float *values;
@@ -19,6 +19,10 @@ struct Medium {
     Domain domain;
     Box all, window;
     Volume velocity, density;
+    /* Pinned, since a window that moves is loaded again for every shot. */
+    float *batch;
+    int64_t batch_planes;
+    const Backend *pinned_by;
 };
 
 static Status map_volume(SharedVolume shared, const int64_t shape[AXES], Volume *volume,
@@ -37,16 +41,28 @@ static Status map_volume(SharedVolume shared, const int64_t shape[AXES], Volume 
     return STATUS_OK;
 }
 
-Status medium_create(const Setup *setup, Medium **medium, Error *error) {
+static Status make_batch(Medium *medium, const Backend *backend, Error *error) {
+    int64_t plane = max_i64(medium->all.hi[AXIS_Y] * medium->all.hi[AXIS_Z], 1);
+    medium->batch_planes = clamp_i64(BATCH_FLOATS / plane, 1, medium->all.hi[AXIS_X]);
+    int64_t bytes = round_up(medium->batch_planes * plane * (int64_t)sizeof(float), PAGE_BYTES);
+    medium->batch = aligned_alloc(PAGE_BYTES, (size_t)bytes);
+    if (!medium->batch)
+        return error_set(error, STATUS_WORKER, "no host memory to load the model");
+    TRY(backend->lock_host(medium->batch, bytes, error));
+    medium->pinned_by = backend;
+    return STATUS_OK;
+}
+
+Status medium_create(const Backend *backend, const Setup *setup, Medium **medium, Error *error) {
     const Domain *domain = &setup->partition.domain;
     Medium *made = *medium = calloc(1, sizeof *made);
     if (!made)
         return error_set(error, STATUS_WORKER, "no memory for the model");
-    *made = (Medium){*domain, domain_box(domain), domain_window(domain), {0}, {0}};
+    *made = (Medium){.domain = *domain, .all = domain_box(domain), .window = domain_window(domain)};
     TRY(map_volume(setup->velocity, setup->model_shape, &made->velocity, error));
     if (domain->has_density)
         TRY(map_volume(setup->density, setup->model_shape, &made->density, error));
-    return STATUS_OK;
+    return make_batch(made, backend, error);
 }
 
 static void unmap_volume(const Volume *volume) {
@@ -59,6 +75,9 @@ void medium_destroy(Medium *medium) {
         return;
     unmap_volume(&medium->velocity);
     unmap_volume(&medium->density);
+    if (medium->pinned_by)
+        medium->pinned_by->unlock_host(medium->batch);
+    free(medium->batch);
     free(medium);
 }
 
@@ -77,11 +96,14 @@ static const float *row_of(const Medium *medium, const Volume *volume, int64_t x
            node_of(medium, AXIS_Y, y) * volume->row;
 }
 
-/* A speed of zero holds the free surface's own nodes at zero. */
-static inline double speed_of(const Medium *medium, const float *velocities, int64_t z) {
-    double courant = velocities[node_of(medium, AXIS_Z, z)] *
-                     (medium->domain.dt_s / medium->domain.spacing_m[AXIS_X]);
-    return z == 0 && medium->domain.free_surface ? 0 : courant * courant;
+static inline double speed_of(const Medium *medium, float velocity) {
+    double courant = velocity * (medium->domain.dt_s / medium->domain.spacing_m[AXIS_X]);
+    return courant * courant;
+}
+
+/* A speed of zero holds these nodes at zero. */
+static bool is_surface(const Medium *medium, int64_t z) {
+    return z == 0 && medium->domain.free_surface;
 }
 
 double medium_source_scale(const Medium *medium, SourceMode mode, const int32_t at[AXES]) {
@@ -91,8 +113,9 @@ double medium_source_scale(const Medium *medium, SourceMode mode, const int32_t 
     double scale = 1;
     if (mode == SOURCE_ADD) { /* (v dt)^2 over the cell's volume */
         double volume = h[AXIS_X] * h[AXIS_Z] * (domain->dimensions == 3 ? h[AXIS_Y] : 1);
-        double speed = speed_of(medium, row_of(medium, &medium->velocity, x, y), z);
-        scale = speed * h[AXIS_X] * h[AXIS_X] / volume;
+        float velocity = row_of(medium, &medium->velocity, x, y)[node_of(medium, AXIS_Z, z)];
+        scale =
+            is_surface(medium, z) ? 0 : speed_of(medium, velocity) * h[AXIS_X] * h[AXIS_X] / volume;
     }
     if (domain->has_density)
         scale /= sqrtf(row_of(medium, &medium->density, x, y)[node_of(medium, AXIS_Z, z)]);
@@ -102,20 +125,40 @@ double medium_source_scale(const Medium *medium, SourceMode mode, const int32_t 
 typedef void FillRow(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
                      float *row);
 
+/* The window's part of a row of the model. */
+static const float *window_row(const Medium *medium, const Volume *volume, int64_t x, int64_t y) {
+    return row_of(medium, volume, x, y) + medium->domain.window_first[AXIS_Z];
+}
+
+/* Continues the window's first and last values through the layers. */
+static void extend_row(const Medium *medium, float *row) {
+    int64_t first = medium->window.lo[AXIS_Z], end = medium->window.hi[AXIS_Z];
+    for (int64_t z = 0; z < first; z++)
+        row[z] = row[first];
+    for (int64_t z = end; z < medium->all.hi[AXIS_Z]; z++)
+        row[z] = row[end - 1];
+}
+
 static void fill_speed(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
                        float *row) {
     (void)weights;
-    const float *velocities = row_of(medium, &medium->velocity, x, y);
-    for (int64_t z = 0; z < medium->all.hi[AXIS_Z]; z++)
-        row[z] = (float)speed_of(medium, velocities, z);
+    const float *velocities = window_row(medium, &medium->velocity, x, y);
+    float *inside = row + medium->window.lo[AXIS_Z];
+#pragma omp simd
+    for (int64_t k = 0; k < medium->domain.window_shape[AXIS_Z]; k++)
+        inside[k] = (float)speed_of(medium, velocities[k]);
+    extend_row(medium, row);
+    if (is_surface(medium, 0))
+        row[0] = 0;
 }
 
 static void fill_root_density(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
                               float *row) {
     (void)weights;
-    const float *densities = row_of(medium, &medium->density, x, y);
-    for (int64_t z = 0; z < medium->all.hi[AXIS_Z]; z++)
-        row[z] = sqrtf(densities[node_of(medium, AXIS_Z, z)]);
+    const float *densities = window_row(medium, &medium->density, x, y);
+    for (int64_t k = 0; k < medium->domain.window_shape[AXIS_Z]; k++)
+        row[medium->window.lo[AXIS_Z] + k] = sqrtf(densities[k]);
+    extend_row(medium, row);
 }
 
 /* Adds weight (sqrt(rho / rho') - 1) to each cell, with rho' from `there`, `shift` cells deeper. */
@@ -155,10 +198,8 @@ static void fill_centre(const Medium *medium, const Weights *weights, int64_t x,
 static Status load_array(const Medium *medium, Member *member, const Slab *slab, const Array *array,
                          FillRow *fill, bool is_profile, Error *error) {
     int64_t ny = medium->all.hi[AXIS_Y], nz = medium->all.hi[AXIS_Z];
-    int64_t planes = clamp_i64(BATCH_FLOATS / (ny * nz), 1, box_length(slab->held, AXIS_X));
-    float *batch = malloc((size_t)(planes * ny * nz) * sizeof *batch);
-    if (!batch)
-        return error_set(error, STATUS_WORKER, "no host memory to load the model");
+    int64_t planes = medium->batch_planes;
+    float *batch = medium->batch;
     Status status = STATUS_OK;
     int64_t first = slab->held.lo[AXIS_X];
     for (int64_t x = first; status == STATUS_OK && x < slab->held.hi[AXIS_X]; x += planes) {
@@ -170,7 +211,6 @@ static Status load_array(const Medium *medium, Member *member, const Slab *slab,
         status = slab->backend->write(array, box, batch, error);
         member_beat(member);
     }
-    free(batch);
     return status;
 }
 

@@ -7,7 +7,8 @@
 
 typedef struct Medium Medium;
 
-MUST_CHECK Status medium_create(const Setup *setup, Medium **medium, Error *error);
+MUST_CHECK Status medium_create(const Backend *backend, const Setup *setup, Medium **medium,
+                                Error *error);
 void medium_destroy(Medium *medium);
 
 /* Takes another window, of the same shape. */

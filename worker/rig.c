@@ -59,7 +59,7 @@ Status rig_load(Rig *rig, Member *member, const Setup *setup, Error *error) {
     TRY(check_setup(member, setup, error));
     TRY(rig_unload(rig, member, error));
     rig->setup = *setup;
-    TRY(medium_create(setup, &rig->medium, error));
+    TRY(medium_create(member->backend, setup, &rig->medium, error));
     TRY(slab_create(member->backend, &setup->partition, member->index, &rig->slab, error));
     TRY(medium_load(rig->medium, member, rig->slab, error));
     TRY(member->backend->prepare(rig->slab, error));

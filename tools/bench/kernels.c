@@ -97,7 +97,7 @@ static Status read_case(const char *text, Case *job, Error *error) {
 /* Makes a few planes of random values on the host, and repeats them along x. */
 static Status fill(const Slab *slab, const Array *array, float least, float most, Error *error) {
     Box box = box_cut(slab->held, AXIS_X, 0, RANDOM_PLANES);
-    float *values = malloc((size_t)box_cells(box) * sizeof *values);
+    float *values = calloc((size_t)box_cells(box) + 1, sizeof *values);
     if (!values)
         return error_set(error, STATUS_WORKER, "no host memory");
     for (int64_t i = 0; i < box_cells(box); i++)
@@ -210,7 +210,7 @@ static Status time_rounds(const Slab *slab, Round *round, double *step_s, Error 
 }
 
 static Status measure(Slab *slab, const Case *job, const char *text, Error *error) {
-    double step_s, stream_s, cells = (double)box_cells(slab->own);
+    double step_s = 0, stream_s = 0, cells = (double)box_cells(slab->own);
     Scan scan;
     TRY(load(slab, job, error));
     TRY(time_rounds(slab, step_round, &step_s, error));

@@ -186,7 +186,8 @@ Status halo_create(Member *member, const Slab *slab, const Setup *setup, Halo **
                    Error *error) {
     Halo *made = *halo = calloc(1, sizeof *made);
     if (made)
-        made->scratch = malloc((size_t)box_cells(edge_planes(slab, SIDE_LOW, 1)) * sizeof(float));
+        made->scratch =
+            calloc((size_t)box_cells(edge_planes(slab, SIDE_LOW, 1)) + 1, sizeof(float));
     if (!made || !made->scratch)
         return error_set(error, STATUS_WORKER, "no host memory for the halos");
     made->member = member;
