@@ -39,6 +39,6 @@ void device_list_print(const DeviceList *list, FILE *stream) {
         if (!gpu->trouble[0])
             print_peers(list, gpu, stream);
     }
-    fprintf(stream, "CPU: %s, %s\n", list->cpu.name, text_count(list->cpu_threads, "thread").text);
+    fprintf(stream, "CPU: %s, %s\n", list->cpu.name, text_count(list->cpu.cores, "thread").text);
     print_details(&list->cpu, stream);
 }

@@ -132,7 +132,7 @@ struct Backend {
 };
 
 extern const Backend cpu_backend;
-/* Fills in list->cpu and list->cpu_threads, within this process's affinity and cgroup. */
+/* Fills in list->cpu, within this process's affinity and cgroup. */
 void cpu_list_devices(DeviceList *list);
 
 #if ISOFD_CUDA

@@ -24,7 +24,6 @@ typedef struct {
 
 typedef struct {
     Device cpu;
-    int32_t cpu_threads; /* that this process may use */
     int32_t gpu_count;
     char gpu_trouble[256]; /* why gpu_count is 0 */
     Device gpus[MAX_DEVICES];

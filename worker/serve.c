@@ -30,7 +30,7 @@ static Status start(Member *member, Error *error) {
 
     DeviceList host = {0};
     cpu_list_devices(&host);
-    int share = (int)clamp_i64(host.cpu_threads / launch->members, 1, MAX_LOADING_THREADS);
+    int share = (int)clamp_i64(host.cpu.cores / launch->members, 1, MAX_LOADING_THREADS);
     member->host_threads = launch->backend == BACKEND_CUDA ? share : launch->threads;
     TRY(member->backend->open(device, launch->threads, &member->device, error));
     member_expose(member, MOMENT_STARTUP, 0);

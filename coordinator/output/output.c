@@ -198,7 +198,7 @@ void output_finish_shot(ShotOutput *shot, const TeamWork *work) {
 
     wait_for_room(output);
     int64_t sharers = (count_busy(output) + 1) * max_i64(plan->peers.core_ranks, 1);
-    shot->finishing_threads = (int)max_i64(plan->devices.cpu_threads / sharers, 1);
+    shot->finishing_threads = (int)max_i64(plan->devices.cpu.cores / sharers, 1);
     ShotOutput **end = &output->finishing;
     while (*end)
         end = &(*end)->next;

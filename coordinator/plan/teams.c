@@ -70,7 +70,7 @@ static Status choose_size(Plan *plan, const DeviceShare *share, int workers, Err
 }
 
 static void choose_threads(Plan *plan) {
-    int64_t cores = max_i64(plan->devices.cpu_threads / plan->peers.core_ranks, 1);
+    int64_t cores = max_i64(plan->devices.cpu.cores / plan->peers.core_ranks, 1);
     int64_t asked = plan->settings->threads;
     plan->threads = (int32_t)(asked ? asked : max_i64(cores / plan->workers, 1));
     int64_t busy = (int64_t)plan->workers * (plan->backend == BACKEND_CPU ? plan->threads : 1);

@@ -129,5 +129,5 @@ void cpu_describe(Device *device) {
 
 void cpu_list_devices(DeviceList *list) {
     cpu_describe(&list->cpu);
-    list->cpu.cores = list->cpu_threads = (int32_t)fmax(find_limits().cores, 1);
+    list->cpu.cores = (int64_t)fmax(find_limits().cores, 1);
 }

@@ -17,8 +17,9 @@ static bool answer_probe(void) {
                      .kernels = 1U << KERNEL_PORTABLE,
                      .total_bytes = INT64_C(8) << 30,
                      .free_bytes = INT64_C(8) << 30,
+                     .cores = 1,
                      .name = "Pretend"};
-    *list = (DeviceList){.cpu = device, .cpu_threads = 1, .gpu_count = PRETENDED_GPUS};
+    *list = (DeviceList){.cpu = device, .gpu_count = PRETENDED_GPUS};
     for (device.index = 0; device.index < PRETENDED_GPUS; device.index++) {
         snprintf(device.uuid, sizeof device.uuid, "GPU-%d", 100 + device.index);
         list->gpus[device.index] = device;

@@ -262,7 +262,7 @@ static Status run(bool wants_cpu, const char *const *cases, size_t count, Error 
         count = is_cpu ? COUNT_OF(CPU_CASES) : COUNT_OF(GPU_CASES);
     }
     Device device;
-    TRY(backend->open(is_cpu ? -1 : 0, list.cpu_threads, &device, error));
+    TRY(backend->open(is_cpu ? -1 : 0, (int)list.cpu.cores, &device, error));
     printf("%s\n%-36s %8s %8s %6s %10s  %s\n", device.name, "case", "GPt/s", "stream", "ratio",
            "us a step", "kernel");
     for (size_t i = 0; i < count; i++) {

@@ -99,7 +99,7 @@ Test(memory, a_cpu_handle_is_refused_once_its_number_stands_for_another_block) {
 Test(memory, the_cpu_is_listed_with_its_cores_memory_and_kernels) {
     DeviceList *list = scratch_alloc(1, sizeof *list);
     cpu_list_devices(list);
-    cr_assert(list->cpu_threads >= 1 && list->cpu_threads <= sysconf(_SC_NPROCESSORS_ONLN));
+    cr_assert(list->cpu.cores >= 1 && list->cpu.cores <= sysconf(_SC_NPROCESSORS_ONLN));
     cr_assert(list->cpu.free_bytes > 0 && list->cpu.free_bytes <= list->cpu.total_bytes);
     cr_assert(list->cpu.index == -1 && list->cpu.name[0] && !list->cpu.trouble[0]);
     cr_assert(list->cpu.kernels & 1U << KERNEL_PORTABLE);

@@ -25,8 +25,8 @@ Mock *mock_create_list(const char *shots, int rank, int ranks, const char *const
                                                .kernels = 1 << KERNEL_PORTABLE,
                                                .total_bytes = 1LL << 40,
                                                .free_bytes = 1LL << 40,
-                                               .name = "test processor"},
-                                       .cpu_threads = 3};
+                                               .cores = 3,
+                                               .name = "test processor"}};
     Mock *mock = scratch_alloc(1, sizeof *mock);
     int count = 0;
     while (overrides[count])

@@ -16,11 +16,11 @@ static Settings *last_settings;
 static Plan *last_plan;
 
 Machine *machine(void) {
-    static Machine made = {
-        .devices = {
-            .cpu = {.index = -1, .kernels = 1U << KERNEL_PORTABLE, .free_bytes = INT64_C(64) << 30},
-            .cpu_threads = 8,
-            .gpu_trouble = "there is no driver"}};
+    static Machine made = {.devices = {.cpu = {.index = -1,
+                                               .kernels = 1U << KERNEL_PORTABLE,
+                                               .free_bytes = INT64_C(64) << 30,
+                                               .cores = 8},
+                                       .gpu_trouble = "there is no driver"}};
     return &made;
 }
 
