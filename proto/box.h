@@ -12,6 +12,19 @@ typedef struct {
     int64_t lo[AXES], hi[AXES];
 } Box;
 
+static inline char axis_letter(int axis) {
+    return "xyz"[axis];
+}
+
+/* The axes of the rows and the columns of a plane across `axis`. */
+static inline int axis_of_rows(int axis) {
+    return axis == AXIS_X ? AXIS_Y : AXIS_X;
+}
+
+static inline int axis_of_columns(int axis) {
+    return axis == AXIS_Z ? AXIS_Y : AXIS_Z;
+}
+
 static inline int64_t min_i64(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
@@ -22,6 +35,12 @@ static inline int64_t max_i64(int64_t a, int64_t b) {
 
 static inline int64_t clamp_i64(int64_t value, int64_t least, int64_t most) {
     return min_i64(max_i64(value, least), most);
+}
+
+/* For qsort. */
+static inline int compare_i64(const void *a, const void *b) {
+    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
+    return (left > right) - (left < right);
 }
 
 /* These two take a `value` that is not negative. */

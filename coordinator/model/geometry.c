@@ -91,7 +91,7 @@ static Status check_file_shape(const VolumeFile *file, const Grid *run, Error *e
     for (int axis = 0; axis < AXES && spec->grid.shape.count; axis++)
         if (spec->grid.shape.value[axis] != (double)file->grid.shape[axis]) {
             error_set(error, STATUS_INPUT, "`shape` gives %.0f nodes along %c, but %s holds %s",
-                      spec->grid.shape.value[axis], "xyz"[axis], spec -> path,
+                      spec->grid.shape.value[axis], axis_letter(axis), spec->path,
                       grid_shape_text(&file->grid).text);
             return error_hint(error, "remove `shape`%s",
                               file->has_axes ? "" : ", or correct `axes`");
@@ -111,8 +111,9 @@ static Status settle_spacing(const Settings *settings, const VolumeFile *file, G
             continue;
         error_at(error, settings_where(settings, "grid.spacing"), "grid.spacing is missing");
         if (file)
-            error_detail(error, "%s gives no spacing along %c%s%s", file->spec->path, "xyz"[axis],
-                         file -> doubt[axis][0] ? ", since " : "", file->doubt[axis]);
+            error_detail(error, "%s gives no spacing along %c%s%s", file->spec->path,
+                         axis_letter(axis), file->doubt[axis][0] ? ", since " : "",
+                         file->doubt[axis]);
         return error_hint(error, "give it in metres, such as `spacing: 10`");
     }
     return STATUS_OK;
@@ -129,13 +130,13 @@ static Status cover_file(const Settings *settings, const Grid *stored, Grid *gri
         if (!(nodes >= 1)) {
             error_at(error, settings_where(settings, "grid.origin"),
                      "grid.origin lies past the end of %s along %c", settings->velocity.path,
-                     "xyz"[axis]);
+                     axis_letter(axis));
             return error_hint(error, "remove grid.origin to start where the file does");
         }
         if (nodes > MAX_AXIS_NODES) {
             error_at(error, settings_where(settings, "grid.spacing"),
                      "it takes %.0f nodes along %c to cover %s, but the limit is %d", nodes,
-                     "xyz"[axis], settings -> velocity.path, MAX_AXIS_NODES);
+                     axis_letter(axis), settings->velocity.path, MAX_AXIS_NODES);
             return error_hint(error, "check grid.spacing and grid.origin, which are in metres");
         }
         grid->shape[axis] = (int64_t)nodes;
@@ -225,14 +226,14 @@ static void warn_of_spacing(const VolumeFile *file, const Grid *grid, const Sour
             notes_warn(notes, name,
                        "the spacing of %s along %c is taken from grid, since %s\n"
                        "  hint: check the file; `spacing` beside `file` settles it",
-                       file->spec->path, "xyz"[axis], file -> doubt[axis]);
+                       file->spec->path, axis_letter(axis), file->doubt[axis]);
             return;
         }
         if (sources[axis] == FROM_FILE && grid->spacing_m[axis] < SUSPECT_SPACING_M) {
             notes_warn(notes, name,
                        "%s gives a spacing of only %g m along %c\n"
                        "  hint: if its unit is another, give `spacing` in metres beside `file`",
-                       file->spec->path, grid->spacing_m[axis], "xyz"[axis]);
+                       file->spec->path, grid->spacing_m[axis], axis_letter(axis));
             return;
         }
     }

@@ -98,8 +98,8 @@ static json_t *list_notes(const VolumeFile *file) {
     for (int axis = 0; axis < AXES; axis++)
         if (file->doubt[axis][0]) {
             char text[sizeof file->doubt[axis] + 40];
-            snprintf(text, sizeof text, "no spacing along %c, since %s", "xyz"[axis],
-                     file -> doubt[axis]);
+            snprintf(text, sizeof text, "no spacing along %c, since %s", axis_letter(axis),
+                     file->doubt[axis]);
             json_array_append_new(notes, any_text(text));
         }
     return notes;

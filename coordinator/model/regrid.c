@@ -45,18 +45,13 @@ static double overhang(const Regrid *regrid, int axis) {
                 last_node(regrid, axis) - (double)(regrid->from->shape[axis] - 1));
 }
 
-static int compare_lengths(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 static bool has_swapped_shape(const Grid *from, const Grid *to) {
     int64_t a[AXES], b[AXES];
     memcpy(a, from->shape, sizeof a);
     memcpy(b, to->shape, sizeof b);
     bool is_same = memcmp(a, b, sizeof a) == 0;
-    qsort(a, AXES, sizeof *a, compare_lengths);
-    qsort(b, AXES, sizeof *b, compare_lengths);
+    qsort(a, AXES, sizeof *a, compare_i64);
+    qsort(b, AXES, sizeof *b, compare_i64);
     return !is_same && memcmp(a, b, sizeof a) == 0;
 }
 
@@ -67,7 +62,7 @@ static Status refuse_overhang(const VolumeFile *file, const Regrid *regrid, int 
     error_set(error, STATUS_INPUT,
               "the grid spans %.10g to %.10g m along %c, but %s covers only %.10g to %.10g m",
               start_m + regrid->first[axis] * cell_m, start_m + last_node(regrid, axis) * cell_m,
-              "xyz"[axis], file -> spec -> path, start_m,
+              axis_letter(axis), file->spec->path, start_m,
               grid_coordinate(from, axis, from->shape[axis] - 1));
     error_detail(error, "the file's shape is %s at a spacing of %s m, and the grid's %s at %s m",
                  grid_shape_text(from).text, grid_values_text(from, from->spacing_m).text,
@@ -103,7 +98,7 @@ static void tell(const VolumeFile *file, const Regrid *regrid, Quantity quantity
     for (int axis = 0; axis < AXES; axis++)
         if (overhang(regrid, axis) > SAME_NODE_CELLS)
             notes_tell(notes, name, "its edge values are continued for %.4g m along %c",
-                       overhang(regrid, axis) * from->spacing_m[axis], "xyz"[axis]);
+                       overhang(regrid, axis) * from->spacing_m[axis], axis_letter(axis));
 }
 
 Status regrid_plan(Regrid *regrid, const VolumeFile *file, const Grid *from, const Grid *to,

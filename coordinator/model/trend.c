@@ -75,10 +75,10 @@ void trend_check(const VolumeFile *file, const Volume *velocity, const Grid *gri
         notes_warn(notes, NULL,
                    "the velocity in %s trends sideways more than down: its halves differ by %.0f "
                    "m/s along %c, but by %.0f along z; its axes may be mixed up\n  hint: %s",
-                   file->spec->path, trend, "xyz"[sideways], downward, hint);
+                   file->spec->path, trend, axis_letter(sideways), downward, hint);
     else if (scrambled >= 0)
         notes_warn(notes, NULL,
                    "the velocity in %s jumps by %.0f m/s on average from node to node along %c; "
                    "its axes may be mixed up\n  hint: %s",
-                   file->spec->path, texture.roughness[scrambled], "xyz"[scrambled], hint);
+                   file->spec->path, texture.roughness[scrambled], axis_letter(scrambled), hint);
 }

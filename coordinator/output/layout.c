@@ -118,15 +118,10 @@ Status layout_remove(const char *folder, const json_t *slices, unsigned kinds, E
     return status;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
-}
-
 static void sort_and_merge(Numbers *numbers) {
     if (numbers->count == 0)
         return;
-    qsort(numbers->values, (size_t)numbers->count, sizeof *numbers->values, compare_numbers);
+    qsort(numbers->values, (size_t)numbers->count, sizeof *numbers->values, compare_i64);
     int64_t kept = 1;
     for (int64_t i = 1; i < numbers->count; i++)
         if (numbers->values[i] != numbers->values[kept - 1])

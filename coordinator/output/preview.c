@@ -14,7 +14,7 @@ static Status add_plane(const Shot *shot, int axis, const char *folder, json_t *
     PlanSlice plane = {.name = names[axis],
                        .axis = axis,
                        .node = clamp_i64(llround(node[axis]), 0, grid->shape[axis] - 1)};
-    int a = axis == AXIS_X ? AXIS_Y : AXIS_X, b = axis == AXIS_Z ? AXIS_Y : AXIS_Z;
+    int a = axis_of_rows(axis), b = axis_of_columns(axis);
     ShotSlice slice = {.slice = &plane, .axes = {a, b}, .shape = {grid->shape[a], grid->shape[b]}};
     json_array_append_new(planes, sidecar_plane(shot->plan, &slice));
     return sidecar_write_planes(shot->plan, &slice, folder, error);

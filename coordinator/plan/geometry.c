@@ -20,9 +20,9 @@ static Status refuse_outside(const Grid *grid, Where where, const char *name,
         axis++;
     error_write(error, STATUS_INPUT, where, "%s is outside the grid", name);
     error_write_detail(error, "%s %c is %.12g m, and the grid spans %.12g to %.12g m",
-                       grid->is_rotated ? "in the turned grid's own frame its" : "its", "xyz"[axis],
-                       grid -> origin_m[axis] + node[axis] * grid -> spacing_m[axis],
-                       grid -> origin_m[axis], grid_coordinate(grid, axis, grid->shape[axis] - 1));
+                       grid->is_rotated ? "in the turned grid's own frame its" : "its",
+                       axis_letter(axis), grid->origin_m[axis] + node[axis] * grid->spacing_m[axis],
+                       grid->origin_m[axis], grid_coordinate(grid, axis, grid->shape[axis] - 1));
     if (axis == AXIS_Z && node[axis] < 0)
         return error_hint(error, "z is depth in metres, and positive downwards");
     return error_hint(error, "positions are %s in metres: move the point, or change the grid",

@@ -25,10 +25,4 @@ static inline bool place_window_has_slice(const Domain *domain, const PlanSlice 
     return index >= 0 && index < domain->window_shape[slice->axis];
 }
 
-/* The axes of the rows and the columns of a slice across `axis`. */
-static inline void place_frame_axes(int axis, int axes[2]) {
-    axes[0] = axis == AXIS_X ? AXIS_Y : AXIS_X;
-    axes[1] = axis == AXIS_Z ? AXIS_Y : AXIS_Z;
-}
-
 #endif

@@ -1,7 +1,6 @@
 #include "coordinator/plan/plan.h"
 
 #include "coordinator/log.h"
-#include "coordinator/plan/place.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/plan/stages.h"
 #include "coordinator/plan/text.h"
@@ -41,11 +40,11 @@ static DiskNeed count_disk(const Plan *plan) {
     if (plan->settings->trace_formats & TRACES_SEGY && receivers > 0)
         disk.result_bytes += segy_gather_bytes(receivers, plan->timing.samples);
     for (int64_t i = 0; i < plan->slice_count; i++) {
-        int axes[2];
-        place_frame_axes(plan->slices[i].axis, axes);
+        int axis = plan->slices[i].axis;
         /* The model's plane is stored beside the frames. */
-        disk.result_bytes += (plan->slices[i].step_count + 1) * largest->window_shape[axes[0]] *
-                             largest->window_shape[axes[1]] * value_bytes;
+        disk.result_bytes += (plan->slices[i].step_count + 1) *
+                             largest->window_shape[axis_of_rows(axis)] *
+                             largest->window_shape[axis_of_columns(axis)] * value_bytes;
     }
     return disk;
 }

@@ -27,7 +27,8 @@ static void place_slices(Shot *shot) {
             continue;
         ShotSlice *placed = &shot->slices[shot->slice_count++];
         placed->slice = slice;
-        place_frame_axes(slice->axis, placed->axes);
+        placed->axes[0] = axis_of_rows(slice->axis);
+        placed->axes[1] = axis_of_columns(slice->axis);
         for (int k = 0; k < 2; k++) {
             placed->first_node[k] = shot->domain.window_first[placed->axes[k]];
             placed->shape[k] = shot->domain.window_shape[placed->axes[k]];

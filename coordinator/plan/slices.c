@@ -27,8 +27,8 @@ static Status choose_plane(const Grid *grid, const SliceSpec *spec, PlanSlice *s
     double node = taps_snap((spec->at_m - grid->origin_m[axis]) / grid->spacing_m[axis]);
     if (!(node >= 0 && node <= (double)(grid->shape[axis] - 1))) {
         error_write(error, STATUS_INPUT, spec->where,
-                    "slice %s at %c = %.12g m is outside the grid", spec->name, "xyz"[axis],
-                    spec -> at_m);
+                    "slice %s at %c = %.12g m is outside the grid", spec->name, axis_letter(axis),
+                    spec->at_m);
         return error_hint(error, "give a position from %.12g to %.12g m%s", grid->origin_m[axis],
                           grid_coordinate(grid, axis, grid->shape[axis] - 1),
                           grid->is_rotated ? ", along the turned grid's own axis" : "");
@@ -47,11 +47,6 @@ static int64_t count_frames(const Plan *plan, const SliceSpec *spec) {
     if (spec->every_s <= 0)
         return spec->step_count;
     return resample_sample_count(plan->duration_s, frame_interval_s(plan, spec));
-}
-
-static int compare_steps(const void *a, const void *b) {
-    int64_t first = *(const int64_t *)a, second = *(const int64_t *)b;
-    return (first > second) - (first < second);
 }
 
 static Status choose_frames(const Plan *plan, const SliceSpec *spec, int64_t count,
@@ -73,7 +68,7 @@ static Status choose_frames(const Plan *plan, const SliceSpec *spec, int64_t cou
         }
         ascends = ascends && (i == 0 || steps[i] > steps[i - 1]);
     }
-    qsort(steps, (size_t)count, sizeof *steps, compare_steps);
+    qsort(steps, (size_t)count, sizeof *steps, compare_i64);
     for (int64_t i = 0; i < count; i++)
         if (i == 0 || steps[i] != steps[slice->step_count - 1])
             steps[slice->step_count++] = steps[i];

@@ -111,7 +111,7 @@ static void write_survey(const Plan *plan, FILE *out) {
         label(out, "slice");
         fprintf(out, "%s: %s", slice->name, text_count(slice->step_count, "frame").text);
         if (grid->dimensions == 3)
-            fprintf(out, " at %c = %.12g m", "xyz"[slice->axis],
+            fprintf(out, " at %c = %.12g m", axis_letter(slice->axis),
                     grid_coordinate(grid, slice->axis, slice->node));
         fputc('\n', out);
     }

@@ -45,7 +45,7 @@ Status segy_check_position(const double position_m[AXES], Error *error) {
         if (!(fabs(position_m[axis]) <= MAX_COORDINATE_M)) {
             error_set(error, STATUS_INPUT,
                       "SEG-Y cannot hold the position %c = %.10g m: the limit is %g m either way",
-                      "xyz"[axis], position_m[axis], MAX_COORDINATE_M);
+                      axis_letter(axis), position_m[axis], MAX_COORDINATE_M);
             return error_hint(error, "move grid.origin nearer to zero, or write npy alone");
         }
     return STATUS_OK;

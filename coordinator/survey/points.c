@@ -106,7 +106,7 @@ static Status assign_counts(const Builder *builder, int64_t counts[AXES], Error 
             error_at(error, item->where,
                      "the grid has %" PRId64 " points along %c, but `from` and "
                      "`to` are both at %c = %.12g",
-                     counts[axis], "xyz"[axis], "xyz"[axis], item -> from_m.value[axis]);
+                     counts[axis], axis_letter(axis), axis_letter(axis), item->from_m.value[axis]);
             return error_hint(error, "make `from` and `to` opposite corners, or that count 1");
         }
     }

@@ -102,9 +102,9 @@ void assert_memory_near(State state, double tolerance) {
         const Absorber *absorber = &rig->slab->absorbers[i];
         int axis = absorber->zone.axis;
         Box box = box_intersect(absorber->zone.box, rig->slab->own);
-        assert_near(rig, scratch_format("psi across %c", "xyz"[axis]),
+        assert_near(rig, scratch_format("psi across %c", axis_letter(axis)),
                     state_array(state, &absorber->psi), rig->reference->psi[axis], box, tolerance);
-        assert_near(rig, scratch_format("zeta across %c", "xyz"[axis]),
+        assert_near(rig, scratch_format("zeta across %c", axis_letter(axis)),
                     state_array(state, &absorber->zeta), rig->reference->zeta[axis], box,
                     tolerance);
     }
