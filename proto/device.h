@@ -8,6 +8,11 @@ enum { MAX_DEVICES = 64 };
 
 typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA } BackendKind;
 
+/* As run.backend and the stored files name one that has been chosen. */
+static inline const char *backend_name(BackendKind backend) {
+    return backend == BACKEND_CUDA ? "cuda" : "cpu";
+}
+
 /* Which family of kernels steps the field. PORTABLE exists on both back ends. */
 typedef enum { KERNEL_AUTO, KERNEL_PORTABLE, KERNEL_HOPPER, KERNEL_AVX2, KERNEL_AVX512 } KernelKind;
 

@@ -4,7 +4,6 @@
 #include "coordinator/output/layout.h"
 #include "coordinator/output/manifest.h"
 #include "coordinator/output/record.h"
-#include "coordinator/output/sidecar.h"
 #include "coordinator/plan/text.h"
 
 #include <inttypes.h>
@@ -217,7 +216,7 @@ static Status tidy_for_resume(const Plan *plan, const Remains *remains, int64_t 
         return STATUS_OK;
     }
     const char *backend = stored_get_text(remains->record, "backend");
-    *on_other_backend += strcmp(backend, sidecar_backend_name(plan->backend)) != 0;
+    *on_other_backend += strcmp(backend, backend_name(plan->backend)) != 0;
     unsigned spent = remains->files.kinds & (OWN_PARTIAL | OWN_CHECKPOINT | OWN_DRAFT);
     return spent ? layout_remove(folder, remains->slices, spent, error) : STATUS_OK;
 }
@@ -237,6 +236,6 @@ Status earlier_clear(const Plan *plan, Earlier earlier, Error *error) {
     if (on_other_backend > 0)
         log_notice("%" PRId64 " of the finished shots ran on another back end than %s; the two "
                    "differ by rounding",
-                   on_other_backend, sidecar_backend_name(plan->backend));
+                   on_other_backend, backend_name(plan->backend));
     return status;
 }

@@ -1,7 +1,5 @@
 #include "coordinator/output/manifest.h"
 
-#include "coordinator/output/sidecar.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,11 +57,10 @@ static bool is_sealed(const char *bytes, size_t size) {
 }
 
 char *manifest_format(const Manifest *manifest, size_t *size) {
-    json_t *body =
-        json_pack("{sI sI ss so sO sO}", "shot", (json_int_t)manifest->shot, "step",
-                  (json_int_t)manifest->step, "backend", sidecar_backend_name(manifest->backend),
-                  "data_checksum", hex_string(manifest->data_checksum), "partials",
-                  manifest->partials, "job", manifest->job);
+    json_t *body = json_pack("{sI sI ss so sO sO}", "shot", (json_int_t)manifest->shot, "step",
+                             (json_int_t)manifest->step, "backend", backend_name(manifest->backend),
+                             "data_checksum", hex_string(manifest->data_checksum), "partials",
+                             manifest->partials, "job", manifest->job);
     json_t *root = json_pack("{so}", "checksum", hex_string(0));
     char *bytes = NULL;
     if (json_object_update_new(root, stored_create("checkpoint", body)) == 0) {
@@ -86,7 +83,7 @@ static bool read_members(const json_t *root, Manifest *manifest) {
     manifest->step = stored_get_integer(root, "step");
     manifest->job = json_incref(json_object_get(root, "job"));
     manifest->partials = json_incref(json_object_get(root, "partials"));
-    return strcmp(backend, sidecar_backend_name(manifest->backend)) == 0 && manifest->shot > 0 &&
+    return strcmp(backend, backend_name(manifest->backend)) == 0 && manifest->shot > 0 &&
            manifest->step > 0 && manifest->step <= MAX_STEPS && json_is_object(manifest->job) &&
            json_is_object(manifest->partials) &&
            read_hex(json_object_get(root, "data_checksum"), &manifest->data_checksum);

@@ -52,8 +52,8 @@ json_t *record_create(const Author *author, const Shot *shot, int64_t start_step
         json_is_array(tries) && strcmp(stored_get_text(earlier, "launch"), author->launch) == 0;
     json_t *body = json_pack(
         "{sI ss ss sf sI sI sI so so si so si so so}", "id", (json_int_t)shot->id, "status",
-        RECORD_RUNNING, "backend", sidecar_backend_name(plan->backend), "dt", plan->domain.dt_s,
-        "steps", (json_int_t)plan->asked_steps, "step", (json_int_t)start_step, "resumed_from_step",
+        RECORD_RUNNING, "backend", backend_name(plan->backend), "dt", plan->domain.dt_s, "steps",
+        (json_int_t)plan->asked_steps, "step", (json_int_t)start_step, "resumed_from_step",
         (json_int_t)start_step, "slices", slices, "launch", stored_text(author->launch),
         "coordinator", author->coordinator, "host", stored_text(author->host), "pid", (int)getpid(),
         "job", record_job(plan, shot), "tries", carries_on ? json_incref(tries) : json_array());

@@ -181,10 +181,9 @@ static void add_workers(Merge *merge, json_t *report) {
     }
     const char *backend = stored_get_text(launch, "backend");
     json_object_update_new(
-        report,
-        json_pack("{ss ss so so}", "backend",
-                  backend[0] ? backend : sidecar_backend_name(merge->plan->backend), "kernel",
-                  stored_get_text(launch, "kernel"), "workers", workers, "halo", halo));
+        report, json_pack("{ss ss so so}", "backend",
+                          backend[0] ? backend : backend_name(merge->plan->backend), "kernel",
+                          stored_get_text(launch, "kernel"), "workers", workers, "halo", halo));
 }
 
 static json_t *build_report(Merge *merge) {

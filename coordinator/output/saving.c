@@ -166,7 +166,7 @@ static Status try_checkpoint(ShotOutput *shot, int64_t step, Error *error) {
     if (status == STATUS_OK && manifest.backend != backend)
         log_notice("that checkpoint was made on the %s back end, and this run uses %s; the results "
                    "will differ from an unbroken run's by rounding",
-                   sidecar_backend_name(manifest.backend), sidecar_backend_name(backend));
+                   backend_name(manifest.backend), backend_name(backend));
     manifest_destroy(&manifest);
     return status;
 }

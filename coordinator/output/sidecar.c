@@ -10,10 +10,6 @@ static const char *const axis_names[AXES] = {"x", "y", "z"};
 
 typedef enum { FRAME_GRID, FRAME_WORLD } Frame;
 
-const char *sidecar_backend_name(BackendKind backend) {
-    return backend == BACKEND_CUDA ? "cuda" : "cpu";
-}
-
 /* Writes grid->dimensions coordinates. */
 static void convert_position(const Grid *grid, Frame frame, const double world_m[AXES],
                              double *coordinates) {
@@ -212,8 +208,7 @@ static json_t *describe_grid(const Grid *grid) {
 }
 
 json_t *sidecar_plan(const Plan *plan) {
-    const char *backend =
-        plan->backend == BACKEND_AUTO ? NULL : sidecar_backend_name(plan->backend);
+    const char *backend = plan->backend == BACKEND_AUTO ? NULL : backend_name(plan->backend);
     return json_pack("{so ss? sf sI sI so so}", "run_file", stored_text(plan->settings->path),
                      "backend", backend, "dt", plan->domain.dt_s, "steps",
                      (json_int_t)plan->asked_steps, "shot_count", (json_int_t)plan->shots.count,

@@ -31,6 +31,4 @@ json_t *sidecar_plan(const Plan *plan);
 /* Adds `sources`, and on a rotated grid `world_sources`. */
 void sidecar_add_sources(json_t *object, const Shot *shot);
 
-const char *sidecar_backend_name(BackendKind backend);
-
 #endif

@@ -123,7 +123,7 @@ static void write_survey(const Plan *plan, FILE *out) {
 
 static void write_workers(const Plan *plan, const DeviceShare *share, FILE *out) {
     label(out, "back end");
-    fputs(plan->backend == BACKEND_CUDA ? "cuda" : "cpu", out);
+    fputs(backend_name(plan->backend), out);
     if (share->reason[0])
         fprintf(out, ", since %s", share->reason);
     int used = (int)min_i64(share->count, plan->workers);
