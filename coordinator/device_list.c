@@ -1,6 +1,6 @@
 #include "coordinator/device_list.h"
 
-#include "coordinator/plan/text.h"
+#include "coordinator/wording.h"
 
 static void print_details(const Device *device, FILE *stream) {
     if (device->trouble[0]) {
@@ -8,11 +8,11 @@ static void print_details(const Device *device, FILE *stream) {
         return;
     }
     fprintf(stream,
-            "  memory: %s free of %s\n  kernels:", text_bytes((double)device->free_bytes).text,
-            text_bytes((double)device->total_bytes).text);
+            "  memory: %s free of %s\n  kernels:", wording_bytes((double)device->free_bytes).text,
+            wording_bytes((double)device->total_bytes).text);
     for (KernelKind kernel = KERNEL_PORTABLE; kernel <= KERNEL_AVX512; kernel++)
         if (device->kernels & (1U << kernel))
-            fprintf(stream, " %s", text_kernel(kernel));
+            fprintf(stream, " %s", wording_kernel(kernel));
     fputc('\n', stream);
 }
 
@@ -39,6 +39,6 @@ void device_list_print(const DeviceList *list, FILE *stream) {
         if (!gpu->trouble[0])
             print_peers(list, gpu, stream);
     }
-    fprintf(stream, "CPU: %s, %s\n", list->cpu.name, text_count(list->cpu.cores, "thread").text);
+    fprintf(stream, "CPU: %s, %s\n", list->cpu.name, wording_count(list->cpu.cores, "thread").text);
     print_details(&list->cpu, stream);
 }

@@ -3,10 +3,10 @@
 #include "coordinator/log.h"
 #include "coordinator/output/earlier.h"
 #include "coordinator/output/preview.h"
-#include "coordinator/plan/text.h"
 #include "coordinator/supervise/interrupt.h"
 #include "coordinator/supervise/probe.h"
 #include "coordinator/supervise/supervise.h"
+#include "coordinator/wording.h"
 
 #include <unistd.h>
 
@@ -63,10 +63,11 @@ static void introduce_rank(const Plan *plan) {
     log_mute(false);
     const TeamPlan *last = &plan->teams[plan->team_count - 1];
     int first_device = plan->teams[0].devices[0], last_device = last->devices[last->members - 1];
-    log_notice("%s on %s, using %s%s%s", text_count(plan->workers, "worker").text, host,
-               text_device(plan_device(plan, first_device)).text,
+    log_notice("%s on %s, using %s%s%s", wording_count(plan->workers, "worker").text, host,
+               wording_device(plan_device(plan, first_device)).text,
                first_device == last_device ? "" : " to ",
-               first_device == last_device ? "" : text_device(plan_device(plan, last_device)).text);
+               first_device == last_device ? ""
+                                           : wording_device(plan_device(plan, last_device)).text);
 }
 
 /* The run's own failure comes before one of the report's. */

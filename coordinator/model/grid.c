@@ -64,12 +64,21 @@ GridText grid_node_text(const Grid *grid, const int64_t node[AXES]) {
     return out;
 }
 
-GridText grid_values_text(const Grid *grid, const double values[AXES]) {
+static GridText list_text(const Grid *grid, const double values[AXES], int digits) {
     GridText out;
     if (grid->dimensions == 2)
-        snprintf(out.text, sizeof out.text, "[%.10g, %.10g]", values[AXIS_X], values[AXIS_Z]);
-    else
-        snprintf(out.text, sizeof out.text, "[%.10g, %.10g, %.10g]", values[AXIS_X], values[AXIS_Y],
+        snprintf(out.text, sizeof out.text, "[%.*g, %.*g]", digits, values[AXIS_X], digits,
                  values[AXIS_Z]);
+    else
+        snprintf(out.text, sizeof out.text, "[%.*g, %.*g, %.*g]", digits, values[AXIS_X], digits,
+                 values[AXIS_Y], digits, values[AXIS_Z]);
     return out;
+}
+
+GridText grid_values_text(const Grid *grid, const double values[AXES]) {
+    return list_text(grid, values, 10);
+}
+
+GridText grid_exact_text(const Grid *grid, const double values[AXES]) {
+    return list_text(grid, values, 15);
 }

@@ -53,5 +53,7 @@ typedef struct {
 GridText grid_shape_text(const Grid *grid);
 GridText grid_node_text(const Grid *grid, const int64_t node[AXES]);
 GridText grid_values_text(const Grid *grid, const double values[AXES]);
+/* The same with every digit that a run file can have given. Stored facts depend on its form. */
+GridText grid_exact_text(const Grid *grid, const double values[AXES]);
 
 #endif

@@ -4,7 +4,7 @@
 #include "coordinator/output/layout.h"
 #include "coordinator/output/manifest.h"
 #include "coordinator/output/record.h"
-#include "coordinator/plan/text.h"
+#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -175,10 +175,11 @@ Status earlier_check_room(const Plan *plan, const Leftovers *leftovers, Error *e
     if (room.results <= room.free)
         return STATUS_OK;
     error_set(error, STATUS_OUTPUT, "not enough disk space in %s: the run needs %s, and %s is free",
-              plan->settings->directory, text_bytes(room.results).text, text_bytes(room.free).text);
+              plan->settings->directory, wording_bytes(room.results).text,
+              wording_bytes(room.free).text);
     error_detail(error, "each shot leaves %s, and takes %s more while it runs",
-                 text_bytes((double)plan->disk.result_bytes).text,
-                 text_bytes((double)plan->disk.spool_bytes).text);
+                 wording_bytes((double)plan->disk.result_bytes).text,
+                 wording_bytes((double)plan->disk.spool_bytes).text);
     return error_hint(error, "make room, set output.directory to another disk, or ask for fewer "
                              "frames, receivers or shots");
 }
@@ -189,7 +190,7 @@ void earlier_check_checkpoint_room(const Plan *plan, const Leftovers *leftovers)
         log_warning("%s has room for the results but not for checkpoints, which take %s; the run "
                     "fails if it lasts long enough to need them\n"
                     "  hint: make room, or set run.checkpoint_interval to 0",
-                    plan->settings->directory, text_bytes(room.checkpoints).text);
+                    plan->settings->directory, wording_bytes(room.checkpoints).text);
 }
 
 /* The record goes last, since it names the slices, and whatever stays must not be resumable. */

@@ -1,6 +1,6 @@
 #include "coordinator/log.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/plan/text.h"
+#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,13 +16,13 @@ static Status take_named_gpus(const Plan *plan, DeviceShare *share, Error *error
         if (index < 0 || index >= plan->devices.gpu_count) {
             error_write(error, STATUS_INPUT, where,
                         "run.devices names GPU %" PRId64 ", but this machine shows %s", index,
-                        text_count(plan->devices.gpu_count, "GPU").text);
+                        wording_count(plan->devices.gpu_count, "GPU").text);
             return error_hint(error, "they are numbered from 0: see isofd-coord --devices");
         }
         const Device *gpu = &plan->devices.gpus[index];
         if (gpu->trouble[0]) {
-            error_write(error, STATUS_INPUT, where, "%s cannot be used: %s", text_device(gpu).text,
-                        gpu->trouble);
+            error_write(error, STATUS_INPUT, where, "%s cannot be used: %s",
+                        wording_device(gpu).text, gpu->trouble);
             return error_hint(error, "take it out of run.devices");
         }
         share->indices[share->count++] = (int32_t)index;
@@ -34,7 +34,7 @@ static void take_working_gpus(const Plan *plan, DeviceShare *share) {
     for (int index = 0; index < plan->devices.gpu_count; index++) {
         const Device *gpu = &plan->devices.gpus[index];
         if (gpu->trouble[0])
-            log_warning("%s is left out: %s", text_device(gpu).text, gpu->trouble);
+            log_warning("%s is left out: %s", wording_device(gpu).text, gpu->trouble);
         else
             share->indices[share->count++] = index;
     }
@@ -83,8 +83,8 @@ static Status check_kernel(const Plan *plan, const DeviceShare *share, Error *er
         if (device->kernels & (1U << kernel))
             continue;
         error_write(error, STATUS_INPUT, settings_where(plan->settings, "run.kernel"),
-                    "run.kernel is %s, which %s cannot run", text_kernel(kernel),
-                    text_device(device).text);
+                    "run.kernel is %s, which %s cannot run", wording_kernel(kernel),
+                    wording_device(device).text);
         return error_hint(error, "remove it to have it chosen, or change run.backend");
     }
     return STATUS_OK;

@@ -1,5 +1,5 @@
 #include "coordinator/plan/stages.h"
-#include "coordinator/plan/text.h"
+#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -20,7 +20,7 @@ static void add_checksum(Plan *plan, const char *name, int64_t count, const char
     if (count == 0)
         add(plan, name, "none");
     else
-        add(plan, name, "%s with checksum %016" PRIx64, text_count(count, noun).text, hash);
+        add(plan, name, "%s with checksum %016" PRIx64, wording_count(count, noun).text, hash);
 }
 
 static void add_volume(Plan *plan, const char *name, const Volume *volume, const char *unit) {
@@ -85,12 +85,12 @@ void facts_list(Plan *plan) {
     const Settings *settings = plan->settings;
     const Grid *grid = &plan->model->grid;
     add(plan, "grid.shape", "%s", grid_shape_text(grid).text);
-    add(plan, "grid.spacing", "%s m", text_axes(grid, grid->spacing_m).text);
+    add(plan, "grid.spacing", "%s m", grid_exact_text(grid, grid->spacing_m).text);
     if (grid->is_rotated)
         add(plan, "grid.origin", "%s m, turned by %.9f degrees",
-            text_axes(grid, grid->origin_m).text, grid_rotation_degrees(grid));
+            grid_exact_text(grid, grid->origin_m).text, grid_rotation_degrees(grid));
     else
-        add(plan, "grid.origin", "%s m", text_axes(grid, grid->origin_m).text);
+        add(plan, "grid.origin", "%s m", grid_exact_text(grid, grid->origin_m).text);
     add(plan, "grid.order", "%d", plan->domain.order);
     add_volume(plan, "model.velocity", &plan->model->velocity, "m/s");
     add_volume(plan, "model.density", &plan->model->density, "kg/m3");
@@ -109,7 +109,7 @@ void facts_list(Plan *plan) {
     add(plan, "time.dispersion_correction", "%s",
         plan->timing.correct_dispersion ? "true" : "false");
     add(plan, "output.traces", plan->timing.samples ? "%s at an interval of %.15g s" : "none",
-        text_count(plan->timing.samples, "sample").text, plan->timing.interval_s);
+        wording_count(plan->timing.samples, "sample").text, plan->timing.interval_s);
     static const char *const FORMATS[] = {"none", "npy", "segy", "npy, segy"};
     add(plan, "output.traces.formats", "%s",
         FORMATS[plan->timing.samples ? settings->trace_formats & (TRACES_NPY | TRACES_SEGY) : 0]);

@@ -1,7 +1,7 @@
 #include "coordinator/plan/fit.h"
 
-#include "coordinator/plan/text.h"
 #include "coordinator/survey/taps.h"
+#include "coordinator/wording.h"
 
 #include <inttypes.h>
 
@@ -98,11 +98,11 @@ static Status refuse_shortage(const Plan *plan, const Partition *partition, cons
     bool is_shared = plan->team_count > 1 || plan->peers.host_ranks > 1;
     error_write(error, STATUS_INPUT, settings_where(settings, "grid.shape"),
                 "the job does not fit: a shot needs %s of memory on %s, and %s is free%s",
-                text_bytes(demand->needed_bytes).text, text_device(demand->device).text,
-                text_bytes(demand->free_bytes).text, is_shared ? " for each team" : "");
+                wording_bytes(demand->needed_bytes).text, wording_device(demand->device).text,
+                wording_bytes(demand->free_bytes).text, is_shared ? " for each team" : "");
     error_write_detail(error, "it has %.4g cells with its absorbing layers, split over %s%s",
                        (double)box_cells(domain_box(&partition->domain)),
-                       text_count(partition->members, "worker").text,
+                       wording_count(partition->members, "worker").text,
                        partition->steps_per_pass == 2 ? ", at two steps a pass" : "");
     if (partition->steps_per_pass == 2)
         return error_hint(error, "remove run.steps_per_pass: one step a pass needs less");

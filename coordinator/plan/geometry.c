@@ -1,6 +1,5 @@
 #include "coordinator/plan/place.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/plan/text.h"
 #include "coordinator/segy/gather.h"
 
 #include <inttypes.h>
@@ -11,7 +10,7 @@ enum { MAX_SOURCE_POSITIONS = 20000000, MAX_OTHERS_NAMED = 4 };
 
 typedef struct {
     char text[400];
-} Phrase;
+} Culprit;
 
 static Status refuse_outside(const Grid *grid, Where where, const char *name,
                              const double node[AXES], Error *error) {
@@ -44,7 +43,7 @@ static Status refuse_off_node(const Grid *grid, Where where, const char *name,
     grid_position(grid, nearest, nearest_m);
     error_write(error, STATUS_INPUT, where, "%s is not on a node, as source.mode set needs", name);
     return error_hint(error, "use the nearest node, %s, or source.mode add",
-                      text_axes(grid, nearest_m).text);
+                      grid_exact_text(grid, nearest_m).text);
 }
 
 typedef enum { FLAW_NONE, FLAW_OUTSIDE, FLAW_ON_SURFACE, FLAW_OFF_NODE } Flaw;
@@ -62,21 +61,22 @@ static Flaw find_flaw(const Plan *plan, const double position_m[AXES], bool need
 }
 
 /* Tests point `index` of a list. Where it has a flaw, `name` says which point that is. */
-typedef Flaw PointTest(const Plan *plan, int64_t index, double node[AXES], Phrase *name);
+typedef Flaw PointTest(const Plan *plan, int64_t index, double node[AXES], Culprit *name);
 
-static void name_point(const Plan *plan, const PointList *list, int64_t index, Phrase *name) {
+static void name_point(const Plan *plan, const PointList *list, int64_t index, Culprit *name) {
     if (name)
         snprintf(name->text, sizeof name->text, "%s",
                  points_name(list, index, plan->model->grid.dimensions).text);
 }
 
-static Flaw test_receiver(const Plan *plan, int64_t index, double node[AXES], Phrase *name) {
+static Flaw test_receiver(const Plan *plan, int64_t index, double node[AXES], Culprit *name) {
     name_point(plan, &plan->receivers, index, name);
     return find_flaw(plan, plan->receivers.points[index].position_m, false, node);
 }
 
 /* Only its depth is the same in every shot. Sideways it may leave the grid, and is then dead. */
-static Flaw test_moving_receiver(const Plan *plan, int64_t index, double node[AXES], Phrase *name) {
+static Flaw test_moving_receiver(const Plan *plan, int64_t index, double node[AXES],
+                                 Culprit *name) {
     double position_m[AXES];
     memcpy(position_m, plan->model->grid.origin_m, sizeof position_m);
     position_m[AXIS_Z] = plan->streamer.points[index].position_m[AXIS_Z];
@@ -84,7 +84,7 @@ static Flaw test_moving_receiver(const Plan *plan, int64_t index, double node[AX
     return find_flaw(plan, position_m, false, node);
 }
 
-static Flaw test_shot(const Plan *plan, int64_t index, double node[AXES], Phrase *name) {
+static Flaw test_shot(const Plan *plan, int64_t index, double node[AXES], Culprit *name) {
     const Grid *grid = &plan->model->grid;
     for (int64_t source = 0; source < plan->source_count; source++) {
         double position_m[AXES];
@@ -95,10 +95,10 @@ static Flaw test_shot(const Plan *plan, int64_t index, double node[AXES], Phrase
         if (name && plan->settings->array_count > 0)
             snprintf(name->text, sizeof name->text,
                      "element %" PRId64 " of source.array, at %s in shot %" PRId64 ",", source + 1,
-                     text_axes(grid, position_m).text, index + 1);
+                     grid_exact_text(grid, position_m).text, index + 1);
         else if (name && plan->shots.count == 1)
             snprintf(name->text, sizeof name->text, "the source at %s",
-                     text_axes(grid, position_m).text);
+                     grid_exact_text(grid, position_m).text);
         else
             name_point(plan, &plan->shots, index, name);
         return flaw;
@@ -132,7 +132,7 @@ static Status check_points(const Plan *plan, const PointList *list, PointTest *t
         double node[AXES];
         if (test(plan, i, node, NULL) == FLAW_NONE)
             continue;
-        Phrase name;
+        Culprit name;
         Flaw flaw = test(plan, i, node, &name);
         Where where = points_where(list, i);
         Status status = flaw == FLAW_OUTSIDE ? refuse_outside(grid, where, name.text, node, error)

@@ -3,8 +3,8 @@
 #include "coordinator/log.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/plan/text.h"
 #include "coordinator/segy/gather.h"
+#include "coordinator/wording.h"
 #include "proto/checkpoint.h"
 
 #include <stdlib.h>
@@ -57,11 +57,11 @@ static void advise(const Plan *plan) {
         domain->layer_width < SAFE_LAYER_WIDTH)
         log_warning("absorbing layers of %s can grow without bound where the density "
                     "varies near the edge\n  hint: use a boundary.width of %d or more",
-                    text_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
+                    wording_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
     else if (domain->layer_width > 0 && domain->layer_width < USEFUL_LAYER_WIDTH)
         log_warning("absorbing layers of %s are too thin to keep the edges from reflecting\n"
                     "  hint: use a boundary.width of %d or more",
-                    text_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
+                    wording_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
     if (plan->receiver_count == 0 && plan->slice_count == 0)
         log_warning("the run records nothing\n  hint: add receivers or output.slices");
 }

@@ -2,7 +2,6 @@
 
 #include "coordinator/plan/place.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/plan/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -58,7 +57,7 @@ Status shot_create(const Plan *plan, int64_t id, Shot **made, Error *error) {
     }
     memcpy(shot->position_m, position_m, sizeof shot->position_m);
     snprintf(shot->fact.value, sizeof shot->fact.value, "%s",
-             text_axes(&plan->model->grid, position_m).text);
+             grid_exact_text(&plan->model->grid, position_m).text);
     for (int64_t source = 0; source < shot->source_count; source++)
         place_source(plan, position_m, source, shot->sources_m + source * AXES);
     place_receivers(shot);

@@ -2,7 +2,7 @@
 #include "coordinator/plan/fit.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/plan/text.h"
+#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,15 +24,17 @@ static void write_grid(const Plan *plan, FILE *out) {
         last_m[axis] = round(last_m[axis] * 100) / 100;
     label(out, "grid");
     fprintf(out, "%s nodes (%dD), spacing %s m, order %d\n", grid_shape_text(grid).text,
-            grid->dimensions, text_axes(grid, grid->spacing_m).text, plan->domain.order);
+            grid->dimensions, grid_exact_text(grid, grid->spacing_m).text, plan->domain.order);
     label(out, "extent");
-    fprintf(out, "%s to %s m", text_axes(grid, grid->origin_m).text, text_axes(grid, last_m).text);
+    fprintf(out, "%s to %s m", grid_exact_text(grid, grid->origin_m).text,
+            grid_exact_text(grid, last_m).text);
     if (grid->is_rotated)
         fprintf(out, ", turned by %.6g degrees", grid_rotation_degrees(grid));
     fputc('\n', out);
     label(out, "boundary");
     if (plan->domain.layer_width > 0)
-        fprintf(out, "absorbing layers of %s", text_count(plan->domain.layer_width, "cell").text);
+        fprintf(out, "absorbing layers of %s",
+                wording_count(plan->domain.layer_width, "cell").text);
     else
         fputs("none: the edges reflect", out);
     fputs(plan->domain.free_surface ? "; a free surface on top\n" : "\n", out);
@@ -72,7 +74,7 @@ static void write_time(const Plan *plan, FILE *out) {
     fprintf(out, "dt %.9g s (%sstable up to %g s), %s to %.9g s", plan->domain.dt_s,
             plan->settings->dt_s > 0 ? "" : "automatic; ",
             sampling_round_down(plan->model->stable_dt_s, 4),
-            text_count(plan->asked_steps, "step").text, plan->duration_s);
+            wording_count(plan->asked_steps, "step").text, plan->duration_s);
     if (plan->steps > plan->asked_steps)
         fprintf(out, ", and %" PRId64 " more for the ends of the traces",
                 plan->steps - plan->asked_steps);
@@ -93,23 +95,23 @@ static void write_survey(const Plan *plan, FILE *out) {
     fprintf(out, "%" PRId64, plan->chosen.count);
     if (plan->chosen.count < plan->shots.count)
         fprintf(out, " of %" PRId64, plan->shots.count);
-    fprintf(out, ", with %s%s, mode %s\n", text_count(plan->source_count, "source").text,
+    fprintf(out, ", with %s%s, mode %s\n", wording_count(plan->source_count, "source").text,
             plan->chosen.count > 1 ? " each" : "",
             plan->settings->source_mode == SOURCE_SET ? "set" : "add");
     if (plan->receiver_count > 0) {
         label(out, "traces");
-        fputs(text_count(plan->receiver_count, "receiver").text, out);
+        fputs(wording_count(plan->receiver_count, "receiver").text, out);
         if (plan->streamer.count > 0)
             fprintf(out, " (%" PRId64 " moving)", plan->streamer.count);
         fprintf(out, ", %s at %g s, dispersion correction %s\n",
-                text_count(plan->timing.samples, "sample").text, plan->timing.interval_s,
+                wording_count(plan->timing.samples, "sample").text, plan->timing.interval_s,
                 plan->timing.correct_dispersion ? "on" : "off");
     }
     const Grid *grid = &plan->model->grid;
     for (int64_t i = 0; i < min_i64(plan->slice_count, MAX_SLICES_LISTED); i++) {
         const PlanSlice *slice = &plan->slices[i];
         label(out, "slice");
-        fprintf(out, "%s: %s", slice->name, text_count(slice->step_count, "frame").text);
+        fprintf(out, "%s: %s", slice->name, wording_count(slice->step_count, "frame").text);
         if (grid->dimensions == 3)
             fprintf(out, " at %c = %.12g m", axis_letter(slice->axis),
                     grid_coordinate(grid, slice->axis, slice->node));
@@ -129,12 +131,12 @@ static void write_workers(const Plan *plan, const DeviceShare *share, FILE *out)
     int used = (int)min_i64(share->count, plan->workers);
     for (int i = 0; i < used && plan->backend == BACKEND_CUDA; i++)
         fprintf(out, "%s%s", i ? ", " : " on ",
-                text_device(plan_device(plan, share->indices[i])).text);
+                wording_device(plan_device(plan, share->indices[i])).text);
     fputc('\n', out);
     label(out, "workers");
     fprintf(out, "%d", plan->workers);
     if (plan->backend == BACKEND_CPU)
-        fprintf(out, ", with %s%s", text_count(plan->threads, "thread").text,
+        fprintf(out, ", with %s%s", wording_count(plan->threads, "thread").text,
                 plan->workers > 1 ? " each" : "");
     if (plan->team_count > 1)
         fprintf(out, ", in %d teams of %d that run side by side", plan->team_count,
@@ -167,19 +169,19 @@ static void write_slabs(const Plan *plan, FILE *out) {
     fprintf(out, "%s%s\n", reason ? "one step a pass, since " : "two steps a pass",
             reason ? reason : "");
     label(out, "memory");
-    fprintf(out, "%s for each worker, of %s free\n", text_bytes(most_bytes).text,
-            text_bytes(least_free_bytes).text);
+    fprintf(out, "%s for each worker, of %s free\n", wording_bytes(most_bytes).text,
+            wording_bytes(least_free_bytes).text);
 }
 
 static void write_disk(const Plan *plan, FILE *out) {
     const DiskNeed *disk = &plan->disk;
     label(out, "disk");
     fprintf(out, "%s of results in %s; for each running shot,",
-            text_bytes((double)disk->result_bytes * (double)plan->chosen.count).text,
+            wording_bytes((double)disk->result_bytes * (double)plan->chosen.count).text,
             plan->settings->directory);
     if (disk->spool_bytes > 0)
-        fprintf(out, " %s of raw traces and", text_bytes((double)disk->spool_bytes).text);
-    fprintf(out, " checkpoints of %s\n", text_bytes((double)disk->checkpoint_bytes).text);
+        fprintf(out, " %s of raw traces and", wording_bytes((double)disk->spool_bytes).text);
+    fprintf(out, " checkpoints of %s\n", wording_bytes((double)disk->checkpoint_bytes).text);
 }
 
 Status summary_write(Plan *plan, const DeviceShare *share, Error *error) {

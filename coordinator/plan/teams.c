@@ -1,7 +1,7 @@
 #include "coordinator/log.h"
 #include "coordinator/plan/fit.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/plan/text.h"
+#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -76,7 +76,7 @@ static void choose_threads(Plan *plan) {
     int64_t busy = (int64_t)plan->workers * (plan->backend == BACKEND_CPU ? plan->threads : 1);
     if (busy > cores)
         log_notice("the workers' %" PRId64 " threads share %s, which slows them%s", busy,
-                   text_count(cores, "core").text,
+                   wording_count(cores, "core").text,
                    plan->peers.ranks > 1 ? "\n  hint: give each rank more cores, as with mpirun "
                                            "--bind-to none or srun --cpus-per-task"
                                          : "");
@@ -101,8 +101,8 @@ Status teams_form(Plan *plan, const DeviceShare *share, Error *error) {
         TRY(choose_size(plan, share, (int)workers, error));
     if (plan->workers < workers)
         log_notice("only %d of the %" PRId64 " workers are started: %s of %d, for %s",
-                   plan->workers, workers, text_count(plan->team_count, "team").text,
-                   plan->team_size, text_count(shots_expected(plan), "shot").text);
+                   plan->workers, workers, wording_count(plan->team_count, "team").text,
+                   plan->team_size, wording_count(shots_expected(plan), "shot").text);
     choose_threads(plan);
     return STATUS_OK;
 }

@@ -1,8 +1,8 @@
 #include "coordinator/supervise/crew.h"
 
 #include "coordinator/log.h"
-#include "coordinator/plan/text.h"
 #include "coordinator/supervise/interrupt.h"
+#include "coordinator/wording.h"
 #include "proto/clock.h"
 
 #include <math.h>
@@ -46,7 +46,7 @@ static Status check_file_size_limit(int members, Error *error) {
         return STATUS_OK;
     error_set(error, STATUS_OUTPUT,
               "cannot make the workers' shared memory of %s: files are limited to %s",
-              text_bytes((double)bytes).text, text_bytes((double)limit.rlim_cur).text);
+              wording_bytes((double)bytes).text, wording_bytes((double)limit.rlim_cur).text);
     return error_hint(error, "raise `ulimit -f`, which applies to shared memory too");
 }
 

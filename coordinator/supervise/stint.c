@@ -1,7 +1,7 @@
 #include "coordinator/supervise/stint.h"
 
 #include "coordinator/log.h"
-#include "coordinator/plan/text.h"
+#include "coordinator/wording.h"
 #include "proto/checkpoint.h"
 #include "proto/clock.h"
 
@@ -109,7 +109,7 @@ static void tell_of_checkpoint(const Stint *stint) {
         return;
     log_notice("shot %" PRId64 ": wrote a checkpoint of step %" PRId64 ", %s in %.2f s",
                stint->shot->id, stint->saved_step,
-               text_bytes((double)checkpoint_bytes(&stint->shot->domain)).text,
+               wording_bytes((double)checkpoint_bytes(&stint->shot->domain)).text,
                stint->saved_s - stint->held_s);
 }
 

@@ -179,12 +179,9 @@ static void say_where(const Team *team, const int64_t cell[AXES], Fault *fault) 
         fraction[axis] = (double)node[axis];
     }
     grid_position(grid, fraction, position_m);
-    char north[48] = "";
-    if (grid->dimensions == 3)
-        snprintf(north, sizeof north, "%.10g, ", position_m[AXIS_Y]);
     bool is_inside = box_contains(window, box_of_cell(cell[AXIS_X], cell[AXIS_Y], cell[AXIS_Z]));
-    blame_add_detail(fault, "one such cell is at [%.10g, %s%.10g] m, node %s%s", position_m[AXIS_X],
-                     north, position_m[AXIS_Z], grid_node_text(grid, node).text,
+    blame_add_detail(fault, "one such cell is at %s m, node %s%s",
+                     grid_values_text(grid, position_m).text, grid_node_text(grid, node).text,
                      is_inside ? "" : ", in the absorbing layer");
 }
 

@@ -3,6 +3,7 @@
 #include "coordinator/log.h"
 #include "coordinator/survey/heading.h"
 #include "coordinator/survey/search.h"
+#include "coordinator/wording.h"
 
 #include <string.h>
 
@@ -121,8 +122,8 @@ static Status take_header(const Search *search, const Row *header, const Row *fi
 
 static Status refuse_count(const Search *search, const Row *data, Error *error) {
     int numbers = count_numbers(data);
-    error_at(error, where_of(search, data), "this row has %d number%s, but a %s has %d", numbers,
-             numbers == 1 ? "" : "s", search->request->noun, search->required);
+    error_at(error, where_of(search, data), "this row has %s, but a %s has %d",
+             wording_count(numbers, "number").text, search->request->noun, search->required);
     if (numbers > search->required)
         error_detail(error, "without a header, there is no telling which of them are meant");
     for (int i = data->count - 1; i >= 0 && numbers < search->required; i--)

@@ -1,6 +1,7 @@
 #include "coordinator/survey/points.h"
 
 #include "coordinator/survey/table.h"
+#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -59,8 +60,8 @@ static void add_point(Builder *builder, const double position_m[AXES], int64_t p
 static Status check_dimensions(const Builder *builder, Triple position, Error *error) {
     if (position.count == builder->dimensions)
         return STATUS_OK;
-    error_at(error, item_of(builder)->where, "a %s has %d coordinate%s here, but the grid is %dD",
-             builder->list->noun, position.count, position.count == 1 ? "" : "s",
+    error_at(error, item_of(builder)->where, "a %s has %s here, but the grid is %dD",
+             builder->list->noun, wording_count(position.count, "coordinate").text,
              builder->dimensions);
     return error_hint(error, "write it as %s", builder->dimensions == 3 ? "[x, y, z]" : "[x, z]");
 }
@@ -112,8 +113,8 @@ static Status assign_counts(const Builder *builder, int64_t counts[AXES], Error 
     }
     if (fits)
         return STATUS_OK;
-    error_at(error, item->where, "the grid has %d count%s, but its corners differ along %d ax%s",
-             written, written == 1 ? "" : "s", spanned, spanned == 1 ? "is" : "es");
+    error_at(error, item->where, "the grid has %s, but its corners differ along %d ax%s",
+             wording_count(written, "count").text, spanned, spanned == 1 ? "is" : "es");
     return error_hint(error, "give one count for each axis along which `from` and `to` differ");
 }
 
