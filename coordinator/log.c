@@ -26,28 +26,28 @@ static void print(const char *kind, const char *text) {
                 text, state.progress);
 }
 
-void log_notice(const char *format, ...) {
+static void say(bool is_warning, const char *format, va_list arguments) {
     char text[MESSAGE_BYTES];
-    va_list arguments;
-    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     pthread_mutex_lock(&state.lock);
-    print("", text);
+    print(is_warning ? "warning: " : "", text);
+    if (is_warning && state.kept_count < MAX_KEPT_WARNINGS)
+        memcpy(state.kept[state.kept_count++], text, strlen(text) + 1);
     pthread_mutex_unlock(&state.lock);
 }
 
-void log_warning(const char *format, ...) {
-    char text[MESSAGE_BYTES];
+void log_notice(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    say(false, format, arguments);
     va_end(arguments);
-    pthread_mutex_lock(&state.lock);
-    print("warning: ", text);
-    if (state.kept_count < MAX_KEPT_WARNINGS)
-        memcpy(state.kept[state.kept_count++], text, strlen(text) + 1);
-    pthread_mutex_unlock(&state.lock);
+}
+
+void log_warning(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    say(true, format, arguments);
+    va_end(arguments);
 }
 
 void log_warning_from(const Error *error) {

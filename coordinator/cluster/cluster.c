@@ -1,13 +1,13 @@
 #include "coordinator/cluster/cluster.h"
 
 #include "coordinator/cluster/plugin.h"
+#include "coordinator/output/output.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -88,11 +88,8 @@ static Status join(Cluster *cluster, long launched, Error *error) {
     cluster->words = calloc((size_t)cluster->ranks, sizeof *cluster->words);
     if (!cluster->words)
         return error_set(error, STATUS_INPUT, "there is not enough memory for the list of ranks");
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
     Word mine = {0};
-    snprintf(mine.launch, sizeof mine.launch, "%lld.%09ld-%d", (long long)now.tv_sec, now.tv_nsec,
-             (int)getpid());
+    output_name_launch(mine.launch, sizeof mine.launch);
     memcpy(cluster->launch, exchange(cluster, mine)[0].launch, sizeof cluster->launch);
     return STATUS_OK;
 }

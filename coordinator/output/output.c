@@ -16,16 +16,19 @@
 /* Small shots are bound by the wait for each sync, so several are finished side by side. */
 enum { SMALL_SPOOL_BYTES = 1 << 26, SMALL_SHOTS_AT_ONCE = 8, WANTED_OPEN_FILES = 1 << 16 };
 
-static Author make_author(const Plan *plan, const char *launch) {
-    Author author = {.coordinator = plan->peers.rank};
+void output_name_launch(char *name, size_t size) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
+    snprintf(name, size, "%lld.%09ld-%d", (long long)now.tv_sec, now.tv_nsec, (int)getpid());
+}
+
+static Author make_author(const Plan *plan, const char *launch) {
+    Author author = {.coordinator = plan->peers.rank};
     gethostname(author.host, sizeof author.host - 1);
     if (launch)
         snprintf(author.launch, sizeof author.launch, "%s", launch);
     else
-        snprintf(author.launch, sizeof author.launch, "%lld.%09ld-%d", (long long)now.tv_sec,
-                 now.tv_nsec, (int)getpid());
+        output_name_launch(author.launch, sizeof author.launch);
     return author;
 }
 

@@ -27,6 +27,9 @@ typedef struct {
     const char *launch;
 } OutputOptions;
 
+/* A name that no other launch has. */
+void output_name_launch(char *name, size_t size);
+
 /* Locks the chosen shots, then refuses (STATUS_INPUT), keeps or removes their earlier results, and
  * checks the disk (STATUS_OUTPUT). A refusal changes no result. Borrows the plan. */
 MUST_CHECK Status output_open(const Plan *plan, const OutputOptions *options, Output **output,
