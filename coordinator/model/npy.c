@@ -179,7 +179,8 @@ Status npy_load(const char *path, int64_t max_count, NpyHeader *header, double *
     return status;
 }
 
-void npy_format_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *shape) {
+static void format_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *shape,
+                          const char *is_fortran_order) {
     char lengths[64] = "";
     for (int axis = 0; axis < rank; axis++) {
         size_t used = strlen(lengths);
@@ -188,8 +189,8 @@ void npy_format_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *s
     }
     char dictionary[2 * NPY_HEADER_BYTES];
     int length = snprintf(dictionary, sizeof dictionary,
-                          "{'descr': '<f4', 'fortran_order': False, 'shape': (%s%s), }", lengths,
-                          rank == 1 ? "," : "");
+                          "{'descr': '<f4', 'fortran_order': %s, 'shape': (%s%s), }",
+                          is_fortran_order, lengths, rank == 1 ? "," : "");
     const char version_and_length[] = {1, 0, NPY_HEADER_BYTES - SHORT_PREAMBLE, 0};
     memset(header, ' ', NPY_HEADER_BYTES);
     memcpy(header, MAGIC, MAGIC_BYTES);
@@ -197,4 +198,12 @@ void npy_format_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *s
     memcpy(header + SHORT_PREAMBLE, dictionary,
            (size_t)min_i64(length, NPY_HEADER_BYTES - SHORT_PREAMBLE));
     header[NPY_HEADER_BYTES - 1] = '\n';
+}
+
+void npy_format_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *shape) {
+    format_header(header, rank, shape, "False");
+}
+
+void npy_format_fortran_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *shape) {
+    format_header(header, rank, shape, "True");
 }

@@ -31,5 +31,7 @@ MUST_CHECK Status npy_load(const char *path, int64_t max_count, NpyHeader *heade
 /* The header of a little-endian float32 array in C order, of rank 1 to 3. Its size never changes,
  * so it can be written again as a file grows. */
 void npy_format_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *shape);
+/* The same for an array whose first index is the fastest. */
+void npy_format_fortran_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *shape);
 
 #endif

@@ -31,7 +31,7 @@ const char *quantity_name(Quantity quantity) {
     return QUANTITIES[quantity].name;
 }
 
-const char *unit_name(Unit unit) {
+static const char *unit_name(Unit unit) {
     return UNITS[unit].name;
 }
 

@@ -11,7 +11,6 @@ const char *quantity_name(Quantity quantity);
 
 /* The unit of the values: the settings', else that which `file` (or NULL) names. */
 Unit quantity_unit(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file);
-const char *unit_name(Unit unit);
 double unit_scale(Unit unit); /* to m/s or kg/m3 */
 
 /* Refuses a value that is not finite and positive, naming its node, and values that seem to be in

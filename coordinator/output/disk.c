@@ -62,7 +62,8 @@ Status disk_sync_folder(const char *folder, Error *error) {
     return status;
 }
 
-Status disk_create(const char *path, int *fd, Error *error) {
+/* Open for reading and writing, in the place of any other. A link is replaced, not followed. */
+static Status create_anew(const char *path, int *fd, Error *error) {
     int flags = O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC;
     *fd = open(path, flags, 0666);
     if (*fd < 0 && errno == EEXIST && unlink(path) == 0)
@@ -107,7 +108,7 @@ Status draft_create(Draft *draft, const char *final_path, Error *error) {
     snprintf(draft->final_path.text, sizeof draft->final_path.text, "%s", final_path);
     draft->path = draft_path_of(final_path);
     draft->is_open = false;
-    TRY(disk_create(draft->path.text, &draft->fd, error));
+    TRY(create_anew(draft->path.text, &draft->fd, error));
     draft->is_open = true;
     return STATUS_OK;
 }

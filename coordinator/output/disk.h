@@ -21,9 +21,6 @@ MUST_CHECK Status disk_make_folder(const char *folder, Error *error);
 MUST_CHECK Status disk_sync_folder(const char *folder, Error *error);
 MUST_CHECK Status disk_sync(int fd, const char *path, Error *error);
 
-/* A new empty file in the place of any other, open for reading and writing. A link of that name is
- * replaced, not followed. */
-MUST_CHECK Status disk_create(const char *path, int *fd, Error *error);
 MUST_CHECK Status disk_rename(const char *from, const char *to, Error *error);
 /* Accepts a file that is not there. */
 MUST_CHECK Status disk_remove(const char *path, Error *error);

@@ -98,14 +98,10 @@ Status partial_publish(Partial *partial, int64_t units, Error *error) {
     if (units == partial->published)
         return STATUS_OK;
     char header[NPY_HEADER_BYTES];
-    if (partial->rank == 3) {
+    if (partial->rank == 3)
         npy_format_header(header, 3, (int64_t[]){units, partial->shape[0], partial->shape[1]});
-    } else {
-        static const char yes[5] = "True ";
-        npy_format_header(header, 2, (int64_t[]){partial->shape[0], units});
-        char *is_fortran_order = memmem(header, sizeof header, "False", sizeof yes);
-        memcpy(is_fortran_order, yes, sizeof yes);
-    }
+    else
+        npy_format_fortran_header(header, 2, (int64_t[]){partial->shape[0], units});
     TRY(file_write_at(partial->fd, partial->path, header, sizeof header, 0, error));
     partial->published = units;
     return STATUS_OK;

@@ -77,7 +77,7 @@ static Status take_heading(const Search *search, const Row *header, const Row *u
     if (heading.has_strange_unit) {
         error_at(error, where_of(search, header), "the unit in \"%.*s\" is not known",
                  cells_shown(cell), cell.text);
-        return error_hint(error, "give %s in %s", column->name, heading_units(column->quantity));
+        return error_hint(error, "give %s in %s", column->name, heading_units(column->measure));
     }
     columns->scale[c] = heading.scale > 0 ? heading.scale : under.is_unit ? under.scale : 1;
     return STATUS_OK;
@@ -221,7 +221,7 @@ static bool is_units(const Columns *columns, const TableRequest *request, const 
         Heading heading = heading_read(cell, &request->columns[c]);
         bool is_dash = cell.length > 0 && cells_has_only(cell, "-()[]") &&
                        row->start.line == columns->width_line + 1;
-        bool is_free = request->columns[c].quantity == QUANTITY_ANY && !cells_is_number(cell);
+        bool is_free = request->columns[c].measure == MEASURE_ANY && !cells_is_number(cell);
         if (is_dash || (heading.is_unit && heading.scale == columns->scale[c]))
             known++;
         else if (columns->cell[c] >= 0 && !is_free)

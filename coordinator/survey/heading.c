@@ -5,18 +5,18 @@
 #include <strings.h>
 
 static const struct {
-    Quantity quantity;
+    Measure measure;
     const char *words;
     double scale;
 } UNITS[] = {
-    {QUANTITY_LENGTH, "m metre metres meter meters", 1},
-    {QUANTITY_LENGTH, "km kilometre kilometres kilometer kilometers", 1000},
-    {QUANTITY_LENGTH, "cm", 0.01},
-    {QUANTITY_LENGTH, "mm", 0.001},
-    {QUANTITY_LENGTH, "ft foot feet", 0.3048},
-    {QUANTITY_TIME, "s sec secs second seconds", 1},
-    {QUANTITY_TIME, "ms msec millisecond milliseconds", 1e-3},
-    {QUANTITY_TIME, "us \u00B5s \u03BCs usec microsecond microseconds", 1e-6},
+    {MEASURE_LENGTH, "m metre metres meter meters", 1},
+    {MEASURE_LENGTH, "km kilometre kilometres kilometer kilometers", 1000},
+    {MEASURE_LENGTH, "cm", 0.01},
+    {MEASURE_LENGTH, "mm", 0.001},
+    {MEASURE_LENGTH, "ft foot feet", 0.3048},
+    {MEASURE_TIME, "s sec secs second seconds", 1},
+    {MEASURE_TIME, "ms msec millisecond milliseconds", 1e-3},
+    {MEASURE_TIME, "us \u00B5s \u03BCs usec microsecond microseconds", 1e-6},
 };
 
 /* Words that leave a heading's meaning alone. "Water depth" and "x error" have others. */
@@ -64,9 +64,9 @@ static bool is_among(Cell word, const char *list) {
     return false;
 }
 
-static double unit_scale(Cell word, Quantity quantity) {
+static double unit_scale(Cell word, Measure measure) {
     for (size_t i = 0; i < COUNT_OF(UNITS); i++)
-        if (UNITS[i].quantity == quantity && is_among(word, UNITS[i].words))
+        if (UNITS[i].measure == measure && is_among(word, UNITS[i].words))
             return UNITS[i].scale;
     return 0;
 }
@@ -75,7 +75,7 @@ Heading heading_read(Cell cell, const TableColumn *column) {
     Heading heading = {0};
     bool has_name = false, has_stranger = false;
     for (Words words = {.rest = cell}; next_word(&words);) {
-        double scale = unit_scale(words.word, column->quantity);
+        double scale = unit_scale(words.word, column->measure);
         if (is_among(words.word, column->headings))
             has_name = true;
         else if (scale > 0 && heading.scale == 0)
@@ -83,7 +83,7 @@ Heading heading_read(Cell cell, const TableColumn *column) {
         else if (is_among(words.word, HARMLESS))
             continue;
         else if (words.in_brackets)
-            heading.has_strange_unit = column->quantity != QUANTITY_ANY;
+            heading.has_strange_unit = column->measure != MEASURE_ANY;
         else if (!is_among(words.word, "in") || words.rest.length == 0) /* "x in m", not inches */
             has_stranger = true;
     }
@@ -99,8 +99,8 @@ bool heading_has_word(Cell cell, const char *words) {
     return false;
 }
 
-const char *heading_units(Quantity quantity) {
-    return quantity == QUANTITY_TIME ? "s, ms or us" : "m, km, cm, mm or ft";
+const char *heading_units(Measure measure) {
+    return measure == MEASURE_TIME ? "s, ms or us" : "m, km, cm, mm or ft";
 }
 
 void heading_tidy_row(Row *row) {

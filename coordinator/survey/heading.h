@@ -25,6 +25,6 @@ void heading_tidy_row(Row *row);
 bool heading_has_word(Cell cell, const char *words);
 
 /* For messages: "m, km, ..." */
-const char *heading_units(Quantity quantity);
+const char *heading_units(Measure measure);
 
 #endif

@@ -175,8 +175,8 @@ static Status resolve_doubts(Reader *reader, Error *error) {
     return STATUS_OK;
 }
 
-Status table_parse(const char *path, const Text *text, const TableRequest *request, Table *table,
-                   Error *error) {
+static Status parse_text(const char *path, const Text *text, const TableRequest *request,
+                         Table *table, Error *error) {
     *table = (Table){0};
     Reader reader = {.path = path, .request = request, .table = table};
     TRY(columns_find(path, text, request, &reader.columns, error));
@@ -194,7 +194,7 @@ Status table_read(const char *path, const TableRequest *request, Table *table, E
     *table = (Table){0};
     Text text;
     TRY(text_read(path, MAX_TABLE_BYTES, &text, error));
-    Status status = table_parse(path, &text, request, table, error);
+    Status status = parse_text(path, &text, request, table, error);
     text_destroy(&text);
     return status;
 }

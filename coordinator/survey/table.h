@@ -7,7 +7,7 @@
 
 enum { MAX_TABLE_COLUMNS = 3, MAX_TABLE_BYTES = 1 << 30 };
 
-typedef enum { QUANTITY_ANY, QUANTITY_LENGTH, QUANTITY_TIME } Quantity;
+typedef enum { MEASURE_ANY, MEASURE_LENGTH, MEASURE_TIME } Measure;
 
 typedef enum {
     COLUMN_REQUIRED,
@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     const char *name;     /* for messages */
     const char *headings; /* the lower-case words that name it, with blanks between them */
-    Quantity quantity;    /* which units a heading may give */
+    Measure measure;      /* which units a heading may give */
     ColumnNeed need;
 } TableColumn;
 
@@ -40,8 +40,6 @@ typedef struct {
 /* After a failure the table is empty. */
 MUST_CHECK Status table_read(const char *path, const TableRequest *request, Table *table,
                              Error *error);
-MUST_CHECK Status table_parse(const char *path, const Text *text, const TableRequest *request,
-                              Table *table, Error *error);
 void table_destroy(Table *table);
 
 /* Points an error at `where`, the mention of `path`, unless it points into that file already. */
