@@ -27,6 +27,11 @@ bool test_backend_is_cuda(void) {
     return strcmp(test_backend_name(), "cuda") == 0;
 }
 
+int64_t test_option(const char *variable, int64_t otherwise) {
+    const char *text = getenv(variable);
+    return text && text[0] ? strtoll(text, NULL, 10) : otherwise;
+}
+
 const char *program_path(const char *name) {
     char own[PATH_MAX];
     cr_assert_not_null(realpath("/proc/self/exe", own));

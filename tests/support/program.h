@@ -26,6 +26,8 @@ typedef struct {
 /* "cpu" or "cuda", from ISOFD_TEST_BACKEND. */
 const char *test_backend_name(void);
 bool test_backend_is_cuda(void);
+/* The number in an environment variable, or `otherwise` where that is unset or empty. */
+int64_t test_option(const char *variable, int64_t otherwise);
 
 /* The whole path of a program of this build, such as "isofd-worker". */
 const char *program_path(const char *name);

@@ -31,11 +31,6 @@ typedef struct {
     bool has_retry;
 } Victim;
 
-static long number_from_environment(const char *name, long otherwise) {
-    const char *text = getenv(name);
-    return text && text[0] ? strtol(text, NULL, 10) : otherwise;
-}
-
 static Victim start(Chaos *chaos, const char *folder, Blow blow) {
     Layout layout = LAYOUTS[dice_integer(&chaos->dice, 0, COUNT_OF(LAYOUTS) - 1)];
     Victim victim = {.folder = folder, .blow = blow};
@@ -159,8 +154,8 @@ Test(chaos, whatever_is_struck_when_the_blame_is_right_nothing_is_left_and_no_bi
         chaos.run_s = fmin(chaos.run_s, clock_now_s() - start_s);
     }
 
-    long rounds = number_from_environment("ISOFD_CHAOS_ROUNDS", 3);
-    long first_seed = number_from_environment("ISOFD_CHAOS_SEED", 1);
+    long rounds = test_option("ISOFD_CHAOS_ROUNDS", 3);
+    long first_seed = test_option("ISOFD_CHAOS_SEED", 1);
     cr_assert_gt(rounds, 0);
     /* A round has a seed of its own, which every message about it shows in the folder's name. */
     for (long seed = first_seed; seed < first_seed + rounds; seed++) {

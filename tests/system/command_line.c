@@ -1,3 +1,4 @@
+#include "tests/support/messages.h"
 #include "tests/support/program.h"
 #include "tests/support/results.h"
 
@@ -12,7 +13,7 @@ static void write_job(void) {
 }
 
 static void assert_printed(const Program *program, const char *text) {
-    cr_assert_not_null(strstr(program->out, text), "no \"%s\" in:\n%s", text, program->out);
+    assert_has(program->out, text);
 }
 
 static void assert_refused(Program *program, const char *text) {

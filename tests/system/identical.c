@@ -131,16 +131,11 @@ static Way random_way(Dice *dice, const SmallJob *job, bool wants_two_steps) {
     }
 }
 
-static int64_t number_from(const char *variable, int64_t fallback) {
-    const char *text = getenv(variable);
-    return text ? strtoll(text, NULL, 10) : fallback;
-}
-
 /* ISOFD_TEST_JOBS sets how many, and ISOFD_TEST_SEED the first. With ISOFD_TEST_KEEP=1, the job
  * that failed is left as run.yaml, with its seed beside it. */
 Test(identical, random_jobs_in_random_ways) {
-    int64_t first = number_from("ISOFD_TEST_SEED", 1);
-    int64_t count = number_from("ISOFD_TEST_JOBS", 4);
+    int64_t first = test_option("ISOFD_TEST_SEED", 1);
+    int64_t count = test_option("ISOFD_TEST_JOBS", 4);
     cr_assert_gt(count, 0);
     for (int64_t seed = first; seed < first + count; seed++) {
         Dice dice = {seed};

@@ -2,6 +2,7 @@
 
 #include "coordinator/model/inspect.h"
 #include "tests/support/dice.h"
+#include "tests/support/messages.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -149,11 +150,6 @@ void cut_file(const char *name, int64_t offset, int64_t count) {
     scratch_write_bytes(name, bytes, length - count);
 }
 
-static const char *whole_message(const Error *error) {
-    cr_assert_eq(error->status, STATUS_INPUT);
-    return scratch_format("%s\n%s\n%s", error->fact, error->detail, error->hint);
-}
-
 static Model *latest;
 
 static Status try_load(const char *grid, const char *model, Error *error) {
@@ -228,5 +224,5 @@ void assert_holds(const Model *model, Cube cube) {
 
 void assert_words(const char *text, const char *const *words) {
     for (; *words; words++)
-        cr_assert(strstr(text, *words), "no \"%s\" in:\n%s", *words, text);
+        assert_has(text, *words);
 }

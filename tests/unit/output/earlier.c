@@ -16,8 +16,8 @@ Test(earlier, results_of_a_chosen_shot_are_refused_and_untouched) {
     run_shots("2");
     const char *report = scratch_read("out/report.json", NULL);
     const Error *error = refusal(mock_plain(NULL), EARLIER_REFUSE, STATUS_INPUT);
-    assert_holds(error->fact, "shot-0002");
-    assert_holds(error->hint, "--overwrite");
+    assert_has(error->fact, "shot-0002");
+    assert_has(error->hint, "--overwrite");
     assert_mock_results(2);
     cr_assert(!scratch_exists("out/shot-0001"));
     cr_assert_str_eq(scratch_read("out/report.json", NULL), report);
@@ -46,7 +46,7 @@ Test(earlier, overwrite_removes_isofds_own_files_of_the_chosen_shots_and_nothing
 
 Test(earlier, a_users_own_report_json_is_never_replaced) {
     scratch_write("out/report.json", "{\"sales\": 3}");
-    assert_holds(refusal(mock_plain(NULL), EARLIER_OVERWRITE, STATUS_INPUT)->fact, "report.json");
+    assert_has(refusal(mock_plain(NULL), EARLIER_OVERWRITE, STATUS_INPUT)->fact, "report.json");
     cr_assert_str_eq(scratch_read("out/report.json", NULL), "{\"sales\": 3}");
 }
 
@@ -74,8 +74,8 @@ Test(earlier, resume_names_whatever_has_changed_since_a_finished_shot) {
     };
     run_shots("1");
     for (size_t i = 0; i < COUNT_OF(changes); i++)
-        assert_holds(refusal(mock_create("1", changes[i][0]), EARLIER_RESUME, STATUS_INPUT)->detail,
-                     changes[i][1]);
+        assert_has(refusal(mock_create("1", changes[i][0]), EARLIER_RESUME, STATUS_INPUT)->detail,
+                   changes[i][1]);
     assert_mock_results(1);
 }
 
@@ -92,14 +92,14 @@ Test(earlier, resume_runs_a_finished_shot_again_when_a_result_is_lost) {
 Test(earlier, resume_neither_trusts_nor_removes_results_that_have_no_record) {
     run_shots("1");
     scratch_remove(MOCK_SHOT "shot.json");
-    assert_holds(refusal(mock_plain("1"), EARLIER_RESUME, STATUS_INPUT)->detail, "shot.json");
+    assert_has(refusal(mock_plain("1"), EARLIER_RESUME, STATUS_INPUT)->detail, "shot.json");
     assert_mock_results(1);
 }
 
 Test(earlier, results_that_cannot_fit_are_refused_before_anything_is_made_or_removed) {
     Mock *mock = mock_plain("1");
     mock->plan->disk.result_bytes = 1LL << 60;
-    assert_holds(refusal(mock, EARLIER_REFUSE, STATUS_OUTPUT)->fact, "not enough disk space");
+    assert_has(refusal(mock, EARLIER_REFUSE, STATUS_OUTPUT)->fact, "not enough disk space");
     cr_assert(!scratch_exists("out"));
     run_shots("1");
     mock = mock_plain("1");
@@ -118,5 +118,5 @@ Test(earlier, checkpoints_that_cannot_fit_are_only_a_warning) {
 Test(earlier, a_file_in_the_place_of_the_folder_is_an_output_fault) {
     scratch_write("taken", "x");
     Mock *mock = mock_create("1", "output.directory=taken/out");
-    assert_holds(refusal(mock, EARLIER_REFUSE, STATUS_OUTPUT)->fact, "taken/out: Not a directory");
+    assert_has(refusal(mock, EARLIER_REFUSE, STATUS_OUTPUT)->fact, "taken/out: Not a directory");
 }

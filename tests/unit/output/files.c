@@ -49,8 +49,8 @@ Test(files, a_stopped_shot_leaves_what_it_had_under_partial_names_alone) {
     cr_assert_eq(frames.values[frames.count - 1], mock_cell(1, 10, 63, 11));
 
     const char *traces = scratch_read(MOCK_SHOT "partial-traces.npy", NULL);
-    assert_holds(traces + 10, "'fortran_order': True");
-    assert_holds(traces + 10, "(4, 13");
+    assert_has(traces + 10, "'fortran_order': True");
+    assert_has(traces + 10, "(4, 13");
     float last;
     memcpy(&last, traces + HEADER_BYTES + (12 * MOCK_RECEIVERS + 2) * sizeof last, sizeof last);
     cr_assert_eq(last, mock_sample(1, 12, 2));
@@ -64,11 +64,11 @@ Test(files, a_frame_counts_only_once_every_row_has_come) {
     Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
     mock_begin(mock, 1);
     assert_ok(mock, output_take(mock->files, 1, &record, &mock->error));
-    assert_holds(scratch_read(MOCK_SHOT "partial-slice-field.npy", NULL) + 10, "(0, 64, 12");
+    assert_has(scratch_read(MOCK_SHOT "partial-slice-field.npy", NULL) + 10, "(0, 64, 12");
     record.first_row = 0;
     record.rows = 30;
     assert_ok(mock, output_take(mock->files, 0, &record, &mock->error));
-    assert_holds(scratch_read(MOCK_SHOT "partial-slice-field.npy", NULL) + 10, "(1, 64, 12");
+    assert_has(scratch_read(MOCK_SHOT "partial-slice-field.npy", NULL) + 10, "(1, 64, 12");
     mock_stop(mock, NULL);
     mock_destroy(mock);
 }
@@ -121,7 +121,7 @@ Test(files, a_failure_while_finishing_names_the_path_and_can_be_resumed) {
     scratch_write(MOCK_SHOT "traces.npy/in-the-way", "x");
     cr_assert_eq(mock_try_finish(mock, &fault), STATUS_OUTPUT);
     cr_assert(fault.kind == FAULT_IO && fault.shot == 1);
-    assert_holds(fault.error.fact, MOCK_SHOT "traces.npy");
+    assert_has(fault.error.fact, MOCK_SHOT "traces.npy");
     cr_assert_str_eq(document_text(mock_end(mock, OUTCOME_FAILED), "shots.0.status"), "failed");
 
     scratch_remove(MOCK_SHOT "traces.npy");

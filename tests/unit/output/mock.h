@@ -4,6 +4,7 @@
 #define ISOFD_TESTS_UNIT_OUTPUT_MOCK_H
 
 #include "coordinator/output/output.h"
+#include "tests/support/messages.h"
 #include "tests/support/results.h"
 
 #include <criterion/criterion.h>
@@ -34,8 +35,6 @@ Mock *mock_create_list(const char *shots, int rank, int ranks, const char *const
 void mock_destroy(Mock *mock);
 
 #define assert_ok(mock, call) cr_assert_eq(call, STATUS_OK, "%s", (mock)->error.fact)
-#define assert_holds(text, part)                                                                   \
-    cr_assert_not_null(strstr(text, part), "no '%s' in: %s", part, text)
 
 Status mock_try_open(Mock *mock, Earlier earlier);
 /* Returns `mock`. */

@@ -139,7 +139,7 @@ Test(saving, checkpoints_outlive_a_damaged_record_and_still_tell_a_changed_job) 
     scratch_write(MOCK_SHOT "shot.json", "{");
     Mock *mock = mock_create("1", "model.velocity=1800");
     cr_assert_eq(mock_try_open(mock, EARLIER_RESUME), STATUS_INPUT);
-    assert_holds(mock->error.detail, "model.velocity");
+    assert_has(mock->error.detail, "model.velocity");
     mock_destroy(mock);
     cr_assert_eq(resume(), 12);
 }
@@ -153,7 +153,7 @@ Test(saving, a_checkpoint_of_a_later_format_is_refused_and_left_alone) {
     scratch_write_bytes(NEWEST ".json", text, size);
     Mock *mock = mock_plain("1");
     cr_assert_eq(mock_try_open(mock, EARLIER_RESUME), STATUS_INPUT);
-    assert_holds(mock->error.fact, "has format 2");
+    assert_has(mock->error.fact, "has format 2");
     mock_destroy(mock);
     cr_assert(scratch_exists(NEWEST ".bin"));
 }

@@ -64,7 +64,7 @@ const char *refusal_list(const char *const *overrides) {
     Error error;
     cr_assert_eq(make(overrides, &error), STATUS_INPUT, "%s was not refused", overrides[0]);
     cr_assert_null(last_plan);
-    return scratch_format("%s\n%s\nhint: %s", error.fact, error.detail, error.hint);
+    return whole_message(&error);
 }
 
 const char *warnings(void) {
@@ -72,8 +72,4 @@ const char *warnings(void) {
     for (int i = 0; log_kept_warning(i); i++)
         all = scratch_format("%s%s\n", all, log_kept_warning(i));
     return all;
-}
-
-void assert_has(const char *text, const char *part) {
-    cr_assert_not_null(strstr(text, part), "no \"%s\" in:\n%s", part, text);
 }

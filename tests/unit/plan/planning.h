@@ -3,6 +3,7 @@
 #define ISOFD_TESTS_UNIT_PLAN_PLANNING_H
 
 #include "coordinator/plan/plan.h"
+#include "tests/support/messages.h"
 #include "tests/support/scratch.h"
 
 #include <criterion/criterion.h>
@@ -34,7 +35,5 @@ const char *refusal_list(const char *const *overrides);
 
 /* Every warning of the test so far. */
 const char *warnings(void);
-
-void assert_has(const char *text, const char *part);
 
 #endif
