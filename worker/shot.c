@@ -42,10 +42,12 @@ static Status check_finite(Shot *shot, Error *error) {
     Stepper *stepper = &shot->stepper;
     TRY(member_drain(stepper->member, LANE_MAIN, error));
     atomic_store(&stepper->member->slot->step, stepper->step);
-    if (stepper->step > shot->checked_step)
-        TRY(stepper_check_finite(stepper, error));
+    Status status =
+        stepper->step > shot->checked_step ? stepper_check_finite(stepper, error) : STATUS_OK;
     shot->checked_step = stepper->step;
-    return STATUS_OK;
+    if (status == STATUS_NUMERICAL) /* the traces so far show where it began */
+        TRY(recorder_flush(&shot->recorder, error));
+    return status;
 }
 
 Status shot_save(Shot *shot, const Save *save, Error *error) {
