@@ -10,7 +10,7 @@ static void print_details(const Device *device, FILE *stream) {
     fprintf(stream,
             "  memory: %s free of %s\n  kernels:", wording_bytes((double)device->free_bytes).text,
             wording_bytes((double)device->total_bytes).text);
-    for (KernelKind kernel = KERNEL_PORTABLE; kernel <= KERNEL_AVX512; kernel++)
+    for (KernelKind kernel = KERNEL_PORTABLE; kernel < KERNEL_KINDS; kernel++)
         if (device->kernels & (1U << kernel))
             fprintf(stream, " %s", wording_kernel(kernel));
     fputc('\n', stream);

@@ -28,10 +28,10 @@ Wording wording_device(const Device *device) {
 }
 
 const char *wording_kernel(KernelKind kernel) {
-    static const char *const NAMES[] = {[KERNEL_AUTO] = "auto",
-                                        [KERNEL_PORTABLE] = "portable",
-                                        [KERNEL_HOPPER] = "hopper",
-                                        [KERNEL_AVX2] = "avx2",
-                                        [KERNEL_AVX512] = "avx512"};
+    static const char *const NAMES[KERNEL_KINDS] = {[KERNEL_AUTO] = "auto",
+                                                    [KERNEL_PORTABLE] = "portable",
+                                                    [KERNEL_HOPPER] = "hopper",
+                                                    [KERNEL_AVX2] = "avx2",
+                                                    [KERNEL_AVX512] = "avx512"};
     return NAMES[kernel];
 }

@@ -14,7 +14,14 @@ static inline const char *backend_name(BackendKind backend) {
 }
 
 /* Which family of kernels steps the field. PORTABLE exists on both back ends. */
-typedef enum { KERNEL_AUTO, KERNEL_PORTABLE, KERNEL_HOPPER, KERNEL_AVX2, KERNEL_AVX512 } KernelKind;
+typedef enum {
+    KERNEL_AUTO,
+    KERNEL_PORTABLE,
+    KERNEL_HOPPER,
+    KERNEL_AVX2,
+    KERNEL_AVX512,
+    KERNEL_KINDS
+} KernelKind;
 
 typedef struct {
     int32_t index;    /* among the visible GPUs; -1 for the CPU */

@@ -8,7 +8,7 @@ static bool setup_is_valid(const Setup *setup) {
     if (!domain_is_valid(domain) || partition->members < 1 || partition->members > MAX_MEMBERS ||
         partition->steps_per_pass < 1 || partition->steps_per_pass > 2 ||
         partition->receiver_reach < 0 || partition->receiver_reach > MAX_TAPS / 2 ||
-        partition->kernel < KERNEL_AUTO || partition->kernel > KERNEL_AVX512)
+        partition->kernel < KERNEL_AUTO || partition->kernel >= KERNEL_KINDS)
         return false;
     for (int axis = 0; axis < AXES; axis++)
         if (setup->model_shape[axis] > MAX_AXIS_NODES ||

@@ -119,7 +119,7 @@ void cpu_describe(Device *device) {
     *device = (Device){.index = -1,
                        .total_bytes = (int64_t)limits.total_bytes,
                        .free_bytes = (int64_t)limits.free_bytes};
-    for (KernelKind kind = KERNEL_PORTABLE; kind <= KERNEL_AVX512; kind++)
+    for (KernelKind kind = KERNEL_PORTABLE; kind < KERNEL_KINDS; kind++)
         if (cpu_family(kind))
             device->kernels |= 1U << kind;
     char line[LINE_BYTES];

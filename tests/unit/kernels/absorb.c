@@ -17,7 +17,7 @@ static const Case CASES[] = {
 };
 
 static void check_absorb(Case setup, Target target) {
-    KernelKind families[KERNEL_AVX512];
+    KernelKind families[KERNEL_KINDS];
     int family_count = rig_families(families);
     setup.kernel = families[0];
     Rig *rig = rig_create(setup);

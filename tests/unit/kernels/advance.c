@@ -23,7 +23,7 @@ static Case case_of(const int64_t shape[AXES], int order, int variant) {
 
 /* The portable kernels against float64, and every other family against them. */
 static void check_one_step(Case setup) {
-    KernelKind families[KERNEL_AVX512];
+    KernelKind families[KERNEL_KINDS];
     int family_count = rig_families(families);
     setup.kernel = families[0];
     Rig *rig = rig_create(setup);
@@ -119,7 +119,7 @@ static void check_boxes(Rig *rig, Pass pass, const Array *whole, int count) {
 }
 
 Test(advance, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
-    KernelKind families[KERNEL_AVX512];
+    KernelKind families[KERNEL_KINDS];
     int family_count = rig_families(families);
     for (int i = 0; i < 2 * ORDERS; i++) {
         Case setup = case_of(i % 2 ? (int64_t[]){7, 41, 83} : (int64_t[]){90, 0, 301},
@@ -152,7 +152,7 @@ static int check_two_steps(Case setup, SourceMode mode, int boxes) {
     State singles = state_take(lone);
     Array whole[] = {state_field(singles, PREVIOUS), state_field(singles, CURRENT)};
 
-    KernelKind families[KERNEL_AVX512];
+    KernelKind families[KERNEL_KINDS];
     int family_count = rig_families(families), checked = 0;
     for (int i = 0; i < family_count; i++) {
         setup.kernel = families[i];
@@ -198,7 +198,7 @@ Test(advance, two_steps_a_pass_keep_to_their_box_in_any_slab) {
 }
 
 Test(advance, denormals_are_flushed_alike_in_every_thread_and_family_but_not_for_the_caller) {
-    KernelKind families[KERNEL_AVX512];
+    KernelKind families[KERNEL_KINDS];
     Array other = {0};
     for (int i = rig_families(families) - 1; i >= 0; i--) {
         Rig *rig = rig_create((Case){{48, 40, 64}, 8, .kernel = families[i]});
@@ -230,7 +230,7 @@ Test(advance, denormals_are_flushed_alike_in_every_thread_and_family_but_not_for
 /* speed * laplacian + (2 u - previous) falls just short of half way between two floats here, so a
  * sum that is rounded to double first goes the wrong way. */
 Test(advance, every_family_rounds_a_fused_sum_once) {
-    KernelKind families[KERNEL_AVX512];
+    KernelKind families[KERNEL_KINDS];
     for (int i = rig_families(families) - 1; i >= 0; i--) {
         Rig *rig = rig_create((Case){{1, 1, 1}, 8, .density = true, .kernel = families[i]});
         const Slab *slab = rig->slab;

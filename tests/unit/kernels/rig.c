@@ -34,9 +34,9 @@ const Device *rig_device(void) {
     return &device;
 }
 
-int rig_families(KernelKind families[KERNEL_AVX512]) {
+int rig_families(KernelKind families[KERNEL_KINDS]) {
     int count = 0;
-    for (KernelKind kind = KERNEL_PORTABLE; kind <= KERNEL_AVX512; kind++)
+    for (KernelKind kind = KERNEL_PORTABLE; kind < KERNEL_KINDS; kind++)
         if (rig_device()->kernels & 1U << kind)
             families[count++] = kind;
     cr_assert(count > 0 && families[0] == KERNEL_PORTABLE, "the device has no portable kernels");

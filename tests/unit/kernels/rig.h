@@ -40,7 +40,7 @@ const Backend *rig_unopened_backend(void);
 const Backend *rig_backend(void);
 const Device *rig_device(void);
 /* Lists the kernel families that the device offers, and returns how many there are. */
-int rig_families(KernelKind families[KERNEL_AVX512]);
+int rig_families(KernelKind families[KERNEL_KINDS]);
 
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
