@@ -12,7 +12,7 @@
 #define METRES           .unit = "m", .range = {-1e9, 1e9}
 #define POSITIVE(symbol) .unit = (symbol), .range = {0, 1e9, true}
 #define SECONDS          .unit = "s", .range = {0, 1e9}
-#define FACTOR           .range = {-1e30, 1e30}
+#define FACTOR           .range = {-1e39, 1e39}
 #define NODES            .range = {1, MAX_AXIS_NODES}
 #define HEADER_BYTE      .range = {1, 239}
 

@@ -78,6 +78,14 @@ void board_abort(Board *board) {
     futex_wake_all(&board->barrier_turn);
 }
 
+FaultKind fault_kind_of(const Error *error) {
+    if (error->status == STATUS_NUMERICAL)
+        return FAULT_NUMERICAL;
+    if (error->status == STATUS_OUTPUT || error->status == STATUS_INPUT)
+        return FAULT_IO;
+    return error->is_from_gpu ? FAULT_CUDA : FAULT_EXIT;
+}
+
 const char *phase_name(Phase phase) {
     static const char *const names[PHASES] = {"start-up",   "idle",     "loading", "linking",
                                               "restoring",  "stepping", "barrier", "output",

@@ -102,6 +102,9 @@ int64_t board_bytes(int members);
 void board_grant(Board *board, int64_t step);
 void board_abort(Board *board);
 
+/* A file that cannot be read once a run has begun, such as a checkpoint, is FAULT_IO too. */
+FaultKind fault_kind_of(const Error *error);
+
 const char *phase_name(Phase phase);
 const char *fault_kind_name(FaultKind kind);
 

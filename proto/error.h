@@ -2,6 +2,7 @@
 #ifndef ISOFD_PROTO_ERROR_H
 #define ISOFD_PROTO_ERROR_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #define MUST_CHECK __attribute__((warn_unused_result))
@@ -25,6 +26,7 @@ typedef struct {
 
 typedef struct {
     Status status;
+    bool is_from_gpu; /* as against the host, whose failures are no reason to distrust a card */
     char fact[1024];  /* what is wrong, with the value */
     char detail[768]; /* what it follows from; may be empty */
     char hint[512];   /* what to do; may be empty */

@@ -113,18 +113,10 @@ Status member_send(Member *member, const Message *message, Error *error) {
     return channel_send(member->channel, 0, message, error);
 }
 
-static FaultKind kind_of(const Member *member, Status status) {
-    if (status == STATUS_NUMERICAL)
-        return FAULT_NUMERICAL;
-    if (status == STATUS_OUTPUT || status == STATUS_INPUT)
-        return FAULT_IO;
-    return member->board->launch.backend == BACKEND_CUDA ? FAULT_CUDA : FAULT_EXIT;
-}
-
 _Noreturn void member_fail(Member *member, const Error *error) {
     member->slot->error = *error;
     member->slot->fault_time_s = clock_now_s();
-    atomic_store(&member->slot->fault, kind_of(member, error->status));
+    atomic_store(&member->slot->fault, fault_kind_of(error));
     member_ring_doorbell(member);
     _exit(error_status(error));
 }

@@ -69,8 +69,7 @@ static Status send_frame(const Recorder *recorder, int64_t index, int64_t frame,
                          Error *error) {
     const Slab *slab = recorder->slab;
     const SlicePlane *slice = &recorder->job->slices[index];
-    int down = slice->axis == AXIS_X ? AXIS_Y : AXIS_X;
-    int across = slice->axis == AXIS_Z ? AXIS_Y : AXIS_Z;
+    int down = axis_of_rows((int)slice->axis), across = axis_of_columns((int)slice->axis);
     Box window = domain_window(&slab->partition.domain);
     Box part =
         box_cut(box_intersect(window, slab->own), (int)slice->axis, slice->index, slice->index + 1);

@@ -57,7 +57,7 @@ static Status make_whole(ShotOutput *shot, json_t *files, Error *error) {
 
 static void record_failure(ShotOutput *shot, const Error *error) {
     Output *output = shot->output;
-    shot->fault = (Fault){.kind = error->status == STATUS_OUTPUT ? FAULT_IO : FAULT_EXIT,
+    shot->fault = (Fault){.kind = fault_kind_of(error),
                           .rank = -1,
                           .shot = shot->shot->id,
                           .step = shot->shot->plan->asked_steps,

@@ -5,6 +5,8 @@
 #include "coordinator/segy/gather.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -78,12 +80,25 @@ static Status begin_npy(Conversion *conversion, const char *folder, Error *error
     return file_write_at(npy->fd, npy->path.text, header, sizeof header, 0, error);
 }
 
+static bool are_finite(const float *values, int64_t count) {
+    int bad = 0;
+#pragma omp simd reduction(| : bad)
+    for (int64_t i = 0; i < count; i++)
+        bad |= !isfinite(values[i]);
+    return !bad;
+}
+
 /* Receivers [first, first + count), which start at `columns` in a strip of that width. */
 static Status write_group(Conversion *conversion, const float *columns, int64_t width,
                           int64_t first, int64_t count, float *traces, Error *error) {
     if (!traces)
         return disk_no_memory(conversion->spool->path, error);
     TRY(resampler_run(conversion->resampler, columns, width, count, 1, traces, error));
+    if (!are_finite(traces, count * conversion->samples)) {
+        error_set(error, STATUS_NUMERICAL, "the traces of shot %" PRId64 " overflow float32",
+                  conversion->shot->id);
+        return error_hint(error, "lower the source's amplitude");
+    }
     int64_t trace_bytes = conversion->samples * (int64_t)sizeof *traces;
     if (conversion->npy.is_open)
         TRY(file_write_at(conversion->npy.fd, conversion->npy.path.text, traces,
@@ -197,8 +212,8 @@ Status traces_write(const Shot *shot, const Partial *spool, const char *folder, 
     draft_destroy(&conversion.sgy);
     resampler_destroy(conversion.resampler);
     free(conversion.strip);
-    if (status == STATUS_OK)
-        return STATUS_OK;
+    if (status == STATUS_OK || status == STATUS_NUMERICAL)
+        return status;
     error->status = STATUS_OUTPUT;
     return STATUS_OUTPUT;
 }

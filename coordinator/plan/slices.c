@@ -49,30 +49,42 @@ static int64_t count_frames(const Plan *plan, const SliceSpec *spec) {
     return resample_sample_count(plan->duration_s, frame_interval_s(plan, spec));
 }
 
+/* Whether the run file leaves the number of steps open, so that its author could not know it. */
+static bool has_automatic_length(const Settings *settings) {
+    return settings->steps == 0 && settings->dt_s == 0;
+}
+
 static Status choose_frames(const Plan *plan, const SliceSpec *spec, int64_t count,
                             PlanSlice *slice, Error *error) {
     int64_t *steps = slice->steps = malloc((size_t)max_i64(count, 1) * sizeof *steps);
     if (!steps)
         return plan_out_of_memory(error, "a slice's steps");
-    bool ascends = true;
+    bool ascends = true, is_late = false;
     for (int64_t i = 0; i < count; i++) {
         double time_s = (double)i * frame_interval_s(plan, spec);
         steps[i] = spec->every_s > 0
                        ? min_i64(llround(time_s / plan->domain.dt_s), plan->asked_steps)
                        : spec->steps[i];
-        if (steps[i] > plan->asked_steps) {
+        if (steps[i] > plan->asked_steps && !has_automatic_length(plan->settings)) {
             error_write(error, STATUS_INPUT, spec->where,
                         "slice %s asks for step %" PRId64 ", but the run ends at step %" PRId64,
                         spec->name, steps[i], plan->asked_steps);
             return error_hint(error, "choose an earlier step, or lengthen the run");
         }
+        is_late = is_late || steps[i] > plan->asked_steps;
         ascends = ascends && (i == 0 || steps[i] > steps[i - 1]);
     }
     qsort(steps, (size_t)count, sizeof *steps, compare_i64);
-    for (int64_t i = 0; i < count; i++)
-        if (i == 0 || steps[i] != steps[slice->step_count - 1])
-            steps[slice->step_count++] = steps[i];
+    for (int64_t i = 0; i < count; i++) {
+        int64_t step = min_i64(steps[i], plan->asked_steps);
+        if (i == 0 || step != steps[slice->step_count - 1])
+            steps[slice->step_count++] = step;
+    }
 
+    if (is_late)
+        log_warning("slice %s asks for a step past the last, which the automatic dt makes %" PRId64
+                    ", and gets that one instead; set time.dt or time.steps to reach later ones",
+                    spec->name, plan->asked_steps);
     if (spec->every_s <= 0 && !ascends)
         log_warning("the steps of slice %s are written in ascending order, each once", spec->name);
     if (spec->every_s > 0 && spec->every_s < plan->domain.dt_s * (1 - 1e-9))

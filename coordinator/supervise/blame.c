@@ -173,7 +173,7 @@ void blame_describe(const Symptom *symptoms, const WorkerFacts *workers, int mem
 }
 
 void blame_coordinator(const Error *error, int64_t shot, int64_t step, Phase phase, Fault *fault) {
-    *fault = (Fault){.kind = error->status == STATUS_WORKER ? FAULT_EXIT : FAULT_IO,
+    *fault = (Fault){.kind = fault_kind_of(error),
                      .rank = -1,
                      .device = {.index = -1},
                      .shot = shot,

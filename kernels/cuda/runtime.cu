@@ -22,8 +22,10 @@ Status report(cudaError_t result, const char *action, Error *error) {
     runtime.failure = cudaSuccess;
     if (failure == cudaSuccess)
         return STATUS_OK;
-    return error_set(error, STATUS_WORKER, "CUDA error while %s: %s (%s)", action,
-                     cudaGetErrorString(failure), cudaGetErrorName(failure));
+    error_set(error, STATUS_WORKER, "CUDA error while %s: %s (%s)", action,
+              cudaGetErrorString(failure), cudaGetErrorName(failure));
+    error->is_from_gpu = true;
+    return STATUS_WORKER;
 }
 
 Status settle(const char *action, Error *error) {

@@ -146,6 +146,22 @@ Test(fault, a_field_that_goes_non_finite_stops_the_run_saying_where_and_is_not_r
     cr_assert_leq(document_integer(report, "fault.step"), 20 + 130);
     cr_assert_eq(document_length(report, "recovered"), 0);
     assert_said(run, "one such cell is at [");
+    int64_t bytes;
+    scratch_read("out/shot-0001/partial-traces.npy", &bytes);
+    cr_assert_gt(bytes, INT64_C(20) * 13 * 4, "the 13 traces lack the steps before the fault");
+}
+
+Test(fault, traces_that_overflow_in_resampling_are_a_numerical_fault) {
+    scratch_write("run.yaml", "grid: {shape: [21, 21], spacing: 10}\n"
+                              "model: {velocity: 2000}\n"
+                              "time: {duration: 0.5}\n"
+                              "source:\n"
+                              "  position: [100, 100]\n"
+                              "  mode: set\n"
+                              "  wavelet: {type: ricker, frequency: 5, amplitude: 3e37}\n"
+                              "receivers: [[100, 100]]\n");
+    assert_said(program_expect(coord_start("run.yaml"), 4), "overflow float32");
+    cr_assert_not(scratch_exists("out/shot-0001/traces.npy"));
 }
 
 Test(fault, a_slow_disk_and_a_slow_load_are_not_stalls) {

@@ -87,6 +87,7 @@ static Status verify(const Halo *halo, int side, const Parcel *parcels, int coun
     bool is_direct = halo->links[side].is_direct;
     error_set(error, STATUS_WORKER, "a %s halo from rank %d arrived altered",
               is_direct ? "direct" : "staged", board->launch.first_rank + neighbour);
+    error->is_from_gpu = board->launch.backend == BACKEND_CUDA;
     return error_hint(error, is_direct ? "set run.halo to staged, and check whether an IOMMU is "
                                          "translating between the GPUs"
                                        : "test the memory of the host and of both devices");

@@ -132,6 +132,13 @@ Test(slices, an_interval_longer_than_the_run_is_warned_of) {
     assert_has(warnings(), "only its frame at t = 0");
 }
 
+Test(slices, a_step_past_an_automatic_end_becomes_the_last_with_a_warning) {
+    const Plan *plan = planned("output.slices={name: a, axis: x, at: 0, steps: [3, 9000, 9001]}");
+    cr_assert_eq(plan->slices[0].step_count, 2);
+    cr_assert_eq(plan->slices[0].steps[1], plan->asked_steps);
+    assert_has(warnings(), "gets that one instead");
+}
+
 Test(slices, a_slice_that_cannot_be_taken_is_refused) {
     assert_has(refusal("output.slices={name: a, axis: y, at: 1001, every: 1}"), "0 to 1000 m");
     assert_has(refusal("output.slices={name: a, every: 1}"), "has no axis");
