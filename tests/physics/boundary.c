@@ -78,6 +78,14 @@ Test(boundary, the_field_dies_away_in_3d_too) {
                  "[83, 71, 22]", "axis: y, at: 70,");
 }
 
+/* Runs a job whose slice has two frames: one in the wave, and one long after it. */
+static void expect_last_frame_quiet(const char *what) {
+    coord_ok("run.yaml");
+    Tensor frames = tensor_load("out/shot-0001/slice-s.npy");
+    double late = tensor_peak((Tensor){.count = frames.count / 2, .values = tensor_row(frames, 1)});
+    expect_under(what, late / tensor_peak(frames), 1e-4);
+}
+
 /* With a profile that damps the layers' first cells, this field grows by e every 1,000 steps. */
 Test(boundary, a_density_contrast_on_the_models_edge_stays_stable) {
     scratch_write("run.yaml",
@@ -86,9 +94,26 @@ Test(boundary, a_density_contrast_on_the_models_edge_stays_stable) {
                   " {top: 5, value: 1000}, {top: 105, value: 2600}]}}\n"
                   "source: {position: [140, 50], wavelet: {type: ricker, frequency: 1}}\n"
                   "output: {slices: [{name: s, steps: [600, 40000]}]}\n");
-    coord_ok("run.yaml");
-    Tensor frames = tensor_load("out/shot-0001/slice-s.npy");
-    double late = tensor_peak((Tensor){.count = frames.count / 2, .values = tensor_row(frames, 1)});
-    expect_under("2D, density steps on the edges: the field after 40,000 steps",
-                 late / tensor_peak(frames), 1e-4);
+    expect_last_frame_quiet("2D, density steps on the edges: the field after 40,000 steps");
+}
+
+/* If the layer's first cell is damped, this field grows without bound. */
+Test(boundary, dipping_dense_layers_at_the_edges_stay_stable_at_order_4) {
+    const float densities[] = {4100, 6550, 5500, 5930, 3120, 5830, 3520, 5560, 1150, 2620};
+    const float velocities[] = {2120, 2100, 2050, 3670, 4570, 4210, 1800, 1940, 3000, 2500};
+    Tensor density = tensor_create(2, 8, 30, 1), velocity = tensor_create(2, 8, 30, 1);
+    for (int64_t cell = 0; cell < density.count; cell++) {
+        int64_t layer = (cell / 30 + cell % 30) / 4;
+        density.values[cell] = densities[layer];
+        velocity.values[cell] = velocities[layer];
+    }
+    tensor_save("density.npy", density);
+    tensor_save("velocity.npy", velocity);
+    scratch_write("run.yaml",
+                  "grid: {spacing: [5, 25], order: 4}\ntime: {steps: 20000}\n"
+                  "model: {velocity: {file: velocity.npy}, density: {file: density.npy}}\n"
+                  "boundary: {width: 10}\n"
+                  "source: {position: [23, 17], wavelet: {type: ricker, frequency: 5}}\n"
+                  "output: {slices: [{name: s, steps: [400, 20000]}]}\n");
+    expect_last_frame_quiet("2D, order 4, dense layers at the edges: after 20,000 steps");
 }
