@@ -26,10 +26,10 @@ typedef struct {
 
 typedef struct {
     Status status;
-    bool is_from_gpu; /* as against the host, whose failures are no reason to distrust a card */
     char fact[1024];  /* what is wrong, with the value */
     char detail[768]; /* what it follows from; may be empty */
     char hint[512];   /* what to do; may be empty */
+    bool is_from_gpu; /* as against the host, whose failures are no reason to distrust a card */
 } Error;
 
 /* Sets the fact, with `where` before it, and clears the detail and the hint. */

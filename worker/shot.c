@@ -42,10 +42,17 @@ static Status check_finite(Shot *shot, Error *error) {
     Stepper *stepper = &shot->stepper;
     TRY(member_drain(stepper->member, LANE_MAIN, error));
     atomic_store(&stepper->member->slot->step, stepper->step);
-    Status status =
-        stepper->step > shot->checked_step ? stepper_check_finite(stepper, error) : STATUS_OK;
+    if (stepper->step == shot->checked_step)
+        return STATUS_OK;
     shot->checked_step = stepper->step;
-    if (status == STATUS_NUMERICAL) /* the traces so far show where it began */
+    /* The traces so far show where a blow-up began. One member's failure ends the others, so a
+     * team sends them before any member looks. */
+    if (stepper->halo) {
+        TRY(recorder_flush(&shot->recorder, error));
+        member_barrier(stepper->member);
+    }
+    Status status = stepper_check_finite(stepper, error);
+    if (status == STATUS_NUMERICAL)
         TRY(recorder_flush(&shot->recorder, error));
     return status;
 }

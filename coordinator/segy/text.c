@@ -35,7 +35,7 @@ void segy_format_text(unsigned char text[SEGY_TEXT_BYTES], const char *head, con
     const char *closing = "SEG Y REV1\nEND TEXTUAL HEADER\n";
     for (int number = 1; number <= CARDS; number++) {
         char card[CARD_BYTES + 1];
-        snprintf(card, sizeof card, "C%2d%*s", number, CARD_BYTES - 3, "");
+        snprintf(card, sizeof card, "C%2u%*s", (unsigned)number % 100, CARD_BYTES - 3, "");
         if (number > CARDS - CLOSING_CARDS)
             closing = fill_card(card, closing);
         else if (*head)
