@@ -6,6 +6,11 @@ ifndef CUDA_ARCHS
 CUDA_ARCHS := $(filter $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch)),75 80 90 100 120)
 endif
 CUDA_HAS_HOPPER := $(if $(filter 90,$(CUDA_ARCHS)),1,0)
+CUDA_RELEASE := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')
+ifneq ($(filter 11.% 12.0 12.1 12.2 12.3 12.4,$(CUDA_RELEASE)),)
+$(info The Hopper kernels need CUDA 12.5, so $(CUDA_RELEASE) builds the portable ones alone.)
+CUDA_HAS_HOPPER := 0
+endif
 CUDA_SOURCES := $(filter-out $(if $(filter 0,$(CUDA_HAS_HOPPER)),kernels/cuda/hopper_%), \
                 $(wildcard kernels/cuda/*.cu))
 CUDA_OBJECTS := $(patsubst %.cu,$(BUILD)/obj/%.o,$(CUDA_SOURCES))
