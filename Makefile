@@ -74,7 +74,7 @@ define link
 @$(CC) $(ALL_LDFLAGS) $(filter %.o %.a,$^) $(1) $(LDLIBS) -o $@
 endef
 
-$(BUILD)/bin/isofd-coord: $(BUILD)/obj/coordinator/main.o $(call archives,coordinator config proto)
+$(BUILD)/bin/isofd-coord: $(BUILD)/obj/coordinator/cli/main.o $(call archives,coordinator config proto)
 	$(call link)
 $(BUILD)/bin/isofd-worker: $(BUILD)/obj/worker/main.o $(call archives,worker kernels proto)
 	$(call link,$(CUDA_LDLIBS))

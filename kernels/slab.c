@@ -1,5 +1,5 @@
 #include "kernels/backend.h"
-#include "kernels/profile.h"
+#include "kernels/pml_profile.h"
 
 #include <math.h>
 #include <stdlib.h>

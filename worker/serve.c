@@ -1,6 +1,6 @@
 #include "worker/serve.h"
 
-#include "worker/shot.h"
+#include "worker/tasks/forward.h"
 
 #include <stdlib.h>
 

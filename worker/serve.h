@@ -2,7 +2,7 @@
 #ifndef ISOFD_WORKER_SERVE_H
 #define ISOFD_WORKER_SERVE_H
 
-#include "worker/member.h"
+#include "worker/comm/member.h"
 
 /* `member` has its board, slot and index. Returns once it is told to quit. */
 MUST_CHECK Status serve(Member *member, Error *error);

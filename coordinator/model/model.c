@@ -1,8 +1,8 @@
 #include "coordinator/model/model.h"
 
-#include "coordinator/model/columns.h"
-#include "coordinator/model/geometry.h"
-#include "coordinator/model/profile.h"
+#include "coordinator/formats/volume_read.h"
+#include "coordinator/model/grid_choice.h"
+#include "coordinator/model/layers.h"
 #include "coordinator/model/regrid.h"
 #include "coordinator/model/stability.h"
 #include "coordinator/model/trend.h"

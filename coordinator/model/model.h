@@ -3,7 +3,7 @@
 #define ISOFD_COORDINATOR_MODEL_MODEL_H
 
 #include "config/settings.h"
-#include "coordinator/model/notes.h"
+#include "coordinator/log/notes.h"
 #include "coordinator/model/volume.h"
 
 typedef struct {

@@ -2,8 +2,8 @@
 #ifndef ISOFD_COORDINATOR_MODEL_QUANTITY_H
 #define ISOFD_COORDINATOR_MODEL_QUANTITY_H
 
+#include "coordinator/formats/volume_file.h"
 #include "coordinator/model/volume.h"
-#include "coordinator/model/volume_file.h"
 
 typedef enum { QUANTITY_VELOCITY, QUANTITY_DENSITY } Quantity;
 

@@ -1,6 +1,6 @@
 #include "coordinator/model/regrid.h"
 
-#include "coordinator/model/vector.h"
+#include "coordinator/grid/clones.h"
 
 #include <math.h>
 #include <stdlib.h>

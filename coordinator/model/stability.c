@@ -9,7 +9,7 @@
  */
 #include "coordinator/model/stability.h"
 
-#include "coordinator/model/vector.h"
+#include "coordinator/grid/clones.h"
 #include "proto/taylor.h"
 
 #include <math.h>

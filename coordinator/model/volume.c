@@ -1,6 +1,6 @@
 #include "coordinator/model/volume.h"
 
-#include "coordinator/model/vector.h"
+#include "coordinator/grid/clones.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #ifndef ISOFD_COORDINATOR_MODEL_VOLUME_H
 #define ISOFD_COORDINATOR_MODEL_VOLUME_H
 
-#include "coordinator/model/grid.h"
+#include "coordinator/grid/grid.h"
 #include "proto/error.h"
 #include "proto/job.h"
 

@@ -1,6 +1,6 @@
-#include "coordinator/log.h"
+#include "coordinator/log/log.h"
+#include "coordinator/log/wording.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "coordinator/plan/fit.h"
 
-#include "coordinator/survey/taps.h"
-#include "coordinator/wording.h"
+#include "coordinator/log/wording.h"
+#include "coordinator/signal/taps.h"
 
 #include <inttypes.h>
 

@@ -1,6 +1,6 @@
 #include "coordinator/plan/place.h"
 
-#include "coordinator/survey/taps.h"
+#include "coordinator/signal/taps.h"
 
 #include <math.h>
 

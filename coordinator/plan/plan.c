@@ -1,10 +1,10 @@
 #include "coordinator/plan/plan.h"
 
-#include "coordinator/log.h"
+#include "coordinator/formats/segy/gather.h"
+#include "coordinator/log/log.h"
+#include "coordinator/log/wording.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/segy/gather.h"
-#include "coordinator/wording.h"
 #include "proto/checkpoint.h"
 
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 
 #include "coordinator/model/model.h"
 #include "coordinator/plan/queue.h"
-#include "coordinator/survey/points.h"
-#include "coordinator/survey/resample.h"
+#include "coordinator/signal/resample.h"
+#include "coordinator/survey/point_list.h"
 #include "coordinator/survey/wavelet.h"
 
 enum {

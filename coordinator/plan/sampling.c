@@ -1,6 +1,6 @@
 #include "coordinator/plan/sampling.h"
 
-#include "coordinator/log.h"
+#include "coordinator/log/log.h"
 #include "proto/taylor.h"
 
 #include <math.h>

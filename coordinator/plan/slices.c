@@ -1,6 +1,6 @@
-#include "coordinator/log.h"
+#include "coordinator/log/log.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/survey/taps.h"
+#include "coordinator/signal/taps.h"
 
 #include <inttypes.h>
 #include <math.h>

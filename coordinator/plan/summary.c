@@ -1,8 +1,8 @@
 /* The plan as text for the user: a label, then one line for each thing that was decided. */
+#include "coordinator/log/wording.h"
 #include "coordinator/plan/fit.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <math.h>

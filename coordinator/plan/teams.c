@@ -1,7 +1,7 @@
-#include "coordinator/log.h"
+#include "coordinator/log/log.h"
+#include "coordinator/log/wording.h"
 #include "coordinator/plan/fit.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/wording.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

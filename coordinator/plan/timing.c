@@ -1,7 +1,7 @@
-#include "coordinator/log.h"
+#include "coordinator/log/log.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/plan/stages.h"
-#include "coordinator/survey/warp.h"
+#include "coordinator/signal/warp.h"
 
 #include <inttypes.h>
 #include <math.h>

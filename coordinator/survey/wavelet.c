@@ -1,9 +1,9 @@
 #include "coordinator/survey/wavelet.h"
 
-#include "coordinator/log.h"
-#include "coordinator/survey/warp.h"
+#include "coordinator/log/log.h"
+#include "coordinator/signal/warp.h"
+#include "coordinator/signal/window.h"
 #include "coordinator/survey/wavelet_file.h"
-#include "coordinator/survey/window.h"
 
 #include <kiss_fftr.h>
 #include <math.h>

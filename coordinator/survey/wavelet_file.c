@@ -1,8 +1,8 @@
 #include "coordinator/survey/wavelet_file.h"
 
-#include "coordinator/log.h"
-#include "coordinator/model/npy.h"
-#include "coordinator/survey/table.h"
+#include "coordinator/formats/npy.h"
+#include "coordinator/formats/table/table.h"
+#include "coordinator/log/log.h"
 
 #include <float.h>
 #include <inttypes.h>

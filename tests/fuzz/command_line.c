@@ -1,5 +1,5 @@
 /* The command line, one argument a line, and the list that --shots gives. */
-#include "coordinator/arguments.h"
+#include "coordinator/cli/arguments.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Reads any bytes as a checkpoint's manifest and as a shot's record, and uses what is accepted as a
  * resume and the report do. */
-#include "coordinator/output/manifest.h"
-#include "coordinator/output/record.h"
-#include "coordinator/output/totals.h"
+#include "coordinator/store/manifest.h"
+#include "coordinator/store/shot_record.h"
+#include "coordinator/store/totals.h"
 
 #include <stdlib.h>
 #include <string.h>

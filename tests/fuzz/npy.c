@@ -1,5 +1,5 @@
 /* Reads any bytes as an npy volume, and as a small array. */
-#include "coordinator/model/npy.h"
+#include "coordinator/formats/npy.h"
 #include "tests/fuzz/volume.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

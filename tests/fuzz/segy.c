@@ -1,5 +1,5 @@
 /* Reads any bytes as a SEG-Y volume, from the binary header on: the text header is never parsed. */
-#include "coordinator/segy/fields.h"
+#include "coordinator/formats/segy/fields.h"
 #include "tests/fuzz/volume.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -1,6 +1,6 @@
 /* Reads any bytes as a table of 2D points, of 3D points, and of wavelet samples. */
-#include "coordinator/log.h"
-#include "coordinator/survey/points.h"
+#include "coordinator/log/log.h"
+#include "coordinator/survey/point_list.h"
 #include "coordinator/survey/wavelet.h"
 #include "proto/file.h"
 

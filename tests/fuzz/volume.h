@@ -2,7 +2,7 @@
 #ifndef ISOFD_TESTS_FUZZ_VOLUME_H
 #define ISOFD_TESTS_FUZZ_VOLUME_H
 
-#include "coordinator/model/inspect.h"
+#include "coordinator/formats/inspect.h"
 #include "coordinator/model/model.h"
 
 #include <math.h>

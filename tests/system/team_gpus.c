@@ -2,7 +2,7 @@
  *
  * This test program stands in for isofd-worker. It answers the probe with made-up GPUs, and
  * otherwise switches the board to the CPU back end and becomes the real worker. */
-#include "proto/board.h"
+#include "proto/control.h"
 #include "tests/system/fault_drill.h"
 
 #include <stdlib.h>

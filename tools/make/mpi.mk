@@ -9,7 +9,7 @@ MPI_PLUGIN := $(if $(filter 1,$(MPI)),$(BUILD)/lib/isofd/libisofd-mpi.so)
 
 all: $(MPI_PLUGIN)
 
-$(BUILD)/lib/isofd/libisofd-mpi.so: coordinator/cluster/mpi_plugin.c coordinator/cluster/plugin.h \
+$(BUILD)/lib/isofd/libisofd-mpi.so: coordinator/cli/mpi_plugin.c coordinator/cli/mpi_plugin.h \
                                     proto/clock.h $(BUILD)/obj/options
 	@mkdir -p $(@D)
 	@echo "  MPICC $<"

@@ -3,7 +3,7 @@
 #ifndef ISOFD_TESTS_UNIT_KERNELS_STATE_H
 #define ISOFD_TESTS_UNIT_KERNELS_STATE_H
 
-#include "tests/unit/kernels/rig.h"
+#include "tests/unit/kernels/harness.h"
 
 typedef struct {
     const Rig *rig;

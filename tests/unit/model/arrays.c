@@ -1,4 +1,4 @@
-#include "coordinator/model/npy.h"
+#include "coordinator/formats/npy.h"
 #include "tests/unit/model/fixture.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "tests/unit/model/fixture.h"
 
-#include "coordinator/model/inspect.h"
+#include "coordinator/formats/inspect.h"
 #include "tests/support/dice.h"
 #include "tests/support/messages.h"
 

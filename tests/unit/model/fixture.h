@@ -2,8 +2,8 @@
 #ifndef ISOFD_TESTS_UNIT_MODEL_FIXTURE_H
 #define ISOFD_TESTS_UNIT_MODEL_FIXTURE_H
 
+#include "coordinator/formats/samples.h"
 #include "coordinator/model/model.h"
-#include "coordinator/model/samples.h"
 #include "tests/support/results.h"
 
 #include <criterion/criterion.h>

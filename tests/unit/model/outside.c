@@ -1,5 +1,5 @@
 /* Files that other programs wrote, with their known values. */
-#include "coordinator/model/npy.h"
+#include "coordinator/formats/npy.h"
 #include "tests/unit/model/fixture.h"
 
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "coordinator/plan/deal.h"
+#include "coordinator/plan/decomposition.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/plan/planning.h"
 

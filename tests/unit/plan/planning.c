@@ -1,6 +1,6 @@
 #include "tests/unit/plan/planning.h"
 
-#include "coordinator/log.h"
+#include "coordinator/log/log.h"
 #include "tests/support/scratch.h"
 
 #include <string.h>

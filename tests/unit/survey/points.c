@@ -1,4 +1,4 @@
-#include "coordinator/survey/points.h"
+#include "coordinator/survey/point_list.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

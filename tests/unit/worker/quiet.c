@@ -1,4 +1,4 @@
-#include "worker/quiet.h"
+#include "worker/propagator/quiet.h"
 #include "tests/support/domains.h"
 
 #include <criterion/criterion.h>

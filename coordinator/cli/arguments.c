@@ -1,0 +1,192 @@
+#include "coordinator/cli/arguments.h"
+
+#include "config/describe.h"
+#include "config/suggest.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { FLAG_SET, FLAG_SHOTS, FLAG_RESUME, FLAG_OVERWRITE, FLAG_COMMAND } FlagKind;
+
+typedef struct {
+    const char *name, *value; /* `value` is NULL when it takes none */
+    FlagKind kind;
+    Command command;
+    const char *help;
+} Flag;
+
+static const Flag FLAGS[] = {
+    {"--set", "KEY=VALUE", FLAG_SET, COMMAND_RUN,
+     "override one key with a YAML value; may be repeated"},
+    {"--shots", "LIST", FLAG_SHOTS, COMMAND_RUN, "run only these shots, such as 3-10,15"},
+    {"--resume", NULL, FLAG_RESUME, COMMAND_RUN, "keep finished shots and go on from checkpoints"},
+    {"--overwrite", NULL, FLAG_OVERWRITE, COMMAND_RUN,
+     "replace earlier results of the chosen shots"},
+    {"--check", NULL, FLAG_COMMAND, COMMAND_CHECK, "validate and print the plan; write nothing"},
+    {"--preview", "DIR", FLAG_COMMAND, COMMAND_PREVIEW,
+     "write model planes and geometry to DIR; run nothing"},
+    {"--devices", NULL, FLAG_COMMAND, COMMAND_DEVICES, "list GPUs, their memory and peer access"},
+    {"--inspect", "FILE", FLAG_COMMAND, COMMAND_INSPECT,
+     "describe an npy, SEG-Y, SU or RSF volume as JSON"},
+    {"--init", NULL, FLAG_COMMAND, COMMAND_INIT,
+     "write a commented run file to RUN_FILE, or print it"},
+    {"--schema", NULL, FLAG_COMMAND, COMMAND_SCHEMA, "print a JSON Schema of the run file"},
+    {"--version", NULL, FLAG_COMMAND, COMMAND_VERSION, "print the version"},
+    {"--help", NULL, FLAG_COMMAND, COMMAND_HELP, "print this help"},
+};
+
+typedef struct {
+    Arguments *arguments;
+    const Flag *command; /* the flag that chose the command */
+    const Flag *option;  /* the last flag that needs a run file */
+} Parser;
+
+#define refuse(error, ...)                                                                         \
+    (error_write(error, STATUS_INPUT, (Where){.file = "isofd-coord"}, __VA_ARGS__),                \
+     error_hint(error, "see isofd-coord --help"))
+
+static Status find_flag(const char *word, const Flag **flag, Error *error) {
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    Suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(FLAGS); i++) {
+        *flag = &FLAGS[i];
+        if (strcmp(name, FLAGS[i].name) == 0)
+            return STATUS_OK;
+        suggest_offer(&suggestion, FLAGS[i].name);
+    }
+    Status status = refuse(error, "unknown option %s", name);
+    return suggestion.nearest ? error_hint(error, "did you mean %s?", suggestion.nearest) : status;
+}
+
+static Status take_path(Arguments *arguments, const char *path, Error *error) {
+    if (!arguments->path) {
+        arguments->path = path;
+        return STATUS_OK;
+    }
+    Status status = refuse(error, "one file is expected, but there are two: '%.300s' and '%.300s'",
+                           arguments->path, path);
+    if (strchr(path, '='))
+        return error_hint(error, "each KEY=VALUE needs its own --set");
+    if (arguments->override_count > 0)
+        return error_hint(error, "quote a value that has blanks: --set 'source.position=[1, 2]'");
+    return status;
+}
+
+static Status take_command(Parser *parser, const Flag *flag, const char *value, Error *error) {
+    if (parser->command && parser->command != flag)
+        return refuse(error, "%s and %s cannot be used together", parser->command->name,
+                      flag->name);
+    parser->command = flag;
+    parser->arguments->command = flag->command;
+    if (flag->command == COMMAND_PREVIEW)
+        parser->arguments->folder = value;
+    return flag->command == COMMAND_INSPECT ? take_path(parser->arguments, value, error)
+                                            : STATUS_OK;
+}
+
+static Status take_flag(Parser *parser, const Flag *flag, const char *value, Error *error) {
+    Arguments *arguments = parser->arguments;
+    if (flag->kind == FLAG_COMMAND)
+        return take_command(parser, flag, value, error);
+    parser->option = flag;
+    if (flag->kind == FLAG_SET) {
+        arguments->overrides[arguments->override_count++] = value;
+    } else if (flag->kind == FLAG_SHOTS) {
+        if (arguments->shots)
+            return refuse(error, "--shots is given twice: join the lists with a comma");
+        arguments->shots = value;
+    } else {
+        Earlier earlier = flag->kind == FLAG_RESUME ? EARLIER_RESUME : EARLIER_OVERWRITE;
+        if (arguments->earlier != EARLIER_REFUSE && arguments->earlier != earlier)
+            return refuse(error, "--resume and --overwrite cannot be used together");
+        arguments->earlier = earlier;
+    }
+    return STATUS_OK;
+}
+
+/* Reads the flag at argv[*index], and moves `*index` to its value if that is the next word. */
+static Status read_flag(Parser *parser, int argc, const char *const *argv, int *index,
+                        Error *error) {
+    const Flag *flag;
+    TRY(find_flag(argv[*index], &flag, error));
+    const char *equals = strchr(argv[*index], '='), *value = equals ? equals + 1 : "";
+    if (equals && !flag->value)
+        return refuse(error, "%s takes no value", flag->name);
+    if (!equals && flag->value && *index + 1 < argc && strncmp(argv[*index + 1], "--", 2) != 0)
+        value = argv[++*index];
+    if (flag->value && !value[0])
+        return refuse(error, "%s needs a value: %s %s", flag->name, flag->name, flag->value);
+    return take_flag(parser, flag, value, error);
+}
+
+static Status check_whole(const Parser *parser, Error *error) {
+    const Arguments *arguments = parser->arguments;
+    Command command = arguments->command;
+    if (!parser->command || command == COMMAND_CHECK || command == COMMAND_PREVIEW) {
+        if (arguments->path)
+            return STATUS_OK;
+        error_write(error, STATUS_INPUT, (Where){.file = "isofd-coord"}, "no run file is given");
+        error_write_detail(error, "usage: isofd-coord RUN_FILE [OPTION]...");
+        return error_hint(error, "isofd-coord --init run.yaml writes one; see also --help");
+    }
+    if (parser->option)
+        return refuse(error, "%s cannot be used with %s", parser->option->name,
+                      parser->command->name);
+    if (arguments->path && command != COMMAND_INSPECT && command != COMMAND_INIT)
+        return refuse(error, "%s takes no file, but '%.300s' is given", parser->command->name,
+                      arguments->path);
+    return STATUS_OK;
+}
+
+Status arguments_create(int argc, const char *const *argv, Arguments *arguments, Error *error) {
+    *arguments = (Arguments){.overrides = calloc((size_t)argc + 1, sizeof(const char *))};
+    if (!arguments->overrides)
+        return error_set(error, STATUS_INPUT, "there is not enough memory for the command line");
+    Parser parser = {.arguments = arguments};
+    bool flags_have_ended = false;
+    for (int index = 1; index < argc; index++) {
+        const char *word = argv[index];
+        if (flags_have_ended || word[0] != '-') {
+            TRY(take_path(arguments, word, error));
+        } else if (strcmp(word, "--") == 0) {
+            flags_have_ended = true;
+        } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
+            /* Whatever else is there: it may be what the user needs help with. */
+            arguments->command = COMMAND_HELP;
+            return STATUS_OK;
+        } else {
+            TRY(read_flag(&parser, argc, argv, &index, error));
+        }
+    }
+    return check_whole(&parser, error);
+}
+
+void arguments_destroy(Arguments *arguments) {
+    free(arguments->overrides);
+    *arguments = (Arguments){0};
+}
+
+void arguments_print_help(FILE *stream) {
+    fputs("Usage: isofd-coord RUN_FILE [OPTION]...\n"
+          "  or:  isofd-coord --init [RUN_FILE]\n"
+          "  or:  isofd-coord --devices | --inspect FILE | --schema\n"
+          "Model acoustic waves by finite differences, on GPUs or the CPU, as a YAML run\n"
+          "file describes. Under mpirun or srun, the ranks share out the shots.\n\n"
+          "Options:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(FLAGS); i++) {
+        char usage[32];
+        snprintf(usage, sizeof usage, "%s %s", FLAGS[i].name, FLAGS[i].value ? FLAGS[i].value : "");
+        fprintf(stream, "  %-18s%s\n", usage, FLAGS[i].help);
+    }
+    fputs("\nExit status:\n"
+          "  0      done, after a retry too\n"
+          "  2      bad command line, run file or input file\n"
+          "  3      a worker or GPU failed or stalled\n"
+          "  4      the field went non-finite\n"
+          "  5      output could not be written\n"
+          "  128+N  interrupted by signal N\n\n",
+          stream);
+    describe_keys(stream);
+}

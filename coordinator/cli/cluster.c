@@ -1,0 +1,240 @@
+#include "coordinator/cli/cluster.h"
+
+#include "coordinator/cli/mpi_plugin.h"
+#include "coordinator/store/store.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* What each rank tells the others. All exchanges use it, so that none has to allocate. */
+typedef struct {
+    char host[64];
+    union {
+        char launch[64];
+        Error error;
+        int value;
+        struct {
+            uint64_t cores, gpus;
+        } machine;
+        struct {
+            uint64_t facts[MAX_FACTS], shots;
+        } job;
+    };
+} Word;
+
+struct Cluster {
+    const ClusterPlugin *plugin; /* NULL for a lone coordinator */
+    int rank, ranks;
+    Word *words; /* [ranks] */
+    char launch[64];
+    bool is_serving;
+    pthread_t server;
+    _Atomic int64_t next_place; /* on rank 0 */
+};
+
+/* How many processes the launcher says it started. SLURM_NTASKS would not do: a batch script has
+ * it too, where a plain isofd-coord is meant to run alone. */
+static long count_launched(void) {
+    const char *wish = getenv("ISOFD_MPI");
+    if (wish && strcmp(wish, "0") == 0)
+        return 1;
+    static const char *const NAMES[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
+    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
+        const char *value = getenv(NAMES[i]);
+        if (value)
+            return strtol(value, NULL, 10);
+    }
+    return 1;
+}
+
+static const Word *exchange(Cluster *cluster, Word mine) {
+    gethostname(mine.host, sizeof mine.host - 1);
+    cluster->plugin->gather(&mine, cluster->words, sizeof mine);
+    return cluster->words;
+}
+
+static Status load_plugin(Cluster *cluster, long launched, Error *error) {
+    /* The program's run path leads to it. MPI's own plugins need its symbols to be global. */
+    void *library = dlopen(CLUSTER_PLUGIN_FILE, RTLD_NOW | RTLD_GLOBAL);
+    const ClusterPlugin *plugin = library ? dlsym(library, CLUSTER_PLUGIN_SYMBOL) : NULL;
+    if (plugin && strcmp(plugin->version, ISOFD_VERSION) == 0) {
+        cluster->plugin = plugin;
+        return STATUS_OK;
+    }
+    error_write(error, STATUS_INPUT, (Where){0},
+                "isofd-coord was started as %ld ranks, but cannot use MPI", launched);
+    error_write_detail(error, "%s",
+                       plugin ? CLUSTER_PLUGIN_FILE " is of another version" : dlerror());
+    return error_hint(error, "build isofd where mpicc is installed; for separate runs, each with "
+                             "its own --shots, set ISOFD_MPI=0");
+}
+
+static Status join(Cluster *cluster, long launched, Error *error) {
+    TRY(load_plugin(cluster, launched, error));
+    if (!cluster->plugin->start(&cluster->rank, &cluster->ranks))
+        return error_set(error, STATUS_INPUT, "this MPI lacks MPI_THREAD_SERIALIZED");
+    if (cluster->ranks != launched) {
+        error_write(error, STATUS_INPUT, (Where){0},
+                    "isofd-coord was started as %ld ranks, but MPI knows of %d", launched,
+                    cluster->ranks);
+        return error_hint(error, "use the mpirun of the MPI that isofd was built with, or srun "
+                                 "--mpi=pmix; for separate runs, set ISOFD_MPI=0");
+    }
+    cluster->words = calloc((size_t)cluster->ranks, sizeof *cluster->words);
+    if (!cluster->words)
+        return error_set(error, STATUS_INPUT, "there is not enough memory for the list of ranks");
+    Word mine = {0};
+    output_name_launch(mine.launch, sizeof mine.launch);
+    memcpy(cluster->launch, exchange(cluster, mine)[0].launch, sizeof cluster->launch);
+    return STATUS_OK;
+}
+
+Status cluster_create(Cluster **made, Error *error) {
+    Cluster *cluster = *made = calloc(1, sizeof *cluster);
+    if (!cluster)
+        return error_set(error, STATUS_INPUT, "there is not enough memory to start");
+    cluster->ranks = 1;
+    long launched = count_launched();
+    return launched > 1 ? join(cluster, launched, error) : STATUS_OK;
+}
+
+void cluster_destroy(Cluster *cluster) {
+    if (!cluster)
+        return;
+    if (cluster->plugin)
+        cluster->plugin->finish();
+    free(cluster->words);
+    free(cluster);
+}
+
+int cluster_rank(const Cluster *cluster) {
+    return cluster ? cluster->rank : 0;
+}
+
+const char *cluster_launch(const Cluster *cluster) {
+    return cluster->plugin ? cluster->launch : NULL;
+}
+
+Status cluster_agree(Cluster *cluster, Status status, Error *error) {
+    if (!cluster->plugin)
+        return status;
+    Word mine = {0};
+    if (status != STATUS_OK)
+        mine.error = *error;
+    mine.error.status = status;
+    const Word *words = exchange(cluster, mine);
+    for (int rank = 0; rank < cluster->ranks; rank++) {
+        if (words[rank].error.status == STATUS_OK)
+            continue;
+        char name[sizeof mine.host + 32];
+        snprintf(name, sizeof name, "MPI rank %d on %s", rank, words[rank].host);
+        *error = words[rank].error;
+        if (rank > 0)
+            error_locate(error, (Where){.file = name});
+        return error_status(error);
+    }
+    return STATUS_OK;
+}
+
+int cluster_most(Cluster *cluster, int value) {
+    if (!cluster->plugin)
+        return value;
+    const Word *words = exchange(cluster, (Word){.value = value});
+    for (int rank = 0; rank < cluster->ranks; rank++)
+        value = (int)max_i64(value, words[rank].value);
+    return value;
+}
+
+Peers cluster_meet(Cluster *cluster, const DeviceList *devices) {
+    if (!cluster->plugin)
+        return LONE_PEER;
+    Word mine = {0};
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        mine.machine.cores = XXH3_64bits(&cores, sizeof cores);
+    /* By UUID: a launcher that gives each rank its own GPUs numbers them from 0 for every rank. */
+    for (int i = 0; i < devices->gpu_count; i++)
+        mine.machine.gpus = XXH3_64bits_withSeed(devices->gpus[i].uuid,
+                                                 strlen(devices->gpus[i].uuid), mine.machine.gpus);
+    const Word *words = exchange(cluster, mine);
+    Peers peers = {.rank = cluster->rank, .ranks = cluster->ranks};
+    for (int rank = 0; rank < cluster->ranks; rank++) {
+        if (strcmp(words[rank].host, words[cluster->rank].host) != 0)
+            continue;
+        bool has_same_gpus = words[rank].machine.gpus == mine.machine.gpus;
+        peers.host_ranks++;
+        peers.core_ranks += words[rank].machine.cores == mine.machine.cores;
+        peers.gpu_ranks += has_same_gpus;
+        peers.gpu_rank += has_same_gpus && rank < cluster->rank;
+    }
+    return peers;
+}
+
+Status cluster_check_plans(Cluster *cluster, const Plan *plan, Error *error) {
+    if (!cluster->plugin)
+        return STATUS_OK;
+    Word mine = {0};
+    for (int i = 0; i < plan->fact_count; i++)
+        mine.job.facts[i] = XXH3_64bits(plan->facts[i].value, strlen(plan->facts[i].value));
+    for (int64_t i = 0; i < plan->chosen.count; i++) {
+        int64_t id = plan->chosen.ids[i];
+        mine.job.shots = XXH3_64bits_withSeed(plan->shots.points[id - 1].position_m,
+                                              sizeof(double[AXES]), mine.job.shots + (uint64_t)id);
+    }
+    const Word *words = exchange(cluster, mine);
+    for (int rank = 1; rank < cluster->ranks; rank++) {
+        const char *name = words[rank].job.shots != words[0].job.shots ? "the shots" : NULL;
+        for (int i = 0; i < plan->fact_count && !name; i++)
+            if (words[rank].job.facts[i] != words[0].job.facts[i])
+                name = plan->facts[i].name;
+        if (!name)
+            continue;
+        error_write(error, STATUS_INPUT, (Where){0}, "MPI rank %d on %s differs from rank 0 in %s",
+                    rank, words[rank].host, name);
+        return error_hint(error, "give every rank the same arguments and the same files");
+    }
+    return STATUS_OK;
+}
+
+static int64_t claim(void *context) {
+    Cluster *cluster = context;
+    return cluster->rank == 0 ? atomic_fetch_add(&cluster->next_place, 1)
+                              : cluster->plugin->claim();
+}
+
+/* On a thread, so that a rank gets its shot even while rank 0 waits for its disk. */
+static void *serve(void *context) {
+    Cluster *cluster = context;
+    cluster->plugin->serve(&cluster->next_place);
+    return NULL;
+}
+
+Status cluster_open_queue(Cluster *cluster, ShotQueue *queue, Error *error) {
+    if (!cluster->plugin)
+        return STATUS_OK;
+    queue->claim = claim;
+    queue->context = cluster;
+    if (cluster->rank > 0)
+        return STATUS_OK;
+    int cause = pthread_create(&cluster->server, NULL, serve, cluster);
+    cluster->is_serving = cause == 0;
+    if (cause != 0)
+        return error_set(error, STATUS_WORKER, "cannot start a thread: %s", strerror(cause));
+    return STATUS_OK;
+}
+
+void cluster_close_queue(Cluster *cluster) {
+    if (!cluster->plugin)
+        return;
+    if (cluster->rank > 0)
+        cluster->plugin->leave();
+    else if (cluster->is_serving)
+        pthread_join(cluster->server, NULL);
+    else
+        serve(cluster);
+}

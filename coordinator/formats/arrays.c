@@ -1,0 +1,118 @@
+/* Volumes that are one plain array: raw and npy files. */
+#include "coordinator/formats/readers.h"
+
+#include "coordinator/formats/npy.h"
+#include "proto/file.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { FORTRAN_MARKER_BYTES = 4 };
+
+Status array_set_axes(VolumeFile *file, int rank, const int64_t *lengths, const char *axes,
+                      Error *error) {
+    if ((int)strlen(axes) != rank) {
+        error_set(error, STATUS_INPUT, "`axes: %s` names %zu axes, but %s has %d", axes,
+                  strlen(axes), file->spec->path, rank);
+        return error_hint(error, "list them slowest first, such as %s",
+                          rank == 2 ? "xz or zx" : "xyz or zyx");
+    }
+    /* A 2D array is stored as if its one node along y were the slowest axis. */
+    file->grid.dimensions = rank;
+    file->grid.shape[AXIS_Y] = 1;
+    file->order[0] = AXIS_Y;
+    for (int i = 0; i < rank; i++) {
+        int axis = axes[i] - 'x';
+        file->order[AXES - rank + i] = axis;
+        file->grid.shape[axis] = lengths[i];
+    }
+    return STATUS_OK;
+}
+
+Status array_set_shape(VolumeFile *file, const Triple *shape, const char *axes, Error *error) {
+    if (shape->count != 2 && shape->count != AXES) {
+        error_set(error, STATUS_INPUT, "the shape of %s is not known", file->spec->path);
+        return error_hint(error, "give grid.shape, or `shape` beside `file`");
+    }
+    int64_t lengths[AXES] = {1, 1, 1};
+    for (int i = 0; axes[i]; i++)
+        lengths[i] = (int64_t)shape->value[axes[i] - 'x'];
+    return array_set_axes(file, shape->count, lengths, axes, error);
+}
+
+static Status refuse_size(const VolumeFile *file, int64_t expected, Error *error) {
+    int64_t nodes = grid_nodes(&file->grid), held = file->size - file->data_offset;
+    int64_t size = sample_bytes(file->encoding.type);
+    error_set(error, STATUS_INPUT, "%s has %" PRId64 " bytes, but %" PRId64 " are expected",
+              file->spec->path, file->size, expected);
+    error_detail(error, "that is %s values of %s, after an offset of %" PRId64 " bytes",
+                 grid_shape_text(&file->grid).text, sample_name(file->encoding.type),
+                 file->data_offset);
+    char start[8] = "";
+    Error unread;
+    if (file_read_at(file->fd, "", start, sizeof start, 0, &unread) == STATUS_OK &&
+        npy_has_magic(start, sizeof start))
+        return error_hint(error, "it is an npy file: use `format: npy`");
+    if (held == nodes * (size == 4 ? 8 : 4))
+        return error_hint(error, "its size fits `dtype: %s`", size == 4 ? "float64" : "float32");
+    int64_t spare = file->size - nodes * size;
+    if (spare == 2 * (int64_t)FORTRAN_MARKER_BYTES)
+        return error_hint(error, "if Fortran wrote it as one record, add `offset: 4`");
+    if (spare >= 0 && spare < nodes)
+        return error_hint(error, "check the shape; a header would call for `offset: %" PRId64 "`",
+                          spare);
+    return error_hint(error, "check the shape; a file on a grid of its own takes `shape` and "
+                             "`spacing` beside `file`");
+}
+
+Status raw_open(VolumeFile *file, const Triple *shape, Error *error) {
+    const VolumeSpec *spec = file->spec;
+    if (!spec->axes) {
+        error_set(error, STATUS_INPUT, "the order of the axes in the raw file %s is not known",
+                  spec->path);
+        return error_hint(error, "add `axes` beside `file`, slowest first: xyz (in 2D, xz) if "
+                                 "depth runs fastest");
+    }
+    TRY(array_set_shape(file, shape, spec->axes, error));
+    file->encoding.type = spec->dtype == DTYPE_FLOAT64 ? SAMPLE_FLOAT64 : SAMPLE_FLOAT32;
+    file->encoding.is_big_endian = spec->endian == ENDIAN_BIG;
+    file->data_offset = spec->offset_bytes;
+
+    int64_t expected;
+    if (__builtin_add_overflow(grid_nodes(&file->grid) * sample_bytes(file->encoding.type),
+                               file->data_offset, &expected))
+        expected = INT64_MAX;
+    bool is_fortran_record =
+        file->data_offset == FORTRAN_MARKER_BYTES && file->size - expected == FORTRAN_MARKER_BYTES;
+    return file->size == expected || is_fortran_record ? STATUS_OK
+                                                       : refuse_size(file, expected, error);
+}
+
+Status npy_open(VolumeFile *file, const Triple *shape, Error *error) {
+    (void)shape;
+    const char *path = file->spec->path;
+    NpyHeader header;
+    TRY(npy_read_header(file->fd, path, &header, error));
+    if (header.count == 0)
+        return error_set(error, STATUS_INPUT, "%s holds an empty array", path);
+    if (header.rank != 2 && header.rank != 3) {
+        error_set(error, STATUS_INPUT, "%s holds a %dD array, but a volume is 2D or 3D", path,
+                  header.rank);
+        return error_hint(error, "reshape it to (x, y, z), or in 2D to (x, z)");
+    }
+    file->encoding = header.encoding;
+    file->data_offset = header.data_offset;
+    file->has_shape = true;
+
+    /* `axes` names the indices as NumPy shows them, whichever order they are stored in. */
+    const char *axes = header.rank == 2 ? "xz" : "xyz";
+    TRY(array_set_axes(file, header.rank, header.shape, file->spec->axes ? file->spec->axes : axes,
+                       error));
+    if (header.is_fortran_order) {
+        int *slowest = &file->order[AXES - header.rank], *fastest = &file->order[AXES - 1];
+        int axis = *slowest;
+        *slowest = *fastest;
+        *fastest = axis;
+    }
+    return STATUS_OK;
+}

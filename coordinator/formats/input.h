@@ -1,0 +1,16 @@
+/* Opening a user's data file. */
+#ifndef ISOFD_COORDINATOR_FORMATS_INPUT_H
+#define ISOFD_COORDINATOR_FORMATS_INPUT_H
+
+#include "proto/error.h"
+
+#include <stdint.h>
+
+/* Opens a regular file that is not empty. A pipe or a device is refused without waiting on it.
+ * `*fd` is -1 after a failure. */
+MUST_CHECK Status input_open(const char *path, int *fd, int64_t *size, Error *error);
+
+#define input_no_memory(error, path)                                                               \
+    error_set(error, STATUS_INPUT, "there is not enough memory to read %s", path)
+
+#endif

@@ -1,0 +1,11 @@
+/* The text header of a SEG-Y file: 40 cards of 80 EBCDIC characters. */
+#ifndef ISOFD_COORDINATOR_FORMATS_SEGY_TEXT_HEADER_H
+#define ISOFD_COORDINATOR_FORMATS_SEGY_TEXT_HEADER_H
+
+#include "coordinator/formats/segy/fields.h"
+
+/* Lays out the lines of `head`, then those of `body`, wrapping long ones and dropping what does not
+ * fit above the two closing cards. A character outside ASCII becomes '?'. */
+void segy_format_text(unsigned char text[SEGY_TEXT_BYTES], const char *head, const char *body);
+
+#endif

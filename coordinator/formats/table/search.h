@@ -1,0 +1,27 @@
+/* Looks through a table's first rows for its separator, its first data and its header. */
+#ifndef ISOFD_COORDINATOR_FORMATS_TABLE_SEARCH_H
+#define ISOFD_COORDINATOR_FORMATS_TABLE_SEARCH_H
+
+#include "coordinator/formats/table/rows.h"
+#include "coordinator/formats/table/table.h"
+
+typedef struct {
+    const char *path;
+    const TableRequest *request;
+    RowCursor top;
+    int required; /* how many columns a row must have */
+} Search;
+
+/* It does not use the separator of `search->top`. */
+char search_separator(const Search *search);
+
+/* The first row from `cursor` on that is not a title. */
+bool search_data(const Search *search, RowCursor cursor, Row *row);
+
+/* How many of the required columns a row names. */
+typedef enum { NAMES_NONE, NAMES_SOME, NAMES_ALL } Naming;
+
+/* The row that best names the columns of `data`. `after` is left past it. */
+Naming search_header(const Search *search, const Row *data, Row *header, RowCursor *after);
+
+#endif

@@ -1,0 +1,159 @@
+#include "coordinator/formats/volume_file.h"
+
+#include "coordinator/formats/input.h"
+#include "coordinator/formats/npy.h"
+#include "coordinator/formats/readers.h"
+#include "proto/file.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { START_BYTES = 4096 };
+
+static const struct {
+    const char *key, *name;
+    const char *extensions[2];
+    Status (*open)(VolumeFile *file, const Triple *shape, Error *error);
+} FORMATS[] = {
+    [FORMAT_RAW] = {"raw", "raw", {".raw"}, raw_open},
+    [FORMAT_NPY] = {"npy", "npy", {".npy"}, npy_open},
+    [FORMAT_SEGY] = {"segy", "SEG-Y", {".sgy", ".segy"}, segy_open},
+    [FORMAT_SU] = {"su", "SU", {".su"}, su_open},
+    [FORMAT_RSF] = {"rsf", "RSF", {".rsf"}, rsf_open},
+};
+
+/* Files that people mistake for a model. */
+static const struct {
+    const char *magic, *what, *hint;
+} FOREIGN[] = {
+    {"\x1f\x8b\x08", "compressed with gzip", "unpack it with gunzip"},
+    {"PK\x03\x04", "a zip or npz archive", "unpack it, or save one array with numpy.save"},
+    {"\x89HDF", "an HDF5 file",
+     "save the array as npy; a contiguous one can also be read with format: raw, axes and offset"},
+    {"MATLAB ", "a MATLAB file", "save the array as npy or as raw float32"},
+    {"version https://git-lfs", "a Git LFS pointer", "fetch the real file with `git lfs pull`"},
+};
+
+const char *volume_file_format_key(const VolumeFile *file) {
+    return FORMATS[file->format].key;
+}
+
+const char *volume_file_format_name(const VolumeFile *file) {
+    return FORMATS[file->format].name;
+}
+
+static FileFormat format_of_name(const char *path) {
+    const char *extension = strrchr(path, '.');
+    for (size_t format = 0; extension && format < COUNT_OF(FORMATS); format++)
+        for (size_t i = 0; i < COUNT_OF(FORMATS[0].extensions); i++) {
+            const char *known = FORMATS[format].extensions[i];
+            if (known && strcasecmp(extension, known) == 0)
+                return (FileFormat)format;
+        }
+    return FORMAT_AUTO;
+}
+
+static Status refuse_foreign(const char *path, const unsigned char *start, Error *error) {
+    for (size_t i = 0; i < COUNT_OF(FOREIGN); i++)
+        if (memcmp(start, FOREIGN[i].magic, strlen(FOREIGN[i].magic)) == 0) {
+            error_set(error, STATUS_INPUT, "%s is %s, which isofd does not read", path,
+                      FOREIGN[i].what);
+            return error_hint(error, "%s", FOREIGN[i].hint);
+        }
+    return STATUS_OK;
+}
+
+static Status choose_format(VolumeFile *file, Error *error) {
+    const VolumeSpec *spec = file->spec;
+    file->format = spec->format;
+    if (file->format != FORMAT_AUTO)
+        return STATUS_OK;
+    unsigned char start[START_BYTES] = {0};
+    int64_t size = min_i64(file->size, START_BYTES);
+    TRY(file_read_at(file->fd, spec->path, start, size, 0, error));
+    file->format = npy_has_magic(start, size) ? FORMAT_NPY : format_of_name(spec->path);
+    /* Raw and SU files start with numbers, which may look like anything. */
+    if (file->format == FORMAT_AUTO && spec->axes)
+        file->format = FORMAT_RAW;
+    if (file->format == FORMAT_RAW || file->format == FORMAT_SU)
+        return STATUS_OK;
+    TRY(refuse_foreign(spec->path, start, error));
+    if (file->format == FORMAT_AUTO && rsf_recognise(start, size))
+        file->format = FORMAT_RSF;
+    if (file->format == FORMAT_AUTO && segy_recognise(start, size))
+        file->format = FORMAT_SEGY;
+    if (file->format != FORMAT_AUTO)
+        return STATUS_OK;
+    error_set(error, STATUS_INPUT, "cannot tell the format of %s", spec->path);
+    error_detail(error, "it is not npy, SEG-Y or RSF, and its name does not end in .su");
+    return error_hint(error, "a file of bare numbers needs a run file that gives `format: raw` and "
+                             "`axes`, slowest first, beside `file`");
+}
+
+/* A key that the format has no use for is refused, since ignoring it would hide a mistake. */
+static Status check_keys(const VolumeFile *file, Error *error) {
+    const VolumeSpec *spec = file->spec;
+    bool has_traces = file->format == FORMAT_SEGY || file->format == FORMAT_SU;
+    const HeaderSpec *headers = &spec->headers;
+    const char *key = NULL;
+    if (file->format != FORMAT_RAW && spec->offset_bytes != 0)
+        key = "offset";
+    else if (file->format != FORMAT_RAW && spec->dtype != DTYPE_FLOAT32)
+        key = "dtype";
+    else if (!has_traces && (headers->inline_byte || headers->crossline_byte || headers->x_byte ||
+                             headers->y_byte || headers->scalar_byte))
+        key = "headers";
+    else if (spec->endian != ENDIAN_AUTO &&
+             (spec->endian == ENDIAN_BIG) != file->encoding.is_big_endian)
+        key = "endian";
+    if (!key)
+        return STATUS_OK;
+    error_set(error, STATUS_INPUT, "`%s` does not apply to %s, which is read as %s", key,
+              spec->path, volume_file_format_name(file));
+    return error_hint(error, "remove `%s`, or correct `format`", key);
+}
+
+static Status check_shape(const VolumeFile *file, Error *error) {
+    for (int axis = 0; axis < AXES; axis++)
+        if (file->grid.shape[axis] > MAX_AXIS_NODES)
+            return error_set(error, STATUS_INPUT,
+                             "%s has %" PRId64 " nodes along %c, but the limit is %d",
+                             file->spec->path, file->grid.shape[axis], "xyz"[axis], MAX_AXIS_NODES);
+    return STATUS_OK;
+}
+
+static Status read_headers(VolumeFile *file, const Triple *shape, Error *error) {
+    const char *path = file->spec->path;
+    TRY(input_open(path, &file->fd, &file->size, error));
+    snprintf(file->data_path, sizeof file->data_path, "%s", path);
+    TRY(choose_format(file, error));
+    TRY(FORMATS[file->format].open(file, shape, error));
+    TRY(check_keys(file, error));
+    return check_shape(file, error);
+}
+
+Status volume_file_open(const VolumeSpec *spec, const Triple *shape, VolumeFile **file,
+                        Error *error) {
+    *file = calloc(1, sizeof **file);
+    if (!*file)
+        return input_no_memory(error, spec->path);
+    (*file)->spec = spec;
+    Status status = read_headers(*file, spec->grid.shape.count ? &spec->grid.shape : shape, error);
+    if (status != STATUS_OK) {
+        volume_file_close(*file);
+        *file = NULL;
+    }
+    return status;
+}
+
+void volume_file_close(VolumeFile *file) {
+    if (!file)
+        return;
+    if (file->fd >= 0)
+        close(file->fd);
+    free(file->columns);
+    free(file);
+}

@@ -1,0 +1,13 @@
+/* Constant and layered models, which vary with depth alone. */
+#ifndef ISOFD_COORDINATOR_MODEL_LAYERS_H
+#define ISOFD_COORDINATOR_MODEL_LAYERS_H
+
+#include "config/settings.h"
+#include "coordinator/log/notes.h"
+#include "coordinator/model/volume.h"
+
+/* Makes a profile of the values times `scale`. `name` is "velocity" or "density". */
+MUST_CHECK Status profile_create(const VolumeSpec *spec, const Grid *grid, double scale,
+                                 const char *name, Volume *volume, ModelNotes *notes, Error *error);
+
+#endif

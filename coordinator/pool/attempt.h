@@ -1,0 +1,56 @@
+/* One team's try at one shot: its jobs, its grants, and what goes from it to the output. */
+#ifndef ISOFD_COORDINATOR_POOL_ATTEMPT_H
+#define ISOFD_COORDINATOR_POOL_ATTEMPT_H
+
+#include "coordinator/plan/decomposition.h"
+#include "coordinator/pool/pace.h"
+#include "coordinator/pool/worker_group.h"
+#include "coordinator/store/store.h"
+
+typedef struct {
+    Shot *shot;
+    Deal *deal;
+    ShotOutput *output;
+    StartPoint start;
+    int64_t granted;
+    int64_t saved_step; /* of the last checkpoint that was handed to the output, or the start */
+    double saved_s;     /* when that was */
+    double held_s;      /* when the team came to the step of the checkpoint under way; else 0 */
+    bool is_torn;       /* a record could not be stored, so later ones would leave a gap */
+    Pace pace;
+    TeamWork work;
+} Stint;
+
+/* Deals the shot and opens its files. After a failure `*stint` may be half-built. */
+MUST_CHECK Status stint_create(const Plan *plan, const TeamPlan *team, Output *output, int64_t id,
+                               Stint **stint, Error *error);
+
+/* For a stint that is finished or stopped. Accepts NULL. */
+void stint_destroy(Stint *stint);
+
+/* Gives the first grant, once every member is ready. */
+void stint_start(Stint *stint, Crew *crew);
+
+/* Raises the grant, if it is time to. */
+void stint_grant(Stint *stint, Crew *crew);
+
+/* Whether stopping at the grant would save any work that is not saved yet. */
+bool stint_has_unsaved_steps(const Stint *stint);
+
+/* Stores what waits in the rings, at most one ringful of each member, and notes the progress. */
+MUST_CHECK Status stint_collect(Stint *stint, Crew *crew, Error *error);
+
+/* While a checkpoint is under way, notes when the team has come to its step. */
+void stint_watch_saving(Stint *stint, const Crew *crew);
+
+/* Hands over the checkpoint at the grant, once every member has saved its part. */
+MUST_CHECK Status stint_commit(Stint *stint, Crew *crew, Error *error);
+
+/* Hands over the shot, once every member is done. */
+MUST_CHECK Status stint_finish(Stint *stint, Crew *crew, Error *error);
+
+/* Ends a shot that is not finished, as output_stop_shot does, and keeps what is in the rings.
+ * `crew` is gone. */
+MUST_CHECK Status stint_stop(Stint *stint, Crew *crew, const Fault *fault, Error *error);
+
+#endif

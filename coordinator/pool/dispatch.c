@@ -1,0 +1,183 @@
+#include "coordinator/pool/dispatch.h"
+
+#include "coordinator/log/log.h"
+
+#include <inttypes.h>
+
+enum { FAILURES_OF_A_BAD_GPU = 2 };
+
+static bool is_bad_gpu(const Dispatch *dispatch, int device) {
+    return device >= 0 && dispatch->gpu_failures[device] >= FAILURES_OF_A_BAD_GPU;
+}
+
+/* A GPU of the team that has failed twice, or -1. */
+static int find_bad_gpu(const Dispatch *dispatch, int team) {
+    const TeamPlan *plan = &dispatch->teams[team].plan;
+    for (int i = 0; i < plan->members; i++)
+        if (is_bad_gpu(dispatch, plan->devices[i]))
+            return plan->devices[i];
+    return -1;
+}
+
+static bool has_other_team(const Dispatch *dispatch, int team, bool on_good_gpus) {
+    for (int other = 0; other < dispatch->plan->team_count; other++)
+        if (other != team && !dispatch->is_retired[other] &&
+            (!on_good_gpus || find_bad_gpu(dispatch, other) < 0))
+            return true;
+    return false;
+}
+
+static void leave_out_bad_gpus(Dispatch *dispatch, int team) {
+    TeamPlan *plan = &dispatch->teams[team].plan;
+    for (int gpu = find_bad_gpu(dispatch, team); gpu >= 0; gpu = find_bad_gpu(dispatch, team)) {
+        const Device *device = plan_device(dispatch->plan, gpu);
+        char who[256];
+        snprintf(who, sizeof who, "GPU %d (%s, %s) has failed %d times", gpu, device->name,
+                 device->uuid, dispatch->gpu_failures[gpu]);
+        TeamPlan smaller;
+        Error obstacle;
+        if (plan_team_without(dispatch->plan, plan, gpu, &smaller, &obstacle) == STATUS_OK) {
+            log_warning("%s and is left out; %d of its team's %d workers go on", who,
+                        smaller.members, plan->members);
+            *plan = smaller;
+            continue;
+        }
+        dispatch->is_retired[team] = has_other_team(dispatch, team, true);
+        if (dispatch->is_retired[team])
+            log_warning("%s and is left out; the other teams take over its shots", who);
+        else
+            log_warning("%s, but cannot be left out: %s", who, obstacle.fact);
+        return;
+    }
+}
+
+static int64_t next_new_shot(Dispatch *dispatch) {
+    int64_t id = 0;
+    while (shot_queue_next(dispatch->queue, &id))
+        if (!output_shot_is_kept(dispatch->output, id))
+            return id;
+    return 0;
+}
+
+int64_t dispatch_next_shot(Dispatch *dispatch, int team) {
+    if (dispatch->order != ORDER_RUN || dispatch->is_retired[team])
+        return 0;
+    /* A shot goes to another team if it can, lest one bad team use up all of its retries. */
+    int64_t id =
+        backlog_take(&dispatch->backlog, has_other_team(dispatch, team, false) ? team : -1);
+    if (id == 0)
+        id = next_new_shot(dispatch);
+    return id ? id : backlog_take(&dispatch->backlog, -1);
+}
+
+void dispatch_give_up(Dispatch *dispatch, const Fault *fault) {
+    /* A full disk has no room for checkpoints. A field that blows up is the job's own fault, and
+     * would do so in other shots too. Only a worker's failure is its team's alone. */
+    Status status = fault->error.status;
+    Order order = status == STATUS_WORKER      ? ORDER_RUN
+                  : status == STATUS_NUMERICAL ? ORDER_SAVE_AND_STOP
+                                               : ORDER_STOP;
+    if (order > dispatch->order)
+        dispatch->order = order;
+    if (dispatch->has_failed) {
+        log_warning("a later fault: %s", fault->error.fact);
+        return;
+    }
+    dispatch->has_failed = true;
+    dispatch->fault = *fault;
+    output_note_fault(dispatch->output, fault);
+}
+
+/* Returns false when the shot may have no more retries. */
+static bool retry(Dispatch *dispatch, int team, Fault *fault, News news) {
+    int64_t allowed = dispatch->plan->settings->retries;
+    const Setback *earlier = backlog_find(&dispatch->backlog, news.shot);
+    if (fault->error.status != STATUS_WORKER || (earlier ? earlier->retries : 0) >= allowed)
+        return false;
+    if (news.shot == 0) {
+        log_warning("%s\n  no work was lost", fault->error.fact);
+        output_note_recovered(dispatch->output, fault);
+        return true;
+    }
+    const Setback *setback =
+        dispatch->order == ORDER_RUN ? backlog_put(&dispatch->backlog, fault, team) : NULL;
+    if (!setback)
+        return false;
+    Error message = blame_message(fault);
+    log_warning("%s%s%s\n  shot %" PRId64 " starts again from step %" PRId64 " (retry %" PRId64
+                " of %" PRId64 ")",
+                message.fact, message.detail[0] ? "\n  " : "", message.detail, news.shot,
+                news.saved_step, setback->retries, allowed);
+    return true;
+}
+
+static void add_next_steps(const Dispatch *dispatch, Fault *fault, News news) {
+    int64_t allowed = dispatch->plan->settings->retries;
+    if (fault->error.status != STATUS_WORKER)
+        return;
+    if (allowed > 0 && dispatch->order == ORDER_RUN)
+        blame_add_detail(fault, "the shot has had all of its retries (run.retries is %" PRId64 ")",
+                         allowed);
+    if (news.shot == 0)
+        blame_add_hint(fault, "finished shots are kept, and --resume does any that are left");
+    else if (news.saved_step > 0)
+        blame_add_hint(fault, "run again with --resume to go on from step %" PRId64,
+                       news.saved_step);
+    else
+        blame_add_hint(fault, "run again with --resume, which starts this shot anew");
+    if (allowed == 0)
+        blame_add_hint(fault, "run.retries does that by itself");
+}
+
+static void handle_failure(Dispatch *dispatch, int team, News news) {
+    Fault *fault = &dispatch->teams[team].fault;
+    if (fault->rank >= 0 && fault->device.index >= 0 && fault->error.status == STATUS_WORKER)
+        dispatch->gpu_failures[fault->device.index]++;
+    if (retry(dispatch, team, fault, news)) {
+        if (dispatch->order == ORDER_RUN && news.shot != 0)
+            leave_out_bad_gpus(dispatch, team);
+        return;
+    }
+    add_next_steps(dispatch, fault, news);
+    backlog_remove(&dispatch->backlog, news.shot);
+    dispatch->is_retired[team] = true;
+    /* The whole message comes at the end of the run, which may be hours away. */
+    if (!dispatch->has_failed && fault->error.status == STATUS_WORKER && news.shot != 0 &&
+        dispatch->order == ORDER_RUN && has_other_team(dispatch, team, false))
+        log_warning("%s\n  the other teams go on", fault->error.fact);
+    dispatch_give_up(dispatch, fault);
+}
+
+static void tell_of_stop(News news) {
+    if (news.saved_step > 0)
+        log_notice("shot %" PRId64 " is stopped; --resume goes on from step %" PRId64, news.shot,
+                   news.saved_step);
+    else
+        log_notice("shot %" PRId64 " is stopped, with no checkpoint yet", news.shot);
+}
+
+void dispatch_hear(Dispatch *dispatch, int team, News news) {
+    if (news.kind == NEWS_NONE)
+        return;
+    Fault fault;
+    int64_t reached = news.kind == NEWS_FINISHED ? INT64_MAX : news.step;
+    while (backlog_overcome(&dispatch->backlog, news.shot, reached, &fault))
+        output_note_recovered(dispatch->output, &fault);
+
+    if (news.kind == NEWS_FAILED) {
+        handle_failure(dispatch, team, news);
+        return;
+    }
+    backlog_remove(&dispatch->backlog, news.shot);
+    if (news.kind == NEWS_STOPPED)
+        tell_of_stop(news);
+}
+
+Status dispatch_close(Dispatch *dispatch, Error *error) {
+    while (dispatch->backlog.first)
+        backlog_remove(&dispatch->backlog, dispatch->backlog.first->shot);
+    if (!dispatch->has_failed)
+        return STATUS_OK;
+    *error = blame_message(&dispatch->fault);
+    return error_status(error);
+}

@@ -1,0 +1,36 @@
+/* Decides which team does which shot, and what follows from a fault: a retry, a GPU left out, a
+ * team retired, or the end of the run. It starts and stops nothing itself. */
+#ifndef ISOFD_COORDINATOR_POOL_DISPATCH_H
+#define ISOFD_COORDINATOR_POOL_DISPATCH_H
+
+#include "coordinator/pool/retries.h"
+#include "coordinator/pool/team.h"
+
+typedef struct {
+    const Plan *plan;
+    ShotQueue *queue;
+    Output *output;
+    Team *teams; /* [plan->team_count] */
+    Order order;
+
+    Backlog backlog;
+    bool is_retired[MAX_WORKERS]; /* by team: it gets no more shots */
+    int gpu_failures[MAX_DEVICES];
+
+    bool has_failed;
+    Fault fault; /* the first that no retry overcame */
+} Dispatch;
+
+/* The next shot for a team that is down or idle, or 0. */
+int64_t dispatch_next_shot(Dispatch *dispatch, int team);
+
+/* After a failure it may change the team's plan. */
+void dispatch_hear(Dispatch *dispatch, int team, News news);
+
+/* For a fault that no retry can overcome. */
+void dispatch_give_up(Dispatch *dispatch, const Fault *fault);
+
+/* Frees the backlog, and returns the run's failure if it had one. */
+MUST_CHECK Status dispatch_close(Dispatch *dispatch, Error *error);
+
+#endif

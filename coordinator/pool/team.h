@@ -1,0 +1,76 @@
+/* The state machine of one team: it takes its workers through one shot after another.
+ *
+ *   DOWN -> STARTING -> LOADING -> STEPPING -> IDLE -> QUITTING -> DOWN
+ *                          ^        ^    |      |
+ *                          |        SAVING      |        any state -> ABORTING -> DOWN
+ *                          +--------------------+ */
+#ifndef ISOFD_COORDINATOR_POOL_TEAM_H
+#define ISOFD_COORDINATOR_POOL_TEAM_H
+
+#include "coordinator/pool/attempt.h"
+#include "coordinator/pool/worker_group.h"
+
+typedef enum {
+    TEAM_DOWN,     /* has no processes */
+    TEAM_STARTING, /* waits for HELLO */
+    TEAM_LOADING,  /* waits for READY, and relays */
+    TEAM_STEPPING, /* raises the grant, and waits for DONE */
+    TEAM_SAVING,   /* holds the grant, and waits for SAVED */
+    TEAM_IDLE,     /* between shots */
+    TEAM_QUITTING, /* waits for its workers to exit in good order */
+    TEAM_ABORTING  /* waits for them to exit at once, and kills those that do not */
+} TeamState;
+
+/* What the run wants of its teams. Each is stronger than the one before. */
+typedef enum { ORDER_RUN, ORDER_SAVE_AND_STOP, ORDER_STOP, ORDER_KILL } Order;
+
+/* What all teams share. */
+typedef struct {
+    const Plan *plan;
+    Output *output;
+    Channel *channel;
+    const char *socket_path;
+    int doorbell_fd;
+} Site;
+
+typedef struct {
+    const Site *site;
+    TeamPlan plan; /* may be changed while the team is down */
+    TeamState state;
+    int starts;
+    Crew crew;       /* has no members while the team is down */
+    Stint *stint;    /* NULL between shots */
+    int64_t shot_id; /* the present shot, or else the last */
+    bool has_shot;   /* also when it failed before there was a stint */
+    bool told_of_halos;
+    bool has_fault; /* of the coordinator's own, while aborting */
+    Fault fault;
+} Team;
+
+typedef enum {
+    NEWS_NONE,
+    NEWS_FINISHED, /* the shot is stepped, and the team is idle */
+    NEWS_STOPPED,  /* as ordered, in the middle of the shot; the team is down */
+    NEWS_FAILED    /* see Team.fault; the team is down */
+} NewsKind;
+
+typedef struct {
+    NewsKind kind;
+    int64_t shot;       /* 0 when the team had none */
+    int64_t step;       /* that the shot reached */
+    int64_t saved_step; /* of its newest checkpoint, or 0 */
+} News;
+
+/* Gives a shot to a team that is down or idle. A failure comes as news of a later turn. */
+void team_begin(Team *team, int64_t shot_id);
+
+/* Sends an idle team's workers home. */
+void team_quit(Team *team);
+
+/* Acts on a message from a member. */
+void team_hear(Team *team, int member, const Message *message);
+
+/* Does whatever is due, without waiting. Call it on every turn of the event loop. */
+News team_turn(Team *team, Order order);
+
+#endif

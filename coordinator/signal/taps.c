@@ -1,0 +1,71 @@
+#include "coordinator/signal/taps.h"
+
+#include "coordinator/signal/window.h"
+
+#include <math.h>
+
+/* With this shape a plane wave is interpolated within 0.14%, down to 4 nodes a wavelength with
+ * 8 taps, 3 with 12, and 2.7 with 16. */
+static const double KAISER_SHAPE = 6.3;
+
+/* Weights on the nodes first, first + 1, ... of one axis, in domain coordinates. */
+typedef struct {
+    int64_t first, count;
+    double weight[MAX_TAPS];
+} AxisTaps;
+
+double taps_snap(double node) {
+    double nearest = round(node);
+    return fabs(node - nearest) <= 1e-6 ? nearest : node;
+}
+
+int taps_reach(int order) {
+    return order > 8 ? order / 2 : 4;
+}
+
+/* The fraction is taken before `shift` is added, so that the weights are the same to the bit
+ * whatever the window and the layers. */
+static AxisTaps spread(const Kaiser *kaiser, double node, int64_t shift, int reach) {
+    double below = floor(node), fraction = node - below;
+    if (fraction == 0)
+        return (AxisTaps){(int64_t)below + shift, 1, {1}};
+
+    AxisTaps taps = {.first = (int64_t)below + shift - reach + 1, .count = 2 * (int64_t)reach};
+    double sine = sin(M_PI * fraction); /* that of every tap, but for its sign */
+    for (int i = 0; i < taps.count; i++) {
+        int offset = i - reach + 1;
+        double distance = fraction - offset;
+        double sinc = (offset % 2 ? -sine : sine) / (M_PI * distance);
+        taps.weight[i] = sinc * window_kaiser_at(kaiser, distance / reach);
+    }
+    return taps;
+}
+
+/* Over a free surface the field is u(-z) = -u(z). */
+static void fold_under_surface(AxisTaps *taps) {
+    for (int64_t z = taps->first; z < 0; z++)
+        if (-z - taps->first < taps->count)
+            taps->weight[-z - taps->first] -= taps->weight[z - taps->first];
+}
+
+Taps taps_place(const Domain *domain, const double node[AXES]) {
+    Box all = domain_box(domain), window = domain_window(domain);
+    Kaiser kaiser = window_kaiser(KAISER_SHAPE);
+    Taps taps = {0};
+    for (int axis = 0; axis < AXES; axis++) {
+        double at = domain_has_axis(domain, axis) ? taps_snap(node[axis]) : 0;
+        int64_t shift = window.lo[axis] - domain->window_first[axis];
+        AxisTaps line = spread(&kaiser, at, shift, taps_reach(domain->order));
+        bool has_surface = axis == AXIS_Z && domain->free_surface;
+        if (has_surface)
+            fold_under_surface(&line);
+
+        int64_t lo = max_i64(line.first, has_surface ? 1 : 0);
+        int64_t hi = min_i64(line.first + line.count, all.hi[axis]);
+        taps.first[axis] = (int32_t)(lo < hi ? lo : 0);
+        taps.count[axis] = (int32_t)max_i64(hi - lo, 1);
+        for (int64_t i = lo; i < hi; i++)
+            taps.weight[axis][i - lo] = (float)line.weight[i - line.first];
+    }
+    return taps;
+}

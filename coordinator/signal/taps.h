@@ -1,0 +1,20 @@
+/* A point between nodes as Kaiser-windowed sinc weights on the nodes around it. */
+#ifndef ISOFD_COORDINATOR_SIGNAL_TAPS_H
+#define ISOFD_COORDINATOR_SIGNAL_TAPS_H
+
+#include "proto/job.h"
+
+/* Positions here are in nodes of the whole model: (position - origin) / spacing, 0 for y in 2D. */
+
+/* The nearest whole number if `node` is within a millionth of it, else `node`. Snap a position
+ * before asking whether it is on a node, on the free surface or inside the grid. */
+double taps_snap(double node);
+
+/* Half the number of taps on an axis: Partition.receiver_reach. */
+int taps_reach(int order);
+
+/* The taps of a point in the domain's window. It snaps the position itself. A point on a free
+ * surface gets one tap of weight zero. Unused weights are zero. */
+Taps taps_place(const Domain *domain, const double node[AXES]);
+
+#endif

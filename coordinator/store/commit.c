@@ -1,0 +1,206 @@
+/* Checkpoints on the coordinator's side. A commit goes in an order that a kill or a power cut may
+ * break anywhere: the partial files are synced, the data file takes its name, the manifest is
+ * written, and only then does an old checkpoint go. */
+#include "coordinator/log/log.h"
+#include "coordinator/store/internal.h"
+#include "coordinator/store/layout.h"
+#include "coordinator/store/manifest.h"
+#include "proto/checkpoint.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum { CHECKPOINTS_KEPT = 2 };
+
+static const char *name_of(const Stream *stream) {
+    return strrchr(stream->file.path, '/') + 1;
+}
+
+/* Each plane vouches only for itself. This ties the planes to one manifest, so that those of
+ * another shot or another try cannot pass for them. */
+static Status sum_planes(const char *path, const Domain *domain, int64_t step, uint64_t *checksum,
+                         Error *error) {
+    CheckpointFile file;
+    TRY(checkpoint_open(&file, path, domain, step, false, error));
+    Status status = STATUS_OK;
+    int64_t end = checkpoint_bytes(domain);
+    *checksum = 0;
+    for (int64_t x = domain_box(domain).hi[AXIS_X] - 1; x >= 0 && status == STATUS_OK; x--) {
+        float sum[CHECKPOINT_SUM_FLOATS] = {0};
+        status = file_read_at(file.fd, path, sum, sizeof sum, end - (int64_t)sizeof sum, error);
+        *checksum = XXH3_64bits_withSeed(sum, sizeof sum, *checksum);
+        end -= checkpoint_plane_floats(domain, x) * (int64_t)sizeof(float) + (int64_t)sizeof sum;
+    }
+    checkpoint_close(&file);
+    return status;
+}
+
+static Status remove_checkpoint(const char *folder, int64_t step, Error *error) {
+    TRY(disk_remove(layout_manifest(folder, step).text, error));
+    return disk_remove(layout_checkpoint_data(folder, step).text, error);
+}
+
+static Status keep_newest(const char *folder, int64_t count, Error *error) {
+    Numbers steps;
+    Status status = layout_list_checkpoints(folder, &steps, error);
+    for (int64_t i = 0; status == STATUS_OK && i < steps.count - count; i++)
+        status = remove_checkpoint(folder, steps.values[i], error);
+    free(steps.values);
+    return status;
+}
+
+static Path draft_path(const ShotOutput *shot) {
+    return draft_path_of(layout_checkpoint_data(shot->folder.text, shot->saving_step).text);
+}
+
+bool output_is_committing(const ShotOutput *shot) {
+    return chore_is_busy(&shot->chore);
+}
+
+Status output_begin_checkpoint(ShotOutput *shot, int64_t step, Save *save, Error *error) {
+    const Domain *domain = &shot->shot->domain;
+    TRY(chore_collect(&shot->chore, error));
+    if (disk_free_bytes(shot->folder.text) < 2 * (double)checkpoint_bytes(domain))
+        TRY(keep_newest(shot->folder.text, 1, error));
+    shot->saving_step = save->step = step;
+    snprintf(save->path, sizeof save->path, "%s", draft_path(shot).text);
+    TRY(disk_remove(save->path, error));
+    return checkpoint_create(save->path, domain, step, error);
+}
+
+static Status write_checkpoint(ShotOutput *shot, Manifest *manifest, Error *error) {
+    const char *folder = shot->folder.text;
+    int64_t step = manifest->step;
+    for (int64_t i = 0; i < shot->stream_count; i++) {
+        Stream *stream = &shot->streams[i];
+        uint64_t checksum;
+        TRY(partial_checksum(&stream->file, stream_units_at(stream, step), &checksum, error));
+        TRY(disk_sync(stream->file.fd, stream->file.path, error));
+        manifest_add_partial(manifest, name_of(stream), checksum);
+    }
+    Path draft = draft_path(shot);
+    TRY(sum_planes(draft.text, &shot->shot->domain, step, &manifest->data_checksum, error));
+    TRY(disk_rename(draft.text, layout_checkpoint_data(folder, step).text, error));
+    TRY(manifest_write(layout_manifest(folder, step).text, manifest, error));
+    TRY(disk_sync_folder(folder, error));
+    if (shot->saved_step == 0)
+        TRY(disk_sync_folder(shot->shot->plan->settings->directory, error));
+    shot->saved_step = step;
+    return keep_newest(folder, CHECKPOINTS_KEPT, error);
+}
+
+static Status commit(void *context, Error *error) {
+    ShotOutput *shot = context;
+    const Plan *plan = shot->shot->plan;
+    Manifest manifest = {.shot = shot->shot->id,
+                         .step = shot->saving_step,
+                         .backend = plan->backend,
+                         .job = record_job(plan, shot->shot),
+                         .partials = json_object()};
+    Status status = write_checkpoint(shot, &manifest, error);
+    manifest_destroy(&manifest);
+    if (status != STATUS_OK)
+        status = error->status = STATUS_OUTPUT;
+    return status;
+}
+
+Status output_commit_checkpoint(ShotOutput *shot, Error *error) {
+    /* Nothing has changed since the start, or since the checkpoint that is there. */
+    if (shot->saving_step == shot->saved_step)
+        return disk_remove(draft_path(shot).text, error);
+    TRY(shot_output_publish_through(shot, shot->saving_step, error));
+    chore_start(&shot->chore, commit, shot, shot->output->wake_fd);
+    return STATUS_OK;
+}
+
+/* A run that was killed while finishing may have given a slice its final name already. */
+static Status take_back_slice(const ShotOutput *shot, const Stream *stream, Error *error) {
+    if (!stream->slice || disk_file_bytes(stream->file.path) >= 0)
+        return STATUS_OK;
+    Path whole = path_in(shot->folder.text, "%s", name_of(stream) + strlen(PARTIAL_PREFIX));
+    return disk_file_bytes(whole.text) < 0 ? STATUS_OK
+                                           : disk_rename(whole.text, stream->file.path, error);
+}
+
+/* Here and below, STATUS_INPUT means that the checkpoint cannot be used. */
+static Status open_checkpoint(ShotOutput *shot, const Manifest *manifest, int64_t step,
+                              Error *error) {
+    const Plan *plan = shot->shot->plan;
+    const Domain *domain = &shot->shot->domain;
+    Path data = layout_checkpoint_data(shot->folder.text, step);
+    char differences[sizeof error->detail];
+    json_t *job = record_job(plan, shot->shot);
+    int changes = record_compare_jobs(job, manifest->job, differences, sizeof differences);
+    json_decref(job);
+    if (changes > 0 || manifest->step != step || step > plan->steps)
+        return error_set(error, STATUS_INPUT, "the manifest of %s is another checkpoint's",
+                         data.text);
+    for (int64_t i = 0; i < shot->stream_count; i++) {
+        Stream *stream = &shot->streams[i];
+        uint64_t checksum;
+        if (!manifest_find_partial(manifest, name_of(stream), &checksum))
+            return error_set(error, STATUS_INPUT, "its manifest does not list %s", name_of(stream));
+        TRY(take_back_slice(shot, stream, error));
+        TRY(partial_reopen(&stream->file, stream_units_at(stream, step), checksum, error));
+    }
+    uint64_t checksum;
+    TRY(checkpoint_verify(data.text, domain, step, error));
+    TRY(sum_planes(data.text, domain, step, &checksum, error));
+    if (checksum != manifest->data_checksum)
+        return error_set(error, STATUS_INPUT, "%s does not match its manifest", data.text);
+    return STATUS_OK;
+}
+
+static Status try_checkpoint(ShotOutput *shot, int64_t step, Error *error) {
+    Manifest manifest;
+    if (manifest_read(layout_manifest(shot->folder.text, step).text, &manifest, error) !=
+        FOUND_WHOLE)
+        return STATUS_INPUT;
+    Status status = open_checkpoint(shot, &manifest, step, error);
+    BackendKind backend = shot->shot->plan->backend;
+    if (status == STATUS_OK)
+        log_notice("shot %" PRId64 " resumes from its checkpoint at step %" PRId64, shot->shot->id,
+                   step);
+    if (status == STATUS_OK && manifest.backend != backend)
+        log_notice("that checkpoint was made on the %s back end, and this run uses %s; the results "
+                   "will differ from an unbroken run's by rounding",
+                   backend_name(manifest.backend), backend_name(backend));
+    manifest_destroy(&manifest);
+    return status;
+}
+
+static Status restore_newest(ShotOutput *shot, Numbers steps, StartPoint *start, Error *error) {
+    const char *folder = shot->folder.text;
+    for (int64_t i = steps.count - 1; i >= 0; i--) {
+        int64_t step = steps.values[i];
+        Status status = try_checkpoint(shot, step, error);
+        if (status == STATUS_OK) {
+            start->step = step;
+            snprintf(start->path, sizeof start->path, "%s",
+                     layout_checkpoint_data(folder, step).text);
+        }
+        if (status != STATUS_INPUT)
+            return status;
+        log_warning("shot %" PRId64 ": the checkpoint at step %" PRId64
+                    " is damaged; falling back to %s\n  %s",
+                    shot->shot->id, step, i > 0 ? "the one before" : "the start of the shot",
+                    error->fact);
+        TRY(remove_checkpoint(folder, step, error));
+    }
+    return STATUS_OK;
+}
+
+Status saving_restore(ShotOutput *shot, StartPoint *start, Error *error) {
+    Numbers steps;
+    *start = (StartPoint){0};
+    TRY(layout_list_checkpoints(shot->folder.text, &steps, error));
+    if (steps.count == 0 && shot->output->earlier == EARLIER_RESUME &&
+        disk_file_bytes(path_in(shot->folder.text, RECORD_FILE).text) >= 0)
+        log_notice("shot %" PRId64 " has no checkpoint, so it starts from the beginning",
+                   shot->shot->id);
+    Status status = restore_newest(shot, steps, start, error);
+    free(steps.values);
+    return status;
+}

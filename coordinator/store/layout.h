@@ -1,0 +1,53 @@
+/* The names in a results folder, and which of them are isofd's own. They are part of the stored
+ * format. A slice's name always follows a prefix, so it can never make another file's name. */
+#ifndef ISOFD_COORDINATOR_STORE_LAYOUT_H
+#define ISOFD_COORDINATOR_STORE_LAYOUT_H
+
+#include "coordinator/store/disk.h"
+
+#include <jansson.h>
+
+#define REPORT_FILE "report.json"
+#define PLAN_FILE "plan.json"
+#define RECORD_FILE "shot.json"
+#define TRACES_NAME "traces"
+#define SLICE_PREFIX "slice-"
+#define PARTIAL_PREFIX "partial-"
+#define VELOCITY_PREFIX "velocity-"
+#define DENSITY_PREFIX "density-"
+
+Path layout_shot_folder(const char *directory, int64_t id);
+Path layout_checkpoint_data(const char *folder, int64_t step);
+Path layout_manifest(const char *folder, int64_t step);
+
+typedef enum {
+    OWN_RECORD = 1,
+    OWN_RESULT = 2,
+    OWN_PLANE = 4,
+    OWN_PARTIAL = 8,
+    OWN_CHECKPOINT = 16,
+    OWN_DRAFT = 32,
+    OWN_ANY = 63
+} OwnKind;
+
+typedef struct {
+    unsigned kinds; /* of OwnKind: those that are there */
+    double bytes;
+} OwnFiles;
+
+/* `slices` is an object whose keys are the names of the slices that count as isofd's. */
+OwnFiles layout_find(const char *folder, const json_t *slices);
+MUST_CHECK Status layout_remove(const char *folder, const json_t *slices, unsigned kinds,
+                                Error *error);
+
+typedef struct {
+    int64_t *values; /* ascending, each once; the caller frees them */
+    int64_t count;
+} Numbers;
+
+/* The ids of the shots that have folders, and the steps of a shot's checkpoints, whole or not.
+ * A folder that is not there has none. */
+MUST_CHECK Status layout_list_shots(const char *directory, Numbers *ids, Error *error);
+MUST_CHECK Status layout_list_checkpoints(const char *folder, Numbers *steps, Error *error);
+
+#endif

@@ -1,0 +1,34 @@
+/* Locks on a results folder: POSIX record locks on the file `.lock`, where byte N stands for shot N
+ * and byte 0 for the folder's own files. The system lets go of them however the process ends.
+ *
+ * The file also holds a little disk space in reserve, so that a full disk can still be reported. */
+#ifndef ISOFD_COORDINATOR_STORE_LOCK_H
+#define ISOFD_COORDINATOR_STORE_LOCK_H
+
+#include "coordinator/plan/queue.h"
+#include "coordinator/store/disk.h"
+
+typedef struct {
+    const char *directory; /* borrowed; NULL until it is open */
+    int fd;
+} FolderLock;
+
+/* A process may have only one open on a folder. */
+MUST_CHECK Status lock_open(FolderLock *lock, const char *directory, Error *error);
+void lock_close(FolderLock *lock); /* accepts a zeroed FolderLock */
+
+/* Fails with STATUS_INPUT if another process holds one of them. Warns where the file system has no
+ * locks. */
+MUST_CHECK Status lock_shots(const FolderLock *lock, const ShotList *shots, Error *error);
+bool lock_is_held_by_another(const FolderLock *lock, int64_t id);
+
+/* Takes turns over the folder's own files. After a long wait, or once `give_up` is true, it goes on
+ * without its turn and returns false, as it does where there are no locks. `give_up` may be NULL.
+ */
+bool lock_take_turn(const FolderLock *lock, const _Atomic bool *give_up);
+void lock_end_turn(const FolderLock *lock);
+
+void lock_reserve_space(const FolderLock *lock);
+void lock_release_space(const FolderLock *lock);
+
+#endif

@@ -1,0 +1,11 @@
+/* `isofd-coord --preview DIR`: a job's model and geometry, for the viewer. */
+#ifndef ISOFD_COORDINATOR_STORE_PREVIEW_H
+#define ISOFD_COORDINATOR_STORE_PREVIEW_H
+
+#include "coordinator/plan/plan.h"
+
+/* Writes preview.json, and the model's planes through the first chosen shot, replacing those of an
+ * earlier preview. */
+MUST_CHECK Status preview_write(const Plan *plan, const char *folder, Error *error);
+
+#endif

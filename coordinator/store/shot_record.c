@@ -1,0 +1,201 @@
+#include "coordinator/store/shot_record.h"
+
+#include "coordinator/store/layout.h"
+#include "coordinator/store/sidecar.h"
+#include "proto/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+const char *outcome_name(Outcome outcome) {
+    return outcome == OUTCOME_OK ? "ok" : outcome == OUTCOME_FAILED ? "failed" : "interrupted";
+}
+
+json_t *record_job(const Plan *plan, const Shot *shot) {
+    json_t *job = json_object();
+    for (int i = 0; i < plan->fact_count; i++)
+        json_object_set_new(job, plan->facts[i].name, stored_text(plan->facts[i].value));
+    if (shot)
+        json_object_set_new(job, shot->fact.name, stored_text(shot->fact.value));
+    return job;
+}
+
+int record_compare_jobs(json_t *job, const json_t *earlier, char *text, size_t size) {
+    int differences = 0;
+    const char *name;
+    json_t *value;
+    text[0] = '\0';
+    json_object_foreach (job, name, value) {
+        if (json_equal(value, json_object_get(earlier, name)))
+            continue;
+        const char *was = stored_get_text(earlier, name);
+        size_t used = strlen(text);
+        int length = snprintf(text + used, size - used, "%s%s was %.160s, and is now %s",
+                              used > 0 ? "\n  " : "", name, was[0] ? was : "not recorded",
+                              json_string_value(value));
+        if ((size_t)length >= size - used)
+            text[used] = '\0';
+        differences++;
+    }
+    return differences;
+}
+
+json_t *record_create(const Author *author, const Shot *shot, int64_t start_step,
+                      const json_t *earlier) {
+    const Plan *plan = shot->plan;
+    json_t *slices = json_array();
+    for (int64_t i = 0; i < shot->slice_count; i++)
+        json_array_append_new(slices, json_string(shot->slices[i].slice->name));
+    json_t *tries = json_object_get(earlier, "tries");
+    bool carries_on =
+        json_is_array(tries) && strcmp(stored_get_text(earlier, "launch"), author->launch) == 0;
+    json_t *body = json_pack(
+        "{sI ss ss sf sI sI sI so so si so si so so}", "id", (json_int_t)shot->id, "status",
+        RECORD_RUNNING, "backend", backend_name(plan->backend), "dt", plan->domain.dt_s, "steps",
+        (json_int_t)plan->asked_steps, "step", (json_int_t)start_step, "resumed_from_step",
+        (json_int_t)start_step, "slices", slices, "launch", stored_text(author->launch),
+        "coordinator", author->coordinator, "host", stored_text(author->host), "pid", (int)getpid(),
+        "job", record_job(plan, shot), "tries", carries_on ? json_incref(tries) : json_array());
+    sidecar_add_sources(body, shot);
+    return stored_create("shot", body);
+}
+
+json_t *record_worker(const Author *author, const WorkerFacts *worker) {
+    return json_pack("{si so si si so so si}", "rank", worker->rank, "host",
+                     stored_text(author->host), "pid", worker->pid, "device", worker->device.index,
+                     "device_name", stored_text(worker->device.name), "device_uuid",
+                     stored_text(worker->device.uuid), "coordinator", author->coordinator);
+}
+
+static json_t *describe_member(const Author *author, const MemberWork *member, bool has_next) {
+    const double *spent_s = member->spent_s;
+    json_t *worker = record_worker(author, &member->worker);
+    json_object_set_new(worker, "seconds",
+                        json_pack("{so so so so}", "compute", stored_real(spent_s[SPENT_COMPUTE]),
+                                  "halo", stored_real(spent_s[SPENT_HALO]), "barrier",
+                                  stored_real(spent_s[SPENT_BARRIER]), "output",
+                                  stored_real(spent_s[SPENT_OUTPUT])));
+    const char *halo = member->ready.halo == HALO_DIRECT ? "direct" : "staged";
+    bool is_linked = has_next && member->ready.halo != HALO_AUTO;
+    json_object_set_new(worker, "halo", is_linked ? json_string(halo) : json_null());
+    if (is_linked && member->ready.halo_reason[0])
+        json_object_set_new(worker, "halo_reason", stored_text(member->ready.halo_reason));
+    return worker;
+}
+
+/* One offset for the life of the process, so that loops which followed each other never seem to
+ * overlap. Called from the event loop alone. */
+static double unix_time_of(double clock_s) {
+    static double offset_s;
+    if (offset_s == 0) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        offset_s = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec - clock_now_s();
+    }
+    return clock_s + offset_s;
+}
+
+static json_t *describe_try(const Author *author, const TeamWork *work) {
+    json_t *workers = json_array();
+    int64_t cells = 0;
+    for (int i = 0; i < work->members; i++) {
+        json_array_append_new(workers,
+                              describe_member(author, &work->member[i], i + 1 < work->members));
+        cells += work->member[i].cells_updated;
+    }
+    bool has_looped = work->loop_end_s > work->loop_start_s;
+    double start_s = has_looped ? work->loop_start_s : clock_now_s();
+    return json_pack("{sf sf sI so so}", "loop_started", unix_time_of(start_s), "loop_seconds",
+                     has_looped ? work->loop_end_s - start_s : 0.0, "cells_updated",
+                     (json_int_t)cells, "kernel", stored_text(work->member[0].ready.kernel),
+                     "workers", workers);
+}
+
+void record_end(json_t *record, const Author *author, Outcome outcome, const TeamWork *work,
+                const Fault *fault) {
+    json_object_set_new(record, "status", json_string(outcome_name(outcome)));
+    if (fault)
+        json_object_set_new(record, "fault", record_fault(author, fault));
+    if (!work)
+        return;
+    /* Steps past those that were asked for serve only the dispersion correction. */
+    int64_t step = min_i64(max_i64(work->step, stored_get_integer(record, "step")),
+                           stored_get_integer(record, "steps"));
+    json_object_set_new(record, "step", json_integer(step));
+    json_array_append_new(json_object_get(record, "tries"), describe_try(author, work));
+}
+
+json_t *record_fault(const Author *author, const Fault *fault) {
+    bool has_worker = fault->rank >= 0;
+    const Device *device = &fault->device;
+    return json_pack(
+        "{ss so? so so? so? so? so? sI ss so so so so}", "kind", fault_kind_name(fault->kind),
+        "rank", has_worker ? json_integer(fault->rank) : NULL, "host", stored_text(author->host),
+        "device", has_worker ? json_integer(device->index) : NULL, "device_name",
+        has_worker ? stored_text(device->name) : NULL, "device_uuid",
+        has_worker ? stored_text(device->uuid) : NULL, "shot",
+        fault->shot > 0 ? json_integer(fault->shot) : NULL, "step", (json_int_t)fault->step,
+        "phase", phase_name(fault->phase), "message", stored_text(fault->error.fact), "detail",
+        stored_text(fault->error.detail), "hint", stored_text(fault->error.hint), "consequences",
+        stored_lines(fault->consequences));
+}
+
+bool record_has_status(const json_t *record, const char *status) {
+    return strcmp(stored_get_text(record, "status"), status) == 0;
+}
+
+Found record_parse(const char *bytes, size_t size, const char *path, json_t **record, Error *why) {
+    Found found = stored_parse(bytes, size, path, "shot", record, why);
+    if (found != FOUND_WHOLE)
+        return found;
+    bool is_known = record_has_status(*record, RECORD_RUNNING);
+    for (Outcome outcome = OUTCOME_OK; outcome <= OUTCOME_INTERRUPTED; outcome++)
+        is_known = is_known || record_has_status(*record, outcome_name(outcome));
+    if (is_known && stored_get_integer(*record, "id") > 0 &&
+        json_is_object(json_object_get(*record, "job")))
+        return FOUND_WHOLE;
+    json_decref(*record);
+    *record = NULL;
+    error_set(why, STATUS_INPUT, "%s does not describe a shot", path);
+    return FOUND_DAMAGED;
+}
+
+Found record_read(const char *folder, json_t **record, Error *why) {
+    Path path = path_in(folder, RECORD_FILE);
+    char *bytes;
+    size_t size;
+    *record = NULL;
+    Found found = stored_read_bytes(path.text, &bytes, &size, why);
+    if (found == FOUND_WHOLE)
+        found = record_parse(bytes, size, path.text, record, why);
+    free(bytes);
+    return found;
+}
+
+Status record_write(const char *folder, json_t *record, Durability durability, Error *error) {
+    return stored_write(path_in(folder, RECORD_FILE).text, json_incref(record), NULL, 0, durability,
+                        error);
+}
+
+json_t *record_slice_names(const Plan *plan, const json_t *record) {
+    json_t *names = json_object(), *name;
+    size_t index;
+    for (int64_t i = 0; i < plan->slice_count; i++)
+        json_object_set_new(names, plan->slices[i].name, json_true());
+    json_array_foreach (json_object_get(record, "slices"), index, name)
+        json_object_set_new(names, json_string_value(name), json_true());
+    return names;
+}
+
+const char *record_lost_file(const char *folder, const json_t *record) {
+    const char *name;
+    json_t *size, *files = json_object_get(record, "files");
+    if (!json_is_object(files))
+        return "list of files";
+    json_object_foreach (files, name, size) {
+        if (disk_file_bytes(path_in(folder, "%s", name).text) != json_integer_value(size))
+            return name;
+    }
+    return NULL;
+}

@@ -1,0 +1,216 @@
+#include "coordinator/store/sidecar.h"
+
+#include "coordinator/formats/npy.h"
+#include "coordinator/store/layout.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const axis_names[AXES] = {"x", "y", "z"};
+
+typedef enum { FRAME_GRID, FRAME_WORLD } Frame;
+
+/* Writes grid->dimensions coordinates. */
+static void convert_position(const Grid *grid, Frame frame, const double world_m[AXES],
+                             double *coordinates) {
+    double node[AXES];
+    grid_locate(grid, world_m, node);
+    for (int axis = 0; axis < AXES; axis++) {
+        bool turns = grid->is_rotated && frame == FRAME_GRID && axis != AXIS_Z;
+        if (grid_has_axis(grid, axis))
+            *coordinates++ =
+                turns ? grid->origin_m[axis] + node[axis] * grid->spacing_m[axis] : world_m[axis];
+    }
+}
+
+static json_t *source_list(const Shot *shot, Frame frame) {
+    const Grid *grid = &shot->plan->model->grid;
+    json_t *list = json_array();
+    for (int64_t i = 0; i < shot->source_count; i++) {
+        double at[AXES] = {0};
+        convert_position(grid, frame, shot->sources_m + i * AXES, at);
+        json_array_append_new(
+            list, json_pack(grid->dimensions == 3 ? "[fff]" : "[ff]", at[0], at[1], at[2]));
+    }
+    return list;
+}
+
+void sidecar_add_sources(json_t *object, const Shot *shot) {
+    json_object_set_new(object, "sources", source_list(shot, FRAME_GRID));
+    if (shot->plan->model->grid.is_rotated)
+        json_object_set_new(object, "world_sources", source_list(shot, FRAME_WORLD));
+}
+
+/* `positions` are `stride` bytes apart. The values are NULL when memory ran out. */
+static StoredTable position_table(const char *key, const Grid *grid, Frame frame,
+                                  const void *positions, size_t stride, int64_t count) {
+    StoredTable table = {key, count, grid->dimensions, NULL};
+    table.values = malloc((size_t)(count * table.columns + 1) * sizeof *table.values);
+    for (int64_t i = 0; table.values && i < count; i++)
+        convert_position(grid, frame, (const double *)((const char *)positions + i * stride),
+                         table.values + i * table.columns);
+    return table;
+}
+
+Status sidecar_write_with_geometry(const char *path, json_t *root, const Shot *shot,
+                                   bool every_shot, Durability durability, Error *error) {
+    const Plan *plan = shot->plan;
+    const Grid *grid = &plan->model->grid;
+    json_t *dead = json_array();
+    for (int64_t i = 0; shot->dead_count > 0 && i < shot->receiver_count; i++)
+        if (shot->is_dead[i])
+            json_array_append_new(dead, json_integer(i));
+    sidecar_add_sources(root, shot);
+    json_object_set_new(root, "dead", dead);
+
+    StoredTable tables[3];
+    int count = 0;
+    tables[count++] = position_table("receivers", grid, FRAME_GRID, shot->receivers_m,
+                                     sizeof(double[AXES]), shot->receiver_count);
+    if (grid->is_rotated)
+        tables[count++] = position_table("world_receivers", grid, FRAME_WORLD, shot->receivers_m,
+                                         sizeof(double[AXES]), shot->receiver_count);
+    if (every_shot)
+        tables[count++] = position_table("shots", grid, FRAME_GRID, plan->shots.points->position_m,
+                                         sizeof(Point), plan->shots.count);
+    for (int i = 0; i < count; i++)
+        if (!tables[i].values) {
+            json_decref(root);
+            root = NULL;
+        }
+    Status status = stored_write(path, root, tables, count, durability, error);
+    for (int i = 0; i < count; i++)
+        free(tables[i].values);
+    return status;
+}
+
+Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partial, Error *error) {
+    const Plan *plan = shot->plan;
+    TraceTiming timing = plan->timing;
+    if (is_partial)
+        timing = (TraceTiming){.interval_s = timing.dt_s, .samples = plan->steps + 1};
+    json_t *body =
+        json_pack("{sI sb sf sI sb}", "shot", (json_int_t)shot->id, "partial", is_partial,
+                  "interval", timing.interval_s, "samples", (json_int_t)timing.samples,
+                  "dispersion_corrected", timing.correct_dispersion);
+    Path path = path_in(folder, "%s" TRACES_NAME ".json", is_partial ? PARTIAL_PREFIX : "");
+    return sidecar_write_with_geometry(path.text, stored_create("traces", body), shot, false,
+                                       is_partial ? UNSYNCED : SYNCED, error);
+}
+
+json_t *sidecar_plane(const Plan *plan, const ShotSlice *slice) {
+    const Grid *grid = &plan->model->grid;
+    const char *name = slice->slice->name;
+    int a = slice->axes[0], b = slice->axes[1], across = slice->slice->axis;
+    bool is_3d = grid->dimensions == 3;
+    json_t *at = is_3d ? json_real(grid_coordinate(grid, across, slice->slice->node)) : NULL;
+    json_t *density = plan->model->has_density ? json_sprintf(DENSITY_PREFIX "%s.npy", name) : NULL;
+    return json_pack("{ss s[ss] s[II] s[ff] s[ff] ss? so? so so?}", "name", name, "axes",
+                     axis_names[a], axis_names[b], "shape", (json_int_t)slice->shape[0],
+                     (json_int_t)slice->shape[1], "origin",
+                     grid_coordinate(grid, a, slice->first_node[0]),
+                     grid_coordinate(grid, b, slice->first_node[1]), "spacing", grid->spacing_m[a],
+                     grid->spacing_m[b], "axis", is_3d ? axis_names[across] : NULL, "at", at,
+                     "velocity", json_sprintf(VELOCITY_PREFIX "%s.npy", name), "density", density);
+}
+
+Status sidecar_write_slice(const Shot *shot, const ShotSlice *slice, const Seams *seams,
+                           const char *folder, bool is_partial, Error *error) {
+    json_t *steps = json_array(), *times = json_array(), *seam_list = json_array();
+    for (int64_t frame = 0; frame < slice->slice->step_count; frame++) {
+        int64_t step = slice->slice->steps[frame];
+        json_array_append_new(steps, json_integer(step));
+        json_array_append_new(times, json_real((double)step * shot->domain.dt_s));
+    }
+    for (int i = 0; i < seams->count; i++)
+        json_array_append_new(seam_list, json_real(seams->x_m[i]));
+    json_t *root = stored_create(
+        "slice", json_pack("{sI sb}", "shot", (json_int_t)shot->id, "partial", is_partial));
+    json_object_update_new(root, sidecar_plane(shot->plan, slice));
+    sidecar_add_sources(root, shot);
+    json_object_set_new(root, "seams", seam_list);
+    json_object_set_new(root, "steps", steps);
+    json_object_set_new(root, "times", times);
+    Path path = path_in(folder, "%s" SLICE_PREFIX "%s.json", is_partial ? PARTIAL_PREFIX : "",
+                        slice->slice->name);
+    return stored_write(path.text, root, NULL, 0, is_partial ? UNSYNCED : SYNCED, error);
+}
+
+static void copy_plane_row(const Volume *volume, const Grid *grid, const ShotSlice *slice,
+                           int64_t row, float *values) {
+    int64_t node[AXES];
+    node[slice->slice->axis] = slice->slice->node;
+    node[slice->axes[0]] = slice->first_node[0] + row;
+    for (int64_t column = 0; column < slice->shape[1]; column++) {
+        node[slice->axes[1]] = slice->first_node[1] + column;
+        values[column] = volume_column(volume, grid, node[AXIS_X], node[AXIS_Y])[node[AXIS_Z]];
+    }
+}
+
+static Status fill_plane(const Draft *draft, const Volume *volume, const Grid *grid,
+                         const ShotSlice *slice, Error *error) {
+    char header[NPY_HEADER_BYTES];
+    npy_format_header(header, 2, slice->shape);
+    TRY(file_write_at(draft->fd, draft->path.text, header, sizeof header, 0, error));
+    int64_t row_bytes = slice->shape[1] * (int64_t)sizeof(float);
+    int64_t most_rows = divide_up(1 << 18, row_bytes);
+    float *piece = malloc((size_t)(most_rows * row_bytes));
+    Status status = piece ? STATUS_OK : disk_no_memory(draft->path.text, error);
+    for (int64_t first = 0; status == STATUS_OK && first < slice->shape[0]; first += most_rows) {
+        int64_t rows = min_i64(most_rows, slice->shape[0] - first);
+        for (int64_t row = 0; row < rows; row++)
+            copy_plane_row(volume, grid, slice, first + row, piece + row * slice->shape[1]);
+        status = file_write_at(draft->fd, draft->path.text, piece, rows * row_bytes,
+                               NPY_HEADER_BYTES + first * row_bytes, error);
+    }
+    free(piece);
+    return status;
+}
+
+static Status write_plane(const Volume *volume, const Grid *grid, const ShotSlice *slice,
+                          const char *path, Error *error) {
+    Draft draft;
+    Status status = draft_create(&draft, path, error);
+    if (status == STATUS_OK)
+        status = fill_plane(&draft, volume, grid, slice, error);
+    if (status == STATUS_OK)
+        status = draft_commit(&draft, SYNCED, error);
+    draft_destroy(&draft);
+    return status;
+}
+
+Status sidecar_write_planes(const Plan *plan, const ShotSlice *slice, const char *folder,
+                            Error *error) {
+    const Model *model = plan->model;
+    const char *name = slice->slice->name;
+    TRY(write_plane(&model->velocity, &model->grid, slice,
+                    path_in(folder, VELOCITY_PREFIX "%s.npy", name).text, error));
+    if (!model->has_density)
+        return STATUS_OK;
+    return write_plane(&model->density, &model->grid, slice,
+                       path_in(folder, DENSITY_PREFIX "%s.npy", name).text, error);
+}
+
+static json_t *describe_grid(const Grid *grid) {
+    json_t *axes = json_array(), *shape = json_array();
+    json_t *origin = json_array(), *spacing = json_array();
+    for (int axis = 0; axis < AXES; axis++) {
+        if (!grid_has_axis(grid, axis))
+            continue;
+        json_array_append_new(axes, json_string(axis_names[axis]));
+        json_array_append_new(shape, json_integer(grid->shape[axis]));
+        json_array_append_new(origin, json_real(grid->origin_m[axis]));
+        json_array_append_new(spacing, json_real(grid->spacing_m[axis]));
+    }
+    return json_pack("{so so so so sf}", "axes", axes, "shape", shape, "origin", origin, "spacing",
+                     spacing, "rotation_degrees",
+                     grid->is_rotated ? grid_rotation_degrees(grid) : 0.0);
+}
+
+json_t *sidecar_plan(const Plan *plan) {
+    const char *backend = plan->backend == BACKEND_AUTO ? NULL : backend_name(plan->backend);
+    return json_pack("{so ss? sf sI sI so so}", "run_file", stored_text(plan->settings->path),
+                     "backend", backend, "dt", plan->domain.dt_s, "steps",
+                     (json_int_t)plan->asked_steps, "shot_count", (json_int_t)plan->shots.count,
+                     "grid", describe_grid(&plan->model->grid), "text", stored_lines(plan->text));
+}

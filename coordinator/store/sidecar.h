@@ -1,0 +1,34 @@
+/* The files that say what a shot's arrays are, and the parts that a preview shares with them. */
+#ifndef ISOFD_COORDINATOR_STORE_SIDECAR_H
+#define ISOFD_COORDINATOR_STORE_SIDECAR_H
+
+#include "coordinator/plan/shot.h"
+#include "coordinator/store/stored.h"
+
+/* The x of each seam between slabs. */
+typedef struct {
+    int count;
+    double x_m[MAX_MEMBERS];
+} Seams;
+
+MUST_CHECK Status sidecar_write_slice(const Shot *shot, const ShotSlice *slice, const Seams *seams,
+                                      const char *folder, bool is_partial, Error *error);
+MUST_CHECK Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partial,
+                                       Error *error);
+
+/* Velocity, and density if there is any, on a slice's plane. */
+MUST_CHECK Status sidecar_write_planes(const Plan *plan, const ShotSlice *slice, const char *folder,
+                                       Error *error);
+
+/* Writes `root`, which it takes, with the shot's sources and receivers added. With `every_shot` it
+ * adds the position of each of the plan's shots too. */
+MUST_CHECK Status sidecar_write_with_geometry(const char *path, json_t *root, const Shot *shot,
+                                              bool every_shot, Durability durability, Error *error);
+
+/* Where a slice lies, and the names of its model planes. */
+json_t *sidecar_plane(const Plan *plan, const ShotSlice *slice);
+json_t *sidecar_plan(const Plan *plan);
+/* Adds `sources`, and on a rotated grid `world_sources`. */
+void sidecar_add_sources(json_t *object, const Shot *shot);
+
+#endif

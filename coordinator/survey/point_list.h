@@ -1,0 +1,37 @@
+/* A run file's point list, spelled out: its points, lines, grids and files, in order. */
+#ifndef ISOFD_COORDINATOR_SURVEY_POINT_LIST_H
+#define ISOFD_COORDINATOR_SURVEY_POINT_LIST_H
+
+#include "config/settings.h"
+
+typedef struct {
+    double position_m[AXES]; /* as the user gave it; y is 0 in 2D */
+    int32_t item;            /* which of the PointsSpec's items made it */
+    int32_t place;           /* its line in a file, or its number in a line or grid, from 1 */
+} Point;
+
+typedef struct {
+    Point *points;
+    int64_t count;
+    const PointsSpec *spec; /* borrowed */
+    const char *noun;       /* borrowed */
+} PointList;
+
+/* `noun` ("shot", "receiver") is for messages. A list of more than `limit` points is refused
+ * before it is made, and so is a point that does not have `dimensions` coordinates. An empty spec
+ * gives an empty list. */
+MUST_CHECK Status points_create(const PointsSpec *spec, int dimensions, const char *noun,
+                                int64_t limit, PointList *list, Error *error);
+void points_destroy(PointList *list); /* accepts a zeroed PointList */
+
+/* Where a point was given: in the run file, or on a line of a table. */
+Where points_where(const PointList *list, int64_t index);
+
+typedef struct {
+    char text[200];
+} PointName;
+
+/* Such as "receiver 12 at [500, 800, 20]" or "shot 7 (point 3 of the line) at [40, 20]". */
+PointName points_name(const PointList *list, int64_t index, int dimensions);
+
+#endif

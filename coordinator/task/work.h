@@ -1,0 +1,43 @@
+/* What supervision tells the output of workers, their work and their faults, for the report. */
+#ifndef ISOFD_COORDINATOR_TASK_WORK_H
+#define ISOFD_COORDINATOR_TASK_WORK_H
+
+#include "proto/control.h"
+#include "proto/message.h"
+
+typedef enum { OUTCOME_OK, OUTCOME_FAILED, OUTCOME_INTERRUPTED } Outcome;
+
+/* A worker process on this host. */
+typedef struct {
+    int rank, pid;
+    Device device; /* index -1 for the CPU */
+} WorkerFacts;
+
+/* The first cause of a failure. */
+typedef struct {
+    FaultKind kind;
+    int rank;      /* -1 when no worker is to blame, as when the coordinator cannot write */
+    Device device; /* that worker's */
+    int64_t shot;  /* 0 outside any shot */
+    int64_t step;
+    Phase phase;
+    Error error;             /* the message, and the run's exit status */
+    char consequences[1024]; /* what followed from it, one a line; may be empty */
+} Fault;
+
+typedef struct {
+    WorkerFacts worker;
+    Ready ready; /* zeroed if it never became ready */
+    int64_t cells_updated;
+    double spent_s[SPENT_KINDS];
+} MemberWork;
+
+/* What one team did on one shot, between being dealt it and ending for whatever reason. */
+typedef struct {
+    double loop_start_s, loop_end_s; /* by clock_now_s(); both 0 if no step was granted */
+    int64_t step;                    /* that every member reached */
+    int members;
+    MemberWork member[MAX_MEMBERS];
+} TeamWork;
+
+#endif

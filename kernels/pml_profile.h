@@ -1,0 +1,10 @@
+/* The damping profile of the absorbing layers. */
+#ifndef ISOFD_KERNELS_PML_PROFILE_H
+#define ISOFD_KERNELS_PML_PROFILE_H
+
+#include "proto/domain.h"
+
+/* Fills one value for each cell across `zone`. Both are 0 outside the layer itself. */
+void profile_fill(const Domain *domain, Zone zone, float *decay, float *gain);
+
+#endif

@@ -1,0 +1,79 @@
+/* A slab of the back end under test, filled with random values. One Case and seed give the same
+ * values whatever the member, the kernels or the steps a pass, so rigs can be compared. */
+#ifndef ISOFD_TESTS_UNIT_KERNELS_HARNESS_H
+#define ISOFD_TESTS_UNIT_KERNELS_HARNESS_H
+
+#include "kernels/backend.h"
+#include "tests/support/dice.h"
+#include "tests/support/reference.h"
+#include "tests/support/results.h"
+
+#include <criterion/criterion.h>
+
+enum { PREVIOUS, CURRENT, MIDDLE, LAST };
+enum { ORDERS = 6, WAVELET_SAMPLES = 16 };
+extern const int EVERY_ORDER[ORDERS];
+
+typedef struct {
+    int64_t shape[AXES]; /* of the window; 0 along y makes it 2D */
+    int order, layer_width;
+    bool free_surface, density, two_steps;
+    int members, member; /* 0 members stands for 1 */
+    KernelKind kernel;
+} Case;
+
+typedef struct {
+    Slab *slab;
+    const Backend *backend;
+    Reference *reference; /* the same values, over the whole domain */
+    Box all;
+    char name[240];
+    const char *note; /* what the test is doing, to follow the name in a failure */
+    /* The host's copies of the points. The sources are those of the whole domain. */
+    Sources sources;
+    Taps *taps;
+    double *root_density;
+} Rig;
+
+const Backend *rig_unopened_backend(void);
+/* Opens the device on the first call. */
+const Backend *rig_backend(void);
+const Device *rig_device(void);
+/* Lists the kernel families that the device offers, and returns how many there are. */
+int rig_families(KernelKind families[KERNEL_KINDS]);
+
+#define assert_ok(call)                                                                            \
+    do {                                                                                           \
+        Error error = {0};                                                                         \
+        cr_assert_eq(call, STATUS_OK, "%s: %s", #call, error.fact);                                \
+    } while (0)
+
+Partition rig_partition(Case setup);
+Rig *rig_create(Case setup);
+void rig_destroy(Rig *rig);
+
+/* Gives the slab sources, some in corners and some that share cells, and receivers with taps of
+ * every width. Its block of traces has WAVELET_SAMPLES rows. */
+void rig_add_points(Rig *rig, SourceMode mode, int receivers);
+/* The sum of a source cell's terms. */
+double rig_source_value(const Rig *rig, int64_t cell, int64_t step);
+/* The whole block of traces, in scratch memory. */
+float *rig_traces(const Rig *rig);
+
+/* Writes the cells that `array` holds from a volume over the whole domain. */
+void rig_upload(const Rig *rig, const Array *array, const double *volume);
+void rig_set_cell(const Rig *rig, const Array *array, Box cell, float value);
+/* Sets the fields and the memory fields to zero, in the reference too. */
+void rig_clear(Rig *rig);
+/* Copies device memory to scratch memory, once both lanes have drained. */
+void *rig_fetch(const void *memory, int64_t bytes);
+
+/* A box in `within` that `advance` accepts. */
+Box rig_random_box(const Rig *rig, Dice *dice, Box within);
+
+#define FOR_CELLS(box, x, y, z)                                                                    \
+    for (int64_t(x) = (box).lo[AXIS_X]; (x) < (box).hi[AXIS_X]; (x)++)                             \
+        for (int64_t(y) = (box).lo[AXIS_Y]; (y) < (box).hi[AXIS_Y]; (y)++)                         \
+            for (int64_t(z) = (box).lo[AXIS_Z]; (z) < (box).hi[AXIS_Z]; (z)++)
+
+#endif

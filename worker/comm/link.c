@@ -1,0 +1,221 @@
+/* Choosing each pair's transport. A pair is direct only if both handles open and a pattern then
+ * arrives intact both ways, since a driver can grant peer access that corrupts data. */
+#include "worker/comm/link.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The blob of a Relay. */
+typedef struct {
+    unsigned char handle[HANDLE_BYTES];
+    int64_t field_offsets[MAX_FIELDS]; /* bytes into the block */
+    int64_t first_plane;
+    bool is_exported;
+} Offer;
+_Static_assert(sizeof(Offer) <= sizeof(((Relay *)NULL)->blob), "an offer fits in a relay");
+
+static char *trouble_of(const Halo *halo, int member, int side) {
+    return halo->member->board->slots[member].link_trouble[side];
+}
+
+/* The first trouble on a side is its cause. */
+static void note_trouble(const Halo *halo, int side, const char *trouble) {
+    char *text = trouble_of(halo, halo->member->index, side);
+    if (!text[0])
+        snprintf(text, sizeof halo->member->slot->link_trouble[side], "%.159s", trouble);
+}
+
+static Status send_offers(const Halo *halo, Error *error) {
+    const Slab *slab = halo->slab;
+    Error refusal;
+    Offer offer = {.first_plane = slab->held.lo[AXIS_X]};
+    offer.is_exported =
+        slab->backend->export_block(&slab->state, offer.handle, &refusal) == STATUS_OK;
+    for (int i = 0; i < slab->field_count; i++)
+        offer.field_offsets[i] = (char *)slab->fields[i].data - (char *)slab->state.base;
+    for (int side = 0; side < SIDES; side++) {
+        if (halo->links[side].depth == 0)
+            continue;
+        if (!offer.is_exported)
+            note_trouble(halo, side, refusal.fact);
+        Message message = {.type = MESSAGE_RELAY,
+                           .relay = {halo->member->index, neighbour_on(halo, side), {0}}};
+        memcpy(message.relay.blob, &offer, sizeof offer);
+        TRY(member_send(halo->member, &message, error));
+    }
+    return STATUS_OK;
+}
+
+static Status take_offer(Halo *halo, Error *error) {
+    Message message;
+    TRY(member_receive(halo->member, &message, error));
+    free(message.storage);
+    if (message.type != MESSAGE_RELAY || abs(message.relay.from - halo->member->index) != 1)
+        return error_set(error, STATUS_WORKER, "message %d came in place of a neighbour's handle",
+                         message.type);
+    int side = message.relay.from < halo->member->index ? SIDE_LOW : SIDE_HIGH;
+    Link *link = &halo->links[side];
+    Offer offer;
+    memcpy(&offer, message.relay.blob, sizeof offer);
+    if (!offer.is_exported)
+        return STATUS_OK;
+    if (sabotage_wants(&halo->member->sabotage, HARM_NO_IMPORT, 0))
+        memset(offer.handle, 0xff, HANDLE_BYTES / 2);
+
+    Error refusal;
+    if (halo->slab->backend->import_block(offer.handle, &link->imported, &refusal) != STATUS_OK) {
+        link->imported = (Block){0};
+        note_trouble(halo, side, refusal.fact);
+        return STATUS_OK;
+    }
+    for (int i = 0; i < halo->slab->field_count; i++) {
+        link->fields[i] = halo->slab->fields[i];
+        link->fields[i].data = (float *)((char *)link->imported.base + offer.field_offsets[i]);
+        link->fields[i].box.lo[AXIS_X] = offer.first_plane;
+    }
+    return STATUS_OK;
+}
+
+/* Whole numbers, exact in a float, that differ from cell to cell and from plane to plane. */
+static float pattern_at(Box plane, int64_t cell) {
+    return (float)(1 + ((uint32_t)(cell + 7919 * plane.lo[AXIS_X]) * 2654435761U >> 9));
+}
+
+static Status send_pattern(Halo *halo, int side, Error *error) {
+    const Slab *slab = halo->slab;
+    const Array *field = &slab->fields[0];
+    Box plane = edge_planes(slab, side, 1);
+    for (int64_t cell = 0; cell < box_cells(plane); cell++)
+        halo->scratch[cell] = pattern_at(plane, cell);
+    if (sabotage_wants(&halo->member->sabotage, HARM_BAD_PROBE, 0))
+        halo->scratch[box_cells(plane) / 2] *= -1;
+    TRY(slab->backend->write(field, plane, halo->scratch, error));
+    slab->backend->copy(LANE_EDGE, first_plane_of(&halo->links[side].fields[0], plane),
+                        first_plane_of(field, plane), field->plane * (int64_t)sizeof(float));
+    return member_drain(halo->member, LANE_EDGE, error);
+}
+
+static Status check_pattern(Halo *halo, int side, Error *error) {
+    const Slab *slab = halo->slab;
+    Box plane = ghost_planes(slab, side, 1);
+    TRY(slab->backend->read(&slab->fields[0], NULL, plane, halo->scratch, error));
+    bool intact = true;
+    for (int64_t cell = 0; cell < box_cells(plane); cell++)
+        intact = intact && halo->scratch[cell] == pattern_at(plane, cell);
+    if (!intact && !trouble_of(halo, neighbour_on(halo, side), other_side(side))[0])
+        note_trouble(halo, side, "a probe pattern did not arrive intact");
+    return STATUS_OK;
+}
+
+/* Leaves any trouble in both members' slots. */
+static Status try_direct(Halo *halo, Error *error) {
+    TRY(send_offers(halo, error));
+    for (int side = 0; side < SIDES; side++)
+        if (halo->links[side].depth > 0)
+            TRY(take_offer(halo, error));
+    for (int side = 0; side < SIDES; side++)
+        if (halo->links[side].imported.base)
+            TRY(send_pattern(halo, side, error));
+    member_barrier(halo->member);
+    for (int side = 0; side < SIDES; side++)
+        if (halo->links[side].depth > 0)
+            TRY(check_pattern(halo, side, error));
+    member_barrier(halo->member);
+    return STATUS_OK;
+}
+
+static int64_t staging_bytes(const Link *link) {
+    return round_up(link->stage_floats * SIDES * 2 * (int64_t)sizeof(float), sysconf(_SC_PAGESIZE));
+}
+
+/* Every seam has an equal part of the board's file, which both of its members extend and map. */
+static Status map_staging(Halo *halo, int side, Error *error) {
+    const Member *member = halo->member;
+    const Partition *partition = &halo->slab->partition;
+    Link *link = &halo->links[side];
+    int64_t deepest = 0;
+    for (int i = 0; i < partition->members; i++)
+        deepest = max_i64(deepest, partition_halo(partition, i, SIDE_HIGH));
+    link->stage_floats = partition->steps_per_pass * deepest * halo->slab->fields[0].plane;
+
+    int64_t bytes = staging_bytes(link), seam = member->index - (side == SIDE_LOW);
+    int64_t offset = board_bytes(partition->members) + seam * bytes;
+    int cause;
+    while ((cause = posix_fallocate(member->board_fd, offset, bytes)) == EINTR)
+        continue;
+    void *memory = cause ? MAP_FAILED
+                         : mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                                member->board_fd, offset);
+    if (memory == MAP_FAILED)
+        return error_set(error, STATUS_WORKER, "no shared host memory for staged halos: %s",
+                         strerror(cause ? cause : errno));
+    link->staging = memory;
+    TRY(member->backend->lock_host(memory, bytes, error));
+    link->is_locked = true;
+    return STATUS_OK;
+}
+
+static Status choose_transport(Halo *halo, int side, HaloKind asked, Ready *ready, Error *error) {
+    Link *link = &halo->links[side];
+    int neighbour = neighbour_on(halo, side);
+    const char *own = trouble_of(halo, halo->member->index, side);
+    const char *trouble = own[0] ? own : trouble_of(halo, neighbour, other_side(side));
+    link->is_direct = asked != HALO_STAGED && !trouble[0];
+    if (side == SIDE_HIGH) {
+        ready->halo = link->is_direct ? HALO_DIRECT : HALO_STAGED;
+        snprintf(ready->halo_reason, sizeof ready->halo_reason, "%s",
+                 asked == HALO_AUTO ? trouble : "");
+    }
+    if (link->is_direct)
+        return STATUS_OK;
+    if (asked == HALO_DIRECT && own[0]) {
+        error_set(error, STATUS_WORKER, "run.halo is direct, but the link with rank %d fails: %s",
+                  halo->member->board->launch.first_rank + neighbour, trouble);
+        return error_hint(error, "set run.halo to auto or staged");
+    }
+    halo->slab->backend->close_import(&link->imported);
+    link->imported = (Block){0};
+    return map_staging(halo, side, error);
+}
+
+Status halo_create(Member *member, const Slab *slab, const Setup *setup, Halo **halo, Ready *ready,
+                   Error *error) {
+    Halo *made = *halo = calloc(1, sizeof *made);
+    if (made)
+        made->scratch =
+            calloc((size_t)box_cells(edge_planes(slab, SIDE_LOW, 1)) + 1, sizeof(float));
+    if (!made || !made->scratch)
+        return error_set(error, STATUS_WORKER, "no host memory for the halos");
+    made->member = member;
+    made->slab = slab;
+    made->verifies = setup->verify_halos;
+    for (int side = 0; side < SIDES; side++) {
+        made->links[side].depth = partition_halo(&slab->partition, member->index, side);
+        member->slot->link_trouble[side][0] = '\0';
+    }
+    if (setup->halo != HALO_STAGED)
+        TRY(try_direct(made, error));
+    for (int side = 0; side < SIDES; side++)
+        if (made->links[side].depth > 0)
+            TRY(choose_transport(made, side, setup->halo, ready, error));
+    return STATUS_OK;
+}
+
+void halo_destroy(Halo *halo) {
+    if (!halo)
+        return;
+    for (Link *link = halo->links; link < halo->links + SIDES; link++) {
+        if (link->imported.base)
+            halo->slab->backend->close_import(&link->imported);
+        if (link->is_locked)
+            halo->slab->backend->unlock_host(link->staging);
+        if (link->staging)
+            munmap(link->staging, (size_t)staging_bytes(link));
+    }
+    free(halo->scratch);
+    free(halo);
+}

@@ -1,0 +1,225 @@
+#include "worker/propagator/model_window.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+enum { BATCH_FLOATS = 1 << 22, PAGE_BYTES = 4096 };
+
+typedef struct {
+    const float *values;
+    size_t bytes;
+    int64_t plane, row; /* both 0 for a profile */
+} Volume;
+
+struct Medium {
+    Domain domain;
+    Box all, window;
+    Volume velocity, density;
+    /* Pinned, since a window that moves is loaded again for every shot. */
+    float *batch;
+    int64_t batch_planes;
+    const Backend *pinned_by;
+};
+
+static Status map_volume(SharedVolume shared, const int64_t shape[AXES], Volume *volume,
+                         Error *error) {
+    int64_t cells = shape[AXIS_Z] * (shared.is_profile ? 1 : shape[AXIS_X] * shape[AXIS_Y]);
+    volume->bytes = (size_t)cells * sizeof(float);
+    volume->row = shared.is_profile ? 0 : shape[AXIS_Z];
+    volume->plane = volume->row * shape[AXIS_Y];
+    struct stat file;
+    if (fstat(shared.fd, &file) != 0 || (size_t)file.st_size < volume->bytes)
+        return error_set(error, STATUS_WORKER, "the model's shared memory is missing or too short");
+    void *memory = mmap(NULL, volume->bytes, PROT_READ, MAP_SHARED, shared.fd, 0);
+    if (memory == MAP_FAILED)
+        return error_set(error, STATUS_WORKER, "cannot map the model: %s", strerror(errno));
+    volume->values = memory;
+    return STATUS_OK;
+}
+
+static Status make_batch(Medium *medium, const Backend *backend, Error *error) {
+    int64_t plane = max_i64(medium->all.hi[AXIS_Y] * medium->all.hi[AXIS_Z], 1);
+    medium->batch_planes = clamp_i64(BATCH_FLOATS / plane, 1, medium->all.hi[AXIS_X]);
+    int64_t bytes = round_up(medium->batch_planes * plane * (int64_t)sizeof(float), PAGE_BYTES);
+    medium->batch = aligned_alloc(PAGE_BYTES, (size_t)bytes);
+    if (!medium->batch)
+        return error_set(error, STATUS_WORKER, "no host memory to load the model");
+    TRY(backend->lock_host(medium->batch, bytes, error));
+    medium->pinned_by = backend;
+    return STATUS_OK;
+}
+
+Status medium_create(const Backend *backend, const Setup *setup, Medium **medium, Error *error) {
+    const Domain *domain = &setup->partition.domain;
+    Medium *made = *medium = calloc(1, sizeof *made);
+    if (!made)
+        return error_set(error, STATUS_WORKER, "no memory for the model");
+    *made = (Medium){.domain = *domain, .all = domain_box(domain), .window = domain_window(domain)};
+    TRY(map_volume(setup->velocity, setup->model_shape, &made->velocity, error));
+    if (domain->has_density)
+        TRY(map_volume(setup->density, setup->model_shape, &made->density, error));
+    return make_batch(made, backend, error);
+}
+
+static void unmap_volume(const Volume *volume) {
+    if (volume->values)
+        munmap((void *)volume->values, volume->bytes);
+}
+
+void medium_destroy(Medium *medium) {
+    if (!medium)
+        return;
+    unmap_volume(&medium->velocity);
+    unmap_volume(&medium->density);
+    if (medium->pinned_by)
+        medium->pinned_by->unlock_host(medium->batch);
+    free(medium->batch);
+    free(medium);
+}
+
+void medium_move(Medium *medium, const Domain *domain) {
+    medium->domain = *domain;
+}
+
+/* The model's node that stands for a cell, which may lie anywhere, even outside the domain. */
+static inline int64_t node_of(const Medium *medium, int axis, int64_t cell) {
+    return clamp_i64(cell, medium->window.lo[axis], medium->window.hi[axis] - 1) -
+           medium->window.lo[axis] + medium->domain.window_first[axis];
+}
+
+static const float *row_of(const Medium *medium, const Volume *volume, int64_t x, int64_t y) {
+    return volume->values + node_of(medium, AXIS_X, x) * volume->plane +
+           node_of(medium, AXIS_Y, y) * volume->row;
+}
+
+static inline double speed_of(const Medium *medium, float velocity) {
+    double courant = velocity * (medium->domain.dt_s / medium->domain.spacing_m[AXIS_X]);
+    return courant * courant;
+}
+
+/* A speed of zero holds these nodes at zero. */
+static bool is_surface(const Medium *medium, int64_t z) {
+    return z == 0 && medium->domain.free_surface;
+}
+
+double medium_source_scale(const Medium *medium, SourceMode mode, const int32_t at[AXES]) {
+    const Domain *domain = &medium->domain;
+    const double *h = domain->spacing_m;
+    int64_t x = at[AXIS_X], y = at[AXIS_Y], z = at[AXIS_Z];
+    double scale = 1;
+    if (mode == SOURCE_ADD) { /* (v dt)^2 over the cell's volume */
+        double volume = h[AXIS_X] * h[AXIS_Z] * (domain->dimensions == 3 ? h[AXIS_Y] : 1);
+        float velocity = row_of(medium, &medium->velocity, x, y)[node_of(medium, AXIS_Z, z)];
+        scale =
+            is_surface(medium, z) ? 0 : speed_of(medium, velocity) * h[AXIS_X] * h[AXIS_X] / volume;
+    }
+    if (domain->has_density)
+        scale /= sqrtf(row_of(medium, &medium->density, x, y)[node_of(medium, AXIS_Z, z)]);
+    return scale;
+}
+
+typedef void FillRow(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
+                     float *row);
+
+/* The window's part of a row of the model. */
+static const float *window_row(const Medium *medium, const Volume *volume, int64_t x, int64_t y) {
+    return row_of(medium, volume, x, y) + medium->domain.window_first[AXIS_Z];
+}
+
+/* Continues the window's first and last values through the layers. */
+static void extend_row(const Medium *medium, float *row) {
+    int64_t first = medium->window.lo[AXIS_Z], end = medium->window.hi[AXIS_Z];
+    for (int64_t z = 0; z < first; z++)
+        row[z] = row[first];
+    for (int64_t z = end; z < medium->all.hi[AXIS_Z]; z++)
+        row[z] = row[end - 1];
+}
+
+static void fill_speed(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
+                       float *row) {
+    (void)weights;
+    const float *velocities = window_row(medium, &medium->velocity, x, y);
+    float *inside = row + medium->window.lo[AXIS_Z];
+#pragma omp simd
+    for (int64_t k = 0; k < medium->domain.window_shape[AXIS_Z]; k++)
+        inside[k] = (float)speed_of(medium, velocities[k]);
+    extend_row(medium, row);
+    if (is_surface(medium, 0))
+        row[0] = 0;
+}
+
+static void fill_root_density(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
+                              float *row) {
+    (void)weights;
+    const float *densities = window_row(medium, &medium->density, x, y);
+    for (int64_t k = 0; k < medium->domain.window_shape[AXIS_Z]; k++)
+        row[medium->window.lo[AXIS_Z] + k] = sqrtf(densities[k]);
+    extend_row(medium, row);
+}
+
+/* Adds weight (sqrt(rho / rho') - 1) to each cell, with rho' from `there`, `shift` cells deeper. */
+static void add_contrast(const Medium *medium, const float *here, const float *there, int shift,
+                         float weight, float *row) {
+    for (int64_t z = 0; z < medium->all.hi[AXIS_Z]; z++) {
+        float own = here[node_of(medium, AXIS_Z, z)];
+        float other = there[node_of(medium, AXIS_Z, z + shift)];
+        if (own != other)
+            row[z] += weight * (sqrtf(own / other) - 1);
+    }
+}
+
+/* The field is q = p / sqrt(rho), whose equation is the plain one less q lap(r) / r, where
+ * r = rho^-1/2. That term joins the centre weight, and is exactly zero where density is even. */
+static void fill_centre(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
+                        float *row) {
+    const Volume *density = &medium->density;
+    const float *here = row_of(medium, density, x, y);
+    memset(row, 0, (size_t)medium->all.hi[AXIS_Z] * sizeof *row);
+    for (int shift = -weights->radius; shift <= weights->radius; shift++) {
+        int d = abs(shift);
+        const float *along_x = row_of(medium, density, x + shift, y);
+        const float *along_y = row_of(medium, density, x, y + shift);
+        if (along_x != here)
+            add_contrast(medium, here, along_x, 0, weights->second[AXIS_X][d], row);
+        if (along_y != here)
+            add_contrast(medium, here, along_y, 0, weights->second[AXIS_Y][d], row);
+        if (shift != 0)
+            add_contrast(medium, here, here, shift, weights->second[AXIS_Z][d], row);
+    }
+    for (int64_t z = 0; z < medium->all.hi[AXIS_Z]; z++)
+        row[z] = weights->centre - row[z];
+}
+
+/* Makes the array on the host, some planes at a time. A profile's first batch serves for all. */
+static Status load_array(const Medium *medium, Member *member, const Slab *slab, const Array *array,
+                         FillRow *fill, bool is_profile, Error *error) {
+    int64_t ny = medium->all.hi[AXIS_Y], nz = medium->all.hi[AXIS_Z];
+    int64_t planes = medium->batch_planes;
+    float *batch = medium->batch;
+    Status status = STATUS_OK;
+    int64_t first = slab->held.lo[AXIS_X];
+    for (int64_t x = first; status == STATUS_OK && x < slab->held.hi[AXIS_X]; x += planes) {
+        Box box = box_cut(slab->held, AXIS_X, x, x + planes);
+        int64_t rows = is_profile && x > first ? 0 : box_length(box, AXIS_X) * ny;
+#pragma omp parallel for if (rows * nz > 1 << 18) num_threads(member->host_threads)
+        for (int64_t i = 0; i < rows; i++)
+            fill(medium, &slab->weights, x + i / ny, i % ny, batch + i * nz);
+        status = slab->backend->write(array, box, batch, error);
+        member_beat(member);
+    }
+    return status;
+}
+
+Status medium_load(const Medium *medium, Member *member, Slab *slab, Error *error) {
+    TRY(load_array(medium, member, slab, &slab->speed, fill_speed, !medium->velocity.row, error));
+    if (!medium->domain.has_density)
+        return STATUS_OK;
+    bool is_profile = !medium->density.row;
+    TRY(load_array(medium, member, slab, &slab->centre, fill_centre, is_profile, error));
+    return load_array(medium, member, slab, &slab->root_density, fill_root_density, is_profile,
+                      error);
+}

@@ -1,0 +1,72 @@
+#include "worker/propagator/quiet.h"
+
+#include "kernels/backend.h"
+
+#include <string.h>
+
+/* Past this share of the domain, looking at the rim costs more than skipping saves. */
+static const double LAST_TRACKED_SHARE = 0.95;
+
+Quiet quiet_start(const Domain *domain, Box live, bool skips) {
+    return (Quiet){domain, live, skips ? live : domain_box(domain), skips};
+}
+
+/* A zone is updated across its whole width or not at all. That also covers its longer reach. */
+static Box with_touched_zones(const Domain *domain, Box box) {
+    Zone zones[MAX_ZONES];
+    int count = domain_zones(domain, zones);
+    for (int i = 0; i < count; i++) {
+        int axis = zones[i].axis;
+        if (!box_is_empty(box_intersect(box, zones[i].box)))
+            box = box_join(box, box_with(box, axis, zones[i].box.lo[axis], zones[i].box.hi[axis]));
+    }
+    return box;
+}
+
+static Box aligned(Box box) {
+    return box_with(box, AXIS_Z, box.lo[AXIS_Z] / BOX_ALIGNMENT * BOX_ALIGNMENT,
+                    round_up(box.hi[AXIS_Z], BOX_ALIGNMENT));
+}
+
+void quiet_widen(Quiet *quiet, int steps) {
+    if (!quiet->is_tracking || box_is_empty(quiet->live))
+        return;
+    const Domain *domain = quiet->domain;
+    Box all = domain_box(domain), box = quiet->live;
+    for (int step = 0; step < steps; step++) {
+        for (int axis = 0; axis < AXES; axis++)
+            box = box_with(box, axis, box.lo[axis] - domain_radius(domain),
+                           box.hi[axis] + domain_radius(domain));
+        box = with_touched_zones(domain, box_intersect(box, all));
+    }
+    /* Aligning may touch another zone, and taking that in may undo the alignment. */
+    box = box_join(box, quiet->active);
+    for (int64_t cells = 0; cells != box_cells(box);) {
+        cells = box_cells(box);
+        box = box_intersect(aligned(with_touched_zones(domain, box)), all);
+    }
+    quiet->is_tracking = (double)box_cells(box) < LAST_TRACKED_SHARE * (double)box_cells(all);
+    quiet->active = quiet->is_tracking ? box : all;
+}
+
+static bool is_blank(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits == 0;
+}
+
+Box quiet_bound(const float *values, Box box) {
+    Box bound = {{0}, {0}};
+    int64_t length = box_length(box, AXIS_Z);
+    for (int64_t x = box.lo[AXIS_X]; x < box.hi[AXIS_X]; x++)
+        for (int64_t y = box.lo[AXIS_Y]; y < box.hi[AXIS_Y]; y++, values += length) {
+            int64_t first = 0, end = length;
+            while (first < end && is_blank(values[first]))
+                first++;
+            while (first < end && is_blank(values[end - 1]))
+                end--;
+            bound = box_join(bound, box_with(box_of_cell(x, y, 0), AXIS_Z, box.lo[AXIS_Z] + first,
+                                             box.lo[AXIS_Z] + end));
+        }
+    return bound;
+}

@@ -1,0 +1,246 @@
+/* Why no ghost plane is overwritten while it is read: a neighbour writes into the fields that a
+ * pass produces, and this member last read their ghosts before the previous pass. That work was
+ * ahead of the edges on its lanes, and the edges were drained before the previous barrier. */
+#include "worker/propagator/stepper.h"
+
+/* Joins every member's `live`, which each published before the barrier just passed. */
+static void gather_live(Stepper *stepper, int parity) {
+    const Board *board = stepper->member->board;
+    for (int i = 0; i < board->launch.members; i++)
+        stepper->quiet.live = box_join(stepper->quiet.live, board->slots[i].live[parity]);
+}
+
+Status stepper_start(Stepper *stepper, int64_t step, Box live, bool skips_quiet, Error *error) {
+    const Slab *slab = stepper->slab;
+    Member *member = stepper->member;
+    stepper->step = step;
+    stepper->previous = 0;
+    stepper->current = 1;
+    stepper->quiet =
+        quiet_start(&slab->partition.domain, (Box){{0}, {0}}, skips_quiet && !slab->runs_resident);
+    if (slab->sources.mode == SOURCE_SET && step == 0)
+        slab->backend->inject(slab, LANE_MAIN, 0, (Target){stepper->current, 1},
+                              slab->held.lo[AXIS_X], slab->held.hi[AXIS_X]);
+    TRY(member_drain(member, LANE_MAIN, error));
+    int parity = member_parity(member);
+    member->slot->live[parity] = live;
+    member_barrier(member);
+    gather_live(stepper, parity);
+    return STATUS_OK;
+}
+
+/* The `add` sources of the step from `step`, on the planes of `box`. */
+static void add_sources(const Slab *slab, Lane lane, int64_t step, Target target, Box box) {
+    if (slab->sources.mode == SOURCE_ADD && !box_is_empty(box))
+        slab->backend->inject(slab, lane, step, target, box.lo[AXIS_X], box.hi[AXIS_X]);
+}
+
+/* The corrections of a step from an even level, where stepper_turn has not made them. */
+static void correct_before(Stepper *stepper, Box box) {
+    const Slab *slab = stepper->slab;
+    Target target = {stepper->previous, -1};
+    Boxes rest = box_rim(box, stepper->turned);
+    for (int i = 0; i < rest.count; i++) {
+        slab->backend->absorb(slab, LANE_MAIN, stepper->current, target, rest.items[i]);
+        add_sources(slab, LANE_MAIN, stepper->step, target, rest.items[i]);
+    }
+}
+
+static int newest_field(Pass pass) {
+    return pass.steps == 2 ? pass.last : pass.previous;
+}
+
+/* Takes the pass on the cells of `box`, with all that must follow it there, but for the absorbing
+ * terms that are left to stepper_turn. */
+static void advance_box(const Stepper *stepper, Lane lane, Pass pass, Box box) {
+    const Slab *slab = stepper->slab;
+    if (box_is_empty(box))
+        return;
+    int64_t last_step = pass.step + pass.steps - 1;
+    Target newest = {newest_field(pass), 1};
+    slab->backend->advance(slab, lane, pass, box);
+    if (last_step % 2 == 1)
+        add_sources(slab, lane, last_step, newest, box);
+    if (last_step % 2 == 1 && !box_contains(stepper->turned, box))
+        slab->backend->absorb(slab, lane, pass.steps == 2 ? pass.middle : pass.current, newest,
+                              box);
+    if (slab->sources.mode == SOURCE_SET)
+        slab->backend->inject(slab, lane, last_step + 1, newest, box.lo[AXIS_X], box.hi[AXIS_X]);
+}
+
+/* The first of two steps is also taken on a radius of ghost planes, so their memory fields must
+ * follow every level, also one whose correction the neighbour makes. */
+static void follow_on_ghosts(const Stepper *stepper, int field) {
+    const Slab *slab = stepper->slab;
+    Box reach = box_intersect(slab_reach(slab), stepper->quiet.active);
+    Target none = {NO_FIELD, 0};
+    slab->backend->absorb(slab, LANE_MAIN, field, none,
+                          box_cut(reach, AXIS_X, 0, slab->own.lo[AXIS_X]));
+    slab->backend->absorb(slab, LANE_MAIN, field, none,
+                          box_cut(reach, AXIS_X, slab->own.hi[AXIS_X], slab->held.hi[AXIS_X]));
+}
+
+/* The planes that no neighbour needs. An x zone cannot be split, so beside one there are none. */
+static Box interior_of(const Slab *slab, int member) {
+    const Partition *partition = &slab->partition;
+    Box interior = slab->own;
+    interior.lo[AXIS_X] += partition_halo(partition, member, SIDE_LOW);
+    interior.hi[AXIS_X] -= partition_halo(partition, member, SIDE_HIGH);
+    if (box_is_empty(interior) || partition_seam_meets_zone(partition, member, SIDE_LOW) ||
+        partition_seam_meets_zone(partition, member, SIDE_HIGH))
+        return box_with(interior, AXIS_X, slab->own.hi[AXIS_X], slab->own.hi[AXIS_X]);
+    return interior;
+}
+
+/* Adds to `live` what the pass set in this slab. Only the rim outside `live` is looked at. */
+static Status track(Stepper *stepper, Pass pass, Error *error) {
+    const Slab *slab = stepper->slab;
+    Quiet *quiet = &stepper->quiet;
+    Box box = box_intersect(quiet->active, slab->own);
+    if (!quiet->is_tracking || box_contains(quiet->live, box))
+        return STATUS_OK;
+    int fields[2] = {newest_field(pass), pass.middle};
+    Scan scan;
+    TRY(slab->backend->scan(slab, fields, pass.steps, box, quiet->live, &scan, error));
+    quiet->live = box_join(quiet->live, scan.nonzero);
+    return STATUS_OK;
+}
+
+static Status meet(Stepper *stepper, Pass pass, const Exchange *exchange, Error *error) {
+    Member *member = stepper->member;
+    int parity = member_parity(member);
+    TRY(member_drain(member, LANE_EDGE, error));
+    TRY(track(stepper, pass, error));
+    member->slot->live[parity] = stepper->quiet.live;
+    member_spend(member, SPENT_HALO);
+    TRY(halo_seal(stepper->halo, exchange, error));
+
+    member_spend(member, SPENT_BARRIER);
+    member_enter(member, PHASE_BARRIER);
+    member_barrier(member);
+    member_enter(member, PHASE_STEPPING);
+    gather_live(stepper, parity);
+
+    member_spend(member, SPENT_HALO);
+    TRY(halo_receive(stepper->halo, exchange, error));
+    member_spend(member, SPENT_COMPUTE);
+    return STATUS_OK;
+}
+
+static Status advance_with_team(Stepper *stepper, Pass pass, Box box, Error *error) {
+    const Slab *slab = stepper->slab;
+    const Backend *backend = slab->backend;
+    Member *member = stepper->member;
+    Box interior = interior_of(slab, member->index);
+    Exchange exchange = {newest_field(pass), pass.steps == 2 ? pass.middle : NO_FIELD,
+                         stepper->quiet.active, pass.step};
+
+    backend->mark("edges");
+    backend->follow(LANE_EDGE);
+    advance_box(stepper, LANE_EDGE, pass, box_cut(box, AXIS_X, 0, interior.lo[AXIS_X]));
+    advance_box(stepper, LANE_EDGE, pass,
+                box_cut(box, AXIS_X, interior.hi[AXIS_X], slab->own.hi[AXIS_X]));
+    /* Tiles of two steps hold a GPU for long, and would keep the edges waiting whatever their
+     * priority. The interior then overlaps the copy alone. */
+    if (pass.steps == 2)
+        backend->follow(LANE_MAIN);
+    member_spend(member, SPENT_HALO);
+    halo_send(stepper->halo, &exchange);
+    member_spend(member, SPENT_COMPUTE);
+    backend->mark(NULL);
+
+    backend->mark("interior");
+    advance_box(stepper, LANE_MAIN, pass, box_intersect(box, interior));
+    backend->mark(NULL);
+
+    backend->mark("barrier");
+    Status status = meet(stepper, pass, &exchange, error);
+    backend->mark(NULL);
+    return status;
+}
+
+static void count_cells(const Stepper *stepper, Box box, int steps) {
+    atomic_fetch_add(&stepper->member->slot->cells_updated, box_cells(box) * steps);
+}
+
+/* The planes whose corrections on both sides of `level` can be made together. Nothing may read
+ * them in between, as a neighbour, a `set` source or the search for quiet cells would. */
+static Box planes_to_turn(const Stepper *stepper, int64_t level, bool goes_on) {
+    const Slab *slab = stepper->slab;
+    bool can = goes_on && level % 2 == 0 && slab->backend->absorb_between &&
+               slab->absorber_count > 0 && slab->sources.mode == SOURCE_ADD &&
+               !stepper->quiet.is_tracking;
+    return can ? interior_of(slab, stepper->member->index) : (Box){{0}, {0}};
+}
+
+void stepper_turn(Stepper *stepper) {
+    const Slab *slab = stepper->slab;
+    if (box_is_empty(stepper->turned))
+        return;
+    slab->backend->absorb_between(slab, stepper->previous, stepper->current, stepper->turned);
+    add_sources(slab, LANE_MAIN, stepper->step, (Target){stepper->previous, -1}, stepper->turned);
+}
+
+Status stepper_pass(Stepper *stepper, int steps, bool goes_on, Error *error) {
+    const Slab *slab = stepper->slab;
+    /* Fields 0 and 1 are a pair, and so are 2 and 3. Two steps go from one pair to the other. */
+    Pass pass = {stepper->step,         steps,
+                 stepper->previous,     stepper->current,
+                 stepper->previous ^ 2, stepper->current ^ 2};
+    bool keeps_ghosts = stepper->halo && slab->partition.steps_per_pass == 2;
+    quiet_widen(&stepper->quiet, steps);
+    Box box = box_intersect(stepper->quiet.active, slab->own);
+
+    if (keeps_ghosts && steps == 1) {
+        /* A single step overwrites a field whose ghosts were read since the last barrier. */
+        follow_on_ghosts(stepper, pass.current);
+        TRY(member_drain(stepper->member, LANE_MAIN, error));
+        member_barrier(stepper->member);
+    }
+    if (pass.step % 2 == 0)
+        correct_before(stepper,
+                       steps == 2 ? box_intersect(stepper->quiet.active, slab_reach(slab)) : box);
+    stepper->turned = planes_to_turn(stepper, pass.step + steps, goes_on);
+    if (stepper->halo) {
+        TRY(advance_with_team(stepper, pass, box, error));
+    } else {
+        advance_box(stepper, LANE_MAIN, pass, box);
+        TRY(track(stepper, pass, error));
+    }
+    if (keeps_ghosts && steps == 2)
+        follow_on_ghosts(stepper, pass.middle);
+
+    stepper->step += steps;
+    stepper->previous = steps == 2 ? pass.middle : pass.current;
+    stepper->current = newest_field(pass);
+    count_cells(stepper, box, steps);
+    return STATUS_OK;
+}
+
+void stepper_run_resident(Stepper *stepper, int steps, int64_t row) {
+    const Slab *slab = stepper->slab;
+    Pass pass = {stepper->step, steps, stepper->previous, stepper->current, NO_FIELD, NO_FIELD};
+    slab->backend->run_resident(slab, pass, row);
+    stepper->step += steps;
+    if (steps % 2 == 1) {
+        stepper->previous = pass.current;
+        stepper->current = pass.previous;
+    }
+    count_cells(stepper, slab->own, steps);
+}
+
+Status stepper_check_finite(Stepper *stepper, Error *error) {
+    const Slab *slab = stepper->slab;
+    Box box = box_intersect(stepper->quiet.active, slab->own);
+    Scan scan = {.bad_cell = -1};
+    if (!box_is_empty(box))
+        TRY(slab->backend->scan(slab, &stepper->current, 1, box, (Box){{0}, {0}}, &scan, error));
+    if (scan.bad_cell < 0)
+        return STATUS_OK;
+    int64_t ny = slab->own.hi[AXIS_Y], nz = slab->own.hi[AXIS_Z];
+    int64_t *cell = stepper->member->slot->fault_cell;
+    cell[AXIS_X] = scan.bad_cell / nz / ny;
+    cell[AXIS_Y] = scan.bad_cell / nz % ny;
+    cell[AXIS_Z] = scan.bad_cell % nz;
+    return error_set(error, STATUS_NUMERICAL, "the field is no longer finite");
+}

@@ -1,0 +1,38 @@
+/* The order of one pass over a slab: corrections, edges, halos, interior, barrier. */
+#ifndef ISOFD_WORKER_PROPAGATOR_STEPPER_H
+#define ISOFD_WORKER_PROPAGATOR_STEPPER_H
+
+#include "worker/comm/halo.h"
+#include "worker/propagator/quiet.h"
+
+typedef struct {
+    Member *member;
+    const Slab *slab;
+    Halo *halo; /* NULL for a lone worker */
+    Quiet quiet;
+    int64_t step;          /* the level in `current`, once the device has drained */
+    int previous, current; /* fields */
+    Box turned;            /* the planes that stepper_turn corrects for the next step */
+} Stepper;
+
+/* The whole team calls this together, with level `step` in field 1 and the one before in field 0.
+ * `live` holds the sources and this member's cells that are not zero. */
+MUST_CHECK Status stepper_start(Stepper *stepper, int64_t step, Box live, bool skips_quiet,
+                                Error *error);
+
+/* Takes one step, or two from an even level. `goes_on` promises another pass before any checkpoint.
+ * Afterwards, LANE_MAIN may read the level before the newest, ghosts included, until stepper_turn;
+ * and then the newest, until the next pass. */
+MUST_CHECK Status stepper_pass(Stepper *stepper, int steps, bool goes_on, Error *error);
+
+/* Follows every pass. It makes the pass's last corrections with the next one's first, where it can.
+ */
+void stepper_turn(Stepper *stepper);
+
+/* For a slab that runs_resident: takes `steps` steps and samples them from `row` on. */
+void stepper_run_resident(Stepper *stepper, int steps, int64_t row);
+
+/* Fails with STATUS_NUMERICAL if the newest level holds an infinity or a NaN. */
+MUST_CHECK Status stepper_check_finite(Stepper *stepper, Error *error);
+
+#endif

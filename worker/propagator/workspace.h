@@ -1,0 +1,20 @@
+/* What a worker keeps from shot to shot while their Setups have the same shape. */
+#ifndef ISOFD_WORKER_PROPAGATOR_WORKSPACE_H
+#define ISOFD_WORKER_PROPAGATOR_WORKSPACE_H
+
+#include "worker/comm/halo.h"
+#include "worker/propagator/model_window.h"
+
+typedef struct {
+    Setup setup;
+    Medium *medium;
+    Slab *slab; /* NULL while nothing is loaded */
+    Halo *halo; /* NULL for a lone worker */
+    Ready ready;
+} Rig;
+
+/* The whole team calls these together. */
+MUST_CHECK Status rig_load(Rig *rig, Member *member, const Setup *setup, Error *error);
+MUST_CHECK Status rig_unload(Rig *rig, Member *member, Error *error);
+
+#endif

@@ -1,0 +1,25 @@
+/* One job, from its start or its checkpoint to its last step. */
+#ifndef ISOFD_WORKER_TASKS_FORWARD_H
+#define ISOFD_WORKER_TASKS_FORWARD_H
+
+#include "worker/propagator/stepper.h"
+#include "worker/propagator/workspace.h"
+#include "worker/tasks/recorder.h"
+
+typedef struct {
+    Job job;
+    Stepper stepper;
+    Recorder recorder;
+    int64_t checked_step; /* the latest at which the field was seen to be finite */
+    int64_t batch_steps;  /* how many steps are queued before the device is waited for */
+} Shot;
+
+/* Says READY, steps as far as it is granted, answers any SAVE, and says DONE. The job's arrays
+ * must outlive `shot`. */
+MUST_CHECK Status shot_run(Shot *shot, Member *member, const Rig *rig, const Job *job,
+                           Error *error);
+
+/* Writes this member's part of a checkpoint and says SAVED. */
+MUST_CHECK Status shot_save(Shot *shot, const Save *save, Error *error);
+
+#endif
