@@ -13,15 +13,15 @@
  * On one back end a cell's value is the same to the bit whatever the kernel family, the box, the
  * threads or the steps a pass. Denormals are flushed, and inputs that are all +0 give +0.
  *
- * Calls that take a Lane are queued in order on it and may return early; `finish` reports their
- * failures. The others act after all that is queued on LANE_MAIN, and are done when they return.
+ * Calls that take a Stream are queued in order on it and may return early; `finish` reports their
+ * failures. The others act after all that is queued on STREAM_MAIN, and are done when they return.
  * The CPU does everything at once. */
 #ifndef ISOFD_KERNELS_BACKEND_H
 #define ISOFD_KERNELS_BACKEND_H
 
 #include "kernels/slab.h"
 
-typedef enum { LANE_MAIN, LANE_EDGE, LANES } Lane;
+typedef enum { STREAM_MAIN, STREAM_EDGE, STREAMS } Stream;
 
 enum { HANDLE_BYTES = 128, BOX_ALIGNMENT = 16 };
 
@@ -65,18 +65,18 @@ struct Backend {
     void (*unlock_host)(void *memory);
 
     /* Either end may be the host's, the device's or an imported block's. */
-    void (*copy)(Lane lane, void *to, const void *from, int64_t bytes);
-    void (*zero)(Lane lane, void *memory, int64_t bytes);
+    void (*copy)(Stream stream, void *to, const void *from, int64_t bytes);
+    void (*zero)(Stream stream, void *memory, int64_t bytes);
     /* Moves a box of an array from or to dense host memory, [x][y][z]. `read` multiplies each
      * cell by that of `scale`, unless that is NULL. */
     MUST_CHECK Status (*write)(const Array *array, Box box, const float *from, Error *error);
     MUST_CHECK Status (*read)(const Array *array, const Array *scale, Box box, float *to,
                               Error *error);
 
-    /* Makes later work on `lane` wait for what is queued on the other lane now. */
-    void (*follow)(Lane lane);
-    /* Waits up to `timeout_s` for a lane to drain. */
-    MUST_CHECK Status (*finish)(Lane lane, double timeout_s, bool *drained, Error *error);
+    /* Makes later work on `stream` wait for what is queued on the other stream now. */
+    void (*follow)(Stream stream);
+    /* Waits up to `timeout_s` for a stream to drain. */
+    MUST_CHECK Status (*finish)(Stream stream, double timeout_s, bool *drained, Error *error);
 
     /* Chooses the strides of a slab's fields. */
     FieldLayout (*layout)(const Domain *domain);
@@ -87,32 +87,32 @@ struct Backend {
 
     /* The boxes of `advance` and `absorb` lie in the domain and may be empty. Along z they start
      * on a multiple of BOX_ALIGNMENT, and end on one or at the domain's end. */
-    void (*advance)(const Slab *slab, Lane lane, Pass pass, Box box);
+    void (*advance)(const Slab *slab, Stream stream, Pass pass, Box box);
 
-    /* On each zone's cells in `box`, with D1 and D2 the derivatives across the zone:
+    /* On each PML region's cells in `box`, with D1 and D2 the derivatives across the PML region:
      *
      *     psi        = decay psi + gain D1(u)
      *     zeta       = decay zeta + gain (D2(u) + D1(psi))
      *     correction = m (D1(psi) + zeta)
      *
-     * where u is fields[field], and psi is zero outside the zone. Corrections are added along x, y,
-     * z, and subtracted along z, y, x. Across a zone the box has all of it or none, except that it
-     * stops at the slab's own planes: psi of an x zone is then also updated on the ghost planes
-     * that its Array has. */
-    void (*absorb)(const Slab *slab, Lane lane, int field, Target target, Box box);
+     * where u is fields[field], and psi is zero outside the PML region. Corrections are added along
+     * x, y, z, and subtracted along z, y, x. Across a PML region the box has all of it or none,
+     * except that it stops at the slab's own planes: psi of an x PML region is then also updated on
+     * the ghost planes that its Array has. */
+    void (*absorb)(const Slab *slab, Stream stream, int field, Target target, Box box);
 
     /* May be NULL. Gives the bits of absorbing `older` into `newer` with sign 1 and then `newer`
-     * into `older` with sign -1, but faster. `box` is whole planes, and cuts no x zone. */
+     * into `older` with sign -1, but faster. `box` is whole planes, and cuts no x PML region. */
     void (*absorb_between)(const Slab *slab, int older, int newer, Box box);
 
     /* For each source cell on planes [x_lo, x_hi), the correction is the sum of its terms at
      * `step`, taken in order. With SOURCE_SET the cell is overwritten with that sum instead. */
-    void (*inject)(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo,
+    void (*inject)(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
                    int64_t x_hi);
 
     /* Writes every receiver's pressure (the field times root_density, where there is one) to one
      * row of slab->receivers.block. */
-    void (*sample)(const Slab *slab, Lane lane, int field, int64_t row);
+    void (*sample)(const Slab *slab, Stream stream, int field, int64_t row);
 
     /* Looks at the cells of the given fields that are in `box` but not in `skip`. */
     MUST_CHECK Status (*scan)(const Slab *slab, const int *fields, int field_count, Box box,
@@ -124,7 +124,7 @@ struct Backend {
     void (*run_resident)(const Slab *slab, Pass pass, int64_t row);
 
     /* For the benchmark: b = a * m - b over whole fields, the traffic of a step with no stencil. */
-    void (*stream)(const Slab *slab, int a, int b);
+    void (*triad)(const Slab *slab, int a, int b);
     /* For tests of blame: makes a real illegal access on the device. */
     void (*crash)(void);
     /* Brackets a phase for a profiler; NULL ends the innermost. */

@@ -30,15 +30,15 @@ static double decades_of(const Domain *domain) {
 /* A coordinate is stretched by 1 + sigma / (alpha + i omega). Over one step, the convolution that
  * this implies is memory = decay memory + gain input. alpha keeps the slowest waves from
  * lingering. */
-void profile_fill(const Domain *domain, Zone zone, float *decay, float *gain) {
-    int axis = zone.axis;
+void profile_fill(const Domain *domain, PmlRegion region, float *decay, float *gain) {
+    int axis = region.axis;
     Box window = domain_window(domain);
     int64_t margin = margin_of(domain);
     double width = (double)(domain->layer_width - margin), power = power_of(domain);
     double peak = (power + 1) * domain->fastest_m_s * decades_of(domain) * M_LN10 /
                   (2 * width * domain->spacing_m[axis]);
 
-    for (int64_t cell = zone.box.lo[axis]; cell < zone.box.hi[axis]; cell++) {
+    for (int64_t cell = region.box.lo[axis]; cell < region.box.hi[axis]; cell++) {
         int64_t depth = max_i64(window.lo[axis] - cell, cell + 1 - window.hi[axis]) - margin;
         double kept = 0, taken = 0;
         if (depth > 0 && depth <= domain->layer_width - margin) {

@@ -4,7 +4,7 @@
 
 #include "proto/domain.h"
 
-/* Fills one value for each cell across `zone`. Both are 0 outside the layer itself. */
-void profile_fill(const Domain *domain, Zone zone, float *decay, float *gain);
+/* Fills one value for each cell across `region`. Both are 0 outside the layer itself. */
+void profile_fill(const Domain *domain, PmlRegion region, float *decay, float *gain);
 
 #endif

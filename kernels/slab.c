@@ -10,17 +10,17 @@ enum { PIECE_ALIGNMENT = 256 };
 typedef struct {
     char *base;
     int64_t used;
-} Carver;
+} Allocator;
 
-static void *carve(Carver *carver, int64_t count, size_t size) {
-    void *piece = carver->base ? carver->base + carver->used : NULL;
-    carver->used += round_up(count * (int64_t)size, PIECE_ALIGNMENT);
+static void *carve(Allocator *allocator, int64_t count, size_t size) {
+    void *piece = allocator->base ? allocator->base + allocator->used : NULL;
+    allocator->used += round_up(count * (int64_t)size, PIECE_ALIGNMENT);
     return piece;
 }
 
-static Array carve_array(Carver *carver, Box box, FieldLayout layout) {
+static Array carve_array(Allocator *allocator, Box box, FieldLayout layout) {
     int64_t floats = box_length(box, AXIS_X) * layout.plane + 2 * layout.guard;
-    float *start = carve(carver, floats, sizeof(float));
+    float *start = carve(allocator, floats, sizeof(float));
     return (Array){start ? start + layout.guard : NULL, box, layout.row, layout.plane};
 }
 
@@ -49,11 +49,11 @@ static Weights weights_for(const Domain *domain) {
     return weights;
 }
 
-static int64_t zone_length(const Absorber *absorber) {
-    return box_length(absorber->zone.box, absorber->zone.axis);
+static int64_t region_length(const Absorber *absorber) {
+    return box_length(absorber->region.box, absorber->region.axis);
 }
 
-static void carve_arrays(Slab *slab, Carver *state, Carver *medium) {
+static void carve_arrays(Slab *slab, Allocator *state, Allocator *medium) {
     const Domain *domain = &slab->partition.domain;
     FieldLayout layout = slab->backend->layout(domain);
     for (int i = 0; i < slab->field_count; i++)
@@ -67,34 +67,34 @@ static void carve_arrays(Slab *slab, Carver *state, Carver *medium) {
     Box reach = slab_reach(slab);
     for (int i = 0; i < slab->absorber_count; i++) {
         Absorber *absorber = &slab->absorbers[i];
-        Box part = box_cut(absorber->zone.box, AXIS_X, reach.lo[AXIS_X], reach.hi[AXIS_X]);
-        FieldLayout dense = {.row = round_up(box_length(part, AXIS_Z), ZONE_ALIGNMENT)};
+        Box part = box_cut(absorber->region.box, AXIS_X, reach.lo[AXIS_X], reach.hi[AXIS_X]);
+        FieldLayout dense = {.row = round_up(box_length(part, AXIS_Z), PML_ALIGNMENT)};
         dense.plane = dense.row * box_length(part, AXIS_Y);
         absorber->psi = carve_array(state, part, dense);
         absorber->zeta = carve_array(state, part, dense);
-        absorber->decay = carve(medium, zone_length(absorber), sizeof(float));
-        absorber->gain = carve(medium, zone_length(absorber), sizeof(float));
+        absorber->decay = carve(medium, region_length(absorber), sizeof(float));
+        absorber->gain = carve(medium, region_length(absorber), sizeof(float));
     }
 }
 
 static void upload(const Slab *slab, const void *to, const void *from, int64_t count, size_t size) {
     if (count > 0)
-        slab->backend->copy(LANE_MAIN, (void *)to, from, count * (int64_t)size);
+        slab->backend->copy(STREAM_MAIN, (void *)to, from, count * (int64_t)size);
 }
 
 static Status finish_uploads(const Slab *slab, Error *error) {
     bool drained = false;
-    TRY(slab->backend->finish(LANE_MAIN, 600, &drained, error));
+    TRY(slab->backend->finish(STREAM_MAIN, 600, &drained, error));
     return drained ? STATUS_OK
                    : error_set(error, STATUS_WORKER, "a copy to the device never ended");
 }
 
 static Status upload_profile(const Slab *slab, const Absorber *absorber, Error *error) {
-    int64_t length = zone_length(absorber);
+    int64_t length = region_length(absorber);
     float *values = calloc(2 * (size_t)length + 1, sizeof *values);
     if (!values)
         return error_set(error, STATUS_WORKER, "no memory for an absorbing profile");
-    profile_fill(&slab->partition.domain, absorber->zone, values, values + length);
+    profile_fill(&slab->partition.domain, absorber->region, values, values + length);
     upload(slab, absorber->decay, values, length, sizeof *values);
     upload(slab, absorber->gain, values + length, length, sizeof *values);
     Status status = finish_uploads(slab, error);
@@ -103,11 +103,11 @@ static Status upload_profile(const Slab *slab, const Absorber *absorber, Error *
 }
 
 static Status allocate_arrays(Slab *slab, Error *error) {
-    Carver state = {0}, medium = {0};
+    Allocator state = {0}, medium = {0};
     carve_arrays(slab, &state, &medium);
     TRY(slab->backend->allocate(state.used, slab->partition.members > 1, &slab->state, error));
     TRY(slab->backend->allocate(medium.used, false, &slab->medium, error));
-    carve_arrays(slab, &(Carver){slab->state.base, 0}, &(Carver){slab->medium.base, 0});
+    carve_arrays(slab, &(Allocator){slab->state.base, 0}, &(Allocator){slab->medium.base, 0});
     for (int i = 0; i < slab->absorber_count; i++)
         TRY(upload_profile(slab, &slab->absorbers[i], error));
     return STATUS_OK;
@@ -127,10 +127,10 @@ Status slab_create(const Backend *backend, const Partition *partition, int membe
     made->held.hi[AXIS_X] += partition_halo(partition, member, SIDE_HIGH);
     made->field_count = 2 * partition->steps_per_pass;
 
-    Zone zones[MAX_ZONES];
-    made->absorber_count = domain_zones(&partition->domain, zones);
+    PmlRegion regions[MAX_PML_REGIONS];
+    made->absorber_count = domain_pml_regions(&partition->domain, regions);
     for (int i = 0; i < made->absorber_count; i++)
-        made->absorbers[i].zone = zones[i];
+        made->absorbers[i].region = regions[i];
 
     Status status = allocate_arrays(made, error);
     if (status == STATUS_OK)
@@ -150,21 +150,22 @@ void slab_destroy(Slab *slab) {
     free(slab);
 }
 
-static void carve_points(Slab *slab, Carver *carver, int64_t term_count, int64_t wavelet_count) {
+static void carve_points(Slab *slab, Allocator *allocator, int64_t term_count,
+                         int64_t wavelet_count) {
     Sources *sources = &slab->sources;
     Receivers *receivers = &slab->receivers;
-    sources->cells = carve(carver, sources->cell_count, sizeof(SourceCell));
-    sources->terms = carve(carver, term_count, sizeof(SourceTerm));
-    sources->wavelets = carve(carver, wavelet_count * sources->samples, sizeof(float));
-    receivers->taps = carve(carver, receivers->count, sizeof(Taps));
-    receivers->block = carve(carver, receivers->count * receivers->rows, sizeof(float));
+    sources->cells = carve(allocator, sources->cell_count, sizeof(SourceCell));
+    sources->terms = carve(allocator, term_count, sizeof(SourceTerm));
+    sources->wavelets = carve(allocator, wavelet_count * sources->samples, sizeof(float));
+    receivers->taps = carve(allocator, receivers->count, sizeof(Taps));
+    receivers->block = carve(allocator, receivers->count * receivers->rows, sizeof(float));
 }
 
 Status slab_set_points(Slab *slab, const Sources *sources, int64_t term_count,
                        int64_t wavelet_count, const Receivers *receivers, Error *error) {
     slab->sources = *sources;
     slab->receivers = *receivers;
-    Carver needed = {NULL, PIECE_ALIGNMENT};
+    Allocator needed = {NULL, PIECE_ALIGNMENT};
     carve_points(slab, &needed, term_count, wavelet_count);
     /* The shots of a survey are alike, and freeing device memory is slow. */
     if (needed.used > slab->points.bytes) {
@@ -172,7 +173,7 @@ Status slab_set_points(Slab *slab, const Sources *sources, int64_t term_count,
         slab->points = (Block){0};
         TRY(slab->backend->allocate(needed.used, false, &slab->points, error));
     }
-    carve_points(slab, &(Carver){slab->points.base, 0}, term_count, wavelet_count);
+    carve_points(slab, &(Allocator){slab->points.base, 0}, term_count, wavelet_count);
     upload(slab, slab->sources.cells, sources->cells, sources->cell_count, sizeof(SourceCell));
     upload(slab, slab->sources.terms, sources->terms, term_count, sizeof(SourceTerm));
     upload(slab, slab->sources.wavelets, sources->wavelets, wavelet_count * sources->samples,

@@ -42,12 +42,13 @@ typedef struct {
     float first[AXES][MAX_RADIUS + 1];  /* [axis][distance], from 1 */
 } Weights;
 
-/* The part of a zone that a slab holds. psi and zeta have the same box and strides, with rows
- * padded to a multiple of ZONE_ALIGNMENT; the box is empty when the slab holds none of it. */
+/* The part of a PML region that a slab holds. psi and zeta have the same box and strides, with rows
+ * padded to a multiple of PML_ALIGNMENT; the box is empty when the slab holds none of it. */
 typedef struct {
-    Zone zone;
+    PmlRegion region;
     Array psi, zeta;
-    const float *decay, *gain; /* by cell across the whole zone; both 0 outside the layer itself */
+    const float *decay,
+        *gain; /* by cell across the whole PML region; both 0 outside the layer itself */
 } Absorber;
 
 typedef struct {
@@ -90,7 +91,7 @@ typedef struct {
     Array speed;        /* m = (v dt / h)^2 */
     Array centre;       /* with density: each cell's own Weights.centre; else data is NULL */
     Array root_density; /* with density: pressure is the field times this; else data is NULL */
-    Absorber absorbers[MAX_ZONES];
+    Absorber absorbers[MAX_PML_REGIONS];
     int absorber_count;
     Sources sources;
     Receivers receivers;

@@ -35,11 +35,11 @@ static Header header_for(const Domain *domain, int64_t step) {
 /* In the records of the planes [x_lo, x_hi), without their sums. */
 static int64_t floats_in(const Domain *domain, int64_t x_lo, int64_t x_hi) {
     Box planes = box_cut(domain_box(domain), AXIS_X, x_lo, x_hi);
-    Zone zones[MAX_ZONES];
-    int count = domain_zones(domain, zones);
+    PmlRegion regions[MAX_PML_REGIONS];
+    int count = domain_pml_regions(domain, regions);
     int64_t cells = box_cells(planes);
     for (int i = 0; i < count; i++)
-        cells += box_cells(box_intersect(zones[i].box, planes));
+        cells += box_cells(box_intersect(regions[i].box, planes));
     return 2 * cells;
 }
 
@@ -79,10 +79,10 @@ static Status check_header(const CheckpointFile *file, Error *error) {
         return error_set(error, STATUS_INPUT,
                          "%s is not a version %d checkpoint of this grid at step %" PRId64,
                          file->path, CHECKPOINT_VERSION, file->step);
-    struct stat facts = {0};
-    if (fstat(file->fd, &facts) != 0 || facts.st_size != checkpoint_bytes(file->domain))
+    struct stat info = {0};
+    if (fstat(file->fd, &info) != 0 || info.st_size != checkpoint_bytes(file->domain))
         return error_set(error, STATUS_INPUT, "%s has %" PRId64 " bytes instead of %" PRId64,
-                         file->path, (int64_t)facts.st_size, checkpoint_bytes(file->domain));
+                         file->path, (int64_t)info.st_size, checkpoint_bytes(file->domain));
     return STATUS_OK;
 }
 
@@ -141,7 +141,7 @@ void checkpoint_close(CheckpointFile *file) {
 }
 
 float *checkpoint_allocate_record(const Domain *domain) {
-    /* The last plane is in an x zone if any is, so no record is longer. */
+    /* The last plane is in an x PML region if any is, so no record is longer. */
     int64_t floats = checkpoint_plane_floats(domain, domain_box(domain).hi[AXIS_X] - 1);
     return malloc((size_t)bytes_of(floats + CHECKPOINT_SUM_FLOATS));
 }

@@ -2,8 +2,8 @@
  * depends on neither the workers nor the back end.
  *
  * A header is followed by one record for each x plane, in little-endian float32: the field at the
- * step, the field one step before, then both memory fields of each zone that has the plane, all
- * [y][z]. A record ends with the XXH3 of its floats, seeded with the step and the plane. */
+ * step, the field one step before, then both memory fields of each PML region that has the plane,
+ * all [y][z]. A record ends with the XXH3 of its floats, seeded with the step and the plane. */
 #ifndef ISOFD_PROTO_CHECKPOINT_H
 #define ISOFD_PROTO_CHECKPOINT_H
 

@@ -10,43 +10,43 @@
 
 static uint64_t layout_of_this_build(void) {
     return XXH3_64bits_withSeed(ISOFD_VERSION, sizeof ISOFD_VERSION,
-                                sizeof(Board) ^ sizeof(Ring) << 16 ^ sizeof(JobHead) << 44);
+                                sizeof(ControlBlock) ^ sizeof(Ring) << 16 ^ sizeof(JobHead) << 44);
 }
 
-int64_t board_bytes(int members) {
-    return round_up((int64_t)(sizeof(Board) + (size_t)members * sizeof(Ring)),
+int64_t control_bytes(int members) {
+    return round_up((int64_t)(sizeof(ControlBlock) + (size_t)members * sizeof(Ring)),
                     sysconf(_SC_PAGESIZE));
 }
 
-static Status map_board(int fd, int members, Board **board, Error *error) {
+static Status map_control(int fd, int members, ControlBlock **control, Error *error) {
     void *memory =
-        mmap(NULL, (size_t)board_bytes(members), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        mmap(NULL, (size_t)control_bytes(members), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
         return error_set(error, STATUS_WORKER, "cannot map the workers' shared memory: %s",
                          strerror(errno));
-    *board = memory;
+    *control = memory;
     return STATUS_OK;
 }
 
-Status board_create(const Launch *launch, Board **board, int *fd, Error *error) {
-    *board = NULL;
-    *fd = memfd_create("isofd-board", MFD_CLOEXEC);
-    Status status = *fd < 0 || ftruncate(*fd, board_bytes(launch->members)) != 0
+Status control_create(const Launch *launch, ControlBlock **control, int *fd, Error *error) {
+    *control = NULL;
+    *fd = memfd_create("isofd-control", MFD_CLOEXEC);
+    Status status = *fd < 0 || ftruncate(*fd, control_bytes(launch->members)) != 0
                         ? error_set(error, STATUS_WORKER,
                                     "cannot make the workers' shared memory: %s", strerror(errno))
-                        : map_board(*fd, launch->members, board, error);
+                        : map_control(*fd, launch->members, control, error);
     if (status != STATUS_OK) {
         if (*fd >= 0)
             close(*fd);
         *fd = -1;
         return status;
     }
-    (*board)->layout = layout_of_this_build();
-    (*board)->launch = *launch;
+    (*control)->layout = layout_of_this_build();
+    (*control)->launch = *launch;
     return STATUS_OK;
 }
 
-Status board_attach(int fd, Board **board, Error *error) {
+Status control_attach(int fd, ControlBlock **control, Error *error) {
     struct {
         uint64_t layout;
         Launch launch;
@@ -54,28 +54,28 @@ Status board_attach(int fd, Board **board, Error *error) {
     struct stat file;
     if (pread(fd, &head, sizeof head, 0) != sizeof head || head.layout != layout_of_this_build() ||
         head.launch.members < 1 || head.launch.members > MAX_MEMBERS || fstat(fd, &file) != 0 ||
-        file.st_size < board_bytes(head.launch.members)) {
-        error_set(error, STATUS_WORKER, "descriptor %d is not the board of an isofd-coord %s", fd,
-                  ISOFD_VERSION);
+        file.st_size < control_bytes(head.launch.members)) {
+        error_set(error, STATUS_WORKER,
+                  "descriptor %d is not the control block of an isofd-coord %s", fd, ISOFD_VERSION);
         return error_hint(error, "install isofd-coord and isofd-worker from the same build");
     }
-    return map_board(fd, head.launch.members, board, error);
+    return map_control(fd, head.launch.members, control, error);
 }
 
-void board_destroy(Board *board) {
-    if (board)
-        munmap(board, (size_t)board_bytes(board->launch.members));
+void control_destroy(ControlBlock *control) {
+    if (control)
+        munmap(control, (size_t)control_bytes(control->launch.members));
 }
 
-void board_grant(Board *board, int64_t step) {
-    atomic_store(&board->granted, (uint32_t)step);
-    futex_wake_all(&board->granted);
+void control_grant(ControlBlock *control, int64_t step) {
+    atomic_store(&control->granted, (uint32_t)step);
+    futex_wake_all(&control->granted);
 }
 
-void board_abort(Board *board) {
-    atomic_store(&board->abort, 1);
-    futex_wake_all(&board->granted);
-    futex_wake_all(&board->barrier_turn);
+void control_abort(ControlBlock *control) {
+    atomic_store(&control->abort, 1);
+    futex_wake_all(&control->granted);
+    futex_wake_all(&control->barrier_generation);
 }
 
 FaultKind fault_kind_of(const Error *error) {

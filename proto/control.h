@@ -1,4 +1,4 @@
-/* The shared memory of one team: grants, the barrier, signs of life, last words and the rings.
+/* The shared memory of one team: grants, the barrier, heartbeats, error record and the rings.
  * It is a memfd, made anew whenever the team is started. Nothing in it is a lock, so a process
  * may die at any point without blocking another. */
 #ifndef ISOFD_PROTO_CONTROL_H
@@ -33,11 +33,12 @@ typedef enum {
 
 typedef enum { SPENT_COMPUTE, SPENT_HALO, SPENT_BARRIER, SPENT_OUTPUT, SPENT_KINDS } SpentKind;
 
-/* One worker's part of the board. That worker alone writes it. */
+/* One worker's part of the control block. That worker alone writes it. */
 typedef struct {
     /* Rises with every piece of work, and while waiting for another process, but not while
-     * waiting for its own device. A worker whose beat stands still is the one that has stalled. */
-    _Alignas(128) _Atomic uint64_t beat;
+     * waiting for its own device. A worker whose heartbeat stands still is the one that has
+     * stalled. */
+    _Alignas(128) _Atomic uint64_t heartbeat;
     _Atomic int32_t on_disk; /* in a file call, which may be slow without being a stall */
     _Atomic int32_t phase;
     _Atomic int64_t step; /* finished on the device */
@@ -49,7 +50,7 @@ typedef struct {
     _Atomic int64_t cells_updated;
     _Atomic int64_t spent_ns[SPENT_KINDS];
 
-    /* Last words, to be read once `fault` is not FAULT_NONE. */
+    /* The error record, to be read once `fault` is not FAULT_NONE. */
     _Atomic int32_t fault;
     double fault_time_s;      /* clock_now_s(), by which the first cause is told from the rest */
     int64_t fault_cell[AXES]; /* FAULT_NUMERICAL: a non-finite cell, in domain coordinates */
@@ -64,13 +65,13 @@ typedef struct {
     char link_trouble[SIDES][160];
 } Slot;
 
-/* What a worker is started with, beside `isofd-worker --rank N --board FD`. */
+/* What a worker is started with, beside `isofd-worker --rank N --control FD`. */
 typedef struct {
     int32_t members;
     int32_t first_rank; /* member i has rank first_rank + i */
     int32_t backend;    /* BACKEND_CPU or BACKEND_CUDA */
     int32_t threads;    /* of each worker */
-    int32_t attempt;    /* how often this team has been started before */
+    int32_t restarts;   /* how often this team has been started before */
     int32_t coordinator_pid;
     int32_t doorbell_fd; /* an inherited eventfd, rung when a record or the end of a grant waits */
     int32_t devices[MAX_MEMBERS];
@@ -82,25 +83,26 @@ typedef struct {
     Launch launch;
     _Alignas(128) _Atomic uint32_t granted; /* no worker steps past it */
     _Atomic uint32_t abort;                 /* workers exit at once, with status 0 */
-    _Alignas(128) _Atomic uint32_t barrier_turn;
+    _Alignas(128) _Atomic uint32_t barrier_generation;
     _Atomic uint32_t barrier_sleepers;
     Slot slots[MAX_MEMBERS];
     _Alignas(4096) Ring rings[]; /* one a member; the staged halos follow them in the file */
-} Board;
+} ControlBlock;
 
 /* The coordinator's side. `*fd` is close-on-exec; the caller closes it. */
-MUST_CHECK Status board_create(const Launch *launch, Board **board, int *fd, Error *error);
+MUST_CHECK Status control_create(const Launch *launch, ControlBlock **control, int *fd,
+                                 Error *error);
 /* A worker's side. */
-MUST_CHECK Status board_attach(int fd, Board **board, Error *error);
-void board_destroy(Board *board);
+MUST_CHECK Status control_attach(int fd, ControlBlock **control, Error *error);
+void control_destroy(ControlBlock *control);
 
 /* The size of the mapping, a whole number of pages. */
-int64_t board_bytes(int members);
+int64_t control_bytes(int members);
 
 /* Before sending a JOB, set the grant to its resume_step. After every member's READY, only raise
  * it, to even steps or the job's last, so that no pass of two steps is split. */
-void board_grant(Board *board, int64_t step);
-void board_abort(Board *board);
+void control_grant(ControlBlock *control, int64_t step);
+void control_abort(ControlBlock *control);
 
 /* A file that cannot be read once a run has begun, such as a checkpoint, is FAULT_IO too. */
 FaultKind fault_kind_of(const Error *error);

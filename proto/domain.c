@@ -47,21 +47,21 @@ Box domain_box(const Domain *domain) {
     return box;
 }
 
-int domain_zones(const Domain *domain, Zone zones[MAX_ZONES]) {
+int domain_pml_regions(const Domain *domain, PmlRegion regions[MAX_PML_REGIONS]) {
     Box all = domain_box(domain), window = domain_window(domain);
     int count = 0;
     for (int axis = 0; axis < AXES; axis++) {
         if (width_after(domain, axis) == 0)
             continue;
-        int64_t unit = axis == AXIS_Z ? ZONE_ALIGNMENT : 1;
+        int64_t unit = axis == AXIS_Z ? PML_ALIGNMENT : 1;
         int64_t low_end = round_up(window.lo[axis] + domain_radius(domain), unit);
         int64_t high_start = max_i64(window.hi[axis] - domain_radius(domain), 0) / unit * unit;
         if (width_before(domain, axis) > 0 && low_end > high_start)
             high_start = 0;
         else if (width_before(domain, axis) > 0)
-            zones[count++] = (Zone){axis, box_with(all, axis, 0, low_end)};
-        zones[count++] =
-            (Zone){axis, box_with(all, axis, high_start, round_up(all.hi[axis], unit))};
+            regions[count++] = (PmlRegion){axis, box_with(all, axis, 0, low_end)};
+        regions[count++] =
+            (PmlRegion){axis, box_with(all, axis, high_start, round_up(all.hi[axis], unit))};
     }
     return count;
 }

@@ -8,8 +8,8 @@
 enum {
     MAX_LAYER_WIDTH = 200,
     MAX_AXIS_NODES = 1000000,
-    MAX_ZONES = 2 * AXES,
-    ZONE_ALIGNMENT = 4 /* zones across z start and end on multiples of this */
+    MAX_PML_REGIONS = 2 * AXES,
+    PML_ALIGNMENT = 4 /* PML regions across z start and end on multiples of this */
 };
 
 /* Has no padding bytes, so that it can be compared and hashed as memory. */
@@ -27,11 +27,12 @@ typedef struct {
 } Domain;
 
 /* An absorbing layer and the cells inside it that its stencil reaches: the whole domain on two
- * axes, and a range of `axis`. Zones of one axis never overlap; where they would, they are one. */
+ * axes, and a range of `axis`. PML regions of one axis never overlap; where they would, they are
+ * one. */
 typedef struct {
     int axis;
-    Box box; /* across z it may pass the domain's end by less than ZONE_ALIGNMENT cells */
-} Zone;
+    Box box; /* across z it may pass the domain's end by less than PML_ALIGNMENT cells */
+} PmlRegion;
 
 bool domain_is_valid(const Domain *domain);
 
@@ -49,7 +50,7 @@ Box domain_box(const Domain *domain);
 /* The window's nodes, in domain coordinates. */
 Box domain_window(const Domain *domain);
 
-/* Lists the zones by axis, x first, and returns how many there are. */
-int domain_zones(const Domain *domain, Zone zones[MAX_ZONES]);
+/* Lists the PML regions by axis, x first, and returns how many there are. */
+int domain_pml_regions(const Domain *domain, PmlRegion regions[MAX_PML_REGIONS]);
 
 #endif

@@ -3,8 +3,8 @@
  *   worker       HELLO            READY           SAVED            DONE
  *   coordinator         JOB ...          [SAVE]           ...             JOB or QUIT
  *
- * Between JOB and READY, neighbours send each other RELAY. Steps are granted on the board. A
- * worker that fails sends nothing: it leaves its last words on the board and exits. */
+ * Between JOB and READY, neighbours send each other RELAY. Steps are granted on the control block.
+ * A worker that fails sends nothing: it leaves its error record on the control block and exits. */
 #ifndef ISOFD_PROTO_MESSAGE_H
 #define ISOFD_PROTO_MESSAGE_H
 

@@ -22,20 +22,21 @@ static bool has_neighbour(const Partition *partition, int member, int side) {
     return side == SIDE_LOW ? member > 0 : member < partition->members - 1;
 }
 
-/* Two radii serve both a pass of two steps and the twice differentiated field of an x zone. */
+/* Two radii serve both a pass of two steps and the twice differentiated field of an x PML region.
+ */
 static int64_t halo_of_radii(const Partition *partition, int64_t radii) {
     return max_i64(radii * domain_radius(&partition->domain), partition->receiver_reach);
 }
 
-bool partition_seam_meets_zone(const Partition *partition, int member, int side) {
+bool partition_seam_meets_pml(const Partition *partition, int member, int side) {
     if (!has_neighbour(partition, member, side))
         return false;
     int64_t seam = first_plane(partition, member + side), depth = halo_of_radii(partition, 2);
-    Zone zones[MAX_ZONES];
-    int count = domain_zones(&partition->domain, zones);
+    PmlRegion regions[MAX_PML_REGIONS];
+    int count = domain_pml_regions(&partition->domain, regions);
     for (int i = 0; i < count; i++)
-        if (zones[i].axis == AXIS_X &&
-            !box_is_empty(box_cut(zones[i].box, AXIS_X, seam - depth, seam + depth)))
+        if (regions[i].axis == AXIS_X &&
+            !box_is_empty(box_cut(regions[i].box, AXIS_X, seam - depth, seam + depth)))
             return true;
     return false;
 }
@@ -43,8 +44,8 @@ bool partition_seam_meets_zone(const Partition *partition, int member, int side)
 int64_t partition_halo(const Partition *partition, int member, int side) {
     if (!has_neighbour(partition, member, side))
         return 0;
-    bool in_zone = partition_seam_meets_zone(partition, member, side);
-    return halo_of_radii(partition, in_zone ? 2 : partition->steps_per_pass);
+    bool in_region = partition_seam_meets_pml(partition, member, side);
+    return halo_of_radii(partition, in_region ? 2 : partition->steps_per_pass);
 }
 
 int64_t partition_unmet_halo(const Partition *partition) {
@@ -72,7 +73,7 @@ const char *partition_two_step_obstacle(const Partition *partition, const Device
     if (is_gpu && partition->kernel == KERNEL_PORTABLE)
         return "run.kernel is portable";
     for (int member = 0; member < partition->members; member++)
-        if (partition_seam_meets_zone(partition, member, SIDE_HIGH))
+        if (partition_seam_meets_pml(partition, member, SIDE_HIGH))
             return "a seam between slabs lies in or beside an absorbing layer";
     return NULL;
 }
@@ -106,11 +107,11 @@ int64_t partition_bytes(const Partition *partition, int member, const Device *de
     int64_t arrays = 2 * partition->steps_per_pass + (domain->has_density ? 3 : 1);
     double floats = (double)(arrays * planes) * (double)(rows * row);
 
-    Zone zones[MAX_ZONES];
-    int count = domain_zones(domain, zones);
+    PmlRegion regions[MAX_PML_REGIONS];
+    int count = domain_pml_regions(domain, regions);
     for (int i = 0; i < count; i++) {
-        Box part = box_cut(zones[i].box, AXIS_X, held.lo[AXIS_X], held.hi[AXIS_X]);
-        part.hi[AXIS_Z] = round_up(part.hi[AXIS_Z], ZONE_ALIGNMENT);
+        Box part = box_cut(regions[i].box, AXIS_X, held.lo[AXIS_X], held.hi[AXIS_X]);
+        part.hi[AXIS_Z] = round_up(part.hi[AXIS_Z], PML_ALIGNMENT);
         floats += 2 * (double)box_cells(part);
     }
 

@@ -25,8 +25,9 @@ int partition_owner(const Partition *partition, int64_t x);
 /* How many of its neighbour's planes a member keeps on one side; 0 at the domain's ends. */
 int64_t partition_halo(const Partition *partition, int member, int side);
 
-/* Whether the seam on that side is close enough to an x zone for the zone to need its halo. */
-bool partition_seam_meets_zone(const Partition *partition, int member, int side);
+/* Whether the seam on that side is close enough to an x PML region for the PML region to need its
+ * halo. */
+bool partition_seam_meets_pml(const Partition *partition, int member, int side);
 
 /* The deepest halo that is deeper than a slab which must supply it; 0 when the partition works. */
 int64_t partition_unmet_halo(const Partition *partition);

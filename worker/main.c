@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 static const char USAGE[] = "isofd-worker is started by isofd-coord; run that instead.\n"
-                            "usage: isofd-worker --rank N --board FD\n"
+                            "usage: isofd-worker --rank N --control FD\n"
                             "       isofd-worker --probe [--cpu]\n"
                             "       isofd-worker --version | --help\n";
 
@@ -52,17 +52,17 @@ static Status probe(bool wants_gpus, Error *error) {
     return written ? STATUS_OK : error_set(error, STATUS_OUTPUT, "cannot write the device list");
 }
 
-static Status work(int rank, int board_fd, Error *error) {
-    Member member = {.board_fd = board_fd};
-    TRY(board_attach(board_fd, &member.board, error));
-    const Launch *launch = &member.board->launch;
+static Status work(int rank, int control_fd, Error *error) {
+    Member member = {.control_fd = control_fd};
+    TRY(control_attach(control_fd, &member.control, error));
+    const Launch *launch = &member.control->launch;
     member.index = rank - launch->first_rank;
     if (member.index < 0 || member.index >= launch->members)
-        return error_set(error, STATUS_WORKER, "rank %d is not in this board's team", rank);
+        return error_set(error, STATUS_WORKER, "rank %d is not in this control block's team", rank);
     /* The parent-death signal never comes if the coordinator died before it was asked for. */
     if (getppid() != launch->coordinator_pid)
         return error_set(error, STATUS_WORKER, "the coordinator of rank %d is gone", rank);
-    member.slot = &member.board->slots[member.index];
+    member.slot = &member.control->slots[member.index];
     note_signals(member.slot);
     if (serve(&member, error) != STATUS_OK)
         member_fail(&member, error);
@@ -79,7 +79,7 @@ int main(int count, char **words) {
     Status status = STATUS_OK;
     if (is(count, words, 1, "--probe")) {
         status = probe(!is(count, words, 2, "--cpu"), &error);
-    } else if (count == 5 && is(count, words, 1, "--rank") && is(count, words, 3, "--board")) {
+    } else if (count == 5 && is(count, words, 1, "--rank") && is(count, words, 3, "--control")) {
         status = work((int)strtol(words[2], NULL, 10), (int)strtol(words[4], NULL, 10), &error);
     } else if (is(count, words, 1, "--version")) {
         puts("isofd-worker " ISOFD_VERSION);

@@ -8,7 +8,7 @@ enum { MAX_LOADING_THREADS = 8 };
 
 static Status choose_backend(Member *member, Error *error) {
     member->backend = &cpu_backend;
-    if (member->board->launch.backend != BACKEND_CUDA)
+    if (member->control->launch.backend != BACKEND_CUDA)
         return STATUS_OK;
 #if ISOFD_CUDA
     (void)error;
@@ -20,11 +20,11 @@ static Status choose_backend(Member *member, Error *error) {
 }
 
 static Status start(Member *member, Error *error) {
-    const Launch *launch = &member->board->launch;
+    const Launch *launch = &member->control->launch;
     int device = launch->devices[member->index];
     member_enter(member, PHASE_STARTUP);
-    TRY(sabotage_parse(getenv("ISOFD_INJECT"), launch->first_rank + member->index, device,
-                       launch->attempt, &member->sabotage, error));
+    TRY(injection_parse(getenv("ISOFD_INJECT"), launch->first_rank + member->index, device,
+                        launch->restarts, &member->injection, error));
     TRY(choose_backend(member, error));
     TRY(channel_connect(launch->socket_path, &member->channel, error));
 
@@ -34,39 +34,40 @@ static Status start(Member *member, Error *error) {
     member->host_threads = launch->backend == BACKEND_CUDA ? share : launch->threads;
     TRY(member->backend->open(device, launch->threads, &member->device, error));
     member_expose(member, MOMENT_STARTUP, 0);
-    TRY(member->backend->lock_host(&member->board->rings[member->index], sizeof(Ring), error));
-    TRY(member_drain(member, LANE_MAIN, error));
+    TRY(member->backend->lock_host(&member->control->rings[member->index], sizeof(Ring), error));
+    TRY(member_drain(member, STREAM_MAIN, error));
     member_enter(member, PHASE_IDLE);
     return member_send(member, &(Message){.type = MESSAGE_HELLO, .hello = member->device}, error);
 }
 
-static Status quit(Member *member, Rig *rig, Error *error) {
+static Status quit(Member *member, Workspace *workspace, Error *error) {
     member_enter(member, PHASE_SHUTDOWN);
     member_expose(member, MOMENT_SHUTDOWN, INT64_MAX);
-    TRY(rig_unload(rig, member, error));
-    member->backend->unlock_host(&member->board->rings[member->index]);
+    TRY(workspace_unload(workspace, member, error));
+    member->backend->unlock_host(&member->control->rings[member->index]);
     channel_destroy(member->channel);
     member->channel = NULL;
     return STATUS_OK;
 }
 
 /* `*job_storage` stays until the next job, since a SAVE may cross a DONE. */
-static Status obey(Member *member, Rig *rig, Shot *shot, void **job_storage, Error *error) {
+static Status obey(Member *member, Workspace *workspace, ForwardTask *task, void **job_storage,
+                   Error *error) {
     for (;;) {
         Message message;
         TRY(member_receive(member, &message, error));
         if (message.type == MESSAGE_QUIT)
-            return quit(member, rig, error);
+            return quit(member, workspace, error);
         if (message.type == MESSAGE_SAVE) {
-            TRY(shot_save(shot, &message.save, error));
+            TRY(forward_save(task, &message.save, error));
             member_enter(member, PHASE_IDLE);
         } else if (message.type == MESSAGE_JOB) {
             free(*job_storage);
             *job_storage = message.storage;
-            member->sabotage.job++;
+            member->injection.job++;
             atomic_store(&member->slot->step, message.job.head.resume_step);
-            TRY(rig_load(rig, member, &message.job.head.setup, error));
-            TRY(shot_run(shot, member, rig, &message.job, error));
+            TRY(workspace_load(workspace, member, &message.job.head.setup, error));
+            TRY(forward_run(task, member, workspace, &message.job, error));
         } else {
             return error_set(error, STATUS_WORKER, "message %d came between shots", message.type);
         }
@@ -75,10 +76,10 @@ static Status obey(Member *member, Rig *rig, Shot *shot, void **job_storage, Err
 
 Status serve(Member *member, Error *error) {
     TRY(start(member, error));
-    Rig rig = {0};
-    Shot shot = {0};
+    Workspace workspace = {0};
+    ForwardTask task = {0};
     void *job_storage = NULL;
-    Status status = obey(member, &rig, &shot, &job_storage, error);
+    Status status = obey(member, &workspace, &task, &job_storage, error);
     free(job_storage);
     return status;
 }

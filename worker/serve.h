@@ -4,7 +4,7 @@
 
 #include "worker/comm/member.h"
 
-/* `member` has its board, slot and index. Returns once it is told to quit. */
+/* `member` has its control block, slot and index. Returns once it is told to quit. */
 MUST_CHECK Status serve(Member *member, Error *error);
 
 #endif

@@ -97,10 +97,10 @@ static Status take_flag(Parser *parser, const Flag *flag, const char *value, Err
             return refuse(error, "--shots is given twice: join the lists with a comma");
         arguments->shots = value;
     } else {
-        Earlier earlier = flag->kind == FLAG_RESUME ? EARLIER_RESUME : EARLIER_OVERWRITE;
-        if (arguments->earlier != EARLIER_REFUSE && arguments->earlier != earlier)
+        ExistingPolicy policy = flag->kind == FLAG_RESUME ? EXISTING_RESUME : EXISTING_OVERWRITE;
+        if (arguments->policy != EXISTING_REFUSE && arguments->policy != policy)
             return refuse(error, "--resume and --overwrite cannot be used together");
-        arguments->earlier = earlier;
+        arguments->policy = policy;
     }
     return STATUS_OK;
 }

@@ -22,7 +22,7 @@ typedef struct {
     const char *path;   /* the run file, or the file to inspect or to write; NULL if none */
     const char *folder; /* of --preview */
     const char *shots;  /* NULL for all */
-    Earlier earlier;
+    ExistingPolicy policy;
     const char **overrides;
     int override_count;
 } Arguments;

@@ -22,7 +22,7 @@ typedef struct {
             uint64_t cores, gpus;
         } machine;
         struct {
-            uint64_t facts[MAX_FACTS], shots;
+            uint64_t fingerprint[MAX_FINGERPRINT_ENTRIES], shots;
         } job;
     };
 } Word;
@@ -179,8 +179,9 @@ Status cluster_check_plans(Cluster *cluster, const Plan *plan, Error *error) {
     if (!cluster->plugin)
         return STATUS_OK;
     Word mine = {0};
-    for (int i = 0; i < plan->fact_count; i++)
-        mine.job.facts[i] = XXH3_64bits(plan->facts[i].value, strlen(plan->facts[i].value));
+    for (int i = 0; i < plan->fingerprint_size; i++)
+        mine.job.fingerprint[i] =
+            XXH3_64bits(plan->fingerprint[i].value, strlen(plan->fingerprint[i].value));
     for (int64_t i = 0; i < plan->chosen.count; i++) {
         int64_t id = plan->chosen.ids[i];
         mine.job.shots = XXH3_64bits_withSeed(plan->shots.points[id - 1].position_m,
@@ -189,9 +190,9 @@ Status cluster_check_plans(Cluster *cluster, const Plan *plan, Error *error) {
     const Word *words = exchange(cluster, mine);
     for (int rank = 1; rank < cluster->ranks; rank++) {
         const char *name = words[rank].job.shots != words[0].job.shots ? "the shots" : NULL;
-        for (int i = 0; i < plan->fact_count && !name; i++)
-            if (words[rank].job.facts[i] != words[0].job.facts[i])
-                name = plan->facts[i].name;
+        for (int i = 0; i < plan->fingerprint_size && !name; i++)
+            if (words[rank].job.fingerprint[i] != words[0].job.fingerprint[i])
+                name = plan->fingerprint[i].name;
         if (!name)
             continue;
         error_write(error, STATUS_INPUT, (Where){0}, "MPI rank %d on %s differs from rank 0 in %s",

@@ -43,14 +43,14 @@ static Status make_plan(Run *run, Error *error) {
 }
 
 static Status open_output(Run *run, Error *error) {
-    OutputOptions options = {.earlier = run->arguments->earlier,
+    OutputOptions options = {.policy = run->arguments->policy,
                              .launch = cluster_launch(run->cluster)};
     TRY(interrupt_catch(error));
     return output_open(run->plan, &options, &run->output, error);
 }
 
 /* Rank 0 refuses or clears earlier results for all, so the others wait for it. */
-static Status open_outputs_in_turn(Run *run, Error *error) {
+static Status open_outputs_in_order(Run *run, Error *error) {
     TRY(cluster_agree(run->cluster, run->is_first ? open_output(run, error) : STATUS_OK, error));
     return cluster_agree(run->cluster, run->is_first ? STATUS_OK : open_output(run, error), error);
 }
@@ -90,7 +90,7 @@ static Status run_shots(Run *run, int *signal, Error *error) {
     const Plan *plan = run->plan;
     if (run->is_first)
         fputs(plan->text, stderr);
-    Status status = open_outputs_in_turn(run, error);
+    Status status = open_outputs_in_order(run, error);
     if (status != STATUS_OK)
         return run->is_first && run->output ? write_report(run, status, error) : status;
     if (plan->peers.ranks > 1)
@@ -126,7 +126,7 @@ static Status obey(Run *run, int *signal, Error *error) {
     fputs(run->plan->text, stdout);
     /* Only a warning: the run may be made elsewhere, or replace what now fills the disk. */
     Error shortage;
-    if (earlier_check_room(run->plan, &(Leftovers){0}, &shortage) != STATUS_OK)
+    if (existing_check_room(run->plan, &(ExistingResults){0}, &shortage) != STATUS_OK)
         log_warning_from(&shortage);
     return STATUS_OK;
 }

@@ -7,15 +7,15 @@
 #include <unistd.h>
 
 static Status measure(int fd, const char *path, int64_t *size, Error *error) {
-    struct stat facts;
-    if (fstat(fd, &facts) != 0)
+    struct stat info;
+    if (fstat(fd, &info) != 0)
         return error_set(error, STATUS_INPUT, "cannot read %s: %s", path, strerror(errno));
-    if (!S_ISREG(facts.st_mode))
+    if (!S_ISREG(info.st_mode))
         return error_set(error, STATUS_INPUT, "%s is %s, not a file", path,
-                         S_ISDIR(facts.st_mode) ? "a folder" : "a pipe or a device");
-    if (facts.st_size == 0)
+                         S_ISDIR(info.st_mode) ? "a folder" : "a pipe or a device");
+    if (info.st_size == 0)
         return error_set(error, STATUS_INPUT, "%s is empty", path);
-    *size = facts.st_size;
+    *size = info.st_size;
     return STATUS_OK;
 }
 

@@ -111,8 +111,8 @@ static Status read_dictionary(int fd, const char *path, int64_t size, char *dict
 
 Status npy_read_header(int fd, const char *path, NpyHeader *header, Error *error) {
     *header = (NpyHeader){0};
-    struct stat facts;
-    int64_t size = fstat(fd, &facts) == 0 ? facts.st_size : 0;
+    struct stat info;
+    int64_t size = fstat(fd, &info) == 0 ? info.st_size : 0;
     char dictionary[MAX_DICTIONARY_BYTES + 1];
     TRY(read_dictionary(fd, path, size, dictionary, &header->data_offset, error));
 

@@ -21,35 +21,35 @@ static int64_t count_frames(const Shot *shot) {
     return frames;
 }
 
-static void place_slices(Deal *deal) {
-    const Shot *shot = deal->shot;
+static void place_slices(Decomposition *decomposition) {
+    const Shot *shot = decomposition->shot;
     Box window = domain_window(&shot->domain);
     int64_t frames = 0;
     for (int64_t i = 0; i < shot->slice_count; i++) {
         const PlanSlice *slice = shot->slices[i].slice;
         int axis = slice->axis;
-        deal->slices[i] =
+        decomposition->slices[i] =
             (SlicePlane){.axis = axis,
                          .index = window.lo[axis] + slice->node - shot->domain.window_first[axis],
                          .first_frame = frames,
                          .frame_count = slice->step_count};
-        memcpy(deal->frame_steps + frames, slice->steps,
+        memcpy(decomposition->frame_steps + frames, slice->steps,
                (size_t)slice->step_count * sizeof *slice->steps);
         frames += slice->step_count;
     }
 }
 
 /* What every member's job has in common: all but the receivers. */
-static Job common_job(const Deal *deal) {
-    const Shot *shot = deal->shot;
+static Job common_job(const Decomposition *decomposition) {
+    const Shot *shot = decomposition->shot;
     const Plan *plan = shot->plan;
     const Settings *settings = plan->settings;
-    Job job = {.slices = deal->slices,
-               .frame_steps = deal->frame_steps,
-               .sources = deal->sources,
+    Job job = {.slices = decomposition->slices,
+               .frame_steps = decomposition->frame_steps,
+               .sources = decomposition->sources,
                .wavelets = plan->wavelets};
     Setup *setup = &job.head.setup;
-    setup->partition = deal->partition;
+    setup->partition = decomposition->partition;
     memcpy(setup->model_shape, plan->model->grid.shape, sizeof setup->model_shape);
     setup->velocity = plan->model->velocity.shared;
     setup->density = plan->model->density.shared;
@@ -65,8 +65,8 @@ static Job common_job(const Deal *deal) {
 }
 
 /* Sorts the live receivers by the member that records them, keeping their order otherwise. */
-static void share_receivers(Deal *deal, Taps *unsorted) {
-    const Shot *shot = deal->shot;
+static void share_receivers(Decomposition *decomposition, Taps *unsorted) {
+    const Shot *shot = decomposition->shot;
 #pragma omp parallel for schedule(static) if (shot->receiver_count > 4096)
     for (int64_t i = 0; i < shot->receiver_count; i++)
         if (!shot->is_dead[i])
@@ -74,71 +74,77 @@ static void share_receivers(Deal *deal, Taps *unsorted) {
 
     for (int64_t i = 0; i < shot->receiver_count; i++)
         if (!shot->is_dead[i])
-            deal->hands[partition_owner(&deal->partition, taps_home_plane(&unsorted[i]))]
+            decomposition
+                ->jobs[partition_owner(&decomposition->partition, taps_home_plane(&unsorted[i]))]
                 .job.head.receiver_count++;
-    int64_t next[MAX_MEMBERS] = {0}, dealt = 0;
-    for (int member = 0; member < deal->partition.members; member++) {
-        Hand *hand = &deal->hands[member];
-        hand->job.receivers = deal->receivers + dealt;
-        hand->receiver_index = deal->receiver_index + dealt;
-        next[member] = dealt;
-        dealt += hand->job.head.receiver_count;
+    int64_t next[MAX_MEMBERS] = {0}, assigned = 0;
+    for (int member = 0; member < decomposition->partition.members; member++) {
+        RankJob *rank_job = &decomposition->jobs[member];
+        rank_job->job.receivers = decomposition->receivers + assigned;
+        rank_job->receiver_index = decomposition->receiver_index + assigned;
+        next[member] = assigned;
+        assigned += rank_job->job.head.receiver_count;
     }
     for (int64_t i = 0; i < shot->receiver_count; i++) {
         if (shot->is_dead[i])
             continue;
-        int64_t place = next[partition_owner(&deal->partition, taps_home_plane(&unsorted[i]))]++;
-        deal->receivers[place] = unsorted[i];
-        deal->receiver_index[place] = i;
+        int64_t place =
+            next[partition_owner(&decomposition->partition, taps_home_plane(&unsorted[i]))]++;
+        decomposition->receivers[place] = unsorted[i];
+        decomposition->receiver_index[place] = i;
     }
 }
 
-static bool fill(Deal *deal) {
-    const Shot *shot = deal->shot;
+static bool fill(Decomposition *decomposition) {
+    const Shot *shot = decomposition->shot;
     size_t receivers = (size_t)shot->receiver_count + 1;
-    deal->hands = calloc((size_t)deal->partition.members, sizeof *deal->hands);
-    deal->slices = calloc((size_t)shot->slice_count + 1, sizeof *deal->slices);
-    deal->frame_steps = calloc((size_t)count_frames(shot) + 1, sizeof *deal->frame_steps);
-    deal->sources = calloc((size_t)shot->source_count, sizeof *deal->sources);
-    deal->receivers = calloc(receivers, sizeof *deal->receivers);
-    deal->receiver_index = calloc(receivers, sizeof *deal->receiver_index);
+    decomposition->jobs =
+        calloc((size_t)decomposition->partition.members, sizeof *decomposition->jobs);
+    decomposition->slices = calloc((size_t)shot->slice_count + 1, sizeof *decomposition->slices);
+    decomposition->frame_steps =
+        calloc((size_t)count_frames(shot) + 1, sizeof *decomposition->frame_steps);
+    decomposition->sources = calloc((size_t)shot->source_count, sizeof *decomposition->sources);
+    decomposition->receivers = calloc(receivers, sizeof *decomposition->receivers);
+    decomposition->receiver_index = calloc(receivers, sizeof *decomposition->receiver_index);
     Taps *unsorted = calloc(receivers, sizeof *unsorted);
-    bool has_memory = deal->hands && deal->slices && deal->frame_steps && deal->sources &&
-                      deal->receivers && deal->receiver_index && unsorted;
+    bool has_memory = decomposition->jobs && decomposition->slices && decomposition->frame_steps &&
+                      decomposition->sources && decomposition->receivers &&
+                      decomposition->receiver_index && unsorted;
     if (has_memory) {
-        place_slices(deal);
+        place_slices(decomposition);
         for (int64_t i = 0; i < shot->source_count; i++)
-            deal->sources[i] = place_taps(shot, shot->sources_m + i * AXES);
-        for (int member = 0; member < deal->partition.members; member++)
-            deal->hands[member].job = common_job(deal);
-        share_receivers(deal, unsorted);
+            decomposition->sources[i] = place_taps(shot, shot->sources_m + i * AXES);
+        for (int member = 0; member < decomposition->partition.members; member++)
+            decomposition->jobs[member].job = common_job(decomposition);
+        share_receivers(decomposition, unsorted);
     }
     free(unsorted);
     return has_memory;
 }
 
-Status deal_create(const Shot *shot, const TeamPlan *team, Deal **made, Error *error) {
-    Deal *deal = *made = calloc(1, sizeof *deal);
-    if (!deal)
+Status decomposition_create(const Shot *shot, const TeamPlan *team, Decomposition **made,
+                            Error *error) {
+    Decomposition *decomposition = *made = calloc(1, sizeof *decomposition);
+    if (!decomposition)
         return plan_out_of_memory(error, "a shot's jobs");
     const char *reason;
-    deal->shot = shot;
-    deal->partition = fit_partition(shot->plan, team, &shot->domain, &reason);
-    if (fill(deal))
+    decomposition->shot = shot;
+    decomposition->partition = fit_partition(shot->plan, team, &shot->domain, &reason);
+    if (fill(decomposition))
         return STATUS_OK;
-    deal_destroy(deal);
+    decomposition_destroy(decomposition);
     *made = NULL;
     return plan_out_of_memory(error, "a shot's jobs");
 }
 
-void deal_destroy(Deal *deal) {
-    if (!deal)
+void decomposition_destroy(Decomposition *decomposition) {
+    if (!decomposition)
         return;
-    free(deal->hands);
-    free(deal->slices);
-    free(deal->frame_steps);
-    free(deal->sources);
-    free(deal->receivers);
-    free(deal->receiver_index);
-    free(deal);
+    free(decomposition->jobs);
+    free(decomposition->slices);
+    free(decomposition->frame_steps);
+    free(decomposition->sources);
+    free(decomposition->receivers);
+    free(decomposition->receiver_index);
+    free(decomposition);
 }

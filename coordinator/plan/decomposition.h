@@ -9,22 +9,23 @@ typedef struct {
     Job job;
     /* [job.head.receiver_count], ascending: the shot's receiver behind each column of a Record. */
     const int64_t *receiver_index;
-} Hand;
+} RankJob;
 
 typedef struct {
     const Shot *shot; /* borrowed */
     Partition partition;
-    Hand *hands; /* [partition.members] */
+    RankJob *jobs; /* [partition.members] */
 
     /* What the hands point into. */
     SlicePlane *slices;
     int64_t *frame_steps;
     Taps *sources, *receivers;
     int64_t *receiver_index;
-} Deal;
+} Decomposition;
 
 /* `team` is one of Plan.teams, or comes from plan_team_without. Fails only for want of memory. */
-MUST_CHECK Status deal_create(const Shot *shot, const TeamPlan *team, Deal **deal, Error *error);
-void deal_destroy(Deal *deal);
+MUST_CHECK Status decomposition_create(const Shot *shot, const TeamPlan *team,
+                                       Decomposition **decomposition, Error *error);
+void decomposition_destroy(Decomposition *decomposition);
 
 #endif

@@ -7,7 +7,7 @@
 #include <xxhash.h>
 
 static PRINTF_LIKE(3, 4) void add(Plan *plan, const char *name, const char *format, ...) {
-    Fact *fact = &plan->facts[plan->fact_count++];
+    FingerprintEntry *fact = &plan->fingerprint[plan->fingerprint_size++];
     fact->name = name;
     va_list arguments;
     va_start(arguments, format);
@@ -81,7 +81,7 @@ static void add_slices(Plan *plan) {
 
 /* Causes come before what follows from them, as the velocity does before an automatic dt. Names
  * and values are stored with the results: a change to either stops older runs from resuming. */
-void facts_list(Plan *plan) {
+void fingerprint_fill(Plan *plan) {
     const Settings *settings = plan->settings;
     const Grid *grid = &plan->model->grid;
     add(plan, "grid.shape", "%s", grid_shape_text(grid).text);

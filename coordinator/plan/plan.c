@@ -81,7 +81,7 @@ static Status plan_physics(Plan *plan, const char *shots, Error *error) {
     TRY(windows_measure(plan, error));
     TRY(geometry_check_segy(plan, error));
     advise(plan);
-    facts_list(plan);
+    fingerprint_fill(plan);
     return STATUS_OK;
 }
 

@@ -1,5 +1,6 @@
 /* Everything that is decided before a run starts. A Plan never changes once it is made, so any
- * thread may read it. One shot of it is a Shot (shot.h), and a team's share-out of that a Deal. */
+ * thread may read it. One shot of it is a Shot (shot.h), and a team's share-out of that a
+ * Decomposition. */
 #ifndef ISOFD_COORDINATOR_PLAN_PLAN_H
 #define ISOFD_COORDINATOR_PLAN_PLAN_H
 
@@ -14,7 +15,7 @@ enum {
     MAX_RECEIVERS = 10000000,  /* of one shot, fixed and moving together */
     MAX_FRAMES = 1000000,      /* of one shot, over all its slices */
     MAX_WORKERS = MAX_MEMBERS, /* of one coordinator; the settings allow no more */
-    MAX_FACTS = 32
+    MAX_FINGERPRINT_ENTRIES = 32
 };
 
 /* A plane of the model to record. In 2D the whole field is the plane y = 0. */
@@ -38,7 +39,7 @@ typedef struct {
 typedef struct {
     const char *name; /* such as "time.dt" or "model.velocity" */
     char value[160];  /* plain text; a checksum where the thing is large */
-} Fact;
+} FingerprintEntry;
 
 /* Upper bounds for one shot. */
 typedef struct {
@@ -101,8 +102,9 @@ typedef struct {
     TeamPlan *teams;
 
     DiskNeed disk;
-    Fact facts[MAX_FACTS]; /* the same for every shot, whichever are chosen; see also Shot.fact */
-    int fact_count;
+    FingerprintEntry fingerprint[MAX_FINGERPRINT_ENTRIES]; /* the same for every shot, whichever are
+                                                              chosen; see also Shot.fact */
+    int fingerprint_size;
     char *text; /* the plan as it is printed: lines that each end in a newline */
 } Plan;
 

@@ -10,7 +10,7 @@ enum { MAX_SOURCE_POSITIONS = 20000000, MAX_OTHERS_NAMED = 4 };
 
 typedef struct {
     char text[400];
-} Culprit;
+} PointLabel;
 
 static Status refuse_outside(const Grid *grid, Where where, const char *name,
                              const double node[AXES], Error *error) {
@@ -61,22 +61,22 @@ static Flaw find_flaw(const Plan *plan, const double position_m[AXES], bool need
 }
 
 /* Tests point `index` of a list. Where it has a flaw, `name` says which point that is. */
-typedef Flaw PointTest(const Plan *plan, int64_t index, double node[AXES], Culprit *name);
+typedef Flaw PointTest(const Plan *plan, int64_t index, double node[AXES], PointLabel *name);
 
-static void name_point(const Plan *plan, const PointList *list, int64_t index, Culprit *name) {
+static void name_point(const Plan *plan, const PointList *list, int64_t index, PointLabel *name) {
     if (name)
         snprintf(name->text, sizeof name->text, "%s",
                  points_name(list, index, plan->model->grid.dimensions).text);
 }
 
-static Flaw test_receiver(const Plan *plan, int64_t index, double node[AXES], Culprit *name) {
+static Flaw test_receiver(const Plan *plan, int64_t index, double node[AXES], PointLabel *name) {
     name_point(plan, &plan->receivers, index, name);
     return find_flaw(plan, plan->receivers.points[index].position_m, false, node);
 }
 
 /* Only its depth is the same in every shot. Sideways it may leave the grid, and is then dead. */
 static Flaw test_moving_receiver(const Plan *plan, int64_t index, double node[AXES],
-                                 Culprit *name) {
+                                 PointLabel *name) {
     double position_m[AXES];
     memcpy(position_m, plan->model->grid.origin_m, sizeof position_m);
     position_m[AXIS_Z] = plan->streamer.points[index].position_m[AXIS_Z];
@@ -84,7 +84,7 @@ static Flaw test_moving_receiver(const Plan *plan, int64_t index, double node[AX
     return find_flaw(plan, position_m, false, node);
 }
 
-static Flaw test_shot(const Plan *plan, int64_t index, double node[AXES], Culprit *name) {
+static Flaw test_shot(const Plan *plan, int64_t index, double node[AXES], PointLabel *name) {
     const Grid *grid = &plan->model->grid;
     for (int64_t source = 0; source < plan->source_count; source++) {
         double position_m[AXES];
@@ -132,7 +132,7 @@ static Status check_points(const Plan *plan, const PointList *list, PointTest *t
         double node[AXES];
         if (test(plan, i, node, NULL) == FLAW_NONE)
             continue;
-        Culprit name;
+        PointLabel name;
         Flaw flaw = test(plan, i, node, &name);
         Where where = points_where(list, i);
         Status status = flaw == FLAW_OUTSIDE ? refuse_outside(grid, where, name.text, node, error)

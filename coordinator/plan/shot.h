@@ -18,7 +18,7 @@ typedef struct {
     int64_t id;
     Domain domain;
     double position_m[AXES];
-    Fact fact; /* what this shot adds to Plan.facts: its position */
+    FingerprintEntry fact; /* what this shot adds to Plan.facts: its position */
 
     int64_t source_count;
     double *sources_m; /* [source_count][AXES] */

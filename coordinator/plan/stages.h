@@ -36,7 +36,7 @@ void timing_advise(const Plan *plan);
 /* Sets the workers, their threads and their teams. */
 MUST_CHECK Status teams_form(Plan *plan, const DeviceShare *share, Error *error);
 
-void facts_list(Plan *plan);
+void fingerprint_fill(Plan *plan);
 
 MUST_CHECK Status summary_write(Plan *plan, const DeviceShare *share, Error *error);
 

@@ -9,7 +9,7 @@
 
 typedef struct {
     Shot *shot;
-    Deal *deal;
+    Decomposition *decomposition;
     ShotOutput *output;
     StartPoint start;
     int64_t granted;
@@ -19,38 +19,39 @@ typedef struct {
     bool is_torn;       /* a record could not be stored, so later ones would leave a gap */
     Pace pace;
     TeamWork work;
-} Stint;
+} Attempt;
 
-/* Deals the shot and opens its files. After a failure `*stint` may be half-built. */
-MUST_CHECK Status stint_create(const Plan *plan, const TeamPlan *team, Output *output, int64_t id,
-                               Stint **stint, Error *error);
+/* Deals the shot and opens its files. After a failure `*attempt` may be half-built. */
+MUST_CHECK Status attempt_create(const Plan *plan, const TeamPlan *team, Output *output, int64_t id,
+                                 Attempt **attempt, Error *error);
 
-/* For a stint that is finished or stopped. Accepts NULL. */
-void stint_destroy(Stint *stint);
+/* For an attempt that is finished or stopped. Accepts NULL. */
+void attempt_destroy(Attempt *attempt);
 
 /* Gives the first grant, once every member is ready. */
-void stint_start(Stint *stint, Crew *crew);
+void attempt_start(Attempt *attempt, WorkerGroup *group);
 
 /* Raises the grant, if it is time to. */
-void stint_grant(Stint *stint, Crew *crew);
+void attempt_grant(Attempt *attempt, WorkerGroup *group);
 
 /* Whether stopping at the grant would save any work that is not saved yet. */
-bool stint_has_unsaved_steps(const Stint *stint);
+bool attempt_has_unsaved_steps(const Attempt *attempt);
 
 /* Stores what waits in the rings, at most one ringful of each member, and notes the progress. */
-MUST_CHECK Status stint_collect(Stint *stint, Crew *crew, Error *error);
+MUST_CHECK Status attempt_collect(Attempt *attempt, WorkerGroup *group, Error *error);
 
 /* While a checkpoint is under way, notes when the team has come to its step. */
-void stint_watch_saving(Stint *stint, const Crew *crew);
+void attempt_watch_saving(Attempt *attempt, const WorkerGroup *group);
 
 /* Hands over the checkpoint at the grant, once every member has saved its part. */
-MUST_CHECK Status stint_commit(Stint *stint, Crew *crew, Error *error);
+MUST_CHECK Status attempt_commit(Attempt *attempt, WorkerGroup *group, Error *error);
 
 /* Hands over the shot, once every member is done. */
-MUST_CHECK Status stint_finish(Stint *stint, Crew *crew, Error *error);
+MUST_CHECK Status attempt_finish(Attempt *attempt, WorkerGroup *group, Error *error);
 
 /* Ends a shot that is not finished, as output_stop_shot does, and keeps what is in the rings.
- * `crew` is gone. */
-MUST_CHECK Status stint_stop(Stint *stint, Crew *crew, const Fault *fault, Error *error);
+ * `group` is gone. */
+MUST_CHECK Status attempt_stop(Attempt *attempt, WorkerGroup *group, const Fault *fault,
+                               Error *error);
 
 #endif

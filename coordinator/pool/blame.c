@@ -58,10 +58,10 @@ Symptom symptom_of_death(const Child *child) {
     return symptom;
 }
 
-Symptom symptom_of_last_words(const Slot *slot) {
+Symptom symptom_of_error_record(const Slot *slot) {
     /* A worker that is failing may have written anything. */
     int32_t kind = slot->fault;
-    Symptom symptom = {.sign = SIGN_LAST_WORDS,
+    Symptom symptom = {.sign = SIGN_ERROR_RECORD,
                        .kind = kind > FAULT_NONE && kind <= FAULT_IO ? kind : FAULT_EXIT,
                        .time_s = slot->fault_time_s,
                        .deed = "failed",
@@ -151,7 +151,7 @@ static void write_fact(const Symptom *symptom, Fault *fault) {
         append(fact, size, ": ", "%s", symptom->error.fact);
 }
 
-void blame_describe(const Symptom *symptoms, const WorkerFacts *workers, int members, int first,
+void blame_describe(const Symptom *symptoms, const WorkerInfo *workers, int members, int first,
                     int64_t shot, Fault *fault) {
     const Symptom *cause = &symptoms[first];
     *fault = (Fault){.kind = cause->kind,

@@ -7,8 +7,8 @@
 
 typedef enum {
     SIGN_NONE,
-    SIGN_DEATH,      /* it ended without a word, and not by our hand */
-    SIGN_LAST_WORDS, /* it left a fault on the board */
+    SIGN_DEATH,        /* it ended without a word, and not by our hand */
+    SIGN_ERROR_RECORD, /* it left a fault on the control block */
     SIGN_STALL,
     SIGN_SIGNALLED, /* it was asked to end, and the coordinator was not */
     SIGN_NONSENSE,  /* it broke the protocol */
@@ -19,7 +19,7 @@ typedef enum {
 typedef struct {
     Sign sign;
     FaultKind kind;
-    double time_s; /* of last words, when they were written; else when it was noticed */
+    double time_s; /* of error record, when they were written; else when it was noticed */
     Phase phase;
     int64_t step;
     int signal;         /* that ended it or that it noted; else 0 */
@@ -28,9 +28,9 @@ typedef struct {
     Error error;        /* any further account, and the remedy */
 } Symptom;
 
-/* These leave the time, the phase and the step to the caller, but for the time of last words. */
+/* These leave the time, the phase and the step to the caller, but for the time of error record. */
 Symptom symptom_of_death(const Child *child);
-Symptom symptom_of_last_words(const Slot *slot);
+Symptom symptom_of_error_record(const Slot *slot);
 Symptom symptom_of_stall(double for_s, double timeout_s, bool stopped, bool is_deadlock);
 Symptom symptom_of_signal(int signal);
 Symptom symptom_of_nonsense(const Error *error);
@@ -40,7 +40,7 @@ Symptom symptom_of_lingering(void);
 int blame_first(const Symptom *symptoms, int members);
 
 /* The fault of member `first`, with the other members' symptoms as its consequences. */
-void blame_describe(const Symptom *symptoms, const WorkerFacts *workers, int members, int first,
+void blame_describe(const Symptom *symptoms, const WorkerInfo *workers, int members, int first,
                     int64_t shot, Fault *fault);
 
 /* A fault of the coordinator's own, for which no worker is to blame. */

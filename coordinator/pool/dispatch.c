@@ -64,10 +64,10 @@ int64_t dispatch_next_shot(Dispatch *dispatch, int team) {
         return 0;
     /* A shot goes to another team if it can, lest one bad team use up all of its retries. */
     int64_t id =
-        backlog_take(&dispatch->backlog, has_other_team(dispatch, team, false) ? team : -1);
+        retry_queue_take(&dispatch->retry_queue, has_other_team(dispatch, team, false) ? team : -1);
     if (id == 0)
         id = next_new_shot(dispatch);
-    return id ? id : backlog_take(&dispatch->backlog, -1);
+    return id ? id : retry_queue_take(&dispatch->retry_queue, -1);
 }
 
 void dispatch_give_up(Dispatch *dispatch, const Fault *fault) {
@@ -89,93 +89,93 @@ void dispatch_give_up(Dispatch *dispatch, const Fault *fault) {
 }
 
 /* Returns false when the shot may have no more retries. */
-static bool retry(Dispatch *dispatch, int team, Fault *fault, News news) {
+static bool retry(Dispatch *dispatch, int team, Fault *fault, TeamEvent event) {
     int64_t allowed = dispatch->plan->settings->retries;
-    const Setback *earlier = backlog_find(&dispatch->backlog, news.shot);
+    const Retry *earlier = retry_queue_find(&dispatch->retry_queue, event.shot);
     if (fault->error.status != STATUS_WORKER || (earlier ? earlier->retries : 0) >= allowed)
         return false;
-    if (news.shot == 0) {
+    if (event.shot == 0) {
         log_warning("%s\n  no work was lost", fault->error.fact);
         output_note_recovered(dispatch->output, fault);
         return true;
     }
-    const Setback *setback =
-        dispatch->order == ORDER_RUN ? backlog_put(&dispatch->backlog, fault, team) : NULL;
-    if (!setback)
+    const Retry *retry =
+        dispatch->order == ORDER_RUN ? retry_queue_put(&dispatch->retry_queue, fault, team) : NULL;
+    if (!retry)
         return false;
     Error message = blame_message(fault);
     log_warning("%s%s%s\n  shot %" PRId64 " starts again from step %" PRId64 " (retry %" PRId64
                 " of %" PRId64 ")",
-                message.fact, message.detail[0] ? "\n  " : "", message.detail, news.shot,
-                news.saved_step, setback->retries, allowed);
+                message.fact, message.detail[0] ? "\n  " : "", message.detail, event.shot,
+                event.saved_step, retry->retries, allowed);
     return true;
 }
 
-static void add_next_steps(const Dispatch *dispatch, Fault *fault, News news) {
+static void add_next_steps(const Dispatch *dispatch, Fault *fault, TeamEvent event) {
     int64_t allowed = dispatch->plan->settings->retries;
     if (fault->error.status != STATUS_WORKER)
         return;
     if (allowed > 0 && dispatch->order == ORDER_RUN)
         blame_add_detail(fault, "the shot has had all of its retries (run.retries is %" PRId64 ")",
                          allowed);
-    if (news.shot == 0)
+    if (event.shot == 0)
         blame_add_hint(fault, "finished shots are kept, and --resume does any that are left");
-    else if (news.saved_step > 0)
+    else if (event.saved_step > 0)
         blame_add_hint(fault, "run again with --resume to go on from step %" PRId64,
-                       news.saved_step);
+                       event.saved_step);
     else
         blame_add_hint(fault, "run again with --resume, which starts this shot anew");
     if (allowed == 0)
         blame_add_hint(fault, "run.retries does that by itself");
 }
 
-static void handle_failure(Dispatch *dispatch, int team, News news) {
+static void handle_failure(Dispatch *dispatch, int team, TeamEvent event) {
     Fault *fault = &dispatch->teams[team].fault;
     if (fault->rank >= 0 && fault->device.index >= 0 && fault->error.status == STATUS_WORKER)
         dispatch->gpu_failures[fault->device.index]++;
-    if (retry(dispatch, team, fault, news)) {
-        if (dispatch->order == ORDER_RUN && news.shot != 0)
+    if (retry(dispatch, team, fault, event)) {
+        if (dispatch->order == ORDER_RUN && event.shot != 0)
             leave_out_bad_gpus(dispatch, team);
         return;
     }
-    add_next_steps(dispatch, fault, news);
-    backlog_remove(&dispatch->backlog, news.shot);
+    add_next_steps(dispatch, fault, event);
+    retry_queue_remove(&dispatch->retry_queue, event.shot);
     dispatch->is_retired[team] = true;
     /* The whole message comes at the end of the run, which may be hours away. */
-    if (!dispatch->has_failed && fault->error.status == STATUS_WORKER && news.shot != 0 &&
+    if (!dispatch->has_failed && fault->error.status == STATUS_WORKER && event.shot != 0 &&
         dispatch->order == ORDER_RUN && has_other_team(dispatch, team, false))
         log_warning("%s\n  the other teams go on", fault->error.fact);
     dispatch_give_up(dispatch, fault);
 }
 
-static void tell_of_stop(News news) {
-    if (news.saved_step > 0)
-        log_notice("shot %" PRId64 " is stopped; --resume goes on from step %" PRId64, news.shot,
-                   news.saved_step);
+static void tell_of_stop(TeamEvent event) {
+    if (event.saved_step > 0)
+        log_notice("shot %" PRId64 " is stopped; --resume goes on from step %" PRId64, event.shot,
+                   event.saved_step);
     else
-        log_notice("shot %" PRId64 " is stopped, with no checkpoint yet", news.shot);
+        log_notice("shot %" PRId64 " is stopped, with no checkpoint yet", event.shot);
 }
 
-void dispatch_hear(Dispatch *dispatch, int team, News news) {
-    if (news.kind == NEWS_NONE)
+void dispatch_hear(Dispatch *dispatch, int team, TeamEvent event) {
+    if (event.kind == EVENT_NONE)
         return;
     Fault fault;
-    int64_t reached = news.kind == NEWS_FINISHED ? INT64_MAX : news.step;
-    while (backlog_overcome(&dispatch->backlog, news.shot, reached, &fault))
+    int64_t reached = event.kind == EVENT_FINISHED ? INT64_MAX : event.step;
+    while (retry_queue_overcome(&dispatch->retry_queue, event.shot, reached, &fault))
         output_note_recovered(dispatch->output, &fault);
 
-    if (news.kind == NEWS_FAILED) {
-        handle_failure(dispatch, team, news);
+    if (event.kind == EVENT_FAILED) {
+        handle_failure(dispatch, team, event);
         return;
     }
-    backlog_remove(&dispatch->backlog, news.shot);
-    if (news.kind == NEWS_STOPPED)
-        tell_of_stop(news);
+    retry_queue_remove(&dispatch->retry_queue, event.shot);
+    if (event.kind == EVENT_STOPPED)
+        tell_of_stop(event);
 }
 
 Status dispatch_close(Dispatch *dispatch, Error *error) {
-    while (dispatch->backlog.first)
-        backlog_remove(&dispatch->backlog, dispatch->backlog.first->shot);
+    while (dispatch->retry_queue.first)
+        retry_queue_remove(&dispatch->retry_queue, dispatch->retry_queue.first->shot);
     if (!dispatch->has_failed)
         return STATUS_OK;
     *error = blame_message(&dispatch->fault);

@@ -13,7 +13,7 @@ typedef struct {
     Team *teams; /* [plan->team_count] */
     Order order;
 
-    Backlog backlog;
+    RetryQueue retry_queue;
     bool is_retired[MAX_WORKERS]; /* by team: it gets no more shots */
     int gpu_failures[MAX_DEVICES];
 
@@ -25,12 +25,12 @@ typedef struct {
 int64_t dispatch_next_shot(Dispatch *dispatch, int team);
 
 /* After a failure it may change the team's plan. */
-void dispatch_hear(Dispatch *dispatch, int team, News news);
+void dispatch_hear(Dispatch *dispatch, int team, TeamEvent event);
 
 /* For a fault that no retry can overcome. */
 void dispatch_give_up(Dispatch *dispatch, const Fault *fault);
 
-/* Frees the backlog, and returns the run's failure if it had one. */
+/* Frees the retry queue, and returns the run's failure if it had one. */
 MUST_CHECK Status dispatch_close(Dispatch *dispatch, Error *error);
 
 #endif

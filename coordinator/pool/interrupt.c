@@ -12,7 +12,7 @@
 /* timeout(1) and job schedulers signal the process and then its whole group: that is one request.
  */
 static const double ECHO_S = 0.1;
-enum { LAST_WORDS_S = 2 };
+enum { EXIT_DEADLINE_S = 2 };
 
 /* A handler can reach nothing but globals. It may run on any thread. */
 static atomic_int first_signal, urgent;
@@ -33,7 +33,7 @@ static void on_request(int signal) {
     } else if (signal != SIGHUP && now_s - before_s > ECHO_S) {
         /* A closing terminal sends SIGHUP more than once, and nobody there is in a hurry. */
         if (!atomic_exchange(&urgent, 1))
-            alarm(LAST_WORDS_S);
+            alarm(EXIT_DEADLINE_S);
     }
     wake(signal);
 }

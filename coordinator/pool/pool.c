@@ -15,7 +15,7 @@
 static const double TICK_S = 0.05;
 
 typedef struct {
-    Site site;
+    PoolContext context;
     SocketFolder folder;
     Dispatch dispatch;
     bool told_of_signal;
@@ -42,17 +42,17 @@ static bool deliver_message(Supervisor *supervisor) {
     int32_t pid = -1;
     Message message;
     Error error;
-    Status status = channel_receive(supervisor->site.channel, &pid, &message, &error);
+    Status status = channel_receive(supervisor->context.channel, &pid, &message, &error);
     if (pid < 0)
         return false;
     /* A message that finds no team is from a worker of one that has since been torn down. */
-    for (int i = 0; i < supervisor->site.plan->team_count; i++) {
+    for (int i = 0; i < supervisor->context.plan->team_count; i++) {
         Team *team = &supervisor->dispatch.teams[i];
-        int member = crew_find(&team->crew, pid);
+        int member = group_find(&team->group, pid);
         if (member >= 0 && status == STATUS_OK)
             team_hear(team, member, &message);
         else if (member >= 0)
-            crew_accuse(&team->crew, member, &error);
+            group_accuse(&team->group, member, &error);
     }
     if (status == STATUS_OK)
         free(message.storage);
@@ -79,14 +79,14 @@ static void give_work(Dispatch *dispatch, int index) {
 }
 
 /* One turn of the event loop. Returns false when nothing is left to wait for. */
-static bool take_turn(Supervisor *supervisor) {
+static bool poll_once(Supervisor *supervisor) {
     Dispatch *dispatch = &supervisor->dispatch;
     int team_count = dispatch->plan->team_count;
     while (deliver_message(supervisor))
         continue;
     obey_signals(supervisor);
     for (int i = 0; i < team_count; i++)
-        dispatch_hear(dispatch, i, team_turn(&dispatch->teams[i], dispatch->order));
+        dispatch_hear(dispatch, i, team_poll(&dispatch->teams[i], dispatch->order));
     collect_output(dispatch);
 
     bool is_busy = !output_is_idle(dispatch->output);
@@ -98,47 +98,47 @@ static bool take_turn(Supervisor *supervisor) {
 }
 
 static void run_loop(Supervisor *supervisor) {
-    const Site *site = &supervisor->site;
-    const int fds[] = {site->doorbell_fd, interrupt_fd(), output_fd(site->output)};
-    while (take_turn(supervisor)) {
-        channel_wait(site->channel, fds, COUNT_OF(fds), TICK_S);
+    const PoolContext *context = &supervisor->context;
+    const int fds[] = {context->doorbell_fd, interrupt_fd(), output_fd(context->output)};
+    while (poll_once(supervisor)) {
+        channel_wait(context->channel, fds, COUNT_OF(fds), TICK_S);
         /* Cleared before the turn, so that whatever happens during it wakes the next one. */
         eventfd_t count;
-        eventfd_read(site->doorbell_fd, &count);
+        eventfd_read(context->doorbell_fd, &count);
         eventfd_read(interrupt_fd(), &count);
     }
 }
 
 static Status prepare(Supervisor *supervisor, Error *error) {
-    Site *site = &supervisor->site;
-    const Plan *plan = site->plan;
+    PoolContext *context = &supervisor->context;
+    const Plan *plan = context->plan;
     TRY(interrupt_catch(error));
-    site->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    context->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     Team *teams = supervisor->dispatch.teams = calloc((size_t)plan->team_count, sizeof *teams);
-    if (site->doorbell_fd < 0 || !teams)
+    if (context->doorbell_fd < 0 || !teams)
         return error_set(error, STATUS_WORKER, "cannot prepare for workers: %s", strerror(errno));
     for (int i = 0; i < plan->team_count; i++) {
-        teams[i].site = site;
+        teams[i].context = context;
         teams[i].plan = plan->teams[i];
     }
-    site->socket_path = supervisor->folder.socket_path;
-    return socket_folder_listen(&supervisor->folder, &site->channel, error);
+    context->socket_path = supervisor->folder.socket_path;
+    return socket_folder_listen(&supervisor->folder, &context->channel, error);
 }
 
 Status supervise_run(const Plan *plan, ShotQueue *queue, Output *output, Error *error) {
-    Supervisor supervisor = {.site = {.plan = plan, .output = output, .doorbell_fd = -1},
+    Supervisor supervisor = {.context = {.plan = plan, .output = output, .doorbell_fd = -1},
                              .dispatch = {.plan = plan, .queue = queue, .output = output}};
     if (prepare(&supervisor, error) == STATUS_OK) {
         run_loop(&supervisor);
-        channel_destroy(supervisor.site.channel);
+        channel_destroy(supervisor.context.channel);
     } else {
         Fault fault;
         blame_coordinator(error, 0, 0, PHASE_STARTUP, &fault);
         dispatch_give_up(&supervisor.dispatch, &fault);
     }
     socket_folder_destroy(&supervisor.folder);
-    if (supervisor.site.doorbell_fd >= 0)
-        close(supervisor.site.doorbell_fd);
+    if (supervisor.context.doorbell_fd >= 0)
+        close(supervisor.context.doorbell_fd);
     free(supervisor.dispatch.teams);
     return dispatch_close(&supervisor.dispatch, error);
 }

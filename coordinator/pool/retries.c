@@ -3,62 +3,62 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The link that points to the shot's setback, or else the NULL that ends the list. */
-static Setback **find_link(Backlog *backlog, int64_t shot) {
-    Setback **link = &backlog->first;
+/* The link that points to the shot's retry, or else the NULL that ends the list. */
+static Retry **find_link(RetryQueue *retry_queue, int64_t shot) {
+    Retry **link = &retry_queue->first;
     while (*link && (*link)->shot != shot)
         link = &(*link)->next;
     return link;
 }
 
-Setback *backlog_find(Backlog *backlog, int64_t shot) {
-    return *find_link(backlog, shot);
+Retry *retry_queue_find(RetryQueue *retry_queue, int64_t shot) {
+    return *find_link(retry_queue, shot);
 }
 
-Setback *backlog_put(Backlog *backlog, const Fault *fault, int team) {
-    Setback **link = find_link(backlog, fault->shot);
+Retry *retry_queue_put(RetryQueue *retry_queue, const Fault *fault, int team) {
+    Retry **link = find_link(retry_queue, fault->shot);
     if (!*link)
         *link = calloc(1, sizeof **link);
-    Setback *setback = *link;
-    if (!setback)
+    Retry *retry = *link;
+    if (!retry)
         return NULL;
-    setback->shot = fault->shot;
-    Fault *faults = realloc(setback->faults, (size_t)(setback->fault_count + 1) * sizeof *faults);
+    retry->shot = fault->shot;
+    Fault *faults = realloc(retry->faults, (size_t)(retry->fault_count + 1) * sizeof *faults);
     if (!faults)
         return NULL;
-    setback->faults = faults;
-    faults[setback->fault_count++] = *fault;
-    setback->retries++;
-    setback->team = team;
-    setback->is_waiting = true;
-    return setback;
+    retry->faults = faults;
+    faults[retry->fault_count++] = *fault;
+    retry->retries++;
+    retry->team = team;
+    retry->is_waiting = true;
+    return retry;
 }
 
-int64_t backlog_take(Backlog *backlog, int not_failed_by) {
-    for (Setback *setback = backlog->first; setback; setback = setback->next) {
-        if (setback->is_waiting && setback->team != not_failed_by) {
-            setback->is_waiting = false;
-            return setback->shot;
+int64_t retry_queue_take(RetryQueue *retry_queue, int not_failed_by) {
+    for (Retry *retry = retry_queue->first; retry; retry = retry->next) {
+        if (retry->is_waiting && retry->team != not_failed_by) {
+            retry->is_waiting = false;
+            return retry->shot;
         }
     }
     return 0;
 }
 
-bool backlog_overcome(Backlog *backlog, int64_t shot, int64_t step, Fault *fault) {
-    Setback *setback = backlog_find(backlog, shot);
-    if (!setback || setback->fault_count == 0 || setback->faults[0].step >= step)
+bool retry_queue_overcome(RetryQueue *retry_queue, int64_t shot, int64_t step, Fault *fault) {
+    Retry *retry = retry_queue_find(retry_queue, shot);
+    if (!retry || retry->fault_count == 0 || retry->faults[0].step >= step)
         return false;
-    *fault = setback->faults[0];
-    memmove(setback->faults, setback->faults + 1, (size_t)--setback->fault_count * sizeof *fault);
+    *fault = retry->faults[0];
+    memmove(retry->faults, retry->faults + 1, (size_t)--retry->fault_count * sizeof *fault);
     return true;
 }
 
-void backlog_remove(Backlog *backlog, int64_t shot) {
-    Setback **link = find_link(backlog, shot);
-    Setback *setback = *link;
-    if (!setback)
+void retry_queue_remove(RetryQueue *retry_queue, int64_t shot) {
+    Retry **link = find_link(retry_queue, shot);
+    Retry *retry = *link;
+    if (!retry)
         return;
-    *link = setback->next;
-    free(setback->faults);
-    free(setback);
+    *link = retry->next;
+    free(retry->faults);
+    free(retry);
 }

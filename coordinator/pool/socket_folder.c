@@ -27,8 +27,8 @@ static void remove_if_abandoned(int parent_fd, const char *name) {
     int fd = openat(parent_fd, name, FOLDER_FLAGS);
     if (fd < 0)
         return;
-    struct stat facts;
-    if (fstat(fd, &facts) == 0 && facts.st_uid == geteuid() && flock(fd, LOCK_EX | LOCK_NB) == 0) {
+    struct stat info;
+    if (fstat(fd, &info) == 0 && info.st_uid == geteuid() && flock(fd, LOCK_EX | LOCK_NB) == 0) {
         unlinkat(fd, SOCKET_NAME, 0);
         unlinkat(parent_fd, name, AT_REMOVEDIR);
     }

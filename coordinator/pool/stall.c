@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* A worker cannot beat while it is being loaded, or while the driver opens its device. */
+/* A worker cannot heartbeat while it is being loaded, or while the driver opens its device. */
 static const double STARTUP_ALLOWANCE_S = 2;
 
 /* Longer than any one member is allowed, so that a member that stands still is named first. */
@@ -11,28 +11,29 @@ static const double DEADLOCK_ALLOWANCE_S = 2.5;
 /* More than a sleeping process uses. */
 static const double CPU_OF_WORK_S = 0.01;
 
-/* Taking, clearing or releasing gigabytes is one long call, in which a worker cannot beat. */
-static bool is_moving_memory(const Vitals *now, double cpu_before_s) {
+/* Taking, clearing or releasing gigabytes is one long call, in which a worker cannot heartbeat. */
+static bool is_moving_memory(const WorkerSample *now, double cpu_before_s) {
     return (now->phase == PHASE_LOADING || now->phase == PHASE_LINKING ||
             now->phase == PHASE_RESTORING || now->phase == PHASE_SHUTDOWN) &&
            now->cpu_s - cpu_before_s >= CPU_OF_WORK_S;
 }
 
-static bool is_waiting(const Vitals *vitals) {
-    return !vitals->on_disk && (vitals->phase == PHASE_STARTUP || vitals->phase == PHASE_IDLE ||
-                                vitals->phase == PHASE_LINKING || vitals->phase == PHASE_BARRIER);
+static bool is_waiting(const WorkerSample *samples) {
+    return !samples->on_disk &&
+           (samples->phase == PHASE_STARTUP || samples->phase == PHASE_IDLE ||
+            samples->phase == PHASE_LINKING || samples->phase == PHASE_BARRIER);
 }
 
-static bool came_further(const Vitals *before, const Vitals *now) {
+static bool came_further(const WorkerSample *before, const WorkerSample *now) {
     return now->step != before->step || now->arrivals != before->arrivals ||
            now->phase != before->phase || now->answered != before->answered;
 }
 
-static void advance(StallWatch *watch, const Vitals *vitals, int members, double elapsed_s) {
+static void advance(StallWatch *watch, const WorkerSample *samples, int members, double elapsed_s) {
     bool all_wait = true;
     for (int i = 0; i < members; i++) {
-        const Vitals *now = &vitals[i];
-        bool beats = !now->alive || now->beat != watch->seen[i].beat ||
+        const WorkerSample *now = &samples[i];
+        bool beats = !now->alive || now->heartbeat != watch->seen[i].heartbeat ||
                      is_moving_memory(now, watch->cpu_s[i]);
         if (beats)
             watch->cpu_s[i] = now->cpu_s;
@@ -56,7 +57,7 @@ static bool is_likelier(const StallWatch *watch, int member, int other) {
 static int find_still(const StallWatch *watch, int members, double timeout_s) {
     int found = -1;
     for (int i = 0; i < members; i++) {
-        const Vitals *seen = &watch->seen[i];
+        const WorkerSample *seen = &watch->seen[i];
         bool starting = seen->phase == PHASE_STARTUP && !seen->stopped;
         if (watch->still_s[i] >= timeout_s + (starting ? STARTUP_ALLOWANCE_S : 0) &&
             (found < 0 || is_likelier(watch, i, found)))
@@ -68,7 +69,7 @@ static int find_still(const StallWatch *watch, int members, double timeout_s) {
 static int find_furthest_behind(const StallWatch *watch, int members) {
     int found = -1;
     for (int i = 0; i < members; i++) {
-        const Vitals *seen = &watch->seen[i];
+        const WorkerSample *seen = &watch->seen[i];
         if (seen->alive && !seen->answered &&
             (found < 0 || (int32_t)(seen->arrivals - watch->seen[found].arrivals) < 0))
             found = i;
@@ -76,9 +77,9 @@ static int find_furthest_behind(const StallWatch *watch, int members) {
     return found;
 }
 
-Stall stall_watch(StallWatch *watch, const Vitals *vitals, int members, double elapsed_s,
+Stall stall_watch(StallWatch *watch, const WorkerSample *samples, int members, double elapsed_s,
                   double timeout_s) {
-    advance(watch, vitals, members, fmin(elapsed_s, fmin(LONGEST_GAP_S, timeout_s / 4)));
+    advance(watch, samples, members, fmin(elapsed_s, fmin(LONGEST_GAP_S, timeout_s / 4)));
     int still = find_still(watch, members, timeout_s);
     if (still >= 0)
         return (Stall){.member = still, .for_s = watch->still_s[still]};

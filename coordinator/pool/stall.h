@@ -10,18 +10,18 @@
 
 /* What one look at a member shows. */
 typedef struct {
-    uint64_t beat;
+    uint64_t heartbeat;
     int64_t step;
     uint32_t arrivals; /* at barriers */
     double cpu_s; /* that it has used; 0 for a GPU's worker, which spins while its device hangs */
     Phase phase;
     bool alive, stopped, on_disk;
     bool answered; /* it has sent what the coordinator is waiting for from the whole team */
-} Vitals;
+} WorkerSample;
 
 typedef struct {
-    Vitals seen[MAX_MEMBERS];
-    double still_s[MAX_MEMBERS]; /* since its last sign of life, with time on disk left out */
+    WorkerSample seen[MAX_MEMBERS];
+    double still_s[MAX_MEMBERS]; /* since its last heartbeat, with time on disk left out */
     double cpu_s[MAX_MEMBERS];   /* that it had used by then */
     double disk_s[MAX_MEMBERS];  /* in one file call */
     double waiting_s;            /* for which all have waited, and none has come any further */
@@ -34,7 +34,7 @@ typedef struct {
 } Stall;
 
 /* Takes a new look, `elapsed_s` after the last. A watch starts zeroed. */
-Stall stall_watch(StallWatch *watch, const Vitals *vitals, int members, double elapsed_s,
+Stall stall_watch(StallWatch *watch, const WorkerSample *samples, int members, double elapsed_s,
                   double timeout_s);
 
 #endif

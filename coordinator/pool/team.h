@@ -31,35 +31,35 @@ typedef struct {
     Channel *channel;
     const char *socket_path;
     int doorbell_fd;
-} Site;
+} PoolContext;
 
 typedef struct {
-    const Site *site;
+    const PoolContext *context;
     TeamPlan plan; /* may be changed while the team is down */
     TeamState state;
     int starts;
-    Crew crew;       /* has no members while the team is down */
-    Stint *stint;    /* NULL between shots */
-    int64_t shot_id; /* the present shot, or else the last */
-    bool has_shot;   /* also when it failed before there was a stint */
+    WorkerGroup group; /* has no members while the team is down */
+    Attempt *attempt;  /* NULL between shots */
+    int64_t shot_id;   /* the present shot, or else the last */
+    bool has_shot;     /* also when it failed before there was an attempt */
     bool told_of_halos;
     bool has_fault; /* of the coordinator's own, while aborting */
     Fault fault;
 } Team;
 
 typedef enum {
-    NEWS_NONE,
-    NEWS_FINISHED, /* the shot is stepped, and the team is idle */
-    NEWS_STOPPED,  /* as ordered, in the middle of the shot; the team is down */
-    NEWS_FAILED    /* see Team.fault; the team is down */
-} NewsKind;
+    EVENT_NONE,
+    EVENT_FINISHED, /* the shot is stepped, and the team is idle */
+    EVENT_STOPPED,  /* as ordered, in the middle of the shot; the team is down */
+    EVENT_FAILED    /* see Team.fault; the team is down */
+} TeamEventKind;
 
 typedef struct {
-    NewsKind kind;
+    TeamEventKind kind;
     int64_t shot;       /* 0 when the team had none */
     int64_t step;       /* that the shot reached */
     int64_t saved_step; /* of its newest checkpoint, or 0 */
-} News;
+} TeamEvent;
 
 /* Gives a shot to a team that is down or idle. A failure comes as news of a later turn. */
 void team_begin(Team *team, int64_t shot_id);
@@ -71,6 +71,6 @@ void team_quit(Team *team);
 void team_hear(Team *team, int member, const Message *message);
 
 /* Does whatever is due, without waiting. Call it on every turn of the event loop. */
-News team_turn(Team *team, Order order);
+TeamEvent team_poll(Team *team, Order order);
 
 #endif

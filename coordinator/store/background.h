@@ -8,11 +8,11 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-typedef Status (*ChoreWork)(void *context, Error *error);
+typedef Status (*BackgroundWork)(void *context, Error *error);
 
-/* A zeroed Chore is idle, and has not failed. */
+/* A zeroed BackgroundTask is idle, and has not failed. */
 typedef struct {
-    ChoreWork work;
+    BackgroundWork work;
     void *context;
     int wake_fd;
     pthread_t thread;
@@ -20,15 +20,15 @@ typedef struct {
     atomic_bool is_busy;
     Status status;
     Error error;
-} Chore;
+} BackgroundTask;
 
-/* Starts an idle chore, which adds to the eventfd `wake_fd` when it ends. Where no thread can be
- * made, the work is done before this returns. */
-void chore_start(Chore *chore, ChoreWork work, void *context, int wake_fd);
+/* Starts an idle background task, which adds to the eventfd `wake_fd` when it ends. Where no thread
+ * can be made, the work is done before this returns. */
+void background_start(BackgroundTask *background, BackgroundWork work, void *context, int wake_fd);
 
-bool chore_is_busy(const Chore *chore);
+bool background_is_busy(const BackgroundTask *background);
 
-/* Waits for the work, and gives its result once. The chore is then idle. */
-MUST_CHECK Status chore_collect(Chore *chore, Error *error);
+/* Waits for the work, and gives its result once. The background task is then idle. */
+MUST_CHECK Status background_collect(BackgroundTask *background, Error *error);
 
 #endif

@@ -14,8 +14,8 @@
 
 enum { CHECKPOINTS_KEPT = 2 };
 
-static const char *name_of(const Stream *stream) {
-    return strrchr(stream->file.path, '/') + 1;
+static const char *name_of(const PartialOutput *partial) {
+    return strrchr(partial->file.path, '/') + 1;
 }
 
 /* Each plane vouches only for itself. This ties the planes to one manifest, so that those of
@@ -56,12 +56,12 @@ static Path draft_path(const ShotOutput *shot) {
 }
 
 bool output_is_committing(const ShotOutput *shot) {
-    return chore_is_busy(&shot->chore);
+    return background_is_busy(&shot->background);
 }
 
 Status output_begin_checkpoint(ShotOutput *shot, int64_t step, Save *save, Error *error) {
     const Domain *domain = &shot->shot->domain;
-    TRY(chore_collect(&shot->chore, error));
+    TRY(background_collect(&shot->background, error));
     if (disk_free_bytes(shot->folder.text) < 2 * (double)checkpoint_bytes(domain))
         TRY(keep_newest(shot->folder.text, 1, error));
     shot->saving_step = save->step = step;
@@ -73,12 +73,12 @@ Status output_begin_checkpoint(ShotOutput *shot, int64_t step, Save *save, Error
 static Status write_checkpoint(ShotOutput *shot, Manifest *manifest, Error *error) {
     const char *folder = shot->folder.text;
     int64_t step = manifest->step;
-    for (int64_t i = 0; i < shot->stream_count; i++) {
-        Stream *stream = &shot->streams[i];
+    for (int64_t i = 0; i < shot->partial_count; i++) {
+        PartialOutput *partial = &shot->partials[i];
         uint64_t checksum;
-        TRY(partial_checksum(&stream->file, stream_units_at(stream, step), &checksum, error));
-        TRY(disk_sync(stream->file.fd, stream->file.path, error));
-        manifest_add_partial(manifest, name_of(stream), checksum);
+        TRY(partial_checksum(&partial->file, partial_units_at(partial, step), &checksum, error));
+        TRY(disk_sync(partial->file.fd, partial->file.path, error));
+        manifest_add_partial(manifest, name_of(partial), checksum);
     }
     Path draft = draft_path(shot);
     TRY(sum_planes(draft.text, &shot->shot->domain, step, &manifest->data_checksum, error));
@@ -111,17 +111,17 @@ Status output_commit_checkpoint(ShotOutput *shot, Error *error) {
     if (shot->saving_step == shot->saved_step)
         return disk_remove(draft_path(shot).text, error);
     TRY(shot_output_publish_through(shot, shot->saving_step, error));
-    chore_start(&shot->chore, commit, shot, shot->output->wake_fd);
+    background_start(&shot->background, commit, shot, shot->output->wake_fd);
     return STATUS_OK;
 }
 
 /* A run that was killed while finishing may have given a slice its final name already. */
-static Status take_back_slice(const ShotOutput *shot, const Stream *stream, Error *error) {
-    if (!stream->slice || disk_file_bytes(stream->file.path) >= 0)
+static Status take_back_slice(const ShotOutput *shot, const PartialOutput *partial, Error *error) {
+    if (!partial->slice || disk_file_bytes(partial->file.path) >= 0)
         return STATUS_OK;
-    Path whole = path_in(shot->folder.text, "%s", name_of(stream) + strlen(PARTIAL_PREFIX));
+    Path whole = path_in(shot->folder.text, "%s", name_of(partial) + strlen(PARTIAL_PREFIX));
     return disk_file_bytes(whole.text) < 0 ? STATUS_OK
-                                           : disk_rename(whole.text, stream->file.path, error);
+                                           : disk_rename(whole.text, partial->file.path, error);
 }
 
 /* Here and below, STATUS_INPUT means that the checkpoint cannot be used. */
@@ -137,13 +137,14 @@ static Status open_checkpoint(ShotOutput *shot, const Manifest *manifest, int64_
     if (changes > 0 || manifest->step != step || step > plan->steps)
         return error_set(error, STATUS_INPUT, "the manifest of %s is another checkpoint's",
                          data.text);
-    for (int64_t i = 0; i < shot->stream_count; i++) {
-        Stream *stream = &shot->streams[i];
+    for (int64_t i = 0; i < shot->partial_count; i++) {
+        PartialOutput *partial = &shot->partials[i];
         uint64_t checksum;
-        if (!manifest_find_partial(manifest, name_of(stream), &checksum))
-            return error_set(error, STATUS_INPUT, "its manifest does not list %s", name_of(stream));
-        TRY(take_back_slice(shot, stream, error));
-        TRY(partial_reopen(&stream->file, stream_units_at(stream, step), checksum, error));
+        if (!manifest_find_partial(manifest, name_of(partial), &checksum))
+            return error_set(error, STATUS_INPUT, "its manifest does not list %s",
+                             name_of(partial));
+        TRY(take_back_slice(shot, partial, error));
+        TRY(partial_reopen(&partial->file, partial_units_at(partial, step), checksum, error));
     }
     uint64_t checksum;
     TRY(checkpoint_verify(data.text, domain, step, error));
@@ -196,7 +197,7 @@ Status saving_restore(ShotOutput *shot, StartPoint *start, Error *error) {
     Numbers steps;
     *start = (StartPoint){0};
     TRY(layout_list_checkpoints(shot->folder.text, &steps, error));
-    if (steps.count == 0 && shot->output->earlier == EARLIER_RESUME &&
+    if (steps.count == 0 && shot->output->policy == EXISTING_RESUME &&
         disk_file_bytes(path_in(shot->folder.text, RECORD_FILE).text) >= 0)
         log_notice("shot %" PRId64 " has no checkpoint, so it starts from the beginning",
                    shot->shot->id);

@@ -20,26 +20,26 @@ typedef struct {
     Error why; /* the record was not found whole */
     json_t *record, *slices;
     OwnFiles files;
-} Remains;
+} ShotFolder;
 
-static void remains_create(const Plan *plan, int64_t id, Remains *remains) {
-    *remains = (Remains){.id = id};
-    remains->folder = layout_shot_folder(plan->settings->directory, id);
-    remains->found = record_read(remains->folder.text, &remains->record, &remains->why);
-    remains->slices = record_slice_names(plan, remains->record);
-    remains->files = layout_find(remains->folder.text, remains->slices);
+static void existing_create(const Plan *plan, int64_t id, ShotFolder *existing) {
+    *existing = (ShotFolder){.id = id};
+    existing->folder = layout_shot_folder(plan->settings->directory, id);
+    existing->found = record_read(existing->folder.text, &existing->record, &existing->why);
+    existing->slices = record_slice_names(plan, existing->record);
+    existing->files = layout_find(existing->folder.text, existing->slices);
 }
 
-static void remains_destroy(Remains *remains) {
-    json_decref(remains->record);
-    json_decref(remains->slices);
+static void existing_destroy(ShotFolder *existing) {
+    json_decref(existing->record);
+    json_decref(existing->slices);
 }
 
 static bool is_finished(const char *folder, const json_t *record) {
     return record_has_status(record, outcome_name(OUTCOME_OK)) && !record_lost_file(folder, record);
 }
 
-bool earlier_is_finished(const Plan *plan, int64_t id) {
+bool existing_is_finished(const Plan *plan, int64_t id) {
     Path folder = layout_shot_folder(plan->settings->directory, id);
     json_t *record;
     Error why;
@@ -49,79 +49,79 @@ bool earlier_is_finished(const Plan *plan, int64_t id) {
     return finished;
 }
 
-static Status refuse_other_job(const Remains *remains, json_t *job, const json_t *earlier,
+static Status refuse_other_job(const ShotFolder *existing, json_t *job, const json_t *policy,
                                Error *error) {
     char differences[sizeof error->detail];
-    if (record_compare_jobs(job, earlier, differences, sizeof differences) == 0)
+    if (record_compare_jobs(job, policy, differences, sizeof differences) == 0)
         return STATUS_OK;
     error_set(error, STATUS_INPUT, "cannot resume: the job has changed since %s was written",
-              remains->folder.text);
+              existing->folder.text);
     error_detail(error, "%s", differences);
     return error_hint(error, "undo the change, start again with --overwrite, or set another "
                              "output.directory");
 }
 
 /* A damaged manifest is no refusal: it is passed over when the shot begins. */
-static Status check_manifests(const Remains *remains, json_t *job, Error *error) {
+static Status check_manifests(const ShotFolder *existing, json_t *job, Error *error) {
     Numbers steps;
-    Status status = layout_list_checkpoints(remains->folder.text, &steps, error);
+    Status status = layout_list_checkpoints(existing->folder.text, &steps, error);
     for (int64_t i = 0; status == STATUS_OK && i < steps.count; i++) {
         Manifest manifest;
-        Path path = layout_manifest(remains->folder.text, steps.values[i]);
+        Path path = layout_manifest(existing->folder.text, steps.values[i]);
         Found found = manifest_read(path.text, &manifest, error);
         if (found == FOUND_NEWER)
             status = STATUS_INPUT;
         else if (found == FOUND_WHOLE)
-            status = refuse_other_job(remains, job, manifest.job, error);
+            status = refuse_other_job(existing, job, manifest.job, error);
         manifest_destroy(&manifest);
     }
     free(steps.values);
     return status;
 }
 
-static Status check_resumable(const Plan *plan, const Remains *remains, Error *error) {
-    if (remains->found == FOUND_NEWER) {
-        *error = remains->why;
+static Status check_resumable(const Plan *plan, const ShotFolder *existing, Error *error) {
+    if (existing->found == FOUND_NEWER) {
+        *error = existing->why;
         return STATUS_INPUT;
     }
-    if (!remains->record && (remains->files.kinds & OWN_RESULT)) {
+    if (!existing->record && (existing->files.kinds & OWN_RESULT)) {
         error_set(error, STATUS_INPUT, "cannot resume: there is no telling what job made %s",
-                  remains->folder.text);
-        error_detail(error, "%s", remains->why.fact);
+                  existing->folder.text);
+        error_detail(error, "%s", existing->why.fact);
         return error_hint(error, "run that shot again with --shots %" PRId64 " --overwrite",
-                          remains->id);
+                          existing->id);
     }
     Shot *shot;
-    TRY(shot_create(plan, remains->id, &shot, error));
+    TRY(shot_create(plan, existing->id, &shot, error));
     json_t *job = record_job(plan, shot);
     shot_destroy(shot);
     Status status = STATUS_OK;
-    if (remains->record)
-        status = refuse_other_job(remains, job, json_object_get(remains->record, "job"), error);
-    if (status == STATUS_OK && (remains->files.kinds & OWN_CHECKPOINT))
-        status = check_manifests(remains, job, error);
+    if (existing->record)
+        status = refuse_other_job(existing, job, json_object_get(existing->record, "job"), error);
+    if (status == STATUS_OK && (existing->files.kinds & OWN_CHECKPOINT))
+        status = check_manifests(existing, job, error);
     json_decref(job);
     return status;
 }
 
-static Status examine_shot(const Plan *plan, Earlier earlier, const Remains *remains,
-                           Leftovers *leftovers, Error *error) {
-    if (remains->files.kinds == 0)
+static Status examine_shot(const Plan *plan, ExistingPolicy policy, const ShotFolder *existing,
+                           ExistingResults *found, Error *error) {
+    if (existing->files.kinds == 0)
         return STATUS_OK;
-    leftovers->found_count++;
-    bool finished = is_finished(remains->folder.text, remains->record);
-    if (earlier == EARLIER_REFUSE) {
+    found->found_count++;
+    bool finished = is_finished(existing->folder.text, existing->record);
+    if (policy == EXISTING_REFUSE) {
         error_set(error, STATUS_INPUT, "%s already holds %s of an earlier run",
-                  remains->folder.text, finished ? "the results" : "files");
+                  existing->folder.text, finished ? "the results" : "files");
         return error_hint(error, "add --resume to keep them and do what is missing, add "
                                  "--overwrite to replace them, or set another output.directory");
     }
-    if (earlier == EARLIER_RESUME)
-        TRY(check_resumable(plan, remains, error));
-    if (earlier == EARLIER_RESUME && finished)
-        leftovers->kept_count++;
+    if (policy == EXISTING_RESUME)
+        TRY(check_resumable(plan, existing, error));
+    if (policy == EXISTING_RESUME && finished)
+        found->kept_count++;
     else
-        leftovers->spare_bytes += remains->files.bytes;
+        found->spare_bytes += existing->files.bytes;
     return STATUS_OK;
 }
 
@@ -139,17 +139,18 @@ static Status refuse_foreign_files(const char *directory, Error *error) {
     return STATUS_OK;
 }
 
-Status earlier_examine(const Plan *plan, Earlier earlier, Leftovers *leftovers, Error *error) {
-    *leftovers = (Leftovers){0};
+Status existing_examine(const Plan *plan, ExistingPolicy policy, ExistingResults *found,
+                        Error *error) {
+    *found = (ExistingResults){0};
     Status status = STATUS_OK;
     for (int64_t i = 0; status == STATUS_OK && i < plan->chosen.count; i++) {
-        Remains remains;
-        remains_create(plan, plan->chosen.ids[i], &remains);
-        status = examine_shot(plan, earlier, &remains, leftovers, error);
-        remains_destroy(&remains);
+        ShotFolder existing;
+        existing_create(plan, plan->chosen.ids[i], &existing);
+        status = examine_shot(plan, policy, &existing, found, error);
+        existing_destroy(&existing);
     }
     /* Beside isofd's shots, a report that it does not know is its own, damaged. */
-    if (status == STATUS_OK && leftovers->found_count == 0)
+    if (status == STATUS_OK && found->found_count == 0)
         status = refuse_foreign_files(plan->settings->directory, error);
     return status;
 }
@@ -158,20 +159,20 @@ typedef struct {
     double results, checkpoints, free;
 } Room;
 
-static Room measure_room(const Plan *plan, const Leftovers *leftovers) {
+static Room measure_room(const Plan *plan, const ExistingResults *found) {
     const DiskNeed *need = &plan->disk;
-    double shots = (double)(plan->chosen.count - leftovers->kept_count);
+    double shots = (double)(plan->chosen.count - found->kept_count);
     double teams = (double)plan->team_count * plan->peers.ranks;
     /* Each team steps one shot while its last is being finished, and keeps its last checkpoint
      * until the next is whole. */
     return (Room){.results = shots * (double)need->result_bytes +
                              fmin(shots, 2 * teams) * (double)need->spool_bytes,
                   .checkpoints = fmin(shots, teams) * 2 * (double)need->checkpoint_bytes,
-                  .free = disk_free_bytes(plan->settings->directory) + leftovers->spare_bytes};
+                  .free = disk_free_bytes(plan->settings->directory) + found->spare_bytes};
 }
 
-Status earlier_check_room(const Plan *plan, const Leftovers *leftovers, Error *error) {
-    Room room = measure_room(plan, leftovers);
+Status existing_check_room(const Plan *plan, const ExistingResults *found, Error *error) {
+    Room room = measure_room(plan, found);
     if (room.results <= room.free)
         return STATUS_OK;
     error_set(error, STATUS_OUTPUT, "not enough disk space in %s: the run needs %s, and %s is free",
@@ -184,8 +185,8 @@ Status earlier_check_room(const Plan *plan, const Leftovers *leftovers, Error *e
                              "frames, receivers or shots");
 }
 
-void earlier_check_checkpoint_room(const Plan *plan, const Leftovers *leftovers) {
-    Room room = measure_room(plan, leftovers);
+void existing_check_checkpoint_room(const Plan *plan, const ExistingResults *found) {
+    Room room = measure_room(plan, found);
     if (plan->settings->checkpoint_interval_s > 0 && room.results + room.checkpoints > room.free)
         log_warning("%s has room for the results but not for checkpoints, which take %s; the run "
                     "fails if it lasts long enough to need them\n"
@@ -194,45 +195,45 @@ void earlier_check_checkpoint_room(const Plan *plan, const Leftovers *leftovers)
 }
 
 /* The record goes last, since it names the slices, and whatever stays must not be resumable. */
-static Status remove_shot(const Remains *remains, Error *error) {
-    const char *folder = remains->folder.text;
-    TRY(layout_remove(folder, remains->slices, OWN_CHECKPOINT, error));
-    TRY(layout_remove(folder, remains->slices, OWN_ANY & ~OWN_RECORD, error));
-    TRY(layout_remove(folder, remains->slices, OWN_RECORD, error));
+static Status remove_shot(const ShotFolder *existing, Error *error) {
+    const char *folder = existing->folder.text;
+    TRY(layout_remove(folder, existing->slices, OWN_CHECKPOINT, error));
+    TRY(layout_remove(folder, existing->slices, OWN_ANY & ~OWN_RECORD, error));
+    TRY(layout_remove(folder, existing->slices, OWN_RECORD, error));
     rmdir(folder); /* fails, as it should, if the user has files there */
     return STATUS_OK;
 }
 
 /* Counts a shot that is kept, and that ran on another back end than this run's. */
-static Status tidy_for_resume(const Plan *plan, const Remains *remains, int64_t *on_other_backend,
-                              Error *error) {
-    const char *folder = remains->folder.text;
-    if (!record_has_status(remains->record, outcome_name(OUTCOME_OK)))
+static Status tidy_for_resume(const Plan *plan, const ShotFolder *existing,
+                              int64_t *on_other_backend, Error *error) {
+    const char *folder = existing->folder.text;
+    if (!record_has_status(existing->record, outcome_name(OUTCOME_OK)))
         return STATUS_OK;
-    const char *lost = record_lost_file(folder, remains->record);
+    const char *lost = record_lost_file(folder, existing->record);
     if (lost) {
         log_warning("shot %" PRId64 " was finished, but its %s is missing or has changed in size, "
                     "so it runs again",
-                    remains->id, lost);
+                    existing->id, lost);
         return STATUS_OK;
     }
-    const char *backend = stored_get_text(remains->record, "backend");
+    const char *backend = stored_get_text(existing->record, "backend");
     *on_other_backend += strcmp(backend, backend_name(plan->backend)) != 0;
-    unsigned spent = remains->files.kinds & (OWN_PARTIAL | OWN_CHECKPOINT | OWN_DRAFT);
-    return spent ? layout_remove(folder, remains->slices, spent, error) : STATUS_OK;
+    unsigned spent = existing->files.kinds & (OWN_PARTIAL | OWN_CHECKPOINT | OWN_DRAFT);
+    return spent ? layout_remove(folder, existing->slices, spent, error) : STATUS_OK;
 }
 
-Status earlier_clear(const Plan *plan, Earlier earlier, Error *error) {
+Status existing_clear(const Plan *plan, ExistingPolicy policy, Error *error) {
     Status status = STATUS_OK;
     int64_t on_other_backend = 0;
     for (int64_t i = 0; status == STATUS_OK && i < plan->chosen.count; i++) {
-        Remains remains;
-        remains_create(plan, plan->chosen.ids[i], &remains);
-        if (earlier == EARLIER_OVERWRITE && remains.files.kinds != 0)
-            status = remove_shot(&remains, error);
-        else if (earlier == EARLIER_RESUME)
-            status = tidy_for_resume(plan, &remains, &on_other_backend, error);
-        remains_destroy(&remains);
+        ShotFolder existing;
+        existing_create(plan, plan->chosen.ids[i], &existing);
+        if (policy == EXISTING_OVERWRITE && existing.files.kinds != 0)
+            status = remove_shot(&existing, error);
+        else if (policy == EXISTING_RESUME)
+            status = tidy_for_resume(plan, &existing, &on_other_backend, error);
+        existing_destroy(&existing);
     }
     if (on_other_backend > 0)
         log_notice("%" PRId64 " of the finished shots ran on another back end than %s; the two "

@@ -9,21 +9,21 @@ typedef struct {
     int64_t found_count; /* chosen shots that have files */
     int64_t kept_count;  /* of those, the ones that are finished and stay */
     double spare_bytes;  /* in the files of the rest, which are either removed or carried on */
-} Leftovers;
+} ExistingResults;
 
 /* Looks at every chosen shot and changes nothing. Refusals are STATUS_INPUT. */
-MUST_CHECK Status earlier_examine(const Plan *plan, Earlier earlier, Leftovers *leftovers,
-                                  Error *error);
+MUST_CHECK Status existing_examine(const Plan *plan, ExistingPolicy policy, ExistingResults *found,
+                                   Error *error);
 
 /* Fails with STATUS_OUTPUT if the results will not fit. */
-MUST_CHECK Status earlier_check_room(const Plan *plan, const Leftovers *leftovers, Error *error);
+MUST_CHECK Status existing_check_room(const Plan *plan, const ExistingResults *found, Error *error);
 /* Only warns, since a short run takes no checkpoint. */
-void earlier_check_checkpoint_room(const Plan *plan, const Leftovers *leftovers);
+void existing_check_checkpoint_room(const Plan *plan, const ExistingResults *found);
 
 /* Removes what the run does not keep. Call it only after both checks have passed. */
-MUST_CHECK Status earlier_clear(const Plan *plan, Earlier earlier, Error *error);
+MUST_CHECK Status existing_clear(const Plan *plan, ExistingPolicy policy, Error *error);
 
 /* Whether the shot's record says that it is finished, and its results are all there. */
-bool earlier_is_finished(const Plan *plan, int64_t id);
+bool existing_is_finished(const Plan *plan, int64_t id);
 
 #endif

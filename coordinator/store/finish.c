@@ -12,12 +12,12 @@ static void list_file(const ShotOutput *shot, json_t *files, Path path) {
     json_object_set_new(files, name, json_integer(disk_file_bytes(path.text)));
 }
 
-static Status finish_traces(const ShotOutput *shot, const Stream *stream, json_t *files,
+static Status finish_traces(const ShotOutput *shot, const PartialOutput *partial, json_t *files,
                             Error *error) {
     const char *folder = shot->folder.text;
     unsigned formats = shot->shot->plan->settings->trace_formats;
     TRY(sidecar_write_traces(shot->shot, folder, false, error));
-    TRY(traces_write(shot->shot, &stream->file, folder, shot->finishing_threads,
+    TRY(traces_write(shot->shot, &partial->file, folder, shot->finishing_threads,
                      &shot->output->is_cancelled, error));
     list_file(shot, files, path_in(folder, TRACES_NAME ".json"));
     if (formats & TRACES_NPY)
@@ -27,27 +27,27 @@ static Status finish_traces(const ShotOutput *shot, const Stream *stream, json_t
     return STATUS_OK;
 }
 
-static Status finish_slice(const ShotOutput *shot, const Stream *stream, json_t *files,
+static Status finish_slice(const ShotOutput *shot, const PartialOutput *partial, json_t *files,
                            Error *error) {
-    const char *folder = shot->folder.text, *name = stream->slice->slice->name;
+    const char *folder = shot->folder.text, *name = partial->slice->slice->name;
     Path whole = path_in(folder, SLICE_PREFIX "%s.npy", name);
-    TRY(disk_sync(stream->file.fd, stream->file.path, error));
-    TRY(sidecar_write_slice(shot->shot, stream->slice, &shot->seams, folder, false, error));
-    TRY(disk_rename(stream->file.path, whole.text, error));
+    TRY(disk_sync(partial->file.fd, partial->file.path, error));
+    TRY(sidecar_write_slice(shot->shot, partial->slice, &shot->seams, folder, false, error));
+    TRY(disk_rename(partial->file.path, whole.text, error));
     list_file(shot, files, whole);
     list_file(shot, files, path_in(folder, SLICE_PREFIX "%s.json", name));
     return STATUS_OK;
 }
 
 static Status make_whole(ShotOutput *shot, json_t *files, Error *error) {
-    TRY(chore_collect(&shot->chore, error));
+    TRY(background_collect(&shot->background, error));
     TRY(shot_output_publish_through(shot, shot->shot->plan->steps, error));
     spool_destroy(shot->spool);
     shot->spool = NULL;
     /* The traces come first, as they are what may not fit. */
-    for (int64_t i = shot->stream_count - 1; i >= 0; i--) {
-        const Stream *stream = &shot->streams[i];
-        TRY((stream->slice ? finish_slice : finish_traces)(shot, stream, files, error));
+    for (int64_t i = shot->partial_count - 1; i >= 0; i--) {
+        const PartialOutput *partial = &shot->partials[i];
+        TRY((partial->slice ? finish_slice : finish_traces)(shot, partial, files, error));
     }
     TRY(disk_sync_folder(shot->folder.text, error));
     json_object_set(shot->record, "files", files);
@@ -84,7 +84,7 @@ Status finish_shot(void *context, Error *error) {
     else if (shot_output_remove(shot, OWN_PARTIAL | OWN_CHECKPOINT | OWN_DRAFT, error) != STATUS_OK)
         log_warning_from(error);
     /* Closing a large file that has been removed is slow, so it is done on this thread. */
-    for (int64_t i = 0; i < shot->stream_count; i++)
-        partial_destroy(&shot->streams[i].file);
+    for (int64_t i = 0; i < shot->partial_count; i++)
+        partial_destroy(&shot->partials[i].file);
     return status;
 }

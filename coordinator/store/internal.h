@@ -16,10 +16,11 @@ typedef struct {
     const ShotSlice *slice; /* NULL for the traces */
     int32_t *rows_taken;    /* of each frame */
     int64_t whole_frames;
-} Stream;
+} PartialOutput;
 
 /* The event loop owns it until output_finish_shot, and `finishing` from then until it is collected.
- * While `chore` runs it reads the shot and the seams, and owns the checksums and `saved_step`. */
+ * While `background` runs it reads the shot and the seams, and owns the checksums and `saved_step`.
+ */
 struct ShotOutput {
     Output *output;
     Shot *shot;
@@ -27,19 +28,19 @@ struct ShotOutput {
     json_t *record;
     Seams seams;
 
-    Stream *streams; /* the shot's slices in order, then its traces if it has any */
-    int64_t stream_count;
+    PartialOutput *partials; /* the shot's slices in order, then its traces if it has any */
+    int64_t partial_count;
     Spool *spool;
     int members;
 
     int64_t step, cells_updated;
     double published_s;
 
-    int64_t saved_step;  /* of the newest whole checkpoint, or 0 */
-    int64_t saving_step; /* of the checkpoint that was last begun */
-    Chore chore;         /* writes the sidecars, and later commits each checkpoint */
+    int64_t saved_step;        /* of the newest whole checkpoint, or 0 */
+    int64_t saving_step;       /* of the checkpoint that was last begun */
+    BackgroundTask background; /* writes the sidecars, and later commits each checkpoint */
 
-    Chore finishing;
+    BackgroundTask finishing;
     int finishing_threads;
     Fault fault; /* why it could not be finished */
     ShotOutput *next;
@@ -47,7 +48,7 @@ struct ShotOutput {
 
 struct Output {
     const Plan *plan;
-    Earlier earlier;
+    ExistingPolicy policy;
     FolderLock lock;
     RunNotes notes;
     Progress progress;
@@ -57,7 +58,7 @@ struct Output {
 };
 
 /* The frames or levels that a stream has once `step` is taken. */
-int64_t stream_units_at(const Stream *stream, int64_t step);
+int64_t partial_units_at(const PartialOutput *partial, int64_t step);
 
 /* Publishes all that has been taken. Fails with STATUS_WORKER unless that reaches `step`. */
 MUST_CHECK Status shot_output_publish_through(ShotOutput *shot, int64_t step, Error *error);
@@ -65,7 +66,7 @@ MUST_CHECK Status shot_output_publish_through(ShotOutput *shot, int64_t step, Er
 /* Removes those of the shot's own files that are of these OwnKinds. */
 MUST_CHECK Status shot_output_remove(const ShotOutput *shot, unsigned kinds, Error *error);
 
-/* Waits for the shot's chores. */
+/* Waits for the shot's background tasks. */
 void shot_output_destroy(ShotOutput *shot);
 
 /* Finds the newest checkpoint that is whole, removes any later ones, and leaves the streams open

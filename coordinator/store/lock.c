@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TURN_BYTE = 0, TURN_PATIENCE_S = 60, RESERVE_BYTES = 1 << 16 };
+enum { FOLDER_BYTE = 0, LOCK_PATIENCE_S = 60, RESERVE_BYTES = 1 << 16 };
 
 static struct flock range(short type, int64_t first, int64_t count) {
     return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = first, .l_len = count};
@@ -72,20 +72,20 @@ bool lock_is_held_by_another(const FolderLock *lock, int64_t id) {
     return fcntl(lock->fd, F_GETLK, &holder) == 0 && holder.l_type != F_UNLCK;
 }
 
-bool lock_take_turn(const FolderLock *lock, const _Atomic bool *give_up) {
-    for (double deadline_s = clock_now_s() + TURN_PATIENCE_S; clock_now_s() < deadline_s;) {
-        int cause = set_range(lock, F_WRLCK, TURN_BYTE, 1);
+bool lock_folder(const FolderLock *lock, const _Atomic bool *give_up) {
+    for (double deadline_s = clock_now_s() + LOCK_PATIENCE_S; clock_now_s() < deadline_s;) {
+        int cause = set_range(lock, F_WRLCK, FOLDER_BYTE, 1);
         if (cause != EAGAIN || (give_up && *give_up))
             return cause == 0;
         clock_sleep(0.005);
     }
     log_warning("another run has held %s for %d s; going on without waiting for it",
-                lock->directory, TURN_PATIENCE_S);
+                lock->directory, LOCK_PATIENCE_S);
     return false;
 }
 
-void lock_end_turn(const FolderLock *lock) {
-    set_range(lock, F_UNLCK, TURN_BYTE, 1);
+void lock_release_folder(const FolderLock *lock) {
+    set_range(lock, F_UNLCK, FOLDER_BYTE, 1);
 }
 
 /* Neither has to work: without the reserve, a full disk only costs the report. */

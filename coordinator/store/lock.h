@@ -25,8 +25,8 @@ bool lock_is_held_by_another(const FolderLock *lock, int64_t id);
 /* Takes turns over the folder's own files. After a long wait, or once `give_up` is true, it goes on
  * without its turn and returns false, as it does where there are no locks. `give_up` may be NULL.
  */
-bool lock_take_turn(const FolderLock *lock, const _Atomic bool *give_up);
-void lock_end_turn(const FolderLock *lock);
+bool lock_folder(const FolderLock *lock, const _Atomic bool *give_up);
+void lock_release_folder(const FolderLock *lock);
 
 void lock_reserve_space(const FolderLock *lock);
 void lock_release_space(const FolderLock *lock);

@@ -9,35 +9,35 @@
 
 static const double PUBLISH_PERIOD_S = 0.5;
 
-int64_t stream_units_at(const Stream *stream, int64_t step) {
-    if (!stream->slice)
+int64_t partial_units_at(const PartialOutput *partial, int64_t step) {
+    if (!partial->slice)
         return step + 1;
-    const PlanSlice *slice = stream->slice->slice;
+    const PlanSlice *slice = partial->slice->slice;
     int64_t frames = 0;
     while (frames < slice->step_count && slice->steps[frames] <= step)
         frames++;
     return frames;
 }
 
-static Status create_streams(ShotOutput *shot, Error *error) {
+static Status create_partials(ShotOutput *shot, Error *error) {
     const char *folder = shot->folder.text;
     int64_t slice_count = shot->shot->slice_count, receivers = shot->shot->receiver_count;
-    shot->streams = calloc((size_t)slice_count + 1, sizeof *shot->streams);
-    if (!shot->streams)
+    shot->partials = calloc((size_t)slice_count + 1, sizeof *shot->partials);
+    if (!shot->partials)
         return disk_no_memory(folder, error);
-    shot->stream_count = slice_count + (receivers > 0);
+    shot->partial_count = slice_count + (receivers > 0);
     for (int64_t i = 0; i < slice_count; i++) {
-        Stream *stream = &shot->streams[i];
-        const ShotSlice *slice = stream->slice = &shot->shot->slices[i];
+        PartialOutput *partial = &shot->partials[i];
+        const ShotSlice *slice = partial->slice = &shot->shot->slices[i];
         Path path = path_in(folder, PARTIAL_PREFIX SLICE_PREFIX "%s.npy", slice->slice->name);
-        stream->rows_taken = calloc((size_t)slice->slice->step_count + 1, sizeof(int32_t));
-        if (!stream->rows_taken)
+        partial->rows_taken = calloc((size_t)slice->slice->step_count + 1, sizeof(int32_t));
+        if (!partial->rows_taken)
             return disk_no_memory(path.text, error);
-        TRY(partial_create(&stream->file, path.text, 3, slice->shape[0], slice->shape[1], error));
+        TRY(partial_create(&partial->file, path.text, 3, slice->shape[0], slice->shape[1], error));
     }
     if (receivers == 0)
         return STATUS_OK;
-    return partial_create(&shot->streams[slice_count].file,
+    return partial_create(&shot->partials[slice_count].file,
                           path_in(folder, PARTIAL_PREFIX TRACES_NAME ".npy").text, 2, receivers, 1,
                           error);
 }
@@ -62,19 +62,19 @@ static Status open_files(ShotOutput *shot, int64_t id, StartPoint *start, Error 
     shot->folder = layout_shot_folder(plan->settings->directory, id);
     TRY(shot_create(plan, id, &shot->shot, error));
     TRY(disk_make_folder(shot->folder.text, error));
-    TRY(create_streams(shot, error));
+    TRY(create_partials(shot, error));
     TRY(saving_restore(shot, start, error));
     shot->step = shot->saved_step = start->step;
     TRY(shot_output_remove(shot, OWN_RESULT | OWN_DRAFT, error));
     TRY(write_first_record(shot, error));
-    for (int64_t i = 0; i < shot->stream_count; i++) {
-        Stream *stream = &shot->streams[i];
+    for (int64_t i = 0; i < shot->partial_count; i++) {
+        PartialOutput *partial = &shot->partials[i];
         if (start->step == 0) {
-            TRY(partial_start(&stream->file, error));
+            TRY(partial_start(&partial->file, error));
             continue;
         }
-        stream->whole_frames = stream_units_at(stream, start->step);
-        TRY(partial_cut(&stream->file, stream->whole_frames, error));
+        partial->whole_frames = partial_units_at(partial, start->step);
+        TRY(partial_cut(&partial->file, partial->whole_frames, error));
     }
     return STATUS_OK;
 }
@@ -100,14 +100,14 @@ Status output_begin_shot(Output *output, int64_t id, ShotOutput **made, StartPoi
 void shot_output_destroy(ShotOutput *shot) {
     Error unheard;
     /* In this order, since the first waits for the second. Failures no longer matter here. */
-    (void)!chore_collect(&shot->finishing, &unheard);
-    (void)!chore_collect(&shot->chore, &unheard);
+    (void)!background_collect(&shot->finishing, &unheard);
+    (void)!background_collect(&shot->background, &unheard);
     spool_destroy(shot->spool);
-    for (int64_t i = 0; i < shot->stream_count; i++) {
-        partial_destroy(&shot->streams[i].file);
-        free(shot->streams[i].rows_taken);
+    for (int64_t i = 0; i < shot->partial_count; i++) {
+        partial_destroy(&shot->partials[i].file);
+        free(shot->partials[i].rows_taken);
     }
-    free(shot->streams);
+    free(shot->partials);
     json_decref(shot->record);
     shot_destroy(shot->shot);
     free(shot);
@@ -135,14 +135,14 @@ static Seams find_seams(const Grid *grid, const Partition *partition) {
     return seams;
 }
 
-Status output_deal_shot(ShotOutput *shot, const Deal *deal, Error *error) {
+Status output_assign_shot(ShotOutput *shot, const Decomposition *decomposition, Error *error) {
     const Plan *plan = shot->shot->plan;
-    shot->members = deal->partition.members;
-    shot->seams = find_seams(&plan->model->grid, &deal->partition);
+    shot->members = decomposition->partition.members;
+    shot->seams = find_seams(&plan->model->grid, &decomposition->partition);
     if (shot->shot->receiver_count > 0)
-        TRY(spool_create(&shot->streams[shot->shot->slice_count].file, plan->steps + 1, deal,
-                         &shot->spool, error));
-    chore_start(&shot->chore, describe_partials, shot, shot->output->wake_fd);
+        TRY(spool_create(&shot->partials[shot->shot->slice_count].file, plan->steps + 1,
+                         decomposition, &shot->spool, error));
+    background_start(&shot->background, describe_partials, shot, shot->output->wake_fd);
     return STATUS_OK;
 }
 
@@ -154,29 +154,30 @@ static Status refuse_record(const ShotOutput *shot, Error *error) {
 static Status take_slice(ShotOutput *shot, const Record *record, Error *error) {
     if (record->slice < 0 || record->slice >= shot->shot->slice_count)
         return refuse_record(shot, error);
-    Stream *stream = &shot->streams[record->slice];
-    int64_t frames = stream->slice->slice->step_count, frame = record->frame;
-    int64_t rows = stream->slice->shape[0], columns = stream->slice->shape[1];
-    if (frame < stream->whole_frames || frame >= frames || record->first_column != 0 ||
+    PartialOutput *partial = &shot->partials[record->slice];
+    int64_t frames = partial->slice->slice->step_count, frame = record->frame;
+    int64_t rows = partial->slice->shape[0], columns = partial->slice->shape[1];
+    if (frame < partial->whole_frames || frame >= frames || record->first_column != 0 ||
         record->columns != columns || record->first_row < 0 || record->rows < 0 ||
-        record->rows > rows - max_i64(record->first_row, stream->rows_taken[frame]) ||
+        record->rows > rows - max_i64(record->first_row, partial->rows_taken[frame]) ||
         record->rows * columns > RECORD_FLOATS)
         return refuse_record(shot, error);
-    TRY(partial_write(&stream->file, (frame * rows + record->first_row) * columns,
+    TRY(partial_write(&partial->file, (frame * rows + record->first_row) * columns,
                       record->rows * columns, record->values, error));
-    stream->rows_taken[frame] += (int32_t)record->rows;
-    while (stream->whole_frames < frames && stream->rows_taken[stream->whole_frames] == rows)
-        stream->whole_frames++;
+    partial->rows_taken[frame] += (int32_t)record->rows;
+    while (partial->whole_frames < frames && partial->rows_taken[partial->whole_frames] == rows)
+        partial->whole_frames++;
     /* At once, so that a coordinator which is killed leaves every whole frame readable. */
-    return partial_publish(&stream->file, stream->whole_frames, error);
+    return partial_publish(&partial->file, partial->whole_frames, error);
 }
 
-static Status check_chore(ShotOutput *shot, Error *error) {
-    return chore_is_busy(&shot->chore) ? STATUS_OK : chore_collect(&shot->chore, error);
+static Status check_background(ShotOutput *shot, Error *error) {
+    return background_is_busy(&shot->background) ? STATUS_OK
+                                                 : background_collect(&shot->background, error);
 }
 
 Status output_take(ShotOutput *shot, int member, const Record *record, Error *error) {
-    TRY(check_chore(shot, error));
+    TRY(check_background(shot, error));
     if (record->kind == RECORD_SLICE)
         return take_slice(shot, record, error);
     if (record->kind != RECORD_TRACES || !shot->spool || member < 0 || member >= shot->members)
@@ -191,12 +192,12 @@ static Status publish_traces(ShotOutput *shot, int64_t step, Error *error) {
 
 Status shot_output_publish_through(ShotOutput *shot, int64_t step, Error *error) {
     TRY(publish_traces(shot, step, error));
-    for (int64_t i = 0; i < shot->stream_count; i++) {
-        const Stream *stream = &shot->streams[i];
-        if (stream->file.published < stream_units_at(stream, step))
+    for (int64_t i = 0; i < shot->partial_count; i++) {
+        const PartialOutput *partial = &shot->partials[i];
+        if (partial->file.published < partial_units_at(partial, step))
             return error_set(error, STATUS_WORKER,
                              "the workers reached step %" PRId64 " without sending all of %s", step,
-                             stream->file.path);
+                             partial->file.path);
     }
     return STATUS_OK;
 }
@@ -212,7 +213,7 @@ Status output_advance(ShotOutput *shot, int64_t step, int64_t cells_updated, Err
         shot->step = step;
         shot->cells_updated = cells_updated;
     }
-    TRY(check_chore(shot, error));
+    TRY(check_background(shot, error));
     if (now_s - shot->published_s < PUBLISH_PERIOD_S)
         return STATUS_OK;
     return publish_traces(shot, shot->step, error);
@@ -221,7 +222,7 @@ Status output_advance(ShotOutput *shot, int64_t step, int64_t cells_updated, Err
 Status output_stop_shot(ShotOutput *shot, const TeamWork *work, const Fault *fault,
                         int64_t *saved_step, Error *error) {
     Output *output = shot->output;
-    Status status = chore_collect(&shot->chore, error);
+    Status status = background_collect(&shot->background, error);
     bool disk_has_failed = status != STATUS_OK || (fault && fault->kind == FAULT_IO);
     *saved_step = shot->saved_step;
 

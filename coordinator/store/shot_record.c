@@ -14,8 +14,9 @@ const char *outcome_name(Outcome outcome) {
 
 json_t *record_job(const Plan *plan, const Shot *shot) {
     json_t *job = json_object();
-    for (int i = 0; i < plan->fact_count; i++)
-        json_object_set_new(job, plan->facts[i].name, stored_text(plan->facts[i].value));
+    for (int i = 0; i < plan->fingerprint_size; i++)
+        json_object_set_new(job, plan->fingerprint[i].name,
+                            stored_text(plan->fingerprint[i].value));
     if (shot)
         json_object_set_new(job, shot->fact.name, stored_text(shot->fact.value));
     return job;
@@ -61,7 +62,7 @@ json_t *record_create(const Author *author, const Shot *shot, int64_t start_step
     return stored_create("shot", body);
 }
 
-json_t *record_worker(const Author *author, const WorkerFacts *worker) {
+json_t *record_worker(const Author *author, const WorkerInfo *worker) {
     return json_pack("{si so si si so so si}", "rank", worker->rank, "host",
                      stored_text(author->host), "pid", worker->pid, "device", worker->device.index,
                      "device_name", stored_text(worker->device.name), "device_uuid",

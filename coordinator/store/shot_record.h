@@ -32,7 +32,7 @@ json_t *record_create(const Author *author, const Shot *shot, int64_t start_step
 void record_end(json_t *record, const Author *author, Outcome outcome, const TeamWork *work,
                 const Fault *fault);
 
-json_t *record_worker(const Author *author, const WorkerFacts *worker);
+json_t *record_worker(const Author *author, const WorkerInfo *worker);
 json_t *record_fault(const Author *author, const Fault *fault);
 
 /* `path` is for the message. What is accepted has an id, a known status and a job; any other member

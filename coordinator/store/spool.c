@@ -32,7 +32,8 @@ struct Spool {
     Feed feeds[MAX_MEMBERS];
 };
 
-Status spool_create(Partial *file, int64_t levels, const Deal *deal, Spool **made, Error *error) {
+Status spool_create(Partial *file, int64_t levels, const Decomposition *decomposition, Spool **made,
+                    Error *error) {
     Spool *spool = *made = calloc(1, sizeof *spool);
     if (!spool)
         return disk_no_memory(file->path, error);
@@ -43,11 +44,11 @@ Status spool_create(Partial *file, int64_t levels, const Deal *deal, Spool **mad
     spool->block_levels = clamp_i64(BLOCK_FLOATS / spool->width, 1, levels);
     spool->block_count =
         clamp_i64(CACHE_FLOATS / (spool->block_levels * spool->width), 2, MAX_BLOCKS);
-    spool->members = deal->partition.members;
+    spool->members = decomposition->partition.members;
     for (int member = 0; member < spool->members; member++) {
-        const Hand *hand = &deal->hands[member];
+        const RankJob *rank_job = &decomposition->jobs[member];
         Feed *feed = &spool->feeds[member];
-        feed->count = hand->job.head.receiver_count;
+        feed->count = rank_job->job.head.receiver_count;
         feed->whole_levels = feed->open_levels = file->published;
         if (feed->count == 0)
             continue;
@@ -55,7 +56,7 @@ Status spool_create(Partial *file, int64_t levels, const Deal *deal, Spool **mad
         feed->receivers = malloc(bytes);
         if (!feed->receivers)
             return disk_no_memory(file->path, error);
-        memcpy(feed->receivers, hand->receiver_index, bytes);
+        memcpy(feed->receivers, rank_job->receiver_index, bytes);
     }
     return STATUS_OK;
 }

@@ -10,8 +10,8 @@
 typedef struct Spool Spool;
 
 /* Borrows `file`, which holds the levels that it has published, and will hold `levels`. */
-MUST_CHECK Status spool_create(Partial *file, int64_t levels, const Deal *deal, Spool **spool,
-                               Error *error);
+MUST_CHECK Status spool_create(Partial *file, int64_t levels, const Decomposition *decomposition,
+                               Spool **spool, Error *error);
 void spool_destroy(Spool *spool); /* accepts NULL */
 
 /* A record that is not the next of that member's is STATUS_WORKER. */

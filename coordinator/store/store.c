@@ -41,27 +41,27 @@ static void allow_many_files(void) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static void announce_resume(const Plan *plan, const Leftovers *leftovers) {
-    if (leftovers->found_count == 0)
+static void announce_resume(const Plan *plan, const ExistingResults *found) {
+    if (found->found_count == 0)
         log_notice("there is nothing to resume in %s, so the run starts from the beginning",
                    plan->settings->directory);
-    else if (leftovers->kept_count == plan->chosen.count)
+    else if (found->kept_count == plan->chosen.count)
         log_notice("every chosen shot in %s is finished already", plan->settings->directory);
-    else if (leftovers->kept_count > 0)
+    else if (found->kept_count > 0)
         log_notice("keeping %" PRId64 " of the %" PRId64 " chosen shots, which are finished",
-                   leftovers->kept_count, plan->chosen.count);
+                   found->kept_count, plan->chosen.count);
 }
 
 /* Writes a file that every run in the folder writes, and takes `root`. Out of turn another may be
  * writing it too, so it is then made under a name that no other can have. */
-static Status write_shared(const Output *output, const char *name, json_t *root, bool has_turn,
+static Status write_shared(const Output *output, const char *name, json_t *root, bool has_lock,
                            Error *error) {
     const char *directory = output->plan->settings->directory;
     const Author *author = &output->notes.author;
     Path path = path_in(directory, "%s", name);
     Path own = path_in(directory, "%s.%s-%d", name, author->host, (int)getpid());
-    TRY(stored_write(has_turn ? path.text : own.text, root, NULL, 0, SYNCED, error));
-    return has_turn ? STATUS_OK : disk_rename(own.text, path.text, error);
+    TRY(stored_write(has_lock ? path.text : own.text, root, NULL, 0, SYNCED, error));
+    return has_lock ? STATUS_OK : disk_rename(own.text, path.text, error);
 }
 
 static Status write_plan(const Output *output, bool replaces_results, Error *error) {
@@ -69,33 +69,33 @@ static Status write_plan(const Output *output, bool replaces_results, Error *err
     /* Should this run be killed, the old report must not speak for it. */
     if (replaces_results)
         TRY(disk_remove(path_in(directory, REPORT_FILE).text, error));
-    bool has_turn = lock_take_turn(&output->lock, NULL);
+    bool has_lock = lock_folder(&output->lock, NULL);
     Status status = write_shared(
-        output, PLAN_FILE, stored_create("plan", sidecar_plan(output->plan)), has_turn, error);
-    lock_end_turn(&output->lock);
+        output, PLAN_FILE, stored_create("plan", sidecar_plan(output->plan)), has_lock, error);
+    lock_release_folder(&output->lock);
     return status;
 }
 
 static Status claim_shots(Output *output, Error *error) {
     const Plan *plan = output->plan;
-    Leftovers leftovers;
+    ExistingResults found;
     /* In turn, so that of two runs that want the same shots, one gets them all. */
-    lock_take_turn(&output->lock, NULL);
+    lock_folder(&output->lock, NULL);
     Status status = lock_shots(&output->lock, &plan->chosen, error);
-    lock_end_turn(&output->lock);
+    lock_release_folder(&output->lock);
     TRY(status);
-    TRY(earlier_examine(plan, output->earlier, &leftovers, error));
-    TRY(earlier_check_room(plan, &leftovers, error));
-    earlier_check_checkpoint_room(plan, &leftovers);
-    if (output->earlier == EARLIER_RESUME)
-        announce_resume(plan, &leftovers);
+    TRY(existing_examine(plan, output->policy, &found, error));
+    TRY(existing_check_room(plan, &found, error));
+    existing_check_checkpoint_room(plan, &found);
+    if (output->policy == EXISTING_RESUME)
+        announce_resume(plan, &found);
 
-    TRY(write_plan(output, leftovers.found_count > leftovers.kept_count, error));
-    if (leftovers.found_count > 0)
-        TRY(earlier_clear(plan, output->earlier, error));
+    TRY(write_plan(output, found.found_count > found.kept_count, error));
+    if (found.found_count > 0)
+        TRY(existing_clear(plan, output->policy, error));
     lock_reserve_space(&output->lock);
     output->progress.shot_count =
-        divide_up(plan->chosen.count - leftovers.kept_count, max_i64(plan->peers.ranks, 1));
+        divide_up(plan->chosen.count - found.kept_count, max_i64(plan->peers.ranks, 1));
     return STATUS_OK;
 }
 
@@ -106,7 +106,7 @@ static Status open_folder(Output *output, Error *error) {
         return file_output_error(error, "watch", directory);
     /* A job that cannot fit leaves no empty folder behind. */
     if (access(directory, F_OK) != 0)
-        TRY(earlier_check_room(plan, &(Leftovers){0}, error));
+        TRY(existing_check_room(plan, &(ExistingResults){0}, error));
     TRY(disk_make_folder(directory, error));
     TRY(lock_open(&output->lock, directory, error));
     return plan->peers.rank == 0 ? claim_shots(output, error) : STATUS_OK;
@@ -118,7 +118,7 @@ Status output_open(const Plan *plan, const OutputOptions *options, Output **made
     if (!output)
         return disk_no_memory(plan->settings->directory, error);
     output->plan = plan;
-    output->earlier = options->earlier;
+    output->policy = options->policy;
     output->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     output->notes = (RunNotes){.author = make_author(plan, options->launch),
                                .workers = json_array(),
@@ -158,13 +158,13 @@ void output_destroy(Output *output) {
 }
 
 bool output_shot_is_kept(const Output *output, int64_t id) {
-    return output->earlier == EARLIER_RESUME && earlier_is_finished(output->plan, id);
+    return output->policy == EXISTING_RESUME && existing_is_finished(output->plan, id);
 }
 
 static int count_busy(const Output *output) {
     int count = 0;
     for (const ShotOutput *shot = output->finishing; shot; shot = shot->next)
-        count += chore_is_busy(&shot->finishing);
+        count += background_is_busy(&shot->finishing);
     return count;
 }
 
@@ -206,7 +206,7 @@ void output_finish_shot(ShotOutput *shot, const TeamWork *work) {
     while (*end)
         end = &(*end)->next;
     *end = shot;
-    chore_start(&shot->finishing, finish_shot, shot, output->wake_fd);
+    background_start(&shot->finishing, finish_shot, shot, output->wake_fd);
 }
 
 int output_fd(const Output *output) {
@@ -231,13 +231,13 @@ Status output_poll(Output *output, Fault *fault) {
     show_progress(output);
     for (ShotOutput **link = &output->finishing; *link;) {
         ShotOutput *shot = *link;
-        if (chore_is_busy(&shot->finishing)) {
+        if (background_is_busy(&shot->finishing)) {
             link = &shot->next;
             continue;
         }
         *link = shot->next;
         Error error;
-        Status status = chore_collect(&shot->finishing, &error);
+        Status status = background_collect(&shot->finishing, &error);
         bool has_failed = status != STATUS_OK && !atomic_load(&output->is_cancelled);
         if (has_failed)
             *fault = shot->fault;
@@ -258,7 +258,7 @@ void output_cancel(Output *output) {
     atomic_store(&output->is_cancelled, true);
 }
 
-void output_note_worker(Output *output, const WorkerFacts *worker) {
+void output_note_worker(Output *output, const WorkerInfo *worker) {
     json_array_append_new(output->notes.workers, record_worker(&output->notes.author, worker));
 }
 
@@ -282,12 +282,12 @@ Status output_write_report(Output *output, Outcome outcome, const Error *cause, 
     }
     output->notes.outcome = outcome;
     lock_release_space(&output->lock);
-    bool has_turn = lock_take_turn(&output->lock, &output->is_cancelled);
+    bool has_lock = lock_folder(&output->lock, &output->is_cancelled);
     json_t *report;
     Status status = report_merge(output->plan, &output->notes, &output->lock, &report, error);
     if (status == STATUS_OK)
-        status = write_shared(output, REPORT_FILE, report, has_turn, error);
-    lock_end_turn(&output->lock);
+        status = write_shared(output, REPORT_FILE, report, has_lock, error);
+    lock_release_folder(&output->lock);
     TRY(status);
     return disk_sync_folder(output->plan->settings->directory, error);
 }

@@ -17,10 +17,10 @@ typedef struct Output Output;
 typedef struct ShotOutput ShotOutput;
 
 /* What to do about earlier results of the chosen shots. */
-typedef enum { EARLIER_REFUSE, EARLIER_RESUME, EARLIER_OVERWRITE } Earlier;
+typedef enum { EXISTING_REFUSE, EXISTING_RESUME, EXISTING_OVERWRITE } ExistingPolicy;
 
 typedef struct {
-    Earlier earlier;
+    ExistingPolicy policy;
     /* Coordinators that share the chosen shots, as under mpirun, have the same `launch`, of at most
      * 63 characters. The one of rank 0 opens first and is destroyed last: it does the checks and
      * the removals, and holds the locks, for all. A lone coordinator leaves it NULL. */
@@ -55,7 +55,8 @@ MUST_CHECK Status output_begin_shot(Output *output, int64_t id, ShotOutput **sho
                                     StartPoint *start, Error *error);
 
 /* Tells the shot who steps it. Call it once, before the first record. Copies what it needs. */
-MUST_CHECK Status output_deal_shot(ShotOutput *shot, const Deal *deal, Error *error);
+MUST_CHECK Status output_assign_shot(ShotOutput *shot, const Decomposition *decomposition,
+                                     Error *error);
 
 /* Stores a record. Each member's come in order; between members any order will do. A record that
  * does not fit the job is STATUS_WORKER, and a failure to write, also in the background, is
@@ -105,7 +106,7 @@ bool output_is_idle(const Output *output);
 void output_cancel(Output *output);
 
 /* For the report. A worker replaces an earlier one of its rank. */
-void output_note_worker(Output *output, const WorkerFacts *worker);
+void output_note_worker(Output *output, const WorkerInfo *worker);
 /* A fault that a retry overcame. Note it once that is known: the cause of a failed run goes to
  * output_note_fault instead, where the first call counts. */
 void output_note_recovered(Output *output, const Fault *fault);

@@ -43,11 +43,11 @@ static bool should_stop(const Conversion *conversion) {
  * is the same wherever it ran. */
 static void describe_job(const Plan *plan, char *text, size_t size) {
     snprintf(text, size, "Acoustic pressure modelled by isofd %s\n", ISOFD_VERSION);
-    for (int i = 0; i < plan->fact_count; i++) {
+    for (int i = 0; i < plan->fingerprint_size; i++) {
         size_t used = strlen(text);
-        if (strncmp(plan->facts[i].name, "output.", strlen("output.")) != 0)
-            snprintf(text + used, size - used, "%s: %s\n", plan->facts[i].name,
-                     plan->facts[i].value);
+        if (strncmp(plan->fingerprint[i].name, "output.", strlen("output.")) != 0)
+            snprintf(text + used, size - used, "%s: %s\n", plan->fingerprint[i].name,
+                     plan->fingerprint[i].value);
     }
     /* EBCDIC's code pages disagree on square brackets. */
     for (char *bracket; (bracket = strpbrk(text, "[]"));)

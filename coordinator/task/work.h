@@ -11,7 +11,7 @@ typedef enum { OUTCOME_OK, OUTCOME_FAILED, OUTCOME_INTERRUPTED } Outcome;
 typedef struct {
     int rank, pid;
     Device device; /* index -1 for the CPU */
-} WorkerFacts;
+} WorkerInfo;
 
 /* The first cause of a failure. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
 } Fault;
 
 typedef struct {
-    WorkerFacts worker;
+    WorkerInfo worker;
     Ready ready; /* zeroed if it never became ready */
     int64_t cells_updated;
     double spent_s[SPENT_KINDS];

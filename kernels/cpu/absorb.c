@@ -1,12 +1,13 @@
-/* Cuts the absorbing zones into sheets, each of which one thread updates while it is in cache. */
+/* Cuts the absorbing PML regions into sheets, each of which one thread updates while it is in
+ * cache. */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads.h"
 
 #include <string.h>
 
 enum {
-    /* The thickest zone is two layers that have met, with their reach. */
-    MAX_ACROSS = 2 * (MAX_LAYER_WIDTH + MAX_RADIUS + 2 * ZONE_ALIGNMENT) + 2 * MAX_RADIUS,
+    /* The thickest PML region is two layers that have met, with their reach. */
+    MAX_ACROSS = 2 * (MAX_LAYER_WIDTH + MAX_RADIUS + 2 * PML_ALIGNMENT) + 2 * MAX_RADIUS,
     MAX_LENGTH = 1024,
     SHEET_FLOATS = 16 * 1024,
     ROWS_ACROSS_Z = 32
@@ -34,8 +35,8 @@ static Rows rows_of(const Array *array, Box box, int row_axis) {
 static Sheet describe_sheet(const Absorption *work, Box box) {
     const Slab *slab = work->slab;
     const Absorber *absorber = work->absorber;
-    int axis = absorber->zone.axis;
-    int64_t depth = box.lo[axis] - absorber->zone.box.lo[axis];
+    int axis = absorber->region.axis;
+    int64_t depth = box.lo[axis] - absorber->region.box.lo[axis];
     Sheet sheet = {.radius = slab->weights.radius,
                    .across_z = axis == AXIS_Z,
                    .decay = absorber->decay + depth,
@@ -73,7 +74,7 @@ static void pad_psi(Sheet *sheet, float *scratch) {
     }
 }
 
-/* In a model a few cells deep, the bottom zone's stencil reaches over the free surface. */
+/* In a model a few cells deep, the bottom PML region's stencil reaches over the free surface. */
 static void mirror_rows(Sheet *sheet, int64_t z, float *scratch) {
     int64_t radius = sheet->radius;
     Rows copy = {scratch + radius, sheet->length + 2 * radius};
@@ -106,18 +107,18 @@ static void absorb_one(const Absorption *work, int64_t number) {
     tiling->family->absorb(&sheet);
 }
 
-/* The two zones of an axis take turns. Across z, the end of one row lies beside the start of the
- * next, so they are fetched from memory together. */
+/* The two PML regions of an axis take turns. Across z, the end of one row lies beside the start of
+ * the next, so they are fetched from memory together. */
 static void absorb_sheets(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
-    const Absorption *zones = context;
+    const Absorption *regions = context;
     for (int64_t item = first; item < end; item++)
-        if (item / SIDES < zones[item % SIDES].count)
-            absorb_one(&zones[item % SIDES], item / SIDES);
+        if (item / SIDES < regions[item % SIDES].count)
+            absorb_one(&regions[item % SIDES], item / SIDES);
 }
 
 static void cut_into_sheets(Absorption *work) {
-    int axis = work->absorber->zone.axis;
+    int axis = work->absorber->region.axis;
     int64_t rows = ROWS_ACROSS_Z, length = MAX_LENGTH;
     work->row_axis = box_length(work->box, AXIS_Y) > 1 ? AXIS_Y : AXIS_X;
     if (axis != AXIS_Z) {
@@ -137,37 +138,37 @@ static void cut_into_sheets(Absorption *work) {
     }
 }
 
-/* Fills in the zones across one axis, and returns how many threads they are worth. */
-static int find_zones(const Slab *slab, int axis, int field, Target target, Box box,
-                      Absorption zones[SIDES]) {
+/* Fills in the PML regions across one axis, and returns how many threads they are worth. */
+static int find_regions(const Slab *slab, int axis, int field, Target target, Box box,
+                        Absorption regions[SIDES]) {
     int64_t cells = 0;
     for (int i = 0, side = 0; i < slab->absorber_count; i++) {
         const Absorber *absorber = &slab->absorbers[i];
-        if (absorber->zone.axis != axis)
+        if (absorber->region.axis != axis)
             continue;
-        Absorption *zone = &zones[side++];
-        *zone = (Absorption){slab, absorber, field, target,
-                             .box = box_intersect(box, absorber->psi.box)};
-        cut_into_sheets(zone);
-        cells += box_cells(zone->box);
+        Absorption *region = &regions[side++];
+        *region = (Absorption){slab, absorber, field, target,
+                               .box = box_intersect(box, absorber->psi.box)};
+        cut_into_sheets(region);
+        cells += box_cells(region->box);
     }
     return threads_for_work(4 * cells);
 }
 
-static int64_t most_sheets(const Absorption zones[SIDES]) {
-    return max_i64(zones[SIDE_LOW].count, zones[SIDE_HIGH].count);
+static int64_t most_sheets(const Absorption regions[SIDES]) {
+    return max_i64(regions[SIDE_LOW].count, regions[SIDE_HIGH].count);
 }
 
 static void absorb_axis(const Slab *slab, int axis, int field, Target target, Box box) {
-    Absorption zones[SIDES] = {0};
-    int threads = find_zones(slab, axis, field, target, box, zones);
-    threads_run(threads, SIDES * most_sheets(zones), absorb_sheets, zones);
+    Absorption regions[SIDES] = {0};
+    int threads = find_regions(slab, axis, field, target, box, regions);
+    threads_run(threads, SIDES * most_sheets(regions), absorb_sheets, regions);
 }
 
 /* Corrections are added across x, y and z, and subtracted in the reverse order. That brings the
- * two visits to the z zones together in cpu_absorb_between. */
-void cpu_absorb(const Slab *slab, Lane lane, int field, Target target, Box box) {
-    (void)lane;
+ * two visits to the z PML regions together in cpu_absorb_between. */
+void cpu_absorb(const Slab *slab, Stream stream, int field, Target target, Box box) {
+    (void)stream;
     for (int i = 0; i < AXES; i++)
         absorb_axis(slab, target.sign > 0 ? i : AXIS_Z - i, field, target, box);
 }
@@ -186,8 +187,8 @@ void cpu_absorb_between(const Slab *slab, int older, int newer, Box box) {
     absorb_axis(slab, AXIS_X, older, forward, box);
     absorb_axis(slab, AXIS_Y, older, forward, box);
     Absorption visits[2 * SIDES] = {0};
-    find_zones(slab, AXIS_Z, older, forward, box, visits);
-    int threads = find_zones(slab, AXIS_Z, newer, backward, box, visits + SIDES);
+    find_regions(slab, AXIS_Z, older, forward, box, visits);
+    int threads = find_regions(slab, AXIS_Z, newer, backward, box, visits + SIDES);
     threads_run(threads, most_sheets(visits), absorb_sheets_twice, visits);
     absorb_axis(slab, AXIS_Y, newer, backward, box);
     absorb_axis(slab, AXIS_X, newer, backward, box);

@@ -178,8 +178,8 @@ static int64_t best_cuts(int64_t planes, int64_t columns, int threads, int overh
     return best;
 }
 
-void cpu_advance(const Slab *slab, Lane lane, Pass pass, Box box) {
-    (void)lane;
+void cpu_advance(const Slab *slab, Stream stream, Pass pass, Box box) {
+    (void)stream;
     if (box_is_empty(box))
         return;
     const Tiling *tiling = slab->prepared;

@@ -1,4 +1,4 @@
-/* The CPU back end's table. Every call is done when it returns, so lanes mean nothing here. */
+/* The CPU back end's table. Every call is done when it returns, so streams mean nothing here. */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads.h"
 
@@ -21,12 +21,12 @@ static void unlock_host(void *memory) {
     (void)memory;
 }
 
-static void follow(Lane lane) {
-    (void)lane;
+static void follow(Stream stream) {
+    (void)stream;
 }
 
-static Status finish(Lane lane, double timeout_s, bool *drained, Error *error) {
-    (void)lane, (void)timeout_s, (void)error;
+static Status finish(Stream stream, double timeout_s, bool *drained, Error *error) {
+    (void)stream, (void)timeout_s, (void)error;
     *drained = true;
     return STATUS_OK;
 }
@@ -66,7 +66,7 @@ const Backend cpu_backend = {
     .inject = cpu_inject,
     .sample = cpu_sample,
     .scan = cpu_scan,
-    .stream = cpu_stream,
+    .triad = cpu_triad,
     .crash = crash,
     .mark = mark,
 };

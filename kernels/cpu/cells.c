@@ -141,7 +141,7 @@ typedef struct {
     const Array *a, *b, *speed;
 } Streaming;
 
-static void stream_rows(const void *context, int64_t first, int64_t end, int thread) {
+static void triad_rows(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
     const Streaming *work = context;
     Box box = work->b->box;
@@ -155,7 +155,7 @@ static void stream_rows(const void *context, int64_t first, int64_t end, int thr
     }
 }
 
-void cpu_stream(const Slab *slab, int a, int b) {
+void cpu_triad(const Slab *slab, int a, int b) {
     Streaming work = {&slab->fields[a], &slab->fields[b], &slab->speed};
-    for_rows(work.b->box, stream_rows, &work);
+    for_rows(work.b->box, triad_rows, &work);
 }

@@ -28,8 +28,8 @@ MUST_CHECK Status cpu_export_block(const Block *block, unsigned char handle[HAND
                                    Error *error);
 MUST_CHECK Status cpu_import_block(const unsigned char handle[HANDLE_BYTES], Block *block,
                                    Error *error);
-void cpu_copy(Lane lane, void *to, const void *from, int64_t bytes);
-void cpu_zero(Lane lane, void *memory, int64_t bytes);
+void cpu_copy(Stream stream, void *to, const void *from, int64_t bytes);
+void cpu_zero(Stream stream, void *memory, int64_t bytes);
 
 /* cells.c */
 MUST_CHECK Status cpu_write(const Array *array, Box box, const float *from, Error *error);
@@ -37,7 +37,7 @@ MUST_CHECK Status cpu_read(const Array *array, const Array *scale, Box box, floa
                            Error *error);
 MUST_CHECK Status cpu_scan(const Slab *slab, const int *fields, int field_count, Box box, Box skip,
                            Scan *scan, Error *error);
-void cpu_stream(const Slab *slab, int a, int b);
+void cpu_triad(const Slab *slab, int a, int b);
 
 /* prepare.c */
 FieldLayout cpu_layout(const Domain *domain);
@@ -45,16 +45,16 @@ MUST_CHECK Status cpu_prepare(Slab *slab, Error *error);
 void cpu_unprepare(Slab *slab);
 
 /* advance.c */
-void cpu_advance(const Slab *slab, Lane lane, Pass pass, Box box);
+void cpu_advance(const Slab *slab, Stream stream, Pass pass, Box box);
 
 /* absorb.c */
-void cpu_absorb(const Slab *slab, Lane lane, int field, Target target, Box box);
+void cpu_absorb(const Slab *slab, Stream stream, int field, Target target, Box box);
 void cpu_absorb_between(const Slab *slab, int older, int newer, Box box);
 
 /* points.c */
-void cpu_inject(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo,
+void cpu_inject(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
                 int64_t x_hi);
-void cpu_sample(const Slab *slab, Lane lane, int field, int64_t row);
+void cpu_sample(const Slab *slab, Stream stream, int field, int64_t row);
 /* Overwrites the cells of `box` that are `set` sources with their values at `step`. */
 void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box);
 

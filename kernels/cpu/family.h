@@ -34,12 +34,12 @@ static inline float *rows_at(Rows rows, int64_t row) {
     return rows.data + row * rows.stride;
 }
 
-/* A flat piece of a zone that spans it: its rows follow each other across a zone of x or y, and
- * run across one of z. */
+/* A flat piece of a PML region that spans it: its rows follow each other across a PML region of x
+ * or y, and run across one of z. */
 typedef struct {
     int radius;
     bool across_z;
-    float first[MAX_RADIUS + 1], second[MAX_RADIUS + 1]; /* the weights across the zone */
+    float first[MAX_RADIUS + 1], second[MAX_RADIUS + 1]; /* the weights across the PML region */
     const float *decay, *gain;                           /* from the sheet's first cell */
     int64_t rows, length;
     int64_t psi_first, psi_end; /* the rows of psi, which may pass the others into ghost planes */

@@ -156,12 +156,12 @@ static void fill_pieces(const void *context, int64_t first, int64_t end, int thr
         memset(work->to + at, 0, bytes);
 }
 
-void cpu_copy(Lane lane, void *to, const void *from, int64_t bytes) {
-    (void)lane;
+void cpu_copy(Stream stream, void *to, const void *from, int64_t bytes) {
+    (void)stream;
     threads_run(threads_for_work(bytes / 16), divide_up(bytes, COPY_PIECE), fill_pieces,
                 &(Filling){to, from, bytes});
 }
 
-void cpu_zero(Lane lane, void *memory, int64_t bytes) {
-    cpu_copy(lane, memory, NULL, bytes);
+void cpu_zero(Stream stream, void *memory, int64_t bytes) {
+    cpu_copy(stream, memory, NULL, bytes);
 }

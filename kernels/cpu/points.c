@@ -58,9 +58,9 @@ static void inject_cells(const void *context, int64_t first, int64_t end, int th
     }
 }
 
-void cpu_inject(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo,
+void cpu_inject(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
                 int64_t x_hi) {
-    (void)lane;
+    (void)stream;
     const Sources *sources = &slab->sources;
     int64_t first = first_cell_from(sources, x_lo), count = first_cell_from(sources, x_hi) - first;
     if (count <= 0 || target.field == NO_FIELD)
@@ -111,15 +111,15 @@ static void sample_receivers(const void *context, int64_t first, int64_t end, in
         for (int k = 0; k < taps->count[AXIS_Z]; k += 4) {
             Quad columns =
                 sum_columns(work->field, &work->slab->root_density, taps, taps->first[AXIS_Z] + k);
-            for (int lane = 0; lane < 4 && k + lane < taps->count[AXIS_Z]; lane++)
-                sum += taps->weight[AXIS_Z][k + lane] * columns[lane];
+            for (int stream = 0; stream < 4 && k + stream < taps->count[AXIS_Z]; stream++)
+                sum += taps->weight[AXIS_Z][k + stream] * columns[stream];
         }
         work->row[i] = sum;
     }
 }
 
-void cpu_sample(const Slab *slab, Lane lane, int field, int64_t row) {
-    (void)lane;
+void cpu_sample(const Slab *slab, Stream stream, int field, int64_t row) {
+    (void)stream;
     const Receivers *receivers = &slab->receivers;
     if (receivers->count == 0)
         return;

@@ -56,7 +56,7 @@ static int64_t fastest_rows(const Slab *slab, Tiling *tiling, int64_t most_rows)
             double start_s = clock_now_s();
             if (start_s > end_s)
                 return round > 0 ? best : USUAL_ROWS;
-            cpu_advance(slab, LANE_MAIN, pass, part);
+            cpu_advance(slab, STREAM_MAIN, pass, part);
             double taken_s = clock_now_s() - start_s;
             if (taken_s < least_s) {
                 least_s = taken_s;
@@ -78,7 +78,7 @@ static Status choose_tiles(const Slab *slab, Tiling *tiling, Error *error) {
     if (tries)
         set_rows(slab, tiling, fastest_rows(slab, tiling, rows));
     /* The ends of the rings' rows must be zero, whatever the trial found in the fields. */
-    cpu_zero(LANE_MAIN, tiling->rings.base, bytes);
+    cpu_zero(STREAM_MAIN, tiling->rings.base, bytes);
     return STATUS_OK;
 }
 

@@ -37,15 +37,16 @@ struct Abreast {
     }
 };
 
-/* For the next launch on `lane`. Each lane has two sets of marks, which launches use in turn. */
-inline Abreast abreast_for(Lane lane, int planes) {
-    static int turns[LANES];
-    unsigned *sets = runtime.marks + 2 * Abreast::MARKS * lane;
-    int turn = turns[lane] ^= 1;
+/* For the next launch on `stream`. Each stream has two sets of marks, which launches use in turn.
+ */
+inline Abreast abreast_for(Stream stream, int planes) {
+    static int turns[STREAMS];
+    unsigned *sets = runtime.marks + 2 * Abreast::MARKS * stream;
+    int turn = turns[stream] ^= 1;
     return {sets + turn * Abreast::MARKS, sets + (1 - turn) * Abreast::MARKS,
             min(planes, Abreast::MARKS * Abreast::PLANES_A_MARK)};
 }
-static_assert(2 * Abreast::MARKS * LANES <= MARK_WORDS);
+static_assert(2 * Abreast::MARKS * STREAMS <= MARK_WORDS);
 
 } // namespace isofd
 

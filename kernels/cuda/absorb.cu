@@ -1,8 +1,10 @@
-/* The absorbing zones of one axis in one launch. A block takes whole lines across a zone, a quad a
- * thread, so the new psi can be differentiated in shared memory and every array is read once.
+/* The absorbing PML regions of one axis in one launch. A block takes whole lines across a PML
+ * region, a quad a thread, so the new psi can be differentiated in shared memory and every array is
+ * read once.
  *
  * Corrections are added along x, y, z and subtracted along z, y, x. So between two passes, a line
- * that crosses no zone of a later axis can have both made at one visit, for half the traffic. */
+ * that crosses no PML region of a later axis can have both made at one visit, for half the traffic.
+ */
 #include "kernels/cuda/layer.cuh"
 
 namespace isofd {
@@ -11,7 +13,7 @@ namespace {
 constexpr int USUAL_THREADS = 192, MAX_THREADS = 512, MAX_PARTS = 8;
 static_assert(2 * (MAX_LAYER_WIDTH + MAX_RADIUS) <= MAX_THREADS, "a line must fit in a block");
 
-/* Some lines of one zone. */
+/* Some lines of one PML region. */
 struct Part {
     Layer layer;
     Span starts; /* the first quad of every line */
@@ -21,7 +23,7 @@ struct Absorption {
     View field, target, speed;
     float sign;
     Span held, box; /* psi is also kept on ghost planes, outside the box */
-    Span clear;     /* the cells in no zone of a later axis */
+    Span clear;     /* the cells in no PML region of a later axis */
     int surface_offset;
     Weights weights;
     unsigned part_count;
@@ -46,8 +48,8 @@ template <int R, int AXIS> struct Visit {
     Quad zeta = damps ? load(layer.zeta[at]) : Quad{};
 
     /* Every thread gives its quad, and gets its line's from the others. */
-    INLINE auto share(Quad *board, Quad quad) const {
-        Quad *own = board + threadIdx.y * blockDim.x + threadIdx.x;
+    INLINE auto share(Quad *control, Quad quad) const {
+        Quad *own = control + threadIdx.y * blockDim.x + threadIdx.x;
         *own = quad;
         __syncthreads();
         int stride = AXIS == AXIS_Z ? 1 : blockDim.x;
@@ -58,14 +60,14 @@ template <int R, int AXIS> struct Visit {
     }
 
     /* Steps psi and zeta, and returns D1(psi) + zeta. */
-    template <class FieldAt> INLINE Quad step(Quad *board, FieldAt field_at) {
+    template <class FieldAt> INLINE Quad step(Quad *control, FieldAt field_at) {
         Quad curvature = {};
         if (damps) {
             Across<R, AXIS> field(field_at, at.z + job.surface_offset);
             curvature = field.second_derivative(job.weights);
             psi = layer.damping<AXIS>(at)(psi, field.first_derivative(job.weights));
         }
-        Quad slope = Across<R, AXIS>(share(board, psi)).first_derivative(job.weights);
+        Quad slope = Across<R, AXIS>(share(control, psi)).first_derivative(job.weights);
         if (damps)
             zeta = layer.damping<AXIS>(at)(zeta, curvature + slope);
         return slope + zeta;
@@ -83,19 +85,21 @@ template <int R, int AXIS> struct Visit {
 template <int R, int AXIS>
 __global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
     absorb_once(const __grid_constant__ Absorption job) {
-    __shared__ Quad board[MAX_THREADS];
+    __shared__ Quad control[MAX_THREADS];
     Visit<R, AXIS> visit = {job};
     Cell at = visit.at;
     bool is_own = visit.exists && job.box.has(AXIS_X, at.x), corrects = is_own && job.target.origin;
     Quad target = corrects ? load(job.target[at]) : Quad{};
     Quad speed = corrects ? load(job.speed[at]) : Quad{};
-    Quad terms = visit.step(board, [&](int d) { return job.field.beside(job.held, at, AXIS, d); });
+    Quad terms =
+        visit.step(control, [&](int d) { return job.field.beside(job.held, at, AXIS, d); });
     visit.store_memory(is_own);
     if (corrects)
         store(job.target[at], fused(job.sign, speed * terms, target));
 }
 
-/* `field` is the older level and `target` the newer. A line's stencils stay within its zone. */
+/* `field` is the older level and `target` the newer. A line's stencils stay within its PML region.
+ */
 template <int R, int AXIS>
 __global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
     absorb_twice(const __grid_constant__ Absorption job) {
@@ -119,29 +123,29 @@ __global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
     }
 }
 
-/* The cells of the domain that lie in no zone of an axis after `axis`. */
-Box clear_of_later_zones(const Slab *slab, int axis) {
+/* The cells of the domain that lie in no PML region of an axis after `axis`. */
+Box clear_of_later_regions(const Slab *slab, int axis) {
     Box clear = slab->held;
     for (int i = 0; i < slab->absorber_count; i++) {
-        const Zone &zone = slab->absorbers[i].zone;
-        if (zone.axis > axis && zone.box.lo[zone.axis] == 0)
-            clear.lo[zone.axis] = zone.box.hi[zone.axis];
-        else if (zone.axis > axis)
-            clear.hi[zone.axis] = zone.box.lo[zone.axis];
+        const PmlRegion &region = slab->absorbers[i].region;
+        if (region.axis > axis && region.box.lo[region.axis] == 0)
+            clear.lo[region.axis] = region.box.hi[region.axis];
+        else if (region.axis > axis)
+            clear.hi[region.axis] = region.box.lo[region.axis];
     }
     return clear;
 }
 
 /* Visits the lines across AXIS in each of `boxes`. */
 template <int AXIS, bool TWICE>
-void launch(const Slab *slab, Lane lane, Absorption &job, const Boxes &boxes) {
+void launch(const Slab *slab, Stream stream, Absorption &job, const Boxes &boxes) {
     unsigned length = 0;
     int64_t lines = 0;
     job.part_count = 0;
     for (int i = 0; i < slab->absorber_count; i++) {
         const Absorber &absorber = slab->absorbers[i];
         int64_t first = absorber.psi.box.lo[AXIS];
-        for (int k = 0; k < boxes.count && absorber.zone.axis == AXIS; k++) {
+        for (int k = 0; k < boxes.count && absorber.region.axis == AXIS; k++) {
             Box box = box_intersect(absorber.psi.box, boxes.items[k]);
             if (box_is_empty(box))
                 continue;
@@ -153,7 +157,7 @@ void launch(const Slab *slab, Lane lane, Absorption &job, const Boxes &boxes) {
     }
     if (job.part_count == 0)
         return;
-    job.clear = span_of(clear_of_later_zones(slab, AXIS));
+    job.clear = span_of(clear_of_later_regions(slab, AXIS));
     /* Lines come in eights where they can, which makes whole cache lines along z. */
     unsigned places = AXIS == AXIS_Z ? length / 4 : length;
     unsigned side_by_side = max(USUAL_THREADS / places / 8 * 8, min(MAX_THREADS / places, 8U));
@@ -162,7 +166,7 @@ void launch(const Slab *slab, Lane lane, Absorption &job, const Boxes &boxes) {
     with_radius(slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
         auto kernel = TWICE ? absorb_twice<R, AXIS> : absorb_once<R, AXIS>;
-        kernel<<<blocks, threads, 0, runtime.streams[lane]>>>(job);
+        kernel<<<blocks, threads, 0, runtime.streams[stream]>>>(job);
     });
 }
 
@@ -180,30 +184,32 @@ Absorption absorption_for(const Slab *slab, int field, Target target, Box box) {
 
 } // namespace
 
-void absorb(const Slab *slab, Lane lane, int field, Target target, Box box) {
+void absorb(const Slab *slab, Stream stream, int field, Target target, Box box) {
     Absorption job = absorption_for(slab, field, target, box);
     Boxes all = {1, {box}};
     if (target.sign > 0)
-        launch<AXIS_X, false>(slab, lane, job, all);
+        launch<AXIS_X, false>(slab, stream, job, all);
     else
-        launch<AXIS_Z, false>(slab, lane, job, all);
-    launch<AXIS_Y, false>(slab, lane, job, all);
+        launch<AXIS_Z, false>(slab, stream, job, all);
+    launch<AXIS_Y, false>(slab, stream, job, all);
     if (target.sign > 0)
-        launch<AXIS_Z, false>(slab, lane, job, all);
+        launch<AXIS_Z, false>(slab, stream, job, all);
     else
-        launch<AXIS_X, false>(slab, lane, job, all);
+        launch<AXIS_X, false>(slab, stream, job, all);
 }
 
 void absorb_between(const Slab *slab, int older, int newer, Box box) {
     Absorption job = absorption_for(slab, older, {newer, 1}, box);
     Boxes all = {1, {box}};
-    launch<AXIS_X, true>(slab, LANE_MAIN, job, all);
-    launch<AXIS_Y, true>(slab, LANE_MAIN, job, all);
-    launch<AXIS_Z, true>(slab, LANE_MAIN, job, all);
+    launch<AXIS_X, true>(slab, STREAM_MAIN, job, all);
+    launch<AXIS_Y, true>(slab, STREAM_MAIN, job, all);
+    launch<AXIS_Z, true>(slab, STREAM_MAIN, job, all);
     /* The lines that had to wait for a later axis. */
     job = absorption_for(slab, newer, {older, -1}, box);
-    launch<AXIS_Y, false>(slab, LANE_MAIN, job, box_rim(box, clear_of_later_zones(slab, AXIS_Y)));
-    launch<AXIS_X, false>(slab, LANE_MAIN, job, box_rim(box, clear_of_later_zones(slab, AXIS_X)));
+    launch<AXIS_Y, false>(slab, STREAM_MAIN, job,
+                          box_rim(box, clear_of_later_regions(slab, AXIS_Y)));
+    launch<AXIS_X, false>(slab, STREAM_MAIN, job,
+                          box_rim(box, clear_of_later_regions(slab, AXIS_X)));
 }
 
 } // namespace isofd

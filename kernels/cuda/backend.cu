@@ -42,33 +42,33 @@ Status prepare(Slab *slab, Error *error) {
 void unprepare(Slab *) {
 }
 
-void advance(const Slab *slab, Lane lane, Pass pass, Box box) {
+void advance(const Slab *slab, Stream stream, Pass pass, Box box) {
     if (box_is_empty(box))
         return;
     if (slab->partition.domain.dimensions == 2)
-        return advance_flat(slab, lane, pass, box);
+        return advance_flat(slab, stream, pass, box);
 #if ISOFD_HOPPER
     if (uses_hopper(slab))
-        return (pass.steps == 2 ? advance_hopper_twice : advance_hopper)(slab, lane, pass, box);
+        return (pass.steps == 2 ? advance_hopper_twice : advance_hopper)(slab, stream, pass, box);
 #endif
-    advance_portable(slab, lane, pass, box);
+    advance_portable(slab, stream, pass, box);
 }
 
-__global__ void stream_quads(const float *a, const float *speed, float *b, int64_t floats) {
+__global__ void triad_quads(const float *a, const float *speed, float *b, int64_t floats) {
     int64_t i = 4 * thread_index();
     if (i < floats)
         store(b + i, fused(load(a + i), load(speed + i), -load(b + i)));
 }
 
-void stream(const Slab *slab, int a, int b) {
+void triad(const Slab *slab, int a, int b) {
     constexpr int THREADS = 256;
     int64_t floats = box_length(slab->held, AXIS_X) * slab->speed.plane;
-    stream_quads<<<blocks_for(floats / 4, THREADS), THREADS, 0, runtime.streams[LANE_MAIN]>>>(
+    triad_quads<<<blocks_for(floats / 4, THREADS), THREADS, 0, runtime.streams[STREAM_MAIN]>>>(
         slab->fields[a].data, slab->speed.data, slab->fields[b].data, floats);
 }
 
 void crash() {
-    stream_quads<<<1, 1, 0, runtime.streams[LANE_MAIN]>>>(nullptr, nullptr, nullptr, 4);
+    triad_quads<<<1, 1, 0, runtime.streams[STREAM_MAIN]>>>(nullptr, nullptr, nullptr, 4);
 }
 
 } // namespace
@@ -99,7 +99,7 @@ const Backend cuda_backend = {
     .sample = isofd::sample,
     .scan = isofd::scan,
     .run_resident = isofd::run_resident,
-    .stream = isofd::stream,
+    .triad = isofd::triad,
     .crash = isofd::crash,
     .mark = isofd::mark,
 };

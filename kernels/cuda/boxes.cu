@@ -89,8 +89,8 @@ __global__ void search_pieces(const __grid_constant__ Search search, Findings *t
 Status write_box(const Array *array, Box box, const float *from, Error *error) {
     for (int64_t first = 0; first < box_cells(box); first += SCRATCH_FLOATS) {
         int64_t count = min_i64(SCRATCH_FLOATS, box_cells(box) - first);
-        copy(LANE_MAIN, runtime.scratch, from + first, count * sizeof(float));
-        unpack<<<blocks_for(count, THREADS), THREADS, 0, runtime.streams[LANE_MAIN]>>>(
+        copy(STREAM_MAIN, runtime.scratch, from + first, count * sizeof(float));
+        unpack<<<blocks_for(count, THREADS), THREADS, 0, runtime.streams[STREAM_MAIN]>>>(
             view_of(*array), span_of(box), first, count, runtime.scratch);
     }
     return settle("writing to the device", error);
@@ -99,10 +99,10 @@ Status write_box(const Array *array, Box box, const float *from, Error *error) {
 Status read_box(const Array *array, const Array *scale, Box box, float *to, Error *error) {
     for (int64_t first = 0; first < box_cells(box); first += SCRATCH_FLOATS) {
         int64_t count = min_i64(SCRATCH_FLOATS, box_cells(box) - first);
-        pack<<<blocks_for(count, THREADS), THREADS, 0, runtime.streams[LANE_MAIN]>>>(
+        pack<<<blocks_for(count, THREADS), THREADS, 0, runtime.streams[STREAM_MAIN]>>>(
             view_of(*array), scale ? view_of(*scale) : View{}, span_of(box), first, count,
             runtime.scratch);
-        copy(LANE_MAIN, to + first, runtime.scratch, count * sizeof(float));
+        copy(STREAM_MAIN, to + first, runtime.scratch, count * sizeof(float));
     }
     return settle("reading from the device", error);
 }
@@ -122,13 +122,13 @@ Status scan(const Slab *slab, const int *fields, int field_count, Box box, Box s
 
     auto *total = reinterpret_cast<Findings *>(runtime.scratch);
     auto *found = static_cast<Findings *>(runtime.host_scratch);
-    zero(LANE_MAIN, total, sizeof *total);
+    zero(STREAM_MAIN, total, sizeof *total);
     if (pieces > 0 && field_count > 0) {
         unsigned most = 16 * runtime.properties.multiProcessorCount / (pieces * field_count) + 1;
         dim3 blocks(min(blocks_for(quads, 2 * THREADS), most), pieces, field_count);
-        search_pieces<<<blocks, THREADS, 0, runtime.streams[LANE_MAIN]>>>(search, total);
+        search_pieces<<<blocks, THREADS, 0, runtime.streams[STREAM_MAIN]>>>(search, total);
     }
-    copy(LANE_MAIN, found, total, sizeof *total);
+    copy(STREAM_MAIN, found, total, sizeof *total);
     TRY(settle("running kernels", error));
 
     *scan = Scan{{}, (int64_t)~found->flipped_bad_cell};

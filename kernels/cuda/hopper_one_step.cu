@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS)
     }
 }
 
-template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) {
+template <class T> void launch(const Slab *slab, Stream stream, Pass pass, Box box) {
     static const int resident = count_resident(hopper_step<T>, T::THREADS, T::SHARED_BYTES);
     Maps maps = {tensor_map(slab->fields[pass.current], T::RIM_Y, T::PITCH),
                  tensor_map(slab->fields[pass.previous], T::TILE_Y, T::TILE_Z),
@@ -89,13 +89,13 @@ template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) 
                  T::HAS_DENSITY ? tensor_map(slab->centre, T::TILE_Y, T::TILE_Z) : CUtensorMap{}};
     Tiling tiling = cheapest_tiling(box, {T::TILE_Y, T::TILE_Z, T::R, 16 * max(T::R, 4), resident});
     hopper_step<T>
-        <<<(unsigned)tiling.blocks(), T::THREADS, T::SHARED_BYTES, runtime.streams[lane]>>>(
+        <<<(unsigned)tiling.blocks(), T::THREADS, T::SHARED_BYTES, runtime.streams[stream]>>>(
             maps, step_for(slab, pass, box), tiling);
 }
 
 } // namespace
 
-void advance_hopper(const Slab *slab, Lane lane, Pass pass, Box box) {
+void advance_hopper(const Slab *slab, Stream stream, Pass pass, Box box) {
     /* Wide tiles are faster, unless they hang far over the box's end. */
     int64_t length = box_length(box, AXIS_Z);
     bool is_wide = 5 * round_up(length, 128) <= 6 * round_up(length, 64);
@@ -104,7 +104,7 @@ void advance_hopper(const Slab *slab, Lane lane, Pass pass, Box box) {
         auto chosen = slab->centre.data
                           ? (is_wide ? launch<Shape<R, true, WIDE>> : launch<Shape<R, true, 64>>)
                           : (is_wide ? launch<Shape<R, false, WIDE>> : launch<Shape<R, false, 64>>);
-        chosen(slab, lane, pass, box);
+        chosen(slab, stream, pass, box);
     });
 }
 

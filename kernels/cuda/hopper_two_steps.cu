@@ -215,7 +215,7 @@ template <class T> TileShape shape_of() {
     return {T::TILE_Y, T::TILE_Z, 3 * T::R, 256, resident};
 }
 
-template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) {
+template <class T> void launch(const Slab *slab, Stream stream, Pass pass, Box box) {
     Maps maps = {tensor_map(slab->fields[pass.current], T::FIELD_Y, T::FIELD_Z),
                  tensor_map(slab->fields[pass.previous], T::WIDE_Y, T::WIDE_Z),
                  tensor_map(slab->speed, T::WIDE_Y, T::WIDE_Z)};
@@ -234,29 +234,30 @@ template <class T> void launch(const Slab *slab, Lane lane, Pass pass, Box box) 
     int shortest = step.box.length(AXIS_X) - (tiling.chunks - 1) * tiling.chunk_planes;
     for (int64_t first = 0; first < tiling.blocks(); first += shape.resident)
         hopper_two_steps<T><<<(unsigned)min_i64(shape.resident, tiling.blocks() - first),
-                              T::THREADS, sizeof(typename T::Shared), runtime.streams[lane]>>>(
-            maps, step, tiling, (int)first, abreast_for(lane, shortest + 4 * T::R));
+                              T::THREADS, sizeof(typename T::Shared), runtime.streams[stream]>>>(
+            maps, step, tiling, (int)first, abreast_for(stream, shortest + 4 * T::R));
 }
 
 /* The shapes have about the same area, which is all that the registers hold. The one that wastes
  * least of it on this box wins, and the first wins a tie. */
-template <class... Shapes> void launch_cheapest(const Slab *slab, Lane lane, Pass pass, Box box) {
+template <class... Shapes>
+void launch_cheapest(const Slab *slab, Stream stream, Pass pass, Box box) {
     int64_t costs[] = {
         tiling_cost(cheapest_tiling(box, shape_of<Shapes>()), shape_of<Shapes>())...};
-    void (*launches[])(const Slab *, Lane, Pass, Box) = {launch<Shapes>...};
-    launches[std::min_element(costs, std::end(costs)) - costs](slab, lane, pass, box);
+    void (*launches[])(const Slab *, Stream, Pass, Box) = {launch<Shapes>...};
+    launches[std::min_element(costs, std::end(costs)) - costs](slab, stream, pass, box);
 }
 
 } // namespace
 
-void advance_hopper_twice(const Slab *slab, Lane lane, Pass pass, Box box) {
+void advance_hopper_twice(const Slab *slab, Stream stream, Pass pass, Box box) {
     with_radius(slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
         if constexpr (R == 4)
-            launch_cheapest<Shape<R, 24, 64>, Shape<R, 26, 56>, Shape<R, 32, 48>>(slab, lane, pass,
-                                                                                  box);
+            launch_cheapest<Shape<R, 24, 64>, Shape<R, 26, 56>, Shape<R, 32, 48>>(slab, stream,
+                                                                                  pass, box);
         else if constexpr (R < 4)
-            launch_cheapest<Shape<R, 24, 64>, Shape<R, 26, 56>>(slab, lane, pass, box);
+            launch_cheapest<Shape<R, 24, 64>, Shape<R, 26, 56>>(slab, stream, pass, box);
         else
             note(cudaErrorNotSupported);
     });

@@ -1,4 +1,4 @@
-/* The arithmetic of an absorbing zone, as Backend.absorb defines it. */
+/* The arithmetic of an absorbing PML region, as Backend.absorb defines it. */
 #ifndef ISOFD_KERNELS_CUDA_LAYER_CUH
 #define ISOFD_KERNELS_CUDA_LAYER_CUH
 
@@ -6,8 +6,8 @@
 
 namespace isofd {
 
-/* A quad's neighbours across a zone: (d) is the quad d cells further along AXIS. `quad_at(d)` is
- * asked for whole quads only. */
+/* A quad's neighbours across a PML region: (d) is the quad d cells further along AXIS. `quad_at(d)`
+ * is asked for whole quads only. */
 template <int R, int AXIS> struct Across {
     Quad quads[2 * R + 1];
 
@@ -47,7 +47,7 @@ struct Damping {
 struct Layer {
     Span span; /* of the memory fields */
     View psi, zeta;
-    const float *decay, *gain; /* by the cell's index along the zone's axis */
+    const float *decay, *gain; /* by the cell's index along the PML region's axis */
     int window_lo, window_hi;  /* along that axis */
 
     /* Whether any cell of a quad is in the layer itself. Elsewhere the memory fields stay zero,
@@ -65,9 +65,9 @@ struct Layer {
 };
 
 inline Layer layer_of(const Slab *slab, const Absorber &absorber) {
-    int axis = absorber.zone.axis;
+    int axis = absorber.region.axis;
     Box window = domain_window(&slab->partition.domain);
-    int64_t first = absorber.zone.box.lo[axis];
+    int64_t first = absorber.region.box.lo[axis];
     return {span_of(absorber.psi.box), view_of(absorber.psi), view_of(absorber.zeta),
             absorber.decay - first,    absorber.gain - first, (int)window.lo[axis],
             (int)window.hi[axis]};

@@ -27,7 +27,7 @@ Status allocate(int64_t bytes, bool shareable, Block *block, Error *error) {
         return error_hint(error, "stop other programs on this GPU, or use more GPUs");
     }
     block->bytes = bytes;
-    zero(LANE_MAIN, block->base, bytes);
+    zero(STREAM_MAIN, block->base, bytes);
     return settle("clearing memory", error);
 }
 
@@ -88,12 +88,12 @@ void unlock_host(void *memory) {
     note(cudaHostUnregister(memory));
 }
 
-void copy(Lane lane, void *to, const void *from, int64_t bytes) {
-    note(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, runtime.streams[lane]));
+void copy(Stream stream, void *to, const void *from, int64_t bytes) {
+    note(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, runtime.streams[stream]));
 }
 
-void zero(Lane lane, void *memory, int64_t bytes) {
-    note(cudaMemsetAsync(memory, 0, (size_t)bytes, runtime.streams[lane]));
+void zero(Stream stream, void *memory, int64_t bytes) {
+    note(cudaMemsetAsync(memory, 0, (size_t)bytes, runtime.streams[stream]));
 }
 
 } // namespace isofd

@@ -80,12 +80,12 @@ __global__ void __launch_bounds__(THREADS, R <= 4 ? 2 : 1)
 
 } // namespace
 
-void advance_portable(const Slab *slab, Lane lane, Pass pass, Box box) {
+void advance_portable(const Slab *slab, Stream stream, Pass pass, Box box) {
     with_radius(slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
         static const int resident = count_resident(portable_step<R>, THREADS, 0);
         Tiling tiling = cheapest_tiling(box, {TILE_Y, TILE_Z, R, 16 * max(R, 4), resident});
-        portable_step<R><<<(unsigned)tiling.blocks(), THREADS, 0, runtime.streams[lane]>>>(
+        portable_step<R><<<(unsigned)tiling.blocks(), THREADS, 0, runtime.streams[stream]>>>(
             step_for(slab, pass, box), tiling);
     });
 }

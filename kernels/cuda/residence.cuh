@@ -15,8 +15,8 @@ struct QuadSources {
     int first, cells;
 };
 
-/* One quad's absorbing corrections, with their sign. Outside an axis's zones that is -0, the one
- * value that can be added without changing a bit. */
+/* One quad's absorbing corrections, with their sign. Outside an axis's PML regions that is -0, the
+ * one value that can be added without changing a bit. */
 struct Corrections {
     Quad along[AXES] = {splat(-0.0F), splat(-0.0F), splat(-0.0F)};
 };
@@ -36,7 +36,7 @@ struct Residence {
     int64_t first_step, first_row;
     int steps;
 
-    /* NULL outside the zones of that axis. */
+    /* NULL outside the PML regions of that axis. */
     template <int AXIS> INLINE const Layer *layer_at(Cell at) const {
         const Layer *layer = &layers[AXIS][layers[AXIS][1].span.has(AXIS, at.along(AXIS))];
         return layer->span.has(AXIS, at.along(AXIS)) ? layer : nullptr;

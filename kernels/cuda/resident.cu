@@ -105,14 +105,14 @@ template <int R, bool FLAT> void launch(Residence &job) {
     void *arguments[] = {&job};
     note(cudaLaunchCooperativeKernel((void *)resident_steps<R, FLAT>,
                                      min(blocks_for(wanted, threads), (unsigned)resident), threads,
-                                     arguments, 0, runtime.streams[LANE_MAIN]));
+                                     arguments, 0, runtime.streams[STREAM_MAIN]));
 }
 
 void run_steps(const Slab *slab, Residence &job) {
     const Sources &sources = job.sources;
     if (sources.cell_count > 0)
         tabulate_sources<<<dim3(blocks_for(sources.cell_count, THREADS), job.steps), THREADS, 0,
-                           runtime.streams[LANE_MAIN]>>>(
+                           runtime.streams[STREAM_MAIN]>>>(
             sources, job.first_step + (sources.mode == SOURCE_SET), runtime.scratch);
     bool is_flat = slab->partition.domain.dimensions == 2;
     if (is_flat && run_in_strips(job))
@@ -132,7 +132,7 @@ void run_resident(const Slab *slab, Pass pass, int64_t row) {
     job.step = step_for(slab, pass, slab->own);
     int counts[AXES] = {};
     for (int i = 0; i < slab->absorber_count; i++) {
-        int axis = slab->absorbers[i].zone.axis;
+        int axis = slab->absorbers[i].region.axis;
         job.layers[axis][counts[axis]++] = layer_of(slab, slab->absorbers[i]);
     }
     job.has_layers = slab->absorber_count > 0;

@@ -1,4 +1,4 @@
-/* Finding and opening devices, ordering the lanes, and turning CUDA's errors into ours. */
+/* Finding and opening devices, ordering the streams, and turning CUDA's errors into ours. */
 #include "kernels/cuda/runtime.cuh"
 
 #include "proto/clock.h"
@@ -29,7 +29,7 @@ Status report(cudaError_t result, const char *action, Error *error) {
 }
 
 Status settle(const char *action, Error *error) {
-    return report(cudaStreamSynchronize(runtime.streams[LANE_MAIN]), action, error);
+    return report(cudaStreamSynchronize(runtime.streams[STREAM_MAIN]), action, error);
 }
 
 static __global__ void do_nothing() {
@@ -79,26 +79,26 @@ Status open_device(int index, int, Device *device, Error *error) {
     runtime.index = index;
     int least = 0, greatest = 0;
     note(cudaDeviceGetStreamPriorityRange(&least, &greatest));
-    note(cudaStreamCreateWithPriority(&runtime.streams[LANE_MAIN], cudaStreamNonBlocking, least));
-    note(
-        cudaStreamCreateWithPriority(&runtime.streams[LANE_EDGE], cudaStreamNonBlocking, greatest));
+    note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_MAIN], cudaStreamNonBlocking, least));
+    note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_EDGE], cudaStreamNonBlocking,
+                                      greatest));
     note(cudaEventCreateWithFlags(&runtime.handover, cudaEventDisableTiming));
     note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
     note(cudaMalloc(&runtime.marks, MARK_WORDS * sizeof(unsigned)));
-    zero(LANE_MAIN, runtime.marks, MARK_WORDS * sizeof(unsigned));
+    zero(STREAM_MAIN, runtime.marks, MARK_WORDS * sizeof(unsigned));
     return report(cudaMallocHost(&runtime.host_scratch, 4096), "setting up the device", error);
 }
 
-void follow(Lane lane) {
+void follow(Stream stream) {
     note(cudaEventRecord(runtime.handover,
-                         runtime.streams[lane == LANE_MAIN ? LANE_EDGE : LANE_MAIN]));
-    note(cudaStreamWaitEvent(runtime.streams[lane], runtime.handover));
+                         runtime.streams[stream == STREAM_MAIN ? STREAM_EDGE : STREAM_MAIN]));
+    note(cudaStreamWaitEvent(runtime.streams[stream], runtime.handover));
 }
 
-Status finish(Lane lane, double timeout_s, bool *drained, Error *error) {
+Status finish(Stream stream, double timeout_s, bool *drained, Error *error) {
     double until_s = clock_now_s() + timeout_s;
     cudaError_t result;
-    while ((result = cudaStreamQuery(runtime.streams[lane])) == cudaErrorNotReady &&
+    while ((result = cudaStreamQuery(runtime.streams[stream])) == cudaErrorNotReady &&
            clock_now_s() < until_s)
         sched_yield();
     *drained = result == cudaSuccess;

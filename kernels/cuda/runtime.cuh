@@ -14,7 +14,7 @@ namespace isofd {
 struct Runtime {
     int index;
     cudaDeviceProp properties;
-    cudaStream_t streams[LANES];
+    cudaStream_t streams[STREAMS];
     cudaEvent_t handover;
     float *scratch;      /* SCRATCH_FLOATS on the device */
     unsigned *marks;     /* MARK_WORDS on the device, zero at first */
@@ -29,7 +29,7 @@ extern Runtime runtime;
 void note(cudaError_t result);
 /* Fails if `result`, or any call or launch since the last report, did. */
 MUST_CHECK Status report(cudaError_t result, const char *action, Error *error);
-/* Waits for LANE_MAIN, then reports. */
+/* Waits for STREAM_MAIN, then reports. */
 MUST_CHECK Status settle(const char *action, Error *error);
 
 /* Calls `body` with the radius as a compile-time constant. */
@@ -53,8 +53,8 @@ template <class Body> void with_radius(int radius, Body body) {
 /* runtime.cu */
 bool can_reach_each_other(int one, int other);
 Status open_device(int index, int threads, Device *device, Error *error);
-void follow(Lane lane);
-Status finish(Lane lane, double timeout_s, bool *drained, Error *error);
+void follow(Stream stream);
+Status finish(Stream stream, double timeout_s, bool *drained, Error *error);
 void mark(const char *name);
 
 /* memory.cu */
@@ -65,8 +65,8 @@ Status import_block(const unsigned char handle[HANDLE_BYTES], Block *block, Erro
 void close_import(Block *block);
 Status lock_host(void *memory, int64_t bytes, Error *error);
 void unlock_host(void *memory);
-void copy(Lane lane, void *to, const void *from, int64_t bytes);
-void zero(Lane lane, void *memory, int64_t bytes);
+void copy(Stream stream, void *to, const void *from, int64_t bytes);
+void zero(Stream stream, void *memory, int64_t bytes);
 
 /* boxes.cu */
 Status write_box(const Array *array, Box box, const float *from, Error *error);
@@ -75,16 +75,17 @@ Status scan(const Slab *slab, const int *fields, int field_count, Box box, Box s
             Error *error);
 
 /* The kernels of `advance`: portable.cu, flat.cu, hopper_one_step.cu and hopper_two_steps.cu */
-void advance_portable(const Slab *slab, Lane lane, Pass pass, Box box);
-void advance_flat(const Slab *slab, Lane lane, Pass pass, Box box);
-void advance_hopper(const Slab *slab, Lane lane, Pass pass, Box box);
-void advance_hopper_twice(const Slab *slab, Lane lane, Pass pass, Box box);
+void advance_portable(const Slab *slab, Stream stream, Pass pass, Box box);
+void advance_flat(const Slab *slab, Stream stream, Pass pass, Box box);
+void advance_hopper(const Slab *slab, Stream stream, Pass pass, Box box);
+void advance_hopper_twice(const Slab *slab, Stream stream, Pass pass, Box box);
 
 /* absorb.cu, points.cu and resident.cu */
-void absorb(const Slab *slab, Lane lane, int field, Target target, Box box);
+void absorb(const Slab *slab, Stream stream, int field, Target target, Box box);
 void absorb_between(const Slab *slab, int older, int newer, Box box);
-void inject(const Slab *slab, Lane lane, int64_t step, Target target, int64_t x_lo, int64_t x_hi);
-void sample(const Slab *slab, Lane lane, int field, int64_t row);
+void inject(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
+            int64_t x_hi);
+void sample(const Slab *slab, Stream stream, int field, int64_t row);
 void run_resident(const Slab *slab, Pass pass, int64_t row);
 
 } // namespace isofd

@@ -94,8 +94,8 @@ template <int R> INLINE void step_strip(const Residence &job, const Strips &stri
 
     Memory<R, AXIS_X> across_x(job, at, exists, psi_x, pitch);
     Memory<R, AXIS_Z> across_z(job, at, exists, psi_x + (strips.planes + R) * pitch, pitch);
-    bool is_in_x_zone = __syncthreads_or(across_x.layer != nullptr);
-    int psi_ghosts = is_in_x_zone ? R : 0;
+    bool is_in_x_region = __syncthreads_or(across_x.layer != nullptr);
+    int psi_ghosts = is_in_x_region ? R : 0;
     for_ghosts(step, strips, at, plane, psi_ghosts, [&](int by) {
         Memory<R, AXIS_X>(job, at.moved(AXIS_X, by), true, psi_x + by * pitch, pitch);
     });
@@ -185,7 +185,7 @@ bool run_in_strips(Residence &job) {
         note(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   shared_bytes));
         note(cudaLaunchCooperativeKernel((void *)kernel, strips.count + samplers, (unsigned)threads,
-                                         arguments, shared_bytes, runtime.streams[LANE_MAIN]));
+                                         arguments, shared_bytes, runtime.streams[STREAM_MAIN]));
     });
     return true;
 }

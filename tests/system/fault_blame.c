@@ -194,7 +194,8 @@ Test(fault, a_worker_that_alone_is_told_to_end_is_a_fault) {
 Test(fault, a_survivor_that_ignores_the_abort_is_killed_and_listed_apart) {
     drill_prepare(1);
     Program *run = drill_start_list("out", "rank=0,phase=startup,action=hang", NULL);
-    /* Once ZeroMQ's threads have started, it does not look at the board again before it hangs. */
+    /* Once ZeroMQ's threads have started, it does not look at the control block again before it
+     * hangs. */
     const char *threads = scratch_format("/proc/%d/task/*", (int)drill_await_worker(run, 0));
     WAIT_UNTIL(drill_count_files(threads) > 1);
     kill(drill_await_worker(run, 2), SIGKILL);

@@ -18,13 +18,13 @@ static double ricker(const Domain *domain, int64_t step) {
 
 /* The profile is a choice and not physics, so it is the product's own. */
 static void set_profiles(Reference *reference) {
-    Zone zones[MAX_ZONES];
-    int count = domain_zones(&reference->domain, zones);
+    PmlRegion regions[MAX_PML_REGIONS];
+    int count = domain_pml_regions(&reference->domain, regions);
     for (int i = 0; i < count; i++) {
-        int axis = zones[i].axis;
-        int64_t first = zones[i].box.lo[axis], length = box_length(zones[i].box, axis);
+        int axis = regions[i].axis;
+        int64_t first = regions[i].box.lo[axis], length = box_length(regions[i].box, axis);
         float *decay = scratch_alloc(2 * length, sizeof *decay), *gain = decay + length;
-        profile_fill(&reference->domain, zones[i], decay, gain);
+        profile_fill(&reference->domain, regions[i], decay, gain);
         for (int64_t k = 0; k < length && first + k < reference->shape[axis]; k++) {
             reference->decay[axis][first + k] = decay[k];
             reference->gain[axis][first + k] = gain[k];

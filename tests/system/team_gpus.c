@@ -1,7 +1,7 @@
 /* Leaving out a GPU that keeps failing, on a machine that pretends to have three.
  *
  * This test program stands in for isofd-worker. It answers the probe with made-up GPUs, and
- * otherwise switches the board to the CPU back end and becomes the real worker. */
+ * otherwise switches the control block to the CPU back end and becomes the real worker. */
 #include "proto/control.h"
 #include "tests/system/fault_drill.h"
 
@@ -38,10 +38,10 @@ __attribute__((constructor)) static void stand_in(int count, char **words) {
         return;
     if (count < 5)
         _exit(!answer_probe());
-    Board *board;
+    ControlBlock *control;
     Error error;
-    if (board_attach((int)strtol(words[4], NULL, 10), &board, &error) == STATUS_OK) {
-        board->launch.backend = BACKEND_CPU;
+    if (control_attach((int)strtol(words[4], NULL, 10), &control, &error) == STATUS_OK) {
+        control->launch.backend = BACKEND_CPU;
         execv(real_worker, words);
     }
     _exit(1);

@@ -105,7 +105,7 @@ static Status fill(const Slab *slab, const Array *array, float least, float most
     Status status = slab->backend->write(array, box, values, error);
     free(values);
     for (int64_t x = RANDOM_PLANES; x < slab->held.hi[AXIS_X]; x += RANDOM_PLANES)
-        slab->backend->copy(LANE_MAIN, array_cell(array, x, 0, 0), array->data,
+        slab->backend->copy(STREAM_MAIN, array_cell(array, x, 0, 0), array->data,
                             min_i64(RANDOM_PLANES, slab->held.hi[AXIS_X] - x) * array->plane *
                                 (int64_t)sizeof(float));
     return status;
@@ -152,8 +152,8 @@ static Status load(Slab *slab, const Case *job, Error *error) {
 /* Each of these takes some steps, leaves the newest levels in fields 0 and 1, and says how many. */
 typedef int Round(const Slab *slab);
 
-static int stream_round(const Slab *slab) {
-    slab->backend->stream(slab, 1, 0);
+static int triad_round(const Slab *slab) {
+    slab->backend->triad(slab, 1, 0);
     return 1;
 }
 
@@ -166,18 +166,18 @@ static int step_round(const Slab *slab) {
     bool is_double = slab->partition.steps_per_pass == 2;
     for (int from = 0; from < slab->field_count; from += 2) {
         int middle = is_double ? from ^ 2 : from, last = middle + 1;
-        backend->advance(slab, LANE_MAIN,
+        backend->advance(slab, STREAM_MAIN,
                          (Pass){0, is_double ? 2 : 1, from, from + 1, middle, last}, slab->own);
         if (!is_double)
-            backend->advance(slab, LANE_MAIN, (Pass){1, 1, last, middle, 0, 0}, slab->own);
-        backend->sample(slab, LANE_MAIN, middle, 0);
+            backend->advance(slab, STREAM_MAIN, (Pass){1, 1, last, middle, 0, 0}, slab->own);
+        backend->sample(slab, STREAM_MAIN, middle, 0);
         if (backend->absorb_between) {
             backend->absorb_between(slab, middle, last, slab->own);
         } else {
-            backend->absorb(slab, LANE_MAIN, middle, (Target){last, 1}, slab->own);
-            backend->absorb(slab, LANE_MAIN, last, (Target){middle, -1}, slab->own);
+            backend->absorb(slab, STREAM_MAIN, middle, (Target){last, 1}, slab->own);
+            backend->absorb(slab, STREAM_MAIN, last, (Target){middle, -1}, slab->own);
         }
-        backend->sample(slab, LANE_MAIN, last, 1);
+        backend->sample(slab, STREAM_MAIN, last, 1);
     }
     return slab->field_count;
 }
@@ -196,7 +196,7 @@ static Status time_rounds(const Slab *slab, Round *round, double *step_s, Error 
         double began_s = clock_now_s();
         for (int64_t k = 0; k < rounds; k++)
             steps += round(slab);
-        TRY(slab->backend->finish(LANE_MAIN, 60, &drained, error));
+        TRY(slab->backend->finish(STREAM_MAIN, 60, &drained, error));
         if (!drained)
             return error_set(error, STATUS_WORKER, "the device did not finish within a minute");
         double took_s = clock_now_s() - began_s;
@@ -210,7 +210,7 @@ static Status time_rounds(const Slab *slab, Round *round, double *step_s, Error 
 }
 
 static Status measure(Slab *slab, const Case *job, const char *text, Error *error) {
-    double step_s = 0, stream_s = 0, cells = (double)box_cells(slab->own);
+    double step_s = 0, triad_s = 0, cells = (double)box_cells(slab->own);
     Scan scan;
     TRY(load(slab, job, error));
     TRY(time_rounds(slab, step_round, &step_s, error));
@@ -218,9 +218,9 @@ static Status measure(Slab *slab, const Case *job, const char *text, Error *erro
     if (scan.bad_cell >= 0 || box_is_empty(scan.nonzero))
         return error_set(error, STATUS_NUMERICAL, "%s left a field that is zero or not finite",
                          text);
-    TRY(time_rounds(slab, stream_round, &stream_s, error));
+    TRY(time_rounds(slab, triad_round, &triad_s, error));
     printf("%-36s %8.2f %8.2f %6.2f %10.1f  %s\n", text, cells / step_s * 1e-9,
-           cells / stream_s * 1e-9, stream_s / step_s, step_s * 1e6, slab->kernel_name);
+           cells / triad_s * 1e-9, triad_s / step_s, step_s * 1e6, slab->kernel_name);
     return STATUS_OK;
 }
 

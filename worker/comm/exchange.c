@@ -11,13 +11,13 @@ typedef struct {
     int field;
     Box planes;
     int64_t bytes, stage_offset;
-} Parcel;
+} HaloPiece;
 
 typedef Box PlanesAt(const Slab *slab, int side, int64_t depth);
 
 /* The middle level is read by the next pass one radius deep, and by receivers. */
-static int list_parcels(const Halo *halo, const Exchange *exchange, int side, PlanesAt *planes_at,
-                        Parcel parcels[2]) {
+static int list_pieces(const Halo *halo, const Exchange *exchange, int side, PlanesAt *planes_at,
+                       HaloPiece pieces[2]) {
     const Slab *slab = halo->slab;
     int64_t depth = halo->links[side].depth, plane = slab->fields[0].plane;
     int fields[2] = {exchange->newest, exchange->middle}, count = 0;
@@ -25,14 +25,14 @@ static int list_parcels(const Halo *halo, const Exchange *exchange, int side, Pl
     for (int i = 0; i < 2 && depth > 0 && fields[i] != NO_FIELD; i++) {
         Box planes = planes_at(slab, side, depths[i]);
         if (!box_is_empty(box_intersect(planes, exchange->active)))
-            parcels[count++] = (Parcel){
+            pieces[count++] = (HaloPiece){
                 fields[i], planes, depths[i] * plane * (int64_t)sizeof(float), i * depth * plane};
     }
     return count;
 }
 
-static float *staged_at(const Halo *halo, const Link *link, int towards, const Parcel *parcel) {
-    return link->staging + (towards * 2 + halo->parity) * link->stage_floats + parcel->stage_offset;
+static float *staged_at(const Halo *halo, const Link *link, int towards, const HaloPiece *piece) {
+    return link->staging + (towards * 2 + halo->parity) * link->stage_floats + piece->stage_offset;
 }
 
 void halo_send(Halo *halo, const Exchange *exchange) {
@@ -40,26 +40,25 @@ void halo_send(Halo *halo, const Exchange *exchange) {
     halo->parity = member_parity(halo->member);
     for (int side = 0; side < SIDES; side++) {
         const Link *link = &halo->links[side];
-        Parcel parcels[2];
-        int count = list_parcels(halo, exchange, side, edge_planes, parcels);
-        for (const Parcel *parcel = parcels; parcel < parcels + count; parcel++) {
-            float *to = link->is_direct
-                            ? first_plane_of(&link->fields[parcel->field], parcel->planes)
-                            : staged_at(halo, link, side, parcel);
-            const float *from = first_plane_of(&slab->fields[parcel->field], parcel->planes);
-            slab->backend->copy(LANE_EDGE, to, from, parcel->bytes);
+        HaloPiece pieces[2];
+        int count = list_pieces(halo, exchange, side, edge_planes, pieces);
+        for (const HaloPiece *piece = pieces; piece < pieces + count; piece++) {
+            float *to = link->is_direct ? first_plane_of(&link->fields[piece->field], piece->planes)
+                                        : staged_at(halo, link, side, piece);
+            const float *from = first_plane_of(&slab->fields[piece->field], piece->planes);
+            slab->backend->copy(STREAM_EDGE, to, from, piece->bytes);
         }
     }
 }
 
-static Status sum_parcels(const Halo *halo, const Parcel *parcels, int count, uint64_t *sum,
-                          Error *error) {
+static Status sum_pieces(const Halo *halo, const HaloPiece *pieces, int count, uint64_t *sum,
+                         Error *error) {
     const Slab *slab = halo->slab;
     *sum = 0;
-    for (const Parcel *parcel = parcels; parcel < parcels + count; parcel++)
-        for (int64_t x = parcel->planes.lo[AXIS_X]; x < parcel->planes.hi[AXIS_X]; x++) {
-            Box plane = box_with(parcel->planes, AXIS_X, x, x + 1);
-            TRY(slab->backend->read(&slab->fields[parcel->field], NULL, plane, halo->scratch,
+    for (const HaloPiece *piece = pieces; piece < pieces + count; piece++)
+        for (int64_t x = piece->planes.lo[AXIS_X]; x < piece->planes.hi[AXIS_X]; x++) {
+            Box plane = box_with(piece->planes, AXIS_X, x, x + 1);
+            TRY(slab->backend->read(&slab->fields[piece->field], NULL, plane, halo->scratch,
                                     error));
             *sum =
                 XXH3_64bits_withSeed(halo->scratch, (size_t)box_cells(plane) * sizeof(float), *sum);
@@ -69,52 +68,52 @@ static Status sum_parcels(const Halo *halo, const Parcel *parcels, int count, ui
 
 Status halo_seal(Halo *halo, const Exchange *exchange, Error *error) {
     for (int side = 0; halo->verifies && side < SIDES; side++) {
-        Parcel parcels[2];
-        int count = list_parcels(halo, exchange, side, edge_planes, parcels);
-        TRY(sum_parcels(halo, parcels, count, &halo->member->slot->halo_sum[halo->parity][side],
-                        error));
+        HaloPiece pieces[2];
+        int count = list_pieces(halo, exchange, side, edge_planes, pieces);
+        TRY(sum_pieces(halo, pieces, count, &halo->member->slot->halo_sum[halo->parity][side],
+                       error));
     }
     return STATUS_OK;
 }
 
-static Status verify(const Halo *halo, int side, const Parcel *parcels, int count, Error *error) {
-    const Board *board = halo->member->board;
+static Status verify(const Halo *halo, int side, const HaloPiece *pieces, int count, Error *error) {
+    const ControlBlock *control = halo->member->control;
     int neighbour = neighbour_on(halo, side);
     uint64_t sum;
-    TRY(sum_parcels(halo, parcels, count, &sum, error));
-    if (sum == board->slots[neighbour].halo_sum[halo->parity][other_side(side)])
+    TRY(sum_pieces(halo, pieces, count, &sum, error));
+    if (sum == control->slots[neighbour].halo_sum[halo->parity][other_side(side)])
         return STATUS_OK;
     bool is_direct = halo->links[side].is_direct;
     error_set(error, STATUS_WORKER, "a %s halo from rank %d arrived altered",
-              is_direct ? "direct" : "staged", board->launch.first_rank + neighbour);
-    error->is_from_gpu = board->launch.backend == BACKEND_CUDA;
+              is_direct ? "direct" : "staged", control->launch.first_rank + neighbour);
+    error->is_from_gpu = control->launch.backend == BACKEND_CUDA;
     return error_hint(error, is_direct ? "set run.halo to staged, and check whether an IOMMU is "
                                          "translating between the GPUs"
                                        : "test the memory of the host and of both devices");
 }
 
-static Status spoil(const Slab *slab, const Parcel *parcel, Error *error) {
+static Status spoil(const Slab *slab, const HaloPiece *piece, Error *error) {
     float wrong = 12345;
-    return slab->backend->write(&slab->fields[parcel->field],
-                                box_of_cell(parcel->planes.lo[AXIS_X], 0, 0), &wrong, error);
+    return slab->backend->write(&slab->fields[piece->field],
+                                box_of_cell(piece->planes.lo[AXIS_X], 0, 0), &wrong, error);
 }
 
 Status halo_receive(Halo *halo, const Exchange *exchange, Error *error) {
     const Slab *slab = halo->slab;
     for (int side = 0; side < SIDES; side++) {
         const Link *link = &halo->links[side];
-        Parcel parcels[2];
-        int count = list_parcels(halo, exchange, side, ghost_planes, parcels);
+        HaloPiece pieces[2];
+        int count = list_pieces(halo, exchange, side, ghost_planes, pieces);
         if (count == 0)
             continue;
-        for (const Parcel *parcel = parcels; !link->is_direct && parcel < parcels + count; parcel++)
-            slab->backend->copy(LANE_MAIN,
-                                first_plane_of(&slab->fields[parcel->field], parcel->planes),
-                                staged_at(halo, link, other_side(side), parcel), parcel->bytes);
-        if (sabotage_wants(&halo->member->sabotage, HARM_BAD_HALO, exchange->step))
-            TRY(spoil(slab, &parcels[0], error));
+        for (const HaloPiece *piece = pieces; !link->is_direct && piece < pieces + count; piece++)
+            slab->backend->copy(STREAM_MAIN,
+                                first_plane_of(&slab->fields[piece->field], piece->planes),
+                                staged_at(halo, link, other_side(side), piece), piece->bytes);
+        if (injection_wants(&halo->member->injection, ACTION_BAD_HALO, exchange->step))
+            TRY(spoil(slab, &pieces[0], error));
         if (halo->verifies)
-            TRY(verify(halo, side, parcels, count, error));
+            TRY(verify(halo, side, pieces, count, error));
     }
     return STATUS_OK;
 }

@@ -8,13 +8,13 @@
 static const char PREFIX[] = "i-am-testing:";
 static const char *const MOMENT_NAMES[MOMENTS] = {"startup", "load",       "link",    "restore",
                                                   "step",    "checkpoint", "shutdown"};
-static const char *const HARM_NAMES[HARMS] = {"kill",      "exit",      "stop",      "hang",
-                                              "crash",     "slow",      "delay",     "nan",
-                                              "no-memory", "no-import", "bad-probe", "bad-halo"};
+static const char *const ACTION_NAMES[ACTIONS] = {
+    "kill",  "exit", "stop",      "hang",      "crash",     "slow",
+    "delay", "nan",  "no-memory", "no-import", "bad-probe", "bad-halo"};
 enum { INJECTED_EXIT_STATUS = 7, LONGEST_HANG_S = 3600 };
 
 typedef struct {
-    int rank, device, attempt;
+    int rank, device, restarts;
 } Victim;
 
 static int index_of(const char *const *names, int count, const char *name) {
@@ -32,8 +32,8 @@ static bool read_key(const char *key, const char *value, Victim victim, Rule *ru
         return rule->moment != MOMENTS;
     }
     if (strcmp(key, "action") == 0) {
-        rule->harm = (Harm)index_of(HARM_NAMES, HARMS, value);
-        return rule->harm != HARMS;
+        rule->action = (Action)index_of(ACTION_NAMES, ACTIONS, value);
+        return rule->action != ACTIONS;
     }
     char *end;
     double number = strtod(value, &end);
@@ -44,7 +44,7 @@ static bool read_key(const char *key, const char *value, Victim victim, Rule *ru
     else if (strcmp(key, "device") == 0)
         *concerns = *concerns && number == victim.device;
     else if (strcmp(key, "attempts") == 0)
-        *concerns = *concerns && number > victim.attempt;
+        *concerns = *concerns && number > victim.restarts;
     else if (strcmp(key, "step") == 0)
         rule->step = (int64_t)number;
     else if (strcmp(key, "job") == 0)
@@ -56,64 +56,65 @@ static bool read_key(const char *key, const char *value, Victim victim, Rule *ru
     return true;
 }
 
-static bool read_rule(char *text, Victim victim, Sabotage *sabotage) {
-    Rule rule = {.moment = MOMENT_STEP, .harm = HARMS, .seconds = 0.001};
+static bool read_rule(char *text, Victim victim, FaultInjection *injection) {
+    Rule rule = {.moment = MOMENT_STEP, .action = ACTIONS, .seconds = 0.001};
     bool concerns = true;
     for (char *value = strsep(&text, ","); value; value = strsep(&text, ",")) {
         const char *key = strsep(&value, "=");
         if (!value || !read_key(key, value, victim, &rule, &concerns))
             return false;
     }
-    if (rule.harm == HARMS || sabotage->count == MAX_RULES)
+    if (rule.action == ACTIONS || injection->count == MAX_RULES)
         return false;
     if (concerns)
-        sabotage->rules[sabotage->count++] = rule;
+        injection->rules[injection->count++] = rule;
     return true;
 }
 
-Status sabotage_parse(const char *text, int rank, int device, int attempt, Sabotage *sabotage,
-                      Error *error) {
-    *sabotage = (Sabotage){.seed = (unsigned)getpid()};
+Status injection_parse(const char *text, int rank, int device, int restarts,
+                       FaultInjection *injection, Error *error) {
+    *injection = (FaultInjection){.seed = (unsigned)getpid()};
     if (!text || strncmp(text, PREFIX, strlen(PREFIX)) != 0)
         return STATUS_OK;
     char copy[1024], *rest = copy;
     snprintf(copy, sizeof copy, "%s", text + strlen(PREFIX));
     for (char *rule = strsep(&rest, ";"); rule; rule = strsep(&rest, ";"))
-        if (!read_rule(rule, (Victim){rank, device, attempt}, sabotage))
+        if (!read_rule(rule, (Victim){rank, device, restarts}, injection))
             return error_set(error, STATUS_WORKER, "cannot understand ISOFD_INJECT=%s", text);
     return STATUS_OK;
 }
 
-static bool is_due(const Sabotage *sabotage, const Rule *rule, int64_t step) {
-    return !rule->spent && step >= rule->step && (rule->job == 0 || rule->job == sabotage->job);
+static bool is_due(const FaultInjection *injection, const Rule *rule, int64_t step) {
+    return !rule->spent && step >= rule->step && (rule->job == 0 || rule->job == injection->job);
 }
 
-double sabotage_strike(Sabotage *sabotage, const Backend *backend, Moment moment, int64_t step) {
+double injection_strike(FaultInjection *injection, const Backend *backend, Moment moment,
+                        int64_t step) {
     double dawdle_s = 0;
-    for (Rule *rule = sabotage->rules; rule < sabotage->rules + sabotage->count; rule++) {
-        if (rule->moment != moment || rule->harm > HARM_DELAY || !is_due(sabotage, rule, step))
+    for (Rule *rule = injection->rules; rule < injection->rules + injection->count; rule++) {
+        if (rule->moment != moment || rule->action > ACTION_DELAY || !is_due(injection, rule, step))
             continue;
-        rule->spent = rule->harm != HARM_DELAY;
-        if (rule->harm == HARM_KILL || rule->harm == HARM_STOP)
-            raise(rule->harm == HARM_KILL ? SIGKILL : SIGSTOP);
-        else if (rule->harm == HARM_EXIT)
+        rule->spent = rule->action != ACTION_DELAY;
+        if (rule->action == ACTION_KILL || rule->action == ACTION_STOP)
+            raise(rule->action == ACTION_KILL ? SIGKILL : SIGSTOP);
+        else if (rule->action == ACTION_EXIT)
             _exit(INJECTED_EXIT_STATUS);
-        else if (rule->harm == HARM_HANG)
+        else if (rule->action == ACTION_HANG)
             for (int second = 0; second < LONGEST_HANG_S; second++)
                 sleep(1);
-        else if (rule->harm == HARM_CRASH)
+        else if (rule->action == ACTION_CRASH)
             backend->crash();
-        else if (rule->harm == HARM_SLOW)
+        else if (rule->action == ACTION_SLOW)
             dawdle_s += rule->seconds;
         else
-            dawdle_s += rule->seconds * rand_r(&sabotage->seed) / RAND_MAX;
+            dawdle_s += rule->seconds * rand_r(&injection->seed) / RAND_MAX;
     }
     return dawdle_s;
 }
 
-bool sabotage_wants(Sabotage *sabotage, Harm harm, int64_t step) {
-    for (Rule *rule = sabotage->rules; rule < sabotage->rules + sabotage->count; rule++)
-        if (rule->harm == harm && is_due(sabotage, rule, step)) {
+bool injection_wants(FaultInjection *injection, Action action, int64_t step) {
+    for (Rule *rule = injection->rules; rule < injection->rules + injection->count; rule++)
+        if (rule->action == action && is_due(injection, rule, step)) {
             rule->spent = true;
             return true;
         }

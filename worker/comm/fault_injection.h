@@ -17,26 +17,26 @@ typedef enum {
 } Moment;
 
 typedef enum {
-    /* Carried out by sabotage_strike. */
-    HARM_KILL,
-    HARM_EXIT,
-    HARM_STOP,
-    HARM_HANG,
-    HARM_CRASH,
-    HARM_SLOW,
-    HARM_DELAY,
-    /* Carried out by the code that they spoil, which asks sabotage_wants. */
-    HARM_NAN,
-    HARM_NO_MEMORY,
-    HARM_NO_IMPORT,
-    HARM_BAD_PROBE,
-    HARM_BAD_HALO,
-    HARMS
-} Harm;
+    /* Carried out by injection_strike. */
+    ACTION_KILL,
+    ACTION_EXIT,
+    ACTION_STOP,
+    ACTION_HANG,
+    ACTION_CRASH,
+    ACTION_SLOW,
+    ACTION_DELAY,
+    /* Carried out by the code that they spoil, which asks injection_wants. */
+    ACTION_NAN,
+    ACTION_NO_MEMORY,
+    ACTION_NO_IMPORT,
+    ACTION_BAD_PROBE,
+    ACTION_BAD_HALO,
+    ACTIONS
+} Action;
 
 typedef struct {
     Moment moment;
-    Harm harm;
+    Action action;
     int64_t step, job; /* a job of 0 is any */
     double seconds;
     bool spent;
@@ -49,16 +49,17 @@ typedef struct {
     int count;
     int64_t job; /* how many jobs the worker has begun */
     unsigned seed;
-} Sabotage;
+} FaultInjection;
 
 /* `text` may be NULL. Without its prefix it is ignored, and with it a mistake is an error. */
-MUST_CHECK Status sabotage_parse(const char *text, int rank, int device, int attempt,
-                                 Sabotage *sabotage, Error *error);
+MUST_CHECK Status injection_parse(const char *text, int rank, int device, int restarts,
+                                  FaultInjection *injection, Error *error);
 
 /* Carries out the rules that are due. Returns how many seconds the caller is to dawdle. */
-double sabotage_strike(Sabotage *sabotage, const Backend *backend, Moment moment, int64_t step);
+double injection_strike(FaultInjection *injection, const Backend *backend, Moment moment,
+                        int64_t step);
 
-/* Whether a rule for `harm` is due; it is then spent. */
-bool sabotage_wants(Sabotage *sabotage, Harm harm, int64_t step);
+/* Whether a rule for `action` is due; it is then spent. */
+bool injection_wants(FaultInjection *injection, Action action, int64_t step);
 
 #endif

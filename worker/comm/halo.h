@@ -1,7 +1,7 @@
 /* The exchange of edge planes with both neighbours. Each pair of neighbours has its transport:
  * `direct` copies into the neighbour's own buffer, and `staged` goes through shared host memory.
  *
- * An exchange is halo_send, a drain of LANE_EDGE, halo_seal, a barrier, and halo_receive. */
+ * An exchange is halo_send, a drain of STREAM_EDGE, halo_seal, a barrier, and halo_receive. */
 #ifndef ISOFD_WORKER_COMM_HALO_H
 #define ISOFD_WORKER_COMM_HALO_H
 
@@ -27,7 +27,7 @@ void halo_destroy(Halo *halo);
 void halo_send(Halo *halo, const Exchange *exchange);
 /* Publishes checksums of what was sent, if the setup asks for them. */
 MUST_CHECK Status halo_seal(Halo *halo, const Exchange *exchange, Error *error);
-/* Afterwards, work on LANE_MAIN finds the ghost planes in place. */
+/* Afterwards, work on STREAM_MAIN finds the ghost planes in place. */
 MUST_CHECK Status halo_receive(Halo *halo, const Exchange *exchange, Error *error);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct {
 _Static_assert(sizeof(Offer) <= sizeof(((Relay *)NULL)->blob), "an offer fits in a relay");
 
 static char *trouble_of(const Halo *halo, int member, int side) {
-    return halo->member->board->slots[member].link_trouble[side];
+    return halo->member->control->slots[member].link_trouble[side];
 }
 
 /* The first trouble on a side is its cause. */
@@ -63,7 +63,7 @@ static Status take_offer(Halo *halo, Error *error) {
     memcpy(&offer, message.relay.blob, sizeof offer);
     if (!offer.is_exported)
         return STATUS_OK;
-    if (sabotage_wants(&halo->member->sabotage, HARM_NO_IMPORT, 0))
+    if (injection_wants(&halo->member->injection, ACTION_NO_IMPORT, 0))
         memset(offer.handle, 0xff, HANDLE_BYTES / 2);
 
     Error refusal;
@@ -91,12 +91,12 @@ static Status send_pattern(Halo *halo, int side, Error *error) {
     Box plane = edge_planes(slab, side, 1);
     for (int64_t cell = 0; cell < box_cells(plane); cell++)
         halo->scratch[cell] = pattern_at(plane, cell);
-    if (sabotage_wants(&halo->member->sabotage, HARM_BAD_PROBE, 0))
+    if (injection_wants(&halo->member->injection, ACTION_BAD_PROBE, 0))
         halo->scratch[box_cells(plane) / 2] *= -1;
     TRY(slab->backend->write(field, plane, halo->scratch, error));
-    slab->backend->copy(LANE_EDGE, first_plane_of(&halo->links[side].fields[0], plane),
+    slab->backend->copy(STREAM_EDGE, first_plane_of(&halo->links[side].fields[0], plane),
                         first_plane_of(field, plane), field->plane * (int64_t)sizeof(float));
-    return member_drain(halo->member, LANE_EDGE, error);
+    return member_drain(halo->member, STREAM_EDGE, error);
 }
 
 static Status check_pattern(Halo *halo, int side, Error *error) {
@@ -132,7 +132,8 @@ static int64_t staging_bytes(const Link *link) {
     return round_up(link->stage_floats * SIDES * 2 * (int64_t)sizeof(float), sysconf(_SC_PAGESIZE));
 }
 
-/* Every seam has an equal part of the board's file, which both of its members extend and map. */
+/* Every seam has an equal part of the control block's file, which both of its members extend and
+ * map. */
 static Status map_staging(Halo *halo, int side, Error *error) {
     const Member *member = halo->member;
     const Partition *partition = &halo->slab->partition;
@@ -143,13 +144,13 @@ static Status map_staging(Halo *halo, int side, Error *error) {
     link->stage_floats = partition->steps_per_pass * deepest * halo->slab->fields[0].plane;
 
     int64_t bytes = staging_bytes(link), seam = member->index - (side == SIDE_LOW);
-    int64_t offset = board_bytes(partition->members) + seam * bytes;
+    int64_t offset = control_bytes(partition->members) + seam * bytes;
     int cause;
-    while ((cause = posix_fallocate(member->board_fd, offset, bytes)) == EINTR)
+    while ((cause = posix_fallocate(member->control_fd, offset, bytes)) == EINTR)
         continue;
     void *memory = cause ? MAP_FAILED
                          : mmap(NULL, (size_t)bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
-                                member->board_fd, offset);
+                                member->control_fd, offset);
     if (memory == MAP_FAILED)
         return error_set(error, STATUS_WORKER, "no shared host memory for staged halos: %s",
                          strerror(cause ? cause : errno));
@@ -174,7 +175,7 @@ static Status choose_transport(Halo *halo, int side, HaloKind asked, Ready *read
         return STATUS_OK;
     if (asked == HALO_DIRECT && own[0]) {
         error_set(error, STATUS_WORKER, "run.halo is direct, but the link with rank %d fails: %s",
-                  halo->member->board->launch.first_rank + neighbour, trouble);
+                  halo->member->control->launch.first_rank + neighbour, trouble);
         return error_hint(error, "set run.halo to auto or staged");
     }
     halo->slab->backend->close_import(&link->imported);

@@ -6,22 +6,22 @@
 #include <sched.h>
 #include <sys/eventfd.h>
 
-static const double NAP_S = 0.02;    /* the longest that a wait goes without a beat */
+static const double NAP_S = 0.02;    /* the longest that a wait goes without a heartbeat */
 static const double SPIN_S = 200e-6; /* neighbours on equal GPUs arrive within this */
 
 static void obey_abort(const Member *member) {
-    if (atomic_load(&member->board->abort))
+    if (atomic_load(&member->control->abort))
         _exit(0);
 }
 
-void member_beat(Member *member) {
+void member_heartbeat(Member *member) {
     obey_abort(member);
-    atomic_fetch_add_explicit(&member->slot->beat, 1, memory_order_relaxed);
+    atomic_fetch_add_explicit(&member->slot->heartbeat, 1, memory_order_relaxed);
 }
 
 void member_enter(Member *member, Phase phase) {
     atomic_store(&member->slot->phase, phase);
-    member_beat(member);
+    member_heartbeat(member);
 }
 
 void member_spend(Member *member, SpentKind kind) {
@@ -40,9 +40,9 @@ void member_clear_spent(Member *member) {
 }
 
 void member_expose(Member *member, Moment moment, int64_t step) {
-    if (member->sabotage.count == 0)
+    if (member->injection.count == 0)
         return;
-    double left_s = sabotage_strike(&member->sabotage, member->backend, moment, step);
+    double left_s = injection_strike(&member->injection, member->backend, moment, step);
     double until_s = clock_now_s() + left_s;
     /* A slow disk is one long file call, and a slow load is many small pieces of work. */
     bool is_disk = moment == MOMENT_CHECKPOINT || moment == MOMENT_RESTORE;
@@ -51,24 +51,24 @@ void member_expose(Member *member, Moment moment, int64_t step) {
         clock_sleep(fmin(left_s, NAP_S));
         obey_abort(member);
         if (moment == MOMENT_LOAD)
-            member_beat(member);
+            member_heartbeat(member);
         left_s = until_s - clock_now_s();
     }
 }
 
 void member_ring_doorbell(const Member *member) {
-    eventfd_write(member->board->launch.doorbell_fd, 1);
+    eventfd_write(member->control->launch.doorbell_fd, 1);
 }
 
-Status member_drain(Member *member, Lane lane, Error *error) {
+Status member_drain(Member *member, Stream stream, Error *error) {
     for (bool drained = false; !drained; obey_abort(member))
-        TRY(member->backend->finish(lane, NAP_S, &drained, error));
+        TRY(member->backend->finish(stream, NAP_S, &drained, error));
     return STATUS_OK;
 }
 
 static bool all_arrived(const Member *member) {
-    for (int i = 0; i < member->board->launch.members; i++)
-        if ((int32_t)(atomic_load(&member->board->slots[i].arrivals) - member->barriers) < 0)
+    for (int i = 0; i < member->control->launch.members; i++)
+        if ((int32_t)(atomic_load(&member->control->slots[i].arrivals) - member->barriers) < 0)
             return false;
     return true;
 }
@@ -76,32 +76,32 @@ static bool all_arrived(const Member *member) {
 /* No wake-up is lost: a sleeper reads the turn before it looks at the arrivals, and each arrival
  * changes the turn before it looks for sleepers. */
 void member_barrier(Member *member) {
-    Board *board = member->board;
+    ControlBlock *control = member->control;
     atomic_store(&member->slot->arrivals, ++member->barriers);
-    atomic_fetch_add(&board->barrier_turn, 1);
+    atomic_fetch_add(&control->barrier_generation, 1);
     if (all_arrived(member)) {
-        if (atomic_load(&board->barrier_sleepers) > 0)
-            futex_wake_all(&board->barrier_turn);
+        if (atomic_load(&control->barrier_sleepers) > 0)
+            futex_wake_all(&control->barrier_generation);
         return;
     }
     for (double until_s = clock_now_s() + SPIN_S; clock_now_s() < until_s; sched_yield())
         if (all_arrived(member))
             return;
-    atomic_fetch_add(&board->barrier_sleepers, 1);
+    atomic_fetch_add(&control->barrier_sleepers, 1);
     for (;;) {
-        uint32_t turn = atomic_load(&board->barrier_turn);
-        member_beat(member);
+        uint32_t turn = atomic_load(&control->barrier_generation);
+        member_heartbeat(member);
         if (all_arrived(member))
             break;
-        futex_wait(&board->barrier_turn, turn, NAP_S);
+        futex_wait(&control->barrier_generation, turn, NAP_S);
     }
-    atomic_fetch_sub(&board->barrier_sleepers, 1);
+    atomic_fetch_sub(&control->barrier_sleepers, 1);
 }
 
 Status member_receive(Member *member, Message *message, Error *error) {
     for (;;) {
         int32_t sender;
-        member_beat(member);
+        member_heartbeat(member);
         TRY(channel_receive(member->channel, &sender, message, error));
         if (sender >= 0)
             return STATUS_OK;

@@ -1,4 +1,4 @@
-/* A worker as one of a team: its signs of life, and every way in which it waits. Each wait ends the
+/* A worker as one of a team: its heartbeats, and every way in which it waits. Each wait ends the
  * process, with status 0, once the coordinator raises the abort word. */
 #ifndef ISOFD_WORKER_COMM_MEMBER_H
 #define ISOFD_WORKER_COMM_MEMBER_H
@@ -7,22 +7,22 @@
 #include "worker/comm/fault_injection.h"
 
 typedef struct {
-    Board *board;
-    int board_fd;
+    ControlBlock *control;
+    int control_fd;
     int index; /* in the team */
     Slot *slot;
     Channel *channel;
     const Backend *backend;
     Device device;
     int host_threads; /* its share of the cores, for loading */
-    Sabotage sabotage;
+    FaultInjection injection;
     uint32_t barriers; /* passed so far */
     SpentKind spending;
     double spending_since_s;
 } Member;
 
 /* Shows that work goes on, and obeys an abort. */
-void member_beat(Member *member);
+void member_heartbeat(Member *member);
 
 void member_enter(Member *member, Phase phase);
 
@@ -35,8 +35,8 @@ void member_expose(Member *member, Moment moment, int64_t step);
 
 void member_ring_doorbell(const Member *member);
 
-/* Waits for its own device. The beat stands still meanwhile. */
-MUST_CHECK Status member_drain(Member *member, Lane lane, Error *error);
+/* Waits for its own device. The heartbeat stands still meanwhile. */
+MUST_CHECK Status member_drain(Member *member, Stream stream, Error *error);
 
 /* Returns once every member has called it as often as this one. */
 void member_barrier(Member *member);
@@ -50,7 +50,8 @@ static inline int member_parity(const Member *member) {
 MUST_CHECK Status member_receive(Member *member, Message *message, Error *error);
 MUST_CHECK Status member_send(Member *member, const Message *message, Error *error);
 
-/* Leaves `error` on the board as the last words, and exits without touching the device. */
+/* Leaves `error` on the control block as the error record, and exits without touching the device.
+ */
 _Noreturn void member_fail(Member *member, const Error *error);
 
 #endif

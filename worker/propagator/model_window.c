@@ -13,19 +13,19 @@ typedef struct {
     const float *values;
     size_t bytes;
     int64_t plane, row; /* both 0 for a profile */
-} Volume;
+} MappedVolume;
 
-struct Medium {
+struct ModelWindow {
     Domain domain;
     Box all, window;
-    Volume velocity, density;
+    MappedVolume velocity, density;
     /* Pinned, since a window that moves is loaded again for every shot. */
     float *batch;
     int64_t batch_planes;
     const Backend *pinned_by;
 };
 
-static Status map_volume(SharedVolume shared, const int64_t shape[AXES], Volume *volume,
+static Status map_volume(SharedVolume shared, const int64_t shape[AXES], MappedVolume *volume,
                          Error *error) {
     int64_t cells = shape[AXIS_Z] * (shared.is_profile ? 1 : shape[AXIS_X] * shape[AXIS_Y]);
     volume->bytes = (size_t)cells * sizeof(float);
@@ -41,7 +41,7 @@ static Status map_volume(SharedVolume shared, const int64_t shape[AXES], Volume 
     return STATUS_OK;
 }
 
-static Status make_batch(Medium *medium, const Backend *backend, Error *error) {
+static Status make_batch(ModelWindow *medium, const Backend *backend, Error *error) {
     int64_t plane = max_i64(medium->all.hi[AXIS_Y] * medium->all.hi[AXIS_Z], 1);
     medium->batch_planes = clamp_i64(BATCH_FLOATS / plane, 1, medium->all.hi[AXIS_X]);
     int64_t bytes = round_up(medium->batch_planes * plane * (int64_t)sizeof(float), PAGE_BYTES);
@@ -53,24 +53,26 @@ static Status make_batch(Medium *medium, const Backend *backend, Error *error) {
     return STATUS_OK;
 }
 
-Status medium_create(const Backend *backend, const Setup *setup, Medium **medium, Error *error) {
+Status medium_create(const Backend *backend, const Setup *setup, ModelWindow **medium,
+                     Error *error) {
     const Domain *domain = &setup->partition.domain;
-    Medium *made = *medium = calloc(1, sizeof *made);
+    ModelWindow *made = *medium = calloc(1, sizeof *made);
     if (!made)
         return error_set(error, STATUS_WORKER, "no memory for the model");
-    *made = (Medium){.domain = *domain, .all = domain_box(domain), .window = domain_window(domain)};
+    *made = (ModelWindow){
+        .domain = *domain, .all = domain_box(domain), .window = domain_window(domain)};
     TRY(map_volume(setup->velocity, setup->model_shape, &made->velocity, error));
     if (domain->has_density)
         TRY(map_volume(setup->density, setup->model_shape, &made->density, error));
     return make_batch(made, backend, error);
 }
 
-static void unmap_volume(const Volume *volume) {
+static void unmap_volume(const MappedVolume *volume) {
     if (volume->values)
         munmap((void *)volume->values, volume->bytes);
 }
 
-void medium_destroy(Medium *medium) {
+void medium_destroy(ModelWindow *medium) {
     if (!medium)
         return;
     unmap_volume(&medium->velocity);
@@ -81,32 +83,33 @@ void medium_destroy(Medium *medium) {
     free(medium);
 }
 
-void medium_move(Medium *medium, const Domain *domain) {
+void medium_move(ModelWindow *medium, const Domain *domain) {
     medium->domain = *domain;
 }
 
 /* The model's node that stands for a cell, which may lie anywhere, even outside the domain. */
-static inline int64_t node_of(const Medium *medium, int axis, int64_t cell) {
+static inline int64_t node_of(const ModelWindow *medium, int axis, int64_t cell) {
     return clamp_i64(cell, medium->window.lo[axis], medium->window.hi[axis] - 1) -
            medium->window.lo[axis] + medium->domain.window_first[axis];
 }
 
-static const float *row_of(const Medium *medium, const Volume *volume, int64_t x, int64_t y) {
+static const float *row_of(const ModelWindow *medium, const MappedVolume *volume, int64_t x,
+                           int64_t y) {
     return volume->values + node_of(medium, AXIS_X, x) * volume->plane +
            node_of(medium, AXIS_Y, y) * volume->row;
 }
 
-static inline double speed_of(const Medium *medium, float velocity) {
+static inline double speed_of(const ModelWindow *medium, float velocity) {
     double courant = velocity * (medium->domain.dt_s / medium->domain.spacing_m[AXIS_X]);
     return courant * courant;
 }
 
 /* A speed of zero holds these nodes at zero. */
-static bool is_surface(const Medium *medium, int64_t z) {
+static bool is_surface(const ModelWindow *medium, int64_t z) {
     return z == 0 && medium->domain.free_surface;
 }
 
-double medium_source_scale(const Medium *medium, SourceMode mode, const int32_t at[AXES]) {
+double medium_source_scale(const ModelWindow *medium, SourceMode mode, const int32_t at[AXES]) {
     const Domain *domain = &medium->domain;
     const double *h = domain->spacing_m;
     int64_t x = at[AXIS_X], y = at[AXIS_Y], z = at[AXIS_Z];
@@ -122,16 +125,17 @@ double medium_source_scale(const Medium *medium, SourceMode mode, const int32_t 
     return scale;
 }
 
-typedef void FillRow(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
+typedef void FillRow(const ModelWindow *medium, const Weights *weights, int64_t x, int64_t y,
                      float *row);
 
 /* The window's part of a row of the model. */
-static const float *window_row(const Medium *medium, const Volume *volume, int64_t x, int64_t y) {
+static const float *window_row(const ModelWindow *medium, const MappedVolume *volume, int64_t x,
+                               int64_t y) {
     return row_of(medium, volume, x, y) + medium->domain.window_first[AXIS_Z];
 }
 
 /* Continues the window's first and last values through the layers. */
-static void extend_row(const Medium *medium, float *row) {
+static void extend_row(const ModelWindow *medium, float *row) {
     int64_t first = medium->window.lo[AXIS_Z], end = medium->window.hi[AXIS_Z];
     for (int64_t z = 0; z < first; z++)
         row[z] = row[first];
@@ -139,7 +143,7 @@ static void extend_row(const Medium *medium, float *row) {
         row[z] = row[end - 1];
 }
 
-static void fill_speed(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
+static void fill_speed(const ModelWindow *medium, const Weights *weights, int64_t x, int64_t y,
                        float *row) {
     (void)weights;
     const float *velocities = window_row(medium, &medium->velocity, x, y);
@@ -152,8 +156,8 @@ static void fill_speed(const Medium *medium, const Weights *weights, int64_t x, 
         row[0] = 0;
 }
 
-static void fill_root_density(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
-                              float *row) {
+static void fill_root_density(const ModelWindow *medium, const Weights *weights, int64_t x,
+                              int64_t y, float *row) {
     (void)weights;
     const float *densities = window_row(medium, &medium->density, x, y);
     for (int64_t k = 0; k < medium->domain.window_shape[AXIS_Z]; k++)
@@ -162,8 +166,8 @@ static void fill_root_density(const Medium *medium, const Weights *weights, int6
 }
 
 /* Adds weight (sqrt(rho / rho') - 1) to each cell, with rho' from `there`, `shift` cells deeper. */
-static void add_contrast(const Medium *medium, const float *here, const float *there, int shift,
-                         float weight, float *row) {
+static void add_contrast(const ModelWindow *medium, const float *here, const float *there,
+                         int shift, float weight, float *row) {
     for (int64_t z = 0; z < medium->all.hi[AXIS_Z]; z++) {
         float own = here[node_of(medium, AXIS_Z, z)];
         float other = there[node_of(medium, AXIS_Z, z + shift)];
@@ -174,9 +178,9 @@ static void add_contrast(const Medium *medium, const float *here, const float *t
 
 /* The field is q = p / sqrt(rho), whose equation is the plain one less q lap(r) / r, where
  * r = rho^-1/2. That term joins the centre weight, and is exactly zero where density is even. */
-static void fill_centre(const Medium *medium, const Weights *weights, int64_t x, int64_t y,
+static void fill_centre(const ModelWindow *medium, const Weights *weights, int64_t x, int64_t y,
                         float *row) {
-    const Volume *density = &medium->density;
+    const MappedVolume *density = &medium->density;
     const float *here = row_of(medium, density, x, y);
     memset(row, 0, (size_t)medium->all.hi[AXIS_Z] * sizeof *row);
     for (int shift = -weights->radius; shift <= weights->radius; shift++) {
@@ -195,8 +199,8 @@ static void fill_centre(const Medium *medium, const Weights *weights, int64_t x,
 }
 
 /* Makes the array on the host, some planes at a time. A profile's first batch serves for all. */
-static Status load_array(const Medium *medium, Member *member, const Slab *slab, const Array *array,
-                         FillRow *fill, bool is_profile, Error *error) {
+static Status load_array(const ModelWindow *medium, Member *member, const Slab *slab,
+                         const Array *array, FillRow *fill, bool is_profile, Error *error) {
     int64_t ny = medium->all.hi[AXIS_Y], nz = medium->all.hi[AXIS_Z];
     int64_t planes = medium->batch_planes;
     float *batch = medium->batch;
@@ -209,12 +213,12 @@ static Status load_array(const Medium *medium, Member *member, const Slab *slab,
         for (int64_t i = 0; i < rows; i++)
             fill(medium, &slab->weights, x + i / ny, i % ny, batch + i * nz);
         status = slab->backend->write(array, box, batch, error);
-        member_beat(member);
+        member_heartbeat(member);
     }
     return status;
 }
 
-Status medium_load(const Medium *medium, Member *member, Slab *slab, Error *error) {
+Status medium_load(const ModelWindow *medium, Member *member, Slab *slab, Error *error) {
     TRY(load_array(medium, member, slab, &slab->speed, fill_speed, !medium->velocity.row, error));
     if (!medium->domain.has_density)
         return STATUS_OK;

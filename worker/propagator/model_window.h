@@ -5,19 +5,19 @@
 
 #include "worker/comm/member.h"
 
-typedef struct Medium Medium;
+typedef struct ModelWindow ModelWindow;
 
-MUST_CHECK Status medium_create(const Backend *backend, const Setup *setup, Medium **medium,
+MUST_CHECK Status medium_create(const Backend *backend, const Setup *setup, ModelWindow **medium,
                                 Error *error);
-void medium_destroy(Medium *medium);
+void medium_destroy(ModelWindow *medium);
 
 /* Takes another window, of the same shape. */
-void medium_move(Medium *medium, const Domain *domain);
+void medium_move(ModelWindow *medium, const Domain *domain);
 
 /* Fills the slab's speed, and with density its centre and root_density. */
-MUST_CHECK Status medium_load(const Medium *medium, Member *member, Slab *slab, Error *error);
+MUST_CHECK Status medium_load(const ModelWindow *medium, Member *member, Slab *slab, Error *error);
 
 /* What a source of unit strength at a cell adds to the field in one step, or sets it to. */
-double medium_source_scale(const Medium *medium, SourceMode mode, const int32_t at[AXES]);
+double medium_source_scale(const ModelWindow *medium, SourceMode mode, const int32_t at[AXES]);
 
 #endif

@@ -11,14 +11,16 @@ Quiet quiet_start(const Domain *domain, Box live, bool skips) {
     return (Quiet){domain, live, skips ? live : domain_box(domain), skips};
 }
 
-/* A zone is updated across its whole width or not at all. That also covers its longer reach. */
-static Box with_touched_zones(const Domain *domain, Box box) {
-    Zone zones[MAX_ZONES];
-    int count = domain_zones(domain, zones);
+/* A PML region is updated across its whole width or not at all. That also covers its longer reach.
+ */
+static Box with_touched_regions(const Domain *domain, Box box) {
+    PmlRegion regions[MAX_PML_REGIONS];
+    int count = domain_pml_regions(domain, regions);
     for (int i = 0; i < count; i++) {
-        int axis = zones[i].axis;
-        if (!box_is_empty(box_intersect(box, zones[i].box)))
-            box = box_join(box, box_with(box, axis, zones[i].box.lo[axis], zones[i].box.hi[axis]));
+        int axis = regions[i].axis;
+        if (!box_is_empty(box_intersect(box, regions[i].box)))
+            box = box_join(box,
+                           box_with(box, axis, regions[i].box.lo[axis], regions[i].box.hi[axis]));
     }
     return box;
 }
@@ -37,13 +39,13 @@ void quiet_widen(Quiet *quiet, int steps) {
         for (int axis = 0; axis < AXES; axis++)
             box = box_with(box, axis, box.lo[axis] - domain_radius(domain),
                            box.hi[axis] + domain_radius(domain));
-        box = with_touched_zones(domain, box_intersect(box, all));
+        box = with_touched_regions(domain, box_intersect(box, all));
     }
-    /* Aligning may touch another zone, and taking that in may undo the alignment. */
+    /* Aligning may touch another PML region, and taking that in may undo the alignment. */
     box = box_join(box, quiet->active);
     for (int64_t cells = 0; cells != box_cells(box);) {
         cells = box_cells(box);
-        box = box_intersect(aligned(with_touched_zones(domain, box)), all);
+        box = box_intersect(aligned(with_touched_regions(domain, box)), all);
     }
     quiet->is_tracking = (double)box_cells(box) < LAST_TRACKED_SHARE * (double)box_cells(all);
     quiet->active = quiet->is_tracking ? box : all;

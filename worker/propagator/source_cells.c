@@ -31,8 +31,8 @@ static int compare_contributions(const void *left, const void *right) {
     return a->term.source - b->term.source;
 }
 
-static Contribution *spread_source(const Job *job, const Medium *medium, int32_t source, Box held,
-                                   Contribution *next) {
+static Contribution *spread_source(const Job *job, const ModelWindow *medium, int32_t source,
+                                   Box held, Contribution *next) {
     const Taps *taps = &job->sources[source];
     Box box = box_intersect(points_box(taps, 1), held);
     for (int64_t x = box.lo[AXIS_X]; x < box.hi[AXIS_X]; x++)
@@ -68,7 +68,7 @@ static Status check_receivers(const Job *job, const Slab *slab, Error *error) {
     return error_set(error, STATUS_WORKER, "a receiver reaches past this worker's halo");
 }
 
-Status points_load(const Job *job, const Medium *medium, Slab *slab, Error *error) {
+Status points_load(const Job *job, const ModelWindow *medium, Slab *slab, Error *error) {
     TRY(check_receivers(job, slab, error));
     const JobHead *head = &job->head;
     int64_t count = 0;

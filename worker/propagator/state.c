@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_PARTS = 2 + 2 * MAX_ZONES };
+enum { MAX_PARTS = 2 + 2 * MAX_PML_REGIONS };
 
 /* The cells of one array in a plane's record. */
 typedef struct {
@@ -21,7 +21,7 @@ static int list_parts(const Slab *slab, int previous, int current, int64_t x, fl
     parts[count++] = (Part){&slab->fields[previous], plane, NULL};
     for (int i = 0; i < slab->absorber_count; i++) {
         const Absorber *absorber = &slab->absorbers[i];
-        Box box = box_intersect(absorber->zone.box, plane);
+        Box box = box_intersect(absorber->region.box, plane);
         if (box_is_empty(box))
             continue;
         parts[count++] = (Part){&absorber->psi, box, NULL};
@@ -34,7 +34,7 @@ static int list_parts(const Slab *slab, int previous, int current, int64_t x, fl
 
 /* A file call may take long on a sound machine, so the time in one is not a stall. */
 static void set_on_disk(Member *member, bool is_on_disk) {
-    member_beat(member);
+    member_heartbeat(member);
     atomic_store(&member->slot->on_disk, is_on_disk);
 }
 

@@ -1,13 +1,13 @@
 /* Why no ghost plane is overwritten while it is read: a neighbour writes into the fields that a
  * pass produces, and this member last read their ghosts before the previous pass. That work was
- * ahead of the edges on its lanes, and the edges were drained before the previous barrier. */
+ * ahead of the edges on its streams, and the edges were drained before the previous barrier. */
 #include "worker/propagator/stepper.h"
 
 /* Joins every member's `live`, which each published before the barrier just passed. */
 static void gather_live(Stepper *stepper, int parity) {
-    const Board *board = stepper->member->board;
-    for (int i = 0; i < board->launch.members; i++)
-        stepper->quiet.live = box_join(stepper->quiet.live, board->slots[i].live[parity]);
+    const ControlBlock *control = stepper->member->control;
+    for (int i = 0; i < control->launch.members; i++)
+        stepper->quiet.live = box_join(stepper->quiet.live, control->slots[i].live[parity]);
 }
 
 Status stepper_start(Stepper *stepper, int64_t step, Box live, bool skips_quiet, Error *error) {
@@ -19,9 +19,9 @@ Status stepper_start(Stepper *stepper, int64_t step, Box live, bool skips_quiet,
     stepper->quiet =
         quiet_start(&slab->partition.domain, (Box){{0}, {0}}, skips_quiet && !slab->runs_resident);
     if (slab->sources.mode == SOURCE_SET && step == 0)
-        slab->backend->inject(slab, LANE_MAIN, 0, (Target){stepper->current, 1},
+        slab->backend->inject(slab, STREAM_MAIN, 0, (Target){stepper->current, 1},
                               slab->held.lo[AXIS_X], slab->held.hi[AXIS_X]);
-    TRY(member_drain(member, LANE_MAIN, error));
+    TRY(member_drain(member, STREAM_MAIN, error));
     int parity = member_parity(member);
     member->slot->live[parity] = live;
     member_barrier(member);
@@ -30,19 +30,20 @@ Status stepper_start(Stepper *stepper, int64_t step, Box live, bool skips_quiet,
 }
 
 /* The `add` sources of the step from `step`, on the planes of `box`. */
-static void add_sources(const Slab *slab, Lane lane, int64_t step, Target target, Box box) {
+static void add_sources(const Slab *slab, Stream stream, int64_t step, Target target, Box box) {
     if (slab->sources.mode == SOURCE_ADD && !box_is_empty(box))
-        slab->backend->inject(slab, lane, step, target, box.lo[AXIS_X], box.hi[AXIS_X]);
+        slab->backend->inject(slab, stream, step, target, box.lo[AXIS_X], box.hi[AXIS_X]);
 }
 
-/* The corrections of a step from an even level, where stepper_turn has not made them. */
+/* The corrections of a step from an even level, where stepper_fuse_corrections has not made them.
+ */
 static void correct_before(Stepper *stepper, Box box) {
     const Slab *slab = stepper->slab;
     Target target = {stepper->previous, -1};
-    Boxes rest = box_rim(box, stepper->turned);
+    Boxes rest = box_rim(box, stepper->fused);
     for (int i = 0; i < rest.count; i++) {
-        slab->backend->absorb(slab, LANE_MAIN, stepper->current, target, rest.items[i]);
-        add_sources(slab, LANE_MAIN, stepper->step, target, rest.items[i]);
+        slab->backend->absorb(slab, STREAM_MAIN, stepper->current, target, rest.items[i]);
+        add_sources(slab, STREAM_MAIN, stepper->step, target, rest.items[i]);
     }
 }
 
@@ -51,21 +52,21 @@ static int newest_field(Pass pass) {
 }
 
 /* Takes the pass on the cells of `box`, with all that must follow it there, but for the absorbing
- * terms that are left to stepper_turn. */
-static void advance_box(const Stepper *stepper, Lane lane, Pass pass, Box box) {
+ * terms that are left to stepper_fuse_corrections. */
+static void advance_box(const Stepper *stepper, Stream stream, Pass pass, Box box) {
     const Slab *slab = stepper->slab;
     if (box_is_empty(box))
         return;
     int64_t last_step = pass.step + pass.steps - 1;
     Target newest = {newest_field(pass), 1};
-    slab->backend->advance(slab, lane, pass, box);
+    slab->backend->advance(slab, stream, pass, box);
     if (last_step % 2 == 1)
-        add_sources(slab, lane, last_step, newest, box);
-    if (last_step % 2 == 1 && !box_contains(stepper->turned, box))
-        slab->backend->absorb(slab, lane, pass.steps == 2 ? pass.middle : pass.current, newest,
+        add_sources(slab, stream, last_step, newest, box);
+    if (last_step % 2 == 1 && !box_contains(stepper->fused, box))
+        slab->backend->absorb(slab, stream, pass.steps == 2 ? pass.middle : pass.current, newest,
                               box);
     if (slab->sources.mode == SOURCE_SET)
-        slab->backend->inject(slab, lane, last_step + 1, newest, box.lo[AXIS_X], box.hi[AXIS_X]);
+        slab->backend->inject(slab, stream, last_step + 1, newest, box.lo[AXIS_X], box.hi[AXIS_X]);
 }
 
 /* The first of two steps is also taken on a radius of ghost planes, so their memory fields must
@@ -74,20 +75,21 @@ static void follow_on_ghosts(const Stepper *stepper, int field) {
     const Slab *slab = stepper->slab;
     Box reach = box_intersect(slab_reach(slab), stepper->quiet.active);
     Target none = {NO_FIELD, 0};
-    slab->backend->absorb(slab, LANE_MAIN, field, none,
+    slab->backend->absorb(slab, STREAM_MAIN, field, none,
                           box_cut(reach, AXIS_X, 0, slab->own.lo[AXIS_X]));
-    slab->backend->absorb(slab, LANE_MAIN, field, none,
+    slab->backend->absorb(slab, STREAM_MAIN, field, none,
                           box_cut(reach, AXIS_X, slab->own.hi[AXIS_X], slab->held.hi[AXIS_X]));
 }
 
-/* The planes that no neighbour needs. An x zone cannot be split, so beside one there are none. */
+/* The planes that no neighbour needs. An x PML region cannot be split, so beside one there are
+ * none. */
 static Box interior_of(const Slab *slab, int member) {
     const Partition *partition = &slab->partition;
     Box interior = slab->own;
     interior.lo[AXIS_X] += partition_halo(partition, member, SIDE_LOW);
     interior.hi[AXIS_X] -= partition_halo(partition, member, SIDE_HIGH);
-    if (box_is_empty(interior) || partition_seam_meets_zone(partition, member, SIDE_LOW) ||
-        partition_seam_meets_zone(partition, member, SIDE_HIGH))
+    if (box_is_empty(interior) || partition_seam_meets_pml(partition, member, SIDE_LOW) ||
+        partition_seam_meets_pml(partition, member, SIDE_HIGH))
         return box_with(interior, AXIS_X, slab->own.hi[AXIS_X], slab->own.hi[AXIS_X]);
     return interior;
 }
@@ -109,7 +111,7 @@ static Status track(Stepper *stepper, Pass pass, Error *error) {
 static Status meet(Stepper *stepper, Pass pass, const Exchange *exchange, Error *error) {
     Member *member = stepper->member;
     int parity = member_parity(member);
-    TRY(member_drain(member, LANE_EDGE, error));
+    TRY(member_drain(member, STREAM_EDGE, error));
     TRY(track(stepper, pass, error));
     member->slot->live[parity] = stepper->quiet.live;
     member_spend(member, SPENT_HALO);
@@ -136,21 +138,21 @@ static Status advance_with_team(Stepper *stepper, Pass pass, Box box, Error *err
                          stepper->quiet.active, pass.step};
 
     backend->mark("edges");
-    backend->follow(LANE_EDGE);
-    advance_box(stepper, LANE_EDGE, pass, box_cut(box, AXIS_X, 0, interior.lo[AXIS_X]));
-    advance_box(stepper, LANE_EDGE, pass,
+    backend->follow(STREAM_EDGE);
+    advance_box(stepper, STREAM_EDGE, pass, box_cut(box, AXIS_X, 0, interior.lo[AXIS_X]));
+    advance_box(stepper, STREAM_EDGE, pass,
                 box_cut(box, AXIS_X, interior.hi[AXIS_X], slab->own.hi[AXIS_X]));
     /* Tiles of two steps hold a GPU for long, and would keep the edges waiting whatever their
      * priority. The interior then overlaps the copy alone. */
     if (pass.steps == 2)
-        backend->follow(LANE_MAIN);
+        backend->follow(STREAM_MAIN);
     member_spend(member, SPENT_HALO);
     halo_send(stepper->halo, &exchange);
     member_spend(member, SPENT_COMPUTE);
     backend->mark(NULL);
 
     backend->mark("interior");
-    advance_box(stepper, LANE_MAIN, pass, box_intersect(box, interior));
+    advance_box(stepper, STREAM_MAIN, pass, box_intersect(box, interior));
     backend->mark(NULL);
 
     backend->mark("barrier");
@@ -165,7 +167,7 @@ static void count_cells(const Stepper *stepper, Box box, int steps) {
 
 /* The planes whose corrections on both sides of `level` can be made together. Nothing may read
  * them in between, as a neighbour, a `set` source or the search for quiet cells would. */
-static Box planes_to_turn(const Stepper *stepper, int64_t level, bool goes_on) {
+static Box planes_to_fuse(const Stepper *stepper, int64_t level, bool goes_on) {
     const Slab *slab = stepper->slab;
     bool can = goes_on && level % 2 == 0 && slab->backend->absorb_between &&
                slab->absorber_count > 0 && slab->sources.mode == SOURCE_ADD &&
@@ -173,12 +175,12 @@ static Box planes_to_turn(const Stepper *stepper, int64_t level, bool goes_on) {
     return can ? interior_of(slab, stepper->member->index) : (Box){{0}, {0}};
 }
 
-void stepper_turn(Stepper *stepper) {
+void stepper_fuse_corrections(Stepper *stepper) {
     const Slab *slab = stepper->slab;
-    if (box_is_empty(stepper->turned))
+    if (box_is_empty(stepper->fused))
         return;
-    slab->backend->absorb_between(slab, stepper->previous, stepper->current, stepper->turned);
-    add_sources(slab, LANE_MAIN, stepper->step, (Target){stepper->previous, -1}, stepper->turned);
+    slab->backend->absorb_between(slab, stepper->previous, stepper->current, stepper->fused);
+    add_sources(slab, STREAM_MAIN, stepper->step, (Target){stepper->previous, -1}, stepper->fused);
 }
 
 Status stepper_pass(Stepper *stepper, int steps, bool goes_on, Error *error) {
@@ -194,17 +196,17 @@ Status stepper_pass(Stepper *stepper, int steps, bool goes_on, Error *error) {
     if (keeps_ghosts && steps == 1) {
         /* A single step overwrites a field whose ghosts were read since the last barrier. */
         follow_on_ghosts(stepper, pass.current);
-        TRY(member_drain(stepper->member, LANE_MAIN, error));
+        TRY(member_drain(stepper->member, STREAM_MAIN, error));
         member_barrier(stepper->member);
     }
     if (pass.step % 2 == 0)
         correct_before(stepper,
                        steps == 2 ? box_intersect(stepper->quiet.active, slab_reach(slab)) : box);
-    stepper->turned = planes_to_turn(stepper, pass.step + steps, goes_on);
+    stepper->fused = planes_to_fuse(stepper, pass.step + steps, goes_on);
     if (stepper->halo) {
         TRY(advance_with_team(stepper, pass, box, error));
     } else {
-        advance_box(stepper, LANE_MAIN, pass, box);
+        advance_box(stepper, STREAM_MAIN, pass, box);
         TRY(track(stepper, pass, error));
     }
     if (keeps_ghosts && steps == 2)

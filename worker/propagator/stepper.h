@@ -12,7 +12,7 @@ typedef struct {
     Quiet quiet;
     int64_t step;          /* the level in `current`, once the device has drained */
     int previous, current; /* fields */
-    Box turned;            /* the planes that stepper_turn corrects for the next step */
+    Box fused;             /* the planes that stepper_fuse_corrections corrects for the next step */
 } Stepper;
 
 /* The whole team calls this together, with level `step` in field 1 and the one before in field 0.
@@ -21,13 +21,13 @@ MUST_CHECK Status stepper_start(Stepper *stepper, int64_t step, Box live, bool s
                                 Error *error);
 
 /* Takes one step, or two from an even level. `goes_on` promises another pass before any checkpoint.
- * Afterwards, LANE_MAIN may read the level before the newest, ghosts included, until stepper_turn;
- * and then the newest, until the next pass. */
+ * Afterwards, STREAM_MAIN may read the level before the newest, ghosts included, until
+ * stepper_fuse_corrections; and then the newest, until the next pass. */
 MUST_CHECK Status stepper_pass(Stepper *stepper, int steps, bool goes_on, Error *error);
 
 /* Follows every pass. It makes the pass's last corrections with the next one's first, where it can.
  */
-void stepper_turn(Stepper *stepper);
+void stepper_fuse_corrections(Stepper *stepper);
 
 /* For a slab that runs_resident: takes `steps` steps and samples them from `row` on. */
 void stepper_run_resident(Stepper *stepper, int steps, int64_t row);

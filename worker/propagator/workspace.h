@@ -7,14 +7,15 @@
 
 typedef struct {
     Setup setup;
-    Medium *medium;
+    ModelWindow *medium;
     Slab *slab; /* NULL while nothing is loaded */
     Halo *halo; /* NULL for a lone worker */
     Ready ready;
-} Rig;
+} Workspace;
 
 /* The whole team calls these together. */
-MUST_CHECK Status rig_load(Rig *rig, Member *member, const Setup *setup, Error *error);
-MUST_CHECK Status rig_unload(Rig *rig, Member *member, Error *error);
+MUST_CHECK Status workspace_load(Workspace *workspace, Member *member, const Setup *setup,
+                                 Error *error);
+MUST_CHECK Status workspace_unload(Workspace *workspace, Member *member, Error *error);
 
 #endif

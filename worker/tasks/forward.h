@@ -12,14 +12,14 @@ typedef struct {
     Recorder recorder;
     int64_t checked_step; /* the latest at which the field was seen to be finite */
     int64_t batch_steps;  /* how many steps are queued before the device is waited for */
-} Shot;
+} ForwardTask;
 
 /* Says READY, steps as far as it is granted, answers any SAVE, and says DONE. The job's arrays
- * must outlive `shot`. */
-MUST_CHECK Status shot_run(Shot *shot, Member *member, const Rig *rig, const Job *job,
-                           Error *error);
+ * must outlive `task`. */
+MUST_CHECK Status forward_run(ForwardTask *task, Member *member, const Workspace *workspace,
+                              const Job *job, Error *error);
 
 /* Writes this member's part of a checkpoint and says SAVED. */
-MUST_CHECK Status shot_save(Shot *shot, const Save *save, Error *error);
+MUST_CHECK Status forward_save(ForwardTask *task, const Save *save, Error *error);
 
 #endif

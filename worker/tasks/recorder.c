@@ -37,7 +37,7 @@ Recorder recorder_start(Member *member, const Slab *slab, const Job *job, int64_
 
 /* The steps are drained first, so that their time and their faults are not put down to output. */
 static Status begin_output(Member *member, Error *error) {
-    TRY(member_drain(member, LANE_MAIN, error));
+    TRY(member_drain(member, STREAM_MAIN, error));
     member_spend(member, SPENT_OUTPUT);
     member_enter(member, PHASE_OUTPUT);
     member->backend->mark("output");
@@ -52,8 +52,8 @@ static void end_output(Member *member) {
 
 static Record *claim(Member *member, RecordKind kind) {
     Record *record;
-    while (!(record = ring_claim(&member->board->rings[member->index]))) {
-        member_beat(member);
+    while (!(record = ring_claim(&member->control->rings[member->index]))) {
+        member_heartbeat(member);
         clock_sleep(FULL_RING_NAP_S);
     }
     record->kind = kind;
@@ -61,7 +61,7 @@ static Record *claim(Member *member, RecordKind kind) {
 }
 
 static void publish(Member *member) {
-    ring_publish(&member->board->rings[member->index]);
+    ring_publish(&member->control->rings[member->index]);
     member_ring_doorbell(member);
 }
 
@@ -120,10 +120,10 @@ static Status send_traces(const Recorder *recorder, Error *error) {
             record->rows = min_i64(most_rows, recorder->rows - row);
             record->first_column = column;
             record->columns = min_i64(RECORD_FLOATS, receivers->count - column);
-            member->backend->copy(LANE_MAIN, record->values,
+            member->backend->copy(STREAM_MAIN, record->values,
                                   receivers->block + row * receivers->count + column,
                                   record->rows * record->columns * (int64_t)sizeof(float));
-            TRY(member_drain(member, LANE_MAIN, error));
+            TRY(member_drain(member, STREAM_MAIN, error));
             publish(member);
         }
     end_output(member);
@@ -157,6 +157,6 @@ Status recorder_accept(Recorder *recorder, int64_t levels, int field, Error *err
 Status recorder_take(Recorder *recorder, int field, Error *error) {
     const Slab *slab = recorder->slab;
     if (slab->receivers.count > 0)
-        slab->backend->sample(slab, LANE_MAIN, field, recorder->rows);
+        slab->backend->sample(slab, STREAM_MAIN, field, recorder->rows);
     return recorder_accept(recorder, 1, field, error);
 }

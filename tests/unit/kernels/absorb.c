@@ -3,8 +3,8 @@
 /* zeta sums terms that add up to about 15. */
 static const double TOLERANCE = 6e-6;
 
-/* Layers thinner and thicker than a stencil, zones that have met, and a model so shallow that the
- * bottom zone reaches over the free surface. */
+/* Layers thinner and thicker than a stencil, PML regions that have met, and a model so shallow that
+ * the bottom PML region reaches over the free surface. */
 static const Case CASES[] = {
     {{21, 19, 23}, .layer_width = 3},
     {{18, 17, 70}, .layer_width = 6, .free_surface = true},
@@ -18,27 +18,27 @@ static const Case CASES[] = {
 
 static void check_absorb(Case setup, Target target) {
     KernelKind families[KERNEL_KINDS];
-    int family_count = rig_families(families);
+    int family_count = harness_families(families);
     setup.kernel = families[0];
-    Rig *rig = rig_create(setup);
-    const Slab *slab = rig->slab;
-    State wanted = state_take(rig);
-    rig->backend->absorb(slab, LANE_MAIN, CURRENT, target, slab->own);
-    reference_absorb(rig->reference, rig->reference->previous,
+    Harness *harness = harness_create(setup);
+    const Slab *slab = harness->slab;
+    State wanted = state_take(harness);
+    harness->backend->absorb(slab, STREAM_MAIN, CURRENT, target, slab->own);
+    reference_absorb(harness->reference, harness->reference->previous,
                      target.field == NO_FIELD ? 0 : target.sign);
-    State got = state_take(rig);
+    State got = state_take(harness);
     assert_memory_near(got, TOLERANCE);
-    assert_near(rig, "the target", state_field(got, PREVIOUS), rig->reference->previous, slab->own,
-                TOLERANCE);
+    assert_near(harness, "the target", state_field(got, PREVIOUS), harness->reference->previous,
+                slab->own, TOLERANCE);
 
     for (int i = 0; i < slab->absorber_count; i++) {
         const Absorber *absorber = &slab->absorbers[i];
-        Box part = box_intersect(absorber->zone.box, slab->own), psi_part = part;
-        if (absorber->zone.axis == AXIS_X) {
-            psi_part = box_intersect(absorber->psi.box, rig->all);
+        Box part = box_intersect(absorber->region.box, slab->own), psi_part = part;
+        if (absorber->region.axis == AXIS_X) {
+            psi_part = box_intersect(absorber->psi.box, harness->all);
             if (!box_is_empty(part))
-                assert_near(rig, "psi on a ghost plane", state_array(got, &absorber->psi),
-                            rig->reference->psi[AXIS_X], psi_part, TOLERANCE);
+                assert_near(harness, "psi on a ghost plane", state_array(got, &absorber->psi),
+                            harness->reference->psi[AXIS_X], psi_part, TOLERANCE);
         }
         paste_cells(state_array(wanted, &absorber->psi), state_array(got, &absorber->psi),
                     psi_part);
@@ -50,19 +50,19 @@ static void check_absorb(Case setup, Target target) {
 
     for (int i = 1; i < family_count; i++) {
         setup.kernel = families[i];
-        Rig *other = rig_create(setup);
+        Harness *other = harness_create(setup);
         other->note = ", against portable";
-        other->backend->absorb(other->slab, LANE_EDGE, CURRENT, target, slab->own);
+        other->backend->absorb(other->slab, STREAM_EDGE, CURRENT, target, slab->own);
         assert_same_state(state_take(other), wanted);
-        rig_destroy(other);
+        harness_destroy(other);
     }
     state_free(wanted);
-    rig_destroy(rig);
+    harness_destroy(harness);
 }
 
 static const Target TARGETS[] = {{PREVIOUS, 1}, {PREVIOUS, -1}, {NO_FIELD, 1}};
 
-Test(absorb, the_zones_match_float64_and_every_family_gives_the_same_bits) {
+Test(absorb, the_regions_match_float64_and_every_family_gives_the_same_bits) {
     for (int i = 0; i < (int)COUNT_OF(CASES); i++)
         for (int k = 0; k < ORDERS; k++) {
             Case setup = CASES[i];
@@ -72,7 +72,7 @@ Test(absorb, the_zones_match_float64_and_every_family_gives_the_same_bits) {
     check_absorb((Case){{3, 0, 4}, 16, .layer_width = MAX_LAYER_WIDTH}, TARGETS[0]);
 }
 
-Test(absorb, a_seam_inside_a_zone_keeps_psi_on_the_ghost_planes) {
+Test(absorb, a_seam_inside_a_region_keeps_psi_on_the_ghost_planes) {
     for (int k = 0; k < ORDERS; k++)
         for (int member = 0; member < 5; member++)
             check_absorb((Case){{k % 2 ? 44 : 68, k % 3 ? 0 : 1, 5},
@@ -83,14 +83,14 @@ Test(absorb, a_seam_inside_a_zone_keeps_psi_on_the_ghost_planes) {
                          TARGETS[(member + k) % 2]);
 }
 
-/* Grows a box until it has all of each zone, or none of it, across that zone. */
-static Box with_whole_zones(const Slab *slab, Box box) {
+/* Grows a box until it has all of each PML region, or none of it, across that PML region. */
+static Box with_whole_regions(const Slab *slab, Box box) {
     for (int round = 0; round < 2; round++)
         for (int i = 0; i < slab->absorber_count; i++) {
-            Zone zone = slab->absorbers[i].zone;
-            int axis = zone.axis;
-            if (!box_is_empty(box_intersect(box, zone.box)))
-                box = box_join(box, box_with(box, axis, zone.box.lo[axis], zone.box.hi[axis]));
+            PmlRegion region = slab->absorbers[i].region;
+            int axis = region.axis;
+            if (!box_is_empty(box_intersect(box, region.box)))
+                box = box_join(box, box_with(box, axis, region.box.lo[axis], region.box.hi[axis]));
             box.lo[AXIS_Z] -= box.lo[AXIS_Z] % BOX_ALIGNMENT;
             box.hi[AXIS_Z] = round_up(box.hi[AXIS_Z], BOX_ALIGNMENT);
         }
@@ -100,36 +100,38 @@ static Box with_whole_zones(const Slab *slab, Box box) {
 Test(absorb, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
     Dice dice = {4};
     for (int k = 0; k < ORDERS; k++) {
-        Rig *rig = rig_create((Case){{30, k % 2 ? 33 : 0, 75}, EVERY_ORDER[k], .layer_width = 4});
-        const Slab *slab = rig->slab;
-        State start = state_take(rig);
-        rig->backend->absorb(slab, LANE_MAIN, CURRENT, TARGETS[0], rig->all);
-        State whole = state_take(rig);
+        Harness *harness =
+            harness_create((Case){{30, k % 2 ? 33 : 0, 75}, EVERY_ORDER[k], .layer_width = 4});
+        const Slab *slab = harness->slab;
+        State start = state_take(harness);
+        harness->backend->absorb(slab, STREAM_MAIN, CURRENT, TARGETS[0], harness->all);
+        State whole = state_take(harness);
         for (int i = 0; i < 10; i++) {
-            Box box = with_whole_zones(slab, rig_random_box(rig, &dice, rig->all));
+            Box box = with_whole_regions(slab, harness_random_box(harness, &dice, harness->all));
             if (i == 0)
                 box.hi[AXIS_Y] = box.lo[AXIS_Y];
-            rig->note = scratch_format(", box %s", box_text(box));
-            rig->backend->copy(LANE_MAIN, slab->state.base, start.floats, slab->state.bytes);
-            State wanted = state_take(rig);
+            harness->note = scratch_format(", box %s", box_text(box));
+            harness->backend->copy(STREAM_MAIN, slab->state.base, start.floats, slab->state.bytes);
+            State wanted = state_take(harness);
             paste_cells(state_field(wanted, PREVIOUS), state_field(whole, PREVIOUS), box);
-            for (int zone = 0; zone < slab->absorber_count; zone++) {
-                const Array *psi = &slab->absorbers[zone].psi, *zeta = &slab->absorbers[zone].zeta;
+            for (int region = 0; region < slab->absorber_count; region++) {
+                const Array *psi = &slab->absorbers[region].psi,
+                            *zeta = &slab->absorbers[region].zeta;
                 paste_cells(state_array(wanted, psi), state_array(whole, psi), box);
                 paste_cells(state_array(wanted, zeta), state_array(whole, zeta), box);
             }
-            rig->backend->absorb(slab, LANE_MAIN, CURRENT, TARGETS[0], box);
-            assert_same_state(state_take(rig), wanted);
+            harness->backend->absorb(slab, STREAM_MAIN, CURRENT, TARGETS[0], box);
+            assert_same_state(state_take(harness), wanted);
             state_free(wanted);
         }
-        rig_destroy(rig);
+        harness_destroy(harness);
     }
 }
 
 Test(absorb, both_sides_of_a_level_at_one_visit_give_the_bits_of_two) {
-    if (!rig_backend()->absorb_between)
+    if (!harness_backend()->absorb_between)
         cr_skip_test("this back end visits the zones once for each step");
-    /* Zones that are apart, that are merged, and that meet a free surface. */
+    /* PML regions that are apart, that are merged, and that meet a free surface. */
     static const int64_t SHAPES[][AXES] = {{30, 33, 75}, {40, 0, 50}, {21, 3, 22}, {2, 19, 3}};
     for (int i = 0; i < 4 * ORDERS; i++) {
         const int64_t *shape = SHAPES[i / ORDERS];
@@ -137,12 +139,14 @@ Test(absorb, both_sides_of_a_level_at_one_visit_give_the_bits_of_two) {
                       EVERY_ORDER[i % ORDERS],
                       .layer_width = 1 + i % 11,
                       .free_surface = i % 5 < 2};
-        Rig *once = rig_create(setup), *twice = rig_create(setup);
+        Harness *once = harness_create(setup), *twice = harness_create(setup);
         once->backend->absorb_between(once->slab, PREVIOUS, CURRENT, once->all);
-        twice->backend->absorb(twice->slab, LANE_MAIN, PREVIOUS, (Target){CURRENT, 1}, twice->all);
-        twice->backend->absorb(twice->slab, LANE_MAIN, CURRENT, (Target){PREVIOUS, -1}, twice->all);
+        twice->backend->absorb(twice->slab, STREAM_MAIN, PREVIOUS, (Target){CURRENT, 1},
+                               twice->all);
+        twice->backend->absorb(twice->slab, STREAM_MAIN, CURRENT, (Target){PREVIOUS, -1},
+                               twice->all);
         assert_same_state(state_take(once), state_take(twice));
-        rig_destroy(once);
-        rig_destroy(twice);
+        harness_destroy(once);
+        harness_destroy(twice);
     }
 }

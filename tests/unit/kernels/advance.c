@@ -24,29 +24,29 @@ static Case case_of(const int64_t shape[AXES], int order, int variant) {
 /* The portable kernels against float64, and every other family against them. */
 static void check_one_step(Case setup) {
     KernelKind families[KERNEL_KINDS];
-    int family_count = rig_families(families);
+    int family_count = harness_families(families);
     setup.kernel = families[0];
-    Rig *rig = rig_create(setup);
-    Box own = rig->slab->own;
-    State wanted = state_take(rig);
-    rig->backend->advance(rig->slab, LANE_MAIN, ONE_STEP, own);
-    reference_advance(rig->reference);
-    State got = state_take(rig);
-    assert_near(rig, "the next level", state_field(got, PREVIOUS), rig->reference->current, own,
-                STEP_TOLERANCE);
+    Harness *harness = harness_create(setup);
+    Box own = harness->slab->own;
+    State wanted = state_take(harness);
+    harness->backend->advance(harness->slab, STREAM_MAIN, ONE_STEP, own);
+    reference_advance(harness->reference);
+    State got = state_take(harness);
+    assert_near(harness, "the next level", state_field(got, PREVIOUS), harness->reference->current,
+                own, STEP_TOLERANCE);
     paste_cells(state_field(wanted, PREVIOUS), state_field(got, PREVIOUS), own);
     assert_same_state(got, wanted);
 
     for (int i = 1; i < family_count; i++) {
         setup.kernel = families[i];
-        Rig *other = rig_create(setup);
+        Harness *other = harness_create(setup);
         other->note = ", against portable";
-        other->backend->advance(other->slab, LANE_MAIN, ONE_STEP, own);
+        other->backend->advance(other->slab, STREAM_MAIN, ONE_STEP, own);
         assert_same_state(state_take(other), wanted);
-        rig_destroy(other);
+        harness_destroy(other);
     }
     state_free(wanted);
-    rig_destroy(rig);
+    harness_destroy(harness);
 }
 
 /* Each order meets each shape, and each mix of free surface and density. */
@@ -77,42 +77,43 @@ Test(advance, a_slab_reads_its_ghost_planes_and_leaves_them_alone) {
 /* The outer weights of the high orders are too small to show beside random neighbours. */
 Test(advance, a_single_cell_spreads_by_exactly_the_taylor_weights) {
     for (int i = 0; i < 2 * ORDERS; i++) {
-        Rig *rig = rig_create((Case){{19, i % 2 ? 19 : 0, 35}, .order = EVERY_ORDER[i / 2]});
-        Reference *reference = rig->reference;
-        rig_clear(rig);
-        reference->current[reference_index(reference, 9, rig->all.hi[AXIS_Y] / 2, 15)] = 1;
-        rig_upload(rig, &rig->slab->fields[CURRENT], reference->current);
-        rig->backend->advance(rig->slab, LANE_MAIN, ONE_STEP, rig->all);
+        Harness *harness =
+            harness_create((Case){{19, i % 2 ? 19 : 0, 35}, .order = EVERY_ORDER[i / 2]});
+        Reference *reference = harness->reference;
+        harness_clear(harness);
+        reference->current[reference_index(reference, 9, harness->all.hi[AXIS_Y] / 2, 15)] = 1;
+        harness_upload(harness, &harness->slab->fields[CURRENT], reference->current);
+        harness->backend->advance(harness->slab, STREAM_MAIN, ONE_STEP, harness->all);
         reference_advance(reference);
-        Array got = state_field(state_take(rig), PREVIOUS);
-        FOR_CELLS(rig->all, x, y, z) {
+        Array got = state_field(state_take(harness), PREVIOUS);
+        FOR_CELLS(harness->all, x, y, z) {
             double wanted = reference->current[reference_index(reference, x, y, z)];
-            assert_near(rig, "the next level", got, reference->current, box_of_cell(x, y, z),
+            assert_near(harness, "the next level", got, reference->current, box_of_cell(x, y, z),
                         4 * FLT_EPSILON * fabs(wanted));
         }
-        rig_destroy(rig);
+        harness_destroy(harness);
     }
 }
 
-/* Runs `pass` on random boxes, each time from the rig's first state. A box must come out as it
+/* Runs `pass` on random boxes, each time from the harness's first state. A box must come out as it
  * does in `whole`, whose two arrays are the pass's results in order, and nothing else may change.
  */
-static void check_boxes(Rig *rig, Pass pass, const Array *whole, int count) {
-    const Slab *slab = rig->slab;
-    State start = state_take(rig);
+static void check_boxes(Harness *harness, Pass pass, const Array *whole, int count) {
+    const Slab *slab = harness->slab;
+    State start = state_take(harness);
     Dice dice = {3};
     for (int i = 0; i < count; i++) {
-        Box box = i == 0 ? slab->own : rig_random_box(rig, &dice, slab->own);
+        Box box = i == 0 ? slab->own : harness_random_box(harness, &dice, slab->own);
         if (i == 1)
             box.hi[AXIS_X] = box.lo[AXIS_X];
-        rig->note = scratch_format(", box %s", box_text(box));
-        rig->backend->copy(LANE_MAIN, slab->state.base, start.floats, slab->state.bytes);
-        State wanted = state_take(rig);
+        harness->note = scratch_format(", box %s", box_text(box));
+        harness->backend->copy(STREAM_MAIN, slab->state.base, start.floats, slab->state.bytes);
+        State wanted = state_take(harness);
         for (int step = 0; step < pass.steps; step++)
             paste_cells(state_field(wanted, pass.steps == 1 ? PREVIOUS : MIDDLE + step),
                         whole[step], box);
-        rig->backend->advance(slab, i % 2 ? LANE_EDGE : LANE_MAIN, pass, box);
-        assert_same_state(state_take(rig), wanted);
+        harness->backend->advance(slab, i % 2 ? STREAM_EDGE : STREAM_MAIN, pass, box);
+        assert_same_state(state_take(harness), wanted);
         state_free(wanted);
     }
     state_free(start);
@@ -120,20 +121,20 @@ static void check_boxes(Rig *rig, Pass pass, const Array *whole, int count) {
 
 Test(advance, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
     KernelKind families[KERNEL_KINDS];
-    int family_count = rig_families(families);
+    int family_count = harness_families(families);
     for (int i = 0; i < 2 * ORDERS; i++) {
         Case setup = case_of(i % 2 ? (int64_t[]){7, 41, 83} : (int64_t[]){90, 0, 301},
                              EVERY_ORDER[i / 2], i / 2);
-        Rig *lone = rig_create(setup);
-        lone->backend->advance(lone->slab, LANE_MAIN, ONE_STEP, lone->all);
+        Harness *lone = harness_create(setup);
+        lone->backend->advance(lone->slab, STREAM_MAIN, ONE_STEP, lone->all);
         Array whole = state_field(state_take(lone), PREVIOUS);
         for (int k = 0; k < family_count; k++) {
             setup.kernel = families[k];
-            Rig *rig = rig_create(setup);
-            check_boxes(rig, ONE_STEP, &whole, 8);
-            rig_destroy(rig);
+            Harness *harness = harness_create(setup);
+            check_boxes(harness, ONE_STEP, &whole, 8);
+            harness_destroy(harness);
         }
-        rig_destroy(lone);
+        harness_destroy(lone);
     }
 }
 
@@ -141,36 +142,36 @@ Test(advance, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
 static int check_two_steps(Case setup, SourceMode mode, int boxes) {
     Case single = setup;
     single.members = single.member = 0;
-    Rig *lone = rig_create(single);
-    rig_add_points(lone, mode, 0);
-    lone->backend->advance(lone->slab, LANE_MAIN, ONE_STEP, lone->all);
+    Harness *lone = harness_create(single);
+    harness_add_points(lone, mode, 0);
+    lone->backend->advance(lone->slab, STREAM_MAIN, ONE_STEP, lone->all);
     if (mode == SOURCE_SET)
-        lone->backend->inject(lone->slab, LANE_MAIN, TWO_STEPS.step + 1, (Target){PREVIOUS, 1}, 0,
+        lone->backend->inject(lone->slab, STREAM_MAIN, TWO_STEPS.step + 1, (Target){PREVIOUS, 1}, 0,
                               lone->all.hi[AXIS_X]);
     Pass second = {.steps = 1, .previous = CURRENT, .current = PREVIOUS};
-    lone->backend->advance(lone->slab, LANE_MAIN, second, lone->all);
+    lone->backend->advance(lone->slab, STREAM_MAIN, second, lone->all);
     State singles = state_take(lone);
     Array whole[] = {state_field(singles, PREVIOUS), state_field(singles, CURRENT)};
 
     KernelKind families[KERNEL_KINDS];
-    int family_count = rig_families(families), checked = 0;
+    int family_count = harness_families(families), checked = 0;
     for (int i = 0; i < family_count; i++) {
         setup.kernel = families[i];
         setup.two_steps = true;
-        Partition partition = rig_partition(setup);
-        if (partition_two_step_obstacle(&partition, rig_device()))
+        Partition partition = harness_partition(setup);
+        if (partition_two_step_obstacle(&partition, harness_device()))
             continue;
-        Rig *rig = rig_create(setup);
-        rig_add_points(rig, mode, 0);
-        check_boxes(rig, TWO_STEPS, whole, boxes);
+        Harness *harness = harness_create(setup);
+        harness_add_points(harness, mode, 0);
+        check_boxes(harness, TWO_STEPS, whole, boxes);
         /* A slab made for two steps takes a single one when an odd number is left. */
         if (mode == SOURCE_ADD)
-            check_boxes(rig, ONE_STEP, whole, 1);
-        rig_destroy(rig);
+            check_boxes(harness, ONE_STEP, whole, 1);
+        harness_destroy(harness);
         checked++;
     }
     state_free(singles);
-    rig_destroy(lone);
+    harness_destroy(lone);
     return checked;
 }
 
@@ -200,28 +201,29 @@ Test(advance, two_steps_a_pass_keep_to_their_box_in_any_slab) {
 Test(advance, denormals_are_flushed_alike_in_every_thread_and_family_but_not_for_the_caller) {
     KernelKind families[KERNEL_KINDS];
     Array other = {0};
-    for (int i = rig_families(families) - 1; i >= 0; i--) {
-        Rig *rig = rig_create((Case){{48, 40, 64}, 8, .kernel = families[i]});
-        Reference *reference = rig->reference;
+    for (int i = harness_families(families) - 1; i >= 0; i--) {
+        Harness *harness = harness_create((Case){{48, 40, 64}, 8, .kernel = families[i]});
+        Reference *reference = harness->reference;
         for (int64_t cell = 0; cell < reference->cells; cell++) {
             reference->current[cell] *= 4 * FLT_MIN;
             reference->previous[cell] *= 4 * FLT_MIN;
         }
-        rig_upload(rig, &rig->slab->fields[CURRENT], reference->current);
-        rig_upload(rig, &rig->slab->fields[PREVIOUS], reference->previous);
-        rig->backend->advance(rig->slab, LANE_MAIN, ONE_STEP, rig->all);
-        Array got = state_field(state_take(rig), PREVIOUS);
+        harness_upload(harness, &harness->slab->fields[CURRENT], reference->current);
+        harness_upload(harness, &harness->slab->fields[PREVIOUS], reference->previous);
+        harness->backend->advance(harness->slab, STREAM_MAIN, ONE_STEP, harness->all);
+        Array got = state_field(state_take(harness), PREVIOUS);
         if (other.data)
-            assert_same_cells(rig, "against another family, the next level", got, other, rig->all);
+            assert_same_cells(harness, "against another family, the next level", got, other,
+                              harness->all);
         other = got;
         int64_t denormals = 0, normals = 0;
-        FOR_CELLS(rig->all, x, y, z) {
+        FOR_CELLS(harness->all, x, y, z) {
             denormals += fpclassify(*array_cell(&got, x, y, z)) == FP_SUBNORMAL;
             normals += fpclassify(*array_cell(&got, x, y, z)) == FP_NORMAL;
         }
-        cr_assert_eq(denormals, 0, "%s leaves denormals", rig->name);
-        cr_assert_gt(normals, reference->cells / 2, "%s", rig->name);
-        rig_destroy(rig);
+        cr_assert_eq(denormals, 0, "%s leaves denormals", harness->name);
+        cr_assert_gt(normals, reference->cells / 2, "%s", harness->name);
+        harness_destroy(harness);
     }
     volatile float least = FLT_MIN;
     cr_assert_gt(least / 2, 0);
@@ -231,16 +233,17 @@ Test(advance, denormals_are_flushed_alike_in_every_thread_and_family_but_not_for
  * sum that is rounded to double first goes the wrong way. */
 Test(advance, every_family_rounds_a_fused_sum_once) {
     KernelKind families[KERNEL_KINDS];
-    for (int i = rig_families(families) - 1; i >= 0; i--) {
-        Rig *rig = rig_create((Case){{1, 1, 1}, 8, .density = true, .kernel = families[i]});
-        const Slab *slab = rig->slab;
-        rig_set_cell(rig, &slab->fields[CURRENT], rig->all, 1);
-        rig_set_cell(rig, &slab->fields[PREVIOUS], rig->all, 1 - FLT_EPSILON);
-        rig_set_cell(rig, &slab->centre, rig->all, 1 + FLT_EPSILON);
-        rig_set_cell(rig, &slab->speed, rig->all, (1 - FLT_EPSILON) * FLT_EPSILON / 2);
-        rig->backend->advance(slab, LANE_MAIN, ONE_STEP, rig->all);
-        float next = state_field(state_take(rig), PREVIOUS).data[0];
-        cr_assert_eq(next, 1 + FLT_EPSILON, "%s gives %a", rig->name, next);
-        rig_destroy(rig);
+    for (int i = harness_families(families) - 1; i >= 0; i--) {
+        Harness *harness =
+            harness_create((Case){{1, 1, 1}, 8, .density = true, .kernel = families[i]});
+        const Slab *slab = harness->slab;
+        harness_set_cell(harness, &slab->fields[CURRENT], harness->all, 1);
+        harness_set_cell(harness, &slab->fields[PREVIOUS], harness->all, 1 - FLT_EPSILON);
+        harness_set_cell(harness, &slab->centre, harness->all, 1 + FLT_EPSILON);
+        harness_set_cell(harness, &slab->speed, harness->all, (1 - FLT_EPSILON) * FLT_EPSILON / 2);
+        harness->backend->advance(slab, STREAM_MAIN, ONE_STEP, harness->all);
+        float next = state_field(state_take(harness), PREVIOUS).data[0];
+        cr_assert_eq(next, 1 + FLT_EPSILON, "%s gives %a", harness->name, next);
+        harness_destroy(harness);
     }
 }

@@ -12,7 +12,7 @@ const int EVERY_ORDER[ORDERS] = {2, 4, 6, 8, 12, 16};
 static const Backend *backend;
 static Device device;
 
-const Backend *rig_unopened_backend(void) {
+const Backend *harness_unopened_backend(void) {
 #if ISOFD_CUDA
     if (test_backend_is_cuda())
         return &cuda_backend;
@@ -21,29 +21,29 @@ const Backend *rig_unopened_backend(void) {
     return &cpu_backend;
 }
 
-const Backend *rig_backend(void) {
+const Backend *harness_backend(void) {
     if (!backend) {
-        backend = rig_unopened_backend();
+        backend = harness_unopened_backend();
         assert_ok(backend->open(0, THREADS, &device, &error));
     }
     return backend;
 }
 
-const Device *rig_device(void) {
-    rig_backend();
+const Device *harness_device(void) {
+    harness_backend();
     return &device;
 }
 
-int rig_families(KernelKind families[KERNEL_KINDS]) {
+int harness_families(KernelKind families[KERNEL_KINDS]) {
     int count = 0;
     for (KernelKind kind = KERNEL_PORTABLE; kind < KERNEL_KINDS; kind++)
-        if (rig_device()->kernels & 1U << kind)
+        if (harness_device()->kernels & 1U << kind)
             families[count++] = kind;
     cr_assert(count > 0 && families[0] == KERNEL_PORTABLE, "the device has no portable kernels");
     return count;
 }
 
-Partition rig_partition(Case setup) {
+Partition harness_partition(Case setup) {
     bool flat = setup.shape[AXIS_Y] == 0;
     Domain domain = {
         .window_shape = {setup.shape[AXIS_X], flat ? 1 : setup.shape[AXIS_Y], setup.shape[AXIS_Z]},
@@ -62,117 +62,118 @@ Partition rig_partition(Case setup) {
                        .kernel = setup.kernel};
 }
 
-void rig_upload(const Rig *rig, const Array *array, const double *volume) {
-    Box box = box_intersect(array->box, rig->all);
+void harness_upload(const Harness *harness, const Array *array, const double *volume) {
+    Box box = box_intersect(array->box, harness->all);
     if (box_is_empty(box))
         return;
     float *dense = scratch_alloc(box_cells(box), sizeof *dense), *next = dense;
     FOR_CELLS(box, x, y, z) {
-        *next++ = (float)volume[reference_index(rig->reference, x, y, z)];
+        *next++ = (float)volume[reference_index(harness->reference, x, y, z)];
     }
-    assert_ok(rig->backend->write(array, box, dense, &error));
+    assert_ok(harness->backend->write(array, box, dense, &error));
     scratch_free(dense);
 }
 
-void rig_set_cell(const Rig *rig, const Array *array, Box cell, float value) {
-    assert_ok(rig->backend->write(array, cell, &value, &error));
+void harness_set_cell(const Harness *harness, const Array *array, Box cell, float value) {
+    assert_ok(harness->backend->write(array, cell, &value, &error));
 }
 
 /* Every value is a float, so that the slab and the reference start from the same numbers. */
-static void fill_randomly(const Rig *rig, Dice *dice, double *volume, double least, double most) {
-    for (int64_t i = 0; i < rig->reference->cells; i++)
+static void fill_randomly(const Harness *harness, Dice *dice, double *volume, double least,
+                          double most) {
+    for (int64_t i = 0; i < harness->reference->cells; i++)
         volume[i] = (float)dice_real(dice, least, most);
 }
 
-static void clear_surface(const Rig *rig, double *volume) {
-    if (rig->reference->domain.free_surface)
-        for (int64_t i = 0; i < rig->reference->cells; i += rig->all.hi[AXIS_Z])
+static void clear_surface(const Harness *harness, double *volume) {
+    if (harness->reference->domain.free_surface)
+        for (int64_t i = 0; i < harness->reference->cells; i += harness->all.hi[AXIS_Z])
             volume[i] = 0;
 }
 
-static void load_medium(Rig *rig, Dice *dice) {
-    Reference *reference = rig->reference;
-    const Slab *slab = rig->slab;
-    fill_randomly(rig, dice, reference->speed, 0.02, 0.09);
-    clear_surface(rig, reference->speed);
-    rig_upload(rig, &slab->speed, reference->speed);
+static void load_medium(Harness *harness, Dice *dice) {
+    Reference *reference = harness->reference;
+    const Slab *slab = harness->slab;
+    fill_randomly(harness, dice, reference->speed, 0.02, 0.09);
+    clear_surface(harness, reference->speed);
+    harness_upload(harness, &slab->speed, reference->speed);
     if (!reference->domain.has_density)
         return;
     double *volume = scratch_alloc(reference->cells, sizeof *volume);
-    fill_randomly(rig, dice, reference->potential, -0.5, 0.5);
+    fill_randomly(harness, dice, reference->potential, -0.5, 0.5);
     for (int64_t i = 0; i < reference->cells; i++)
         volume[i] = slab->weights.centre - reference->potential[i];
-    rig_upload(rig, &slab->centre, volume);
-    fill_randomly(rig, dice, volume, 0.5, 1.5);
-    rig_upload(rig, &slab->root_density, volume);
-    rig->root_density = volume;
+    harness_upload(harness, &slab->centre, volume);
+    fill_randomly(harness, dice, volume, 0.5, 1.5);
+    harness_upload(harness, &slab->root_density, volume);
+    harness->root_density = volume;
 }
 
-static void load_absorber(const Rig *rig, Dice *dice, const Absorber *absorber) {
-    Reference *reference = rig->reference;
-    int axis = absorber->zone.axis;
-    Box zone = box_intersect(absorber->zone.box, rig->all);
-    int64_t length = box_length(absorber->zone.box, axis);
+static void load_absorber(const Harness *harness, Dice *dice, const Absorber *absorber) {
+    Reference *reference = harness->reference;
+    int axis = absorber->region.axis;
+    Box region = box_intersect(absorber->region.box, harness->all);
+    int64_t length = box_length(absorber->region.box, axis);
     float *decay = scratch_alloc(2 * length, sizeof *decay), *gain = decay + length;
-    profile_fill(&reference->domain, absorber->zone, decay, gain);
-    for (int64_t i = zone.lo[axis]; i < zone.hi[axis]; i++) {
-        reference->decay[axis][i] = decay[i - zone.lo[axis]];
-        reference->gain[axis][i] = gain[i - zone.lo[axis]];
+    profile_fill(&reference->domain, absorber->region, decay, gain);
+    for (int64_t i = region.lo[axis]; i < region.hi[axis]; i++) {
+        reference->decay[axis][i] = decay[i - region.lo[axis]];
+        reference->gain[axis][i] = gain[i - region.lo[axis]];
     }
-    FOR_CELLS(zone, x, y, z) {
+    FOR_CELLS(region, x, y, z) {
         int64_t at[AXES] = {x, y, z}, cell = reference_index(reference, x, y, z);
         if (reference->gain[axis][at[axis]] == 0)
             continue;
         reference->psi[axis][cell] = (float)dice_real(dice, -1, 1);
         reference->zeta[axis][cell] = (float)dice_real(dice, -1, 1);
     }
-    rig_upload(rig, &absorber->psi, reference->psi[axis]);
-    rig_upload(rig, &absorber->zeta, reference->zeta[axis]);
+    harness_upload(harness, &absorber->psi, reference->psi[axis]);
+    harness_upload(harness, &absorber->zeta, reference->zeta[axis]);
 }
 
-static void load_state(const Rig *rig, Dice *dice) {
-    Reference *reference = rig->reference;
-    rig->backend->zero(LANE_MAIN, rig->slab->state.base, rig->slab->state.bytes);
+static void load_state(const Harness *harness, Dice *dice) {
+    Reference *reference = harness->reference;
+    harness->backend->zero(STREAM_MAIN, harness->slab->state.base, harness->slab->state.bytes);
     for (int field = PREVIOUS; field <= CURRENT; field++) {
         double *volume = field == CURRENT ? reference->current : reference->previous;
-        fill_randomly(rig, dice, volume, -1, 1);
-        clear_surface(rig, volume);
-        rig_upload(rig, &rig->slab->fields[field], volume);
+        fill_randomly(harness, dice, volume, -1, 1);
+        clear_surface(harness, volume);
+        harness_upload(harness, &harness->slab->fields[field], volume);
     }
-    for (int i = 0; i < rig->slab->absorber_count; i++)
-        load_absorber(rig, dice, &rig->slab->absorbers[i]);
+    for (int i = 0; i < harness->slab->absorber_count; i++)
+        load_absorber(harness, dice, &harness->slab->absorbers[i]);
 }
 
-Rig *rig_create(Case setup) {
-    Rig *rig = scratch_alloc(1, sizeof *rig);
-    Partition partition = rig_partition(setup);
+Harness *harness_create(Case setup) {
+    Harness *harness = scratch_alloc(1, sizeof *harness);
+    Partition partition = harness_partition(setup);
     cr_assert(domain_is_valid(&partition.domain) && partition_unmet_halo(&partition) == 0);
-    rig->backend = rig_backend();
-    rig->note = "";
-    rig->all = domain_box(&partition.domain);
-    rig->reference = reference_create(&partition.domain);
-    assert_ok(slab_create(rig->backend, &partition, setup.member, &rig->slab, &error));
+    harness->backend = harness_backend();
+    harness->note = "";
+    harness->all = domain_box(&partition.domain);
+    harness->reference = reference_create(&partition.domain);
+    assert_ok(slab_create(harness->backend, &partition, setup.member, &harness->slab, &error));
     Dice dice = {1};
-    load_medium(rig, &dice);
-    assert_ok(rig->backend->prepare(rig->slab, &error));
-    load_state(rig, &dice);
-    snprintf(rig->name, sizeof rig->name,
+    load_medium(harness, &dice);
+    assert_ok(harness->backend->prepare(harness->slab, &error));
+    load_state(harness, &dice);
+    snprintf(harness->name, sizeof harness->name,
              "%" PRId64 "x%" PRId64 "x%" PRId64 ", order %d, layer %d%s%s, member %d of %d (%s)",
              setup.shape[AXIS_X], setup.shape[AXIS_Y], setup.shape[AXIS_Z], setup.order,
              setup.layer_width, setup.free_surface ? ", free surface" : "",
              setup.density ? ", density" : "", setup.member, partition.members,
-             rig->slab->kernel_name);
-    return rig;
+             harness->slab->kernel_name);
+    return harness;
 }
 
-void rig_destroy(Rig *rig) {
-    slab_destroy(rig->slab);
-    reference_destroy(rig->reference);
-    scratch_free(rig->root_density);
+void harness_destroy(Harness *harness) {
+    slab_destroy(harness->slab);
+    reference_destroy(harness->reference);
+    scratch_free(harness->root_density);
 }
 
-void rig_clear(Rig *rig) {
-    Reference *reference = rig->reference;
+void harness_clear(Harness *harness) {
+    Reference *reference = harness->reference;
     size_t bytes = reference->cells * sizeof(double);
     memset(reference->current, 0, bytes);
     memset(reference->previous, 0, bytes);
@@ -180,24 +181,24 @@ void rig_clear(Rig *rig) {
         memset(reference->psi[axis], 0, bytes);
         memset(reference->zeta[axis], 0, bytes);
     }
-    rig->backend->zero(LANE_MAIN, rig->slab->state.base, rig->slab->state.bytes);
+    harness->backend->zero(STREAM_MAIN, harness->slab->state.base, harness->slab->state.bytes);
 }
 
-static void drain(Lane lane) {
+static void drain(Stream stream) {
     bool drained = false;
-    assert_ok(rig_backend()->finish(lane, PATIENCE_S, &drained, &error));
-    cr_assert(drained, "lane %d never drained", lane);
+    assert_ok(harness_backend()->finish(stream, PATIENCE_S, &drained, &error));
+    cr_assert(drained, "lane %d never drained", stream);
 }
 
-void *rig_fetch(const void *memory, int64_t bytes) {
+void *harness_fetch(const void *memory, int64_t bytes) {
     void *copy = scratch_alloc(bytes, 1);
-    drain(LANE_EDGE);
-    rig_backend()->copy(LANE_MAIN, copy, memory, bytes);
-    drain(LANE_MAIN);
+    drain(STREAM_EDGE);
+    harness_backend()->copy(STREAM_MAIN, copy, memory, bytes);
+    drain(STREAM_MAIN);
     return copy;
 }
 
-Box rig_random_box(const Rig *rig, Dice *dice, Box within) {
+Box harness_random_box(const Harness *harness, Dice *dice, Box within) {
     Box box;
     for (int axis = 0; axis < AXES; axis++) {
         box.lo[axis] = dice_integer(dice, within.lo[axis], within.hi[axis] - 1);
@@ -208,19 +209,19 @@ Box rig_random_box(const Rig *rig, Dice *dice, Box within) {
             box.hi[axis] = within.hi[axis];
     }
     box.lo[AXIS_Z] -= box.lo[AXIS_Z] % BOX_ALIGNMENT;
-    box.hi[AXIS_Z] = min_i64(round_up(box.hi[AXIS_Z], BOX_ALIGNMENT), rig->all.hi[AXIS_Z]);
+    box.hi[AXIS_Z] = min_i64(round_up(box.hi[AXIS_Z], BOX_ALIGNMENT), harness->all.hi[AXIS_Z]);
     return box;
 }
 
-static Sources make_sources(const Rig *rig, Dice *dice, SourceMode mode) {
+static Sources make_sources(const Harness *harness, Dice *dice, SourceMode mode) {
     SourceCell *cells = scratch_alloc(SOURCE_CELLS + 2, sizeof *cells);
     SourceTerm *terms = scratch_alloc((SOURCE_CELLS + 2L) * MOST_TERMS, sizeof *terms);
     float *wavelets = scratch_alloc((int64_t)SOURCES * WAVELET_SAMPLES, sizeof *wavelets);
     Sources sources = {mode, 0, cells, terms, wavelets, WAVELET_SAMPLES, {{0}, {0}}};
     for (int i = 0; i < SOURCES * WAVELET_SAMPLES; i++)
         wavelets[i] = (float)dice_real(dice, -1, 1);
-    Box usable = rig->all;
-    usable.lo[AXIS_Z] = rig->reference->domain.free_surface;
+    Box usable = harness->all;
+    usable.lo[AXIS_Z] = harness->reference->domain.free_surface;
     int64_t remaining = box_cells(usable);
     int32_t term_count = 0;
     FOR_CELLS(usable, x, y, z) {
@@ -239,9 +240,9 @@ static Sources make_sources(const Rig *rig, Dice *dice, SourceMode mode) {
 }
 
 /* The first two receivers are in opposite corners. */
-static Taps make_taps(const Rig *rig, Dice *dice, int number) {
+static Taps make_taps(const Harness *harness, Dice *dice, int number) {
     static const int WIDTHS[] = {1, 8, 8, 8, MAX_TAPS, 12, 5, 3};
-    Box held = rig->slab->held;
+    Box held = harness->slab->held;
     Taps taps = {0};
     for (int axis = 0; axis < AXES; axis++) {
         int64_t count =
@@ -256,30 +257,30 @@ static Taps make_taps(const Rig *rig, Dice *dice, int number) {
     return taps;
 }
 
-void rig_add_points(Rig *rig, SourceMode mode, int receivers) {
+void harness_add_points(Harness *harness, SourceMode mode, int receivers) {
     Dice dice = {2};
-    rig->sources = make_sources(rig, &dice, mode);
-    Sources held = rig->sources;
+    harness->sources = make_sources(harness, &dice, mode);
+    Sources held = harness->sources;
     held.cell_count = 0;
-    for (int64_t i = 0; i < rig->sources.cell_count; i++) {
-        const int32_t *at = rig->sources.cells[i].at;
+    for (int64_t i = 0; i < harness->sources.cell_count; i++) {
+        const int32_t *at = harness->sources.cells[i].at;
         Box cell = box_of_cell(at[AXIS_X], at[AXIS_Y], at[AXIS_Z]);
-        if (!box_contains(rig->slab->held, cell))
+        if (!box_contains(harness->slab->held, cell))
             continue;
         if (held.cell_count++ == 0)
-            held.cells = &rig->sources.cells[i];
+            held.cells = &harness->sources.cells[i];
         held.box = box_join(held.box, cell);
     }
-    rig->taps = scratch_alloc(receivers, sizeof *rig->taps);
+    harness->taps = scratch_alloc(receivers, sizeof *harness->taps);
     for (int i = 0; i < receivers; i++)
-        rig->taps[i] = make_taps(rig, &dice, i);
-    Receivers list = {.count = receivers, .taps = rig->taps, .rows = WAVELET_SAMPLES};
-    assert_ok(slab_set_points(rig->slab, &held, (SOURCE_CELLS + 2L) * MOST_TERMS, SOURCES, &list,
-                              &error));
+        harness->taps[i] = make_taps(harness, &dice, i);
+    Receivers list = {.count = receivers, .taps = harness->taps, .rows = WAVELET_SAMPLES};
+    assert_ok(slab_set_points(harness->slab, &held, (SOURCE_CELLS + 2L) * MOST_TERMS, SOURCES,
+                              &list, &error));
 }
 
-double rig_source_value(const Rig *rig, int64_t cell, int64_t step) {
-    const Sources *sources = &rig->sources;
+double harness_source_value(const Harness *harness, int64_t cell, int64_t step) {
+    const Sources *sources = &harness->sources;
     const SourceTerm *terms = sources->terms + sources->cells[cell].first_term;
     double sum = 0;
     for (int i = 0; i < sources->cells[cell].term_count; i++)
@@ -288,7 +289,8 @@ double rig_source_value(const Rig *rig, int64_t cell, int64_t step) {
     return sum;
 }
 
-float *rig_traces(const Rig *rig) {
-    const Receivers *receivers = &rig->slab->receivers;
-    return rig_fetch(receivers->block, receivers->rows * receivers->count * (int64_t)sizeof(float));
+float *harness_traces(const Harness *harness) {
+    const Receivers *receivers = &harness->slab->receivers;
+    return harness_fetch(receivers->block,
+                         receivers->rows * receivers->count * (int64_t)sizeof(float));
 }

@@ -33,14 +33,14 @@ typedef struct {
     Sources sources;
     Taps *taps;
     double *root_density;
-} Rig;
+} Harness;
 
-const Backend *rig_unopened_backend(void);
+const Backend *harness_unopened_backend(void);
 /* Opens the device on the first call. */
-const Backend *rig_backend(void);
-const Device *rig_device(void);
+const Backend *harness_backend(void);
+const Device *harness_device(void);
 /* Lists the kernel families that the device offers, and returns how many there are. */
-int rig_families(KernelKind families[KERNEL_KINDS]);
+int harness_families(KernelKind families[KERNEL_KINDS]);
 
 #define assert_ok(call)                                                                            \
     do {                                                                                           \
@@ -48,28 +48,28 @@ int rig_families(KernelKind families[KERNEL_KINDS]);
         cr_assert_eq(call, STATUS_OK, "%s: %s", #call, error.fact);                                \
     } while (0)
 
-Partition rig_partition(Case setup);
-Rig *rig_create(Case setup);
-void rig_destroy(Rig *rig);
+Partition harness_partition(Case setup);
+Harness *harness_create(Case setup);
+void harness_destroy(Harness *harness);
 
 /* Gives the slab sources, some in corners and some that share cells, and receivers with taps of
  * every width. Its block of traces has WAVELET_SAMPLES rows. */
-void rig_add_points(Rig *rig, SourceMode mode, int receivers);
+void harness_add_points(Harness *harness, SourceMode mode, int receivers);
 /* The sum of a source cell's terms. */
-double rig_source_value(const Rig *rig, int64_t cell, int64_t step);
+double harness_source_value(const Harness *harness, int64_t cell, int64_t step);
 /* The whole block of traces, in scratch memory. */
-float *rig_traces(const Rig *rig);
+float *harness_traces(const Harness *harness);
 
 /* Writes the cells that `array` holds from a volume over the whole domain. */
-void rig_upload(const Rig *rig, const Array *array, const double *volume);
-void rig_set_cell(const Rig *rig, const Array *array, Box cell, float value);
+void harness_upload(const Harness *harness, const Array *array, const double *volume);
+void harness_set_cell(const Harness *harness, const Array *array, Box cell, float value);
 /* Sets the fields and the memory fields to zero, in the reference too. */
-void rig_clear(Rig *rig);
-/* Copies device memory to scratch memory, once both lanes have drained. */
-void *rig_fetch(const void *memory, int64_t bytes);
+void harness_clear(Harness *harness);
+/* Copies device memory to scratch memory, once both streams have drained. */
+void *harness_fetch(const void *memory, int64_t bytes);
 
 /* A box in `within` that `advance` accepts. */
-Box rig_random_box(const Rig *rig, Dice *dice, Box within);
+Box harness_random_box(const Harness *harness, Dice *dice, Box within);
 
 #define FOR_CELLS(box, x, y, z)                                                                    \
     for (int64_t(x) = (box).lo[AXIS_X]; (x) < (box).hi[AXIS_X]; (x)++)                             \

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 Test(memory, blocks_come_zeroed_and_aligned_and_too_large_a_one_is_refused) {
-    const Backend *backend = rig_backend();
+    const Backend *backend = harness_backend();
     static const int64_t SIZES[] = {1, 4097, 2 << 20, (5 << 20) + 12};
     for (size_t i = 0; i < 4 * COUNT_OF(SIZES); i++) {
         int64_t bytes = SIZES[i / 4];
@@ -16,10 +16,10 @@ Test(memory, blocks_come_zeroed_and_aligned_and_too_large_a_one_is_refused) {
         assert_ok(backend->allocate(bytes, i & 2, &block, &error));
         cr_assert(block.bytes >= bytes && (uintptr_t)block.base % 256 == 0);
         char *pattern = scratch_alloc(bytes, 1);
-        cr_assert_arr_eq(rig_fetch(block.base, bytes), pattern, bytes);
-        backend->copy(LANE_MAIN, block.base, memset(pattern, 7, bytes), bytes);
-        backend->zero(LANE_MAIN, (char *)block.base + bytes / 3, bytes / 2);
-        char *got = rig_fetch(block.base, bytes);
+        cr_assert_arr_eq(harness_fetch(block.base, bytes), pattern, bytes);
+        backend->copy(STREAM_MAIN, block.base, memset(pattern, 7, bytes), bytes);
+        backend->zero(STREAM_MAIN, (char *)block.base + bytes / 3, bytes / 2);
+        char *got = harness_fetch(block.base, bytes);
         memset(pattern + bytes / 3, 0, bytes / 2);
         cr_assert_arr_eq(got, pattern, bytes);
         backend->release(&block);
@@ -51,10 +51,10 @@ static bool greet_through(const Backend *backend, int socket) {
             return false;
     if (backend->import_block(handle, &block, &error) != STATUS_OK)
         return false;
-    backend->copy(LANE_EDGE, (char *)block.base + SHARED_BYTES - sizeof GREETING, GREETING,
+    backend->copy(STREAM_EDGE, (char *)block.base + SHARED_BYTES - sizeof GREETING, GREETING,
                   sizeof GREETING);
     bool drained = false;
-    Status status = backend->finish(LANE_EDGE, PATIENCE_S, &drained, &error);
+    Status status = backend->finish(STREAM_EDGE, PATIENCE_S, &drained, &error);
     backend->close_import(&block);
     return status == STATUS_OK && drained;
 }
@@ -63,7 +63,7 @@ Test(memory, another_process_writes_into_an_exported_block_and_a_wrong_handle_is
     int sockets[2];
     cr_assert_eq(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets), 0);
     /* Neither CUDA nor OpenMP survives a fork, so it comes before the device is opened. */
-    const Backend *backend = rig_unopened_backend();
+    const Backend *backend = harness_unopened_backend();
     pid_t child = fork();
     if (child == 0) {
         close(sockets[0]);
@@ -71,13 +71,13 @@ Test(memory, another_process_writes_into_an_exported_block_and_a_wrong_handle_is
     }
     Block block;
     unsigned char handle[HANDLE_BYTES] = {0};
-    assert_ok(rig_backend()->allocate(SHARED_BYTES, true, &block, &error));
+    assert_ok(harness_backend()->allocate(SHARED_BYTES, true, &block, &error));
     assert_ok(backend->export_block(&block, handle, &error));
     cr_assert_eq(write(sockets[0], handle, sizeof handle), sizeof handle);
     int how = -1;
     WAIT_UNTIL(waitpid(child, &how, WNOHANG) == child);
     cr_assert_eq(how, 0, "the other process failed");
-    const char *bytes = rig_fetch(block.base, SHARED_BYTES);
+    const char *bytes = harness_fetch(block.base, SHARED_BYTES);
     cr_assert_str_eq(bytes + SHARED_BYTES - sizeof GREETING, GREETING);
     backend->release(&block);
 }
@@ -107,8 +107,8 @@ Test(memory, the_cpu_is_listed_with_its_cores_memory_and_kernels) {
 }
 
 /* Unlike those of `advance`, it may start and end anywhere along z. */
-static Box any_box(const Rig *rig, Dice *dice) {
-    Box box = rig_random_box(rig, dice, rig->slab->held);
+static Box any_box(const Harness *harness, Dice *dice) {
+    Box box = harness_random_box(harness, dice, harness->slab->held);
     box.lo[AXIS_Z] = dice_integer(dice, box.lo[AXIS_Z], box.hi[AXIS_Z] - 1);
     box.hi[AXIS_Z] = dice_integer(dice, box.lo[AXIS_Z] + 1, box.hi[AXIS_Z]);
     return box;
@@ -122,31 +122,32 @@ static Array dense_array(Box box) {
 
 Test(memory, any_box_is_read_scaled_and_written_and_nothing_outside_it_changes) {
     Dice dice = {5};
-    Rig *rig = rig_create((Case){{80, 45, 67}, 4, .density = true, .members = 2, .member = 1});
-    const Slab *slab = rig->slab;
-    State wanted = state_take(rig);
+    Harness *harness =
+        harness_create((Case){{80, 45, 67}, 4, .density = true, .members = 2, .member = 1});
+    const Slab *slab = harness->slab;
+    State wanted = state_take(harness);
     for (int i = 0; i < 12; i++) {
-        Box box = i == 0 ? slab->held : any_box(rig, &dice);
+        Box box = i == 0 ? slab->held : any_box(harness, &dice);
         if (i % 4 == 1)
             box.hi[i / 4] = box.lo[i / 4] + 1;
-        rig->note = scratch_format(", box %s", box_text(box));
+        harness->note = scratch_format(", box %s", box_text(box));
         Array plain = dense_array(box), scaled = dense_array(box);
-        assert_ok(rig->backend->read(&slab->fields[CURRENT], NULL, box, plain.data, &error));
-        assert_same_cells(rig, "what was read", plain, state_field(wanted, CURRENT), box);
+        assert_ok(harness->backend->read(&slab->fields[CURRENT], NULL, box, plain.data, &error));
+        assert_same_cells(harness, "what was read", plain, state_field(wanted, CURRENT), box);
 
-        assert_ok(rig->backend->read(&slab->fields[CURRENT], &slab->root_density, box, scaled.data,
-                                     &error));
+        assert_ok(harness->backend->read(&slab->fields[CURRENT], &slab->root_density, box,
+                                         scaled.data, &error));
         FOR_CELLS(box, x, y, z) {
             *array_cell(&plain, x, y, z) *=
-                (float)rig->root_density[reference_index(rig->reference, x, y, z)];
+                (float)harness->root_density[reference_index(harness->reference, x, y, z)];
         }
-        assert_same_cells(rig, "what was scaled", scaled, plain, box);
+        assert_same_cells(harness, "what was scaled", scaled, plain, box);
 
-        assert_ok(rig->backend->write(&slab->fields[PREVIOUS], box, scaled.data, &error));
+        assert_ok(harness->backend->write(&slab->fields[PREVIOUS], box, scaled.data, &error));
         paste_cells(state_field(wanted, PREVIOUS), scaled, box);
-        assert_same_state(state_take(rig), wanted);
+        assert_same_state(state_take(harness), wanted);
     }
-    rig_destroy(rig);
+    harness_destroy(harness);
 }
 
 static Scan scan_plainly(State state, int field_count, Box box, Box skip) {
@@ -159,7 +160,7 @@ static Scan scan_plainly(State state, int field_count, Box box, Box skip) {
                 continue;
             scan.nonzero = box_join(scan.nonzero, box_of_cell(x, y, z));
             if (!isfinite(value) && scan.bad_cell < 0)
-                scan.bad_cell = reference_index(state.rig->reference, x, y, z);
+                scan.bad_cell = reference_index(state.harness->reference, x, y, z);
         }
     }
     return scan;
@@ -171,44 +172,45 @@ Test(memory, a_scan_bounds_every_set_bit_and_finds_the_first_cell_that_is_not_fi
     Dice dice = {6};
     int bad_found = 0;
     for (int flat = 0; flat < 2; flat++) {
-        Rig *rig = rig_create((Case){{80, flat ? 0 : 37, 83}, 8, .members = 2, .member = flat});
-        const Slab *slab = rig->slab;
+        Harness *harness =
+            harness_create((Case){{80, flat ? 0 : 37, 83}, 8, .members = 2, .member = flat});
+        const Slab *slab = harness->slab;
         for (int i = 0; i < 40; i++) {
-            rig->backend->zero(LANE_MAIN, slab->state.base, slab->state.bytes);
+            harness->backend->zero(STREAM_MAIN, slab->state.base, slab->state.bytes);
             for (int k = 0; k < i % 10; k++) {
-                Box at = any_box(rig, &dice);
-                rig_set_cell(rig, &slab->fields[k % 2],
-                             box_of_cell(at.lo[AXIS_X], at.hi[AXIS_Y] - 1, at.lo[AXIS_Z]),
-                             VALUES[dice_integer(&dice, 0, COUNT_OF(VALUES) - 1)]);
+                Box at = any_box(harness, &dice);
+                harness_set_cell(harness, &slab->fields[k % 2],
+                                 box_of_cell(at.lo[AXIS_X], at.hi[AXIS_Y] - 1, at.lo[AXIS_Z]),
+                                 VALUES[dice_integer(&dice, 0, COUNT_OF(VALUES) - 1)]);
             }
-            Box box = i % 3 ? slab->held : rig_random_box(rig, &dice, slab->held);
-            Box skip = i % 2 ? any_box(rig, &dice) : (Box){0};
+            Box box = i % 3 ? slab->held : harness_random_box(harness, &dice, slab->held);
+            Box skip = i % 2 ? any_box(harness, &dice) : (Box){0};
             int field_count = i % 4 == 3 ? 1 : 2;
-            State state = state_take(rig);
+            State state = state_take(harness);
             Scan got, wanted = scan_plainly(state, field_count, box, skip);
-            assert_ok(rig->backend->scan(slab, FIELDS, field_count, box, skip, &got, &error));
+            assert_ok(harness->backend->scan(slab, FIELDS, field_count, box, skip, &got, &error));
             cr_assert(box_contains(got.nonzero, wanted.nonzero) &&
                           box_contains(wanted.nonzero, got.nonzero),
-                      "%s, in %s without %s: found %s, not %s", rig->name, box_text(box),
+                      "%s, in %s without %s: found %s, not %s", harness->name, box_text(box),
                       box_text(skip), box_text(got.nonzero), box_text(wanted.nonzero));
-            cr_assert_eq(got.bad_cell, wanted.bad_cell, "%s, in %s without %s", rig->name,
+            cr_assert_eq(got.bad_cell, wanted.bad_cell, "%s, in %s without %s", harness->name,
                          box_text(box), box_text(skip));
             bad_found += got.bad_cell >= 0;
             state_free(state);
         }
-        rig_destroy(rig);
+        harness_destroy(harness);
     }
     cr_assert_gt(bad_found, 10);
 }
 
 Test(memory, the_streaming_kernel_reads_three_arrays_and_writes_one) {
-    Rig *rig = rig_create((Case){{20, 33, 70}, .order = 8});
-    Reference *reference = rig->reference;
-    rig->backend->stream(rig->slab, CURRENT, PREVIOUS);
+    Harness *harness = harness_create((Case){{20, 33, 70}, .order = 8});
+    Reference *reference = harness->reference;
+    harness->backend->triad(harness->slab, CURRENT, PREVIOUS);
     for (int64_t i = 0; i < reference->cells; i++)
         reference->previous[i] =
             reference->current[i] * reference->speed[i] - reference->previous[i];
-    assert_near(rig, "b", state_field(state_take(rig), PREVIOUS), reference->previous, rig->all,
-                2e-7);
-    rig_destroy(rig);
+    assert_near(harness, "b", state_field(state_take(harness), PREVIOUS), reference->previous,
+                harness->all, 2e-7);
+    harness_destroy(harness);
 }

@@ -12,8 +12,8 @@ const char *box_text(Box box) {
                           cell_text(box.hi[AXIS_X], box.hi[AXIS_Y], box.hi[AXIS_Z]));
 }
 
-State state_take(const Rig *rig) {
-    return (State){rig, rig_fetch(rig->slab->state.base, rig->slab->state.bytes)};
+State state_take(const Harness *harness) {
+    return (State){harness, harness_fetch(harness->slab->state.base, harness->slab->state.bytes)};
 }
 
 void state_free(State state) {
@@ -22,12 +22,12 @@ void state_free(State state) {
 
 Array state_array(State state, const Array *array) {
     Array copy = *array;
-    copy.data = state.floats + (array->data - (const float *)state.rig->slab->state.base);
+    copy.data = state.floats + (array->data - (const float *)state.harness->slab->state.base);
     return copy;
 }
 
 Array state_field(State state, int field) {
-    return state_array(state, &state.rig->slab->fields[field]);
+    return state_array(state, &state.harness->slab->fields[field]);
 }
 
 void paste_cells(Array to, Array from, Box box) {
@@ -51,7 +51,7 @@ static const char *place_in(const char *name, int number, Array array, const flo
 }
 
 static const char *place_of(State state, const float *value) {
-    const Slab *slab = state.rig->slab;
+    const Slab *slab = state.harness->slab;
     const char *place = "a guard between the arrays";
     for (int i = 0; i < slab->field_count; i++)
         place = place_in("field", i, state_field(state, i), value, place);
@@ -64,48 +64,49 @@ static const char *place_of(State state, const float *value) {
 }
 
 void assert_same_state(State got, State wanted) {
-    int64_t bytes = got.rig->slab->state.bytes;
-    cr_assert_eq(bytes, wanted.rig->slab->state.bytes);
+    int64_t bytes = got.harness->slab->state.bytes;
+    cr_assert_eq(bytes, wanted.harness->slab->state.bytes);
     if (memcmp(got.floats, wanted.floats, bytes) != 0) {
         int64_t i = 0;
         while (same_bits(got.floats[i], wanted.floats[i]))
             i++;
-        cr_assert_fail("%s%s: %s is %.9g, not %.9g", got.rig->name, got.rig->note,
+        cr_assert_fail("%s%s: %s is %.9g, not %.9g", got.harness->name, got.harness->note,
                        place_of(got, got.floats + i), got.floats[i], wanted.floats[i]);
     }
     state_free(got);
 }
 
-void assert_same_cells(const Rig *rig, const char *what, Array got, Array wanted, Box box) {
+void assert_same_cells(const Harness *harness, const char *what, Array got, Array wanted, Box box) {
     FOR_CELLS(box, x, y, z) {
         float value = *array_cell(&got, x, y, z), other = *array_cell(&wanted, x, y, z);
         if (!same_bits(value, other))
-            cr_assert_fail("%s%s: %s at %s is %.9g, not %.9g", rig->name, rig->note, what,
+            cr_assert_fail("%s%s: %s at %s is %.9g, not %.9g", harness->name, harness->note, what,
                            cell_text(x, y, z), value, other);
     }
 }
 
-void assert_near(const Rig *rig, const char *what, Array got, const double *wanted, Box box,
+void assert_near(const Harness *harness, const char *what, Array got, const double *wanted, Box box,
                  double tolerance) {
     FOR_CELLS(box, x, y, z) {
         double value = *array_cell(&got, x, y, z);
-        double other = wanted[reference_index(rig->reference, x, y, z)];
+        double other = wanted[reference_index(harness->reference, x, y, z)];
         if (!(fabs(value - other) <= tolerance))
-            cr_assert_fail("%s%s: %s at %s is %.9g, but %.9g in float64", rig->name, rig->note,
-                           what, cell_text(x, y, z), value, other);
+            cr_assert_fail("%s%s: %s at %s is %.9g, but %.9g in float64", harness->name,
+                           harness->note, what, cell_text(x, y, z), value, other);
     }
 }
 
 void assert_memory_near(State state, double tolerance) {
-    const Rig *rig = state.rig;
-    for (int i = 0; i < rig->slab->absorber_count; i++) {
-        const Absorber *absorber = &rig->slab->absorbers[i];
-        int axis = absorber->zone.axis;
-        Box box = box_intersect(absorber->zone.box, rig->slab->own);
-        assert_near(rig, scratch_format("psi across %c", axis_letter(axis)),
-                    state_array(state, &absorber->psi), rig->reference->psi[axis], box, tolerance);
-        assert_near(rig, scratch_format("zeta across %c", axis_letter(axis)),
-                    state_array(state, &absorber->zeta), rig->reference->zeta[axis], box,
+    const Harness *harness = state.harness;
+    for (int i = 0; i < harness->slab->absorber_count; i++) {
+        const Absorber *absorber = &harness->slab->absorbers[i];
+        int axis = absorber->region.axis;
+        Box box = box_intersect(absorber->region.box, harness->slab->own);
+        assert_near(harness, scratch_format("psi across %c", axis_letter(axis)),
+                    state_array(state, &absorber->psi), harness->reference->psi[axis], box,
+                    tolerance);
+        assert_near(harness, scratch_format("zeta across %c", axis_letter(axis)),
+                    state_array(state, &absorber->zeta), harness->reference->zeta[axis], box,
                     tolerance);
     }
 }

@@ -1,16 +1,16 @@
-/* A copy on the host of a rig's fields and memory fields, with all that lies between them. Every
- * failure names the case and the first cell that is wrong. */
+/* A copy on the host of a harness's fields and memory fields, with all that lies between them.
+ * Every failure names the case and the first cell that is wrong. */
 #ifndef ISOFD_TESTS_UNIT_KERNELS_STATE_H
 #define ISOFD_TESTS_UNIT_KERNELS_STATE_H
 
 #include "tests/unit/kernels/harness.h"
 
 typedef struct {
-    const Rig *rig;
+    const Harness *harness;
     float *floats;
 } State;
 
-State state_take(const Rig *rig);
+State state_take(const Harness *harness);
 void state_free(State state);
 
 /* The copy of one of the slab's arrays. */
@@ -23,9 +23,9 @@ void paste_cells(Array to, Array from, Box box);
 /* To the bit, padding included. The rigs may differ only in their kernels. Frees `got`. */
 void assert_same_state(State got, State wanted);
 /* To the bit. */
-void assert_same_cells(const Rig *rig, const char *what, Array got, Array wanted, Box box);
-/* Against a volume of the rig's reference. */
-void assert_near(const Rig *rig, const char *what, Array got, const double *wanted, Box box,
+void assert_same_cells(const Harness *harness, const char *what, Array got, Array wanted, Box box);
+/* Against a volume of the harness's reference. */
+void assert_near(const Harness *harness, const char *what, Array got, const double *wanted, Box box,
                  double tolerance);
 /* psi and zeta against the reference, on the slab's own cells. */
 void assert_memory_near(State state, double tolerance);

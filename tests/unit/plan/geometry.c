@@ -11,11 +11,12 @@ static Shot *make_shot(const Plan *plan, int64_t id) {
     return shot;
 }
 
-static Deal *make_deal(const Shot *shot) {
-    Deal *deal;
+static Decomposition *make_decomposition(const Shot *shot) {
+    Decomposition *decomposition;
     Error error;
-    cr_assert_eq(deal_create(shot, &shot->plan->teams[0], &deal, &error), STATUS_OK);
-    return deal;
+    cr_assert_eq(decomposition_create(shot, &shot->plan->teams[0], &decomposition, &error),
+                 STATUS_OK);
+    return decomposition;
 }
 
 Test(geometry, points_outside_the_grid_are_refused_and_named) {
@@ -85,9 +86,9 @@ Test(shots, moving_receivers_follow_the_fixed_ones_and_die_outside_the_grid) {
     const double positions_m[] = {1, 2, 3, 0, 0, 15, -150, 7, 15};
     cr_assert_arr_eq(shot->receivers_m, positions_m, sizeof positions_m);
     cr_assert(!shot->is_dead[0] && !shot->is_dead[1] && shot->is_dead[2]);
-    Deal *deal = make_deal(shot);
-    cr_assert_eq(deal->hands[0].job.head.receiver_count, 2);
-    deal_destroy(deal);
+    Decomposition *decomposition = make_decomposition(shot);
+    cr_assert_eq(decomposition->jobs[0].job.head.receiver_count, 2);
+    decomposition_destroy(decomposition);
     shot_destroy(shot);
 }
 
@@ -106,10 +107,10 @@ Test(shots, an_aperture_keeps_its_margin_around_the_points_and_the_whole_models_
     cr_assert_eq(shot->domain.dt_s, whole.dt_s);
     cr_assert_eq(shot->slice_count, 1);
     cr_assert_str_eq(shot->slices[0].slice->name, "near");
-    Deal *deal = make_deal(shot);
-    cr_assert_eq(deal->slices[0].index, 20 + 50 - 40);
-    cr_assert_eq(deal->sources[0].first[AXIS_X], 20 + 50 - 19);
-    deal_destroy(deal);
+    Decomposition *decomposition = make_decomposition(shot);
+    cr_assert_eq(decomposition->slices[0].index, 20 + 50 - 40);
+    cr_assert_eq(decomposition->sources[0].first[AXIS_X], 20 + 50 - 19);
+    decomposition_destroy(decomposition);
     shot_destroy(shot);
 }
 
@@ -117,36 +118,36 @@ Test(shots, each_receiver_is_dealt_once_to_the_member_whose_slab_it_is_in) {
     const Plan *plan = planned("run.workers=5", "receivers={line: {from: [1000, 3, 3], to: [0, 3, "
                                                 "3], count: 5000}}");
     Shot *shot = make_shot(plan, 1);
-    Deal *deal = make_deal(shot);
-    bool *is_dealt = scratch_alloc(5000, sizeof *is_dealt);
-    int64_t dealt = 0, wrong = 0;
+    Decomposition *decomposition = make_decomposition(shot);
+    bool *is_assigned = scratch_alloc(5000, sizeof *is_assigned);
+    int64_t assigned = 0, wrong = 0;
     for (int member = 0; member < 5; member++) {
-        const Hand *hand = &deal->hands[member];
-        Box slab = partition_slab(&deal->partition, member);
-        for (int64_t i = 0; i < hand->job.head.receiver_count; i++, dealt++) {
-            int64_t index = hand->receiver_index[i];
+        const RankJob *rank_job = &decomposition->jobs[member];
+        Box slab = partition_slab(&decomposition->partition, member);
+        for (int64_t i = 0; i < rank_job->job.head.receiver_count; i++, assigned++) {
+            int64_t index = rank_job->receiver_index[i];
             int64_t plane = 20 + (int64_t)(shot->receivers_m[index * AXES] / 10);
-            wrong += is_dealt[index] || (i > 0 && index < hand->receiver_index[i - 1]) ||
-                     taps_home_plane(&hand->job.receivers[i]) != plane || plane < slab.lo[AXIS_X] ||
-                     plane >= slab.hi[AXIS_X];
-            is_dealt[index] = true;
+            wrong += is_assigned[index] || (i > 0 && index < rank_job->receiver_index[i - 1]) ||
+                     taps_home_plane(&rank_job->job.receivers[i]) != plane ||
+                     plane < slab.lo[AXIS_X] || plane >= slab.hi[AXIS_X];
+            is_assigned[index] = true;
         }
     }
-    cr_assert_eq(dealt, 5000);
+    cr_assert_eq(assigned, 5000);
     cr_assert_eq(wrong, 0);
-    deal_destroy(deal);
+    decomposition_destroy(decomposition);
     shot_destroy(shot);
 }
 
 static const char *fact_of(const Plan *plan, const char *name) {
-    for (int i = 0; i < plan->fact_count; i++)
-        if (strcmp(plan->facts[i].name, name) == 0)
-            return scratch_format("%s", plan->facts[i].value);
+    for (int i = 0; i < plan->fingerprint_size; i++)
+        if (strcmp(plan->fingerprint[i].name, name) == 0)
+            return scratch_format("%s", plan->fingerprint[i].value);
     cr_assert_fail("there is no fact %s", name);
     return "";
 }
 
-Test(facts, each_change_to_the_results_shows_under_its_own_name) {
+Test(fingerprint, each_change_to_the_results_shows_under_its_own_name) {
     static const char *const CHANGES[][3] = {
         {"grid.shape", AS_IT_IS, "grid.shape=[101, 101, 102]"},
         {"grid.spacing", AS_IT_IS, "grid.spacing=[10, 10.000001, 10]"},
@@ -177,16 +178,17 @@ Test(facts, each_change_to_the_results_shows_under_its_own_name) {
         const char *before = fact_of(planned(receiver, model, CHANGES[i][1]), CHANGES[i][0]);
         const Plan *after = planned(receiver, model, CHANGES[i][2]);
         cr_assert_str_neq(fact_of(after, CHANGES[i][0]), before, "%s", CHANGES[i][0]);
-        cr_assert_eq(after->fact_count, COUNT_OF(CHANGES));
+        cr_assert_eq(after->fingerprint_size, COUNT_OF(CHANGES));
     }
 }
 
-Test(facts, how_a_job_is_run_changes_none_of_them) {
-    Fact facts[MAX_FACTS];
-    memcpy(facts, planned(MANY_SHOTS(9), "model.aperture=50")->facts, sizeof facts);
+Test(fingerprint, how_a_job_is_run_changes_none_of_them) {
+    FingerprintEntry fingerprint[MAX_FINGERPRINT_ENTRIES];
+    memcpy(fingerprint, planned(MANY_SHOTS(9), "model.aperture=50")->fingerprint,
+           sizeof fingerprint);
     machine_add_gpus(2, 8 * GIB);
     machine()->shots = "4";
     const Plan *plan = planned(MANY_SHOTS(9), "model.aperture=50", "run.skip_quiet=false");
-    for (int i = 0; i < plan->fact_count; i++)
-        cr_assert_str_eq(plan->facts[i].value, facts[i].value);
+    for (int i = 0; i < plan->fingerprint_size; i++)
+        cr_assert_str_eq(plan->fingerprint[i].value, fingerprint[i].value);
 }

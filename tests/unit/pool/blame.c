@@ -13,14 +13,14 @@ static Symptom death_at(double time_s, int signal) {
 static Symptom words_at(double time_s, FaultKind kind, const char *fact) {
     Slot slot = {.fault = kind, .fault_time_s = time_s};
     error_set(&slot.error, STATUS_WORKER, "%s", fact);
-    return symptom_of_last_words(&slot);
+    return symptom_of_error_record(&slot);
 }
 
 static Fault describe(const Symptom symptoms[3]) {
-    WorkerFacts workers[3];
+    WorkerInfo workers[3];
     for (int i = 0; i < 3; i++)
-        workers[i] = (WorkerFacts){.rank = 4 + i,
-                                   .device = {.index = i, .name = "RTX 6000", .uuid = "GPU-1f2e"}};
+        workers[i] = (WorkerInfo){.rank = 4 + i,
+                                  .device = {.index = i, .name = "RTX 6000", .uuid = "GPU-1f2e"}};
     Fault fault;
     blame_describe(symptoms, workers, 3, blame_first(symptoms, 3), 12, &fault);
     return fault;
@@ -31,7 +31,7 @@ Test(blame, nobody_is_blamed_for_only_being_slow_to_stop) {
     cr_assert_eq(blame_first(symptoms, 3), -1);
 }
 
-Test(blame, the_earliest_last_words_are_the_cause) {
+Test(blame, the_earliest_error_records_are_the_cause) {
     Symptom symptoms[3] = {words_at(10.2, FAULT_CUDA, "b"), [2] = words_at(10.1, FAULT_CUDA, "a")};
     cr_assert_eq(blame_first(symptoms, 3), 2);
 }
@@ -74,10 +74,10 @@ Test(blame, the_kind_of_fault_decides_the_exit_status) {
     cr_assert_eq(describe((Symptom[3]){death_at(1, 0)}).error.status, 3);
 }
 
-Test(blame, last_words_that_are_garbage_still_make_a_message) {
+Test(blame, error_records_that_are_garbage_still_make_a_message) {
     Slot slot;
     memset(&slot, 'x', sizeof slot);
-    Symptom symptoms[3] = {symptom_of_last_words(&slot), symptom_of_last_words(&slot)};
+    Symptom symptoms[3] = {symptom_of_error_record(&slot), symptom_of_error_record(&slot)};
     Fault fault = describe(symptoms);
     Error message = blame_message(&fault);
     cr_assert_eq(fault.kind, FAULT_EXIT);

@@ -19,9 +19,9 @@ static SocketFolder make_folder(void) {
 
 Test(socket_folder, it_is_private_and_goes_with_its_socket) {
     SocketFolder folder = make_folder(), copy = folder;
-    struct stat facts;
-    cr_assert_eq(stat(folder.path, &facts), 0);
-    cr_assert_eq(facts.st_mode & 0777, 0700);
+    struct stat info;
+    cr_assert_eq(stat(folder.path, &info), 0);
+    cr_assert_eq(info.st_mode & 0777, 0700);
     socket_folder_destroy(&folder);
     cr_assert_not(scratch_exists(copy.path));
 }

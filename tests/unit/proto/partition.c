@@ -30,7 +30,7 @@ Test(partition, slabs_of_16_planes_work_at_any_order_and_thinner_ones_may_not) {
     cr_assert_eq(partition_unmet_halo(&thin), 16);
 }
 
-Test(partition, a_halo_is_doubled_for_two_steps_and_beside_an_x_zone) {
+Test(partition, a_halo_is_doubled_for_two_steps_and_beside_an_x_region) {
     Partition partition = {domain_of(200, 3, 3, 8, 20), 8, 1, 0, KERNEL_AUTO};
     cr_assert_eq(partition_halo(&partition, 0, SIDE_LOW), 0);
     cr_assert_eq(partition_halo(&partition, 0, SIDE_HIGH), 8);

@@ -6,13 +6,13 @@
 enum { HEADER_BYTES = 128 };
 
 Test(files, the_members_pieces_land_in_the_users_order) {
-    mock_destroy(mock_run(mock_open(mock_plain(NULL), EARLIER_REFUSE)));
+    mock_destroy(mock_run(mock_open(mock_plain(NULL), EXISTING_REFUSE)));
     for (int shot = 1; shot <= 3; shot++)
         assert_mock_results(shot);
 }
 
 Test(files, sidecars_place_the_arrays_in_space_and_time) {
-    mock_destroy(mock_run(mock_open(mock_plain("2"), EARLIER_REFUSE)));
+    mock_destroy(mock_run(mock_open(mock_plain("2"), EXISTING_REFUSE)));
     json_t *slice = document_load("out/shot-0002/slice-field.json");
     cr_assert_eq(document_integer(slice, "format"), 1);
     cr_assert_str_eq(document_text(slice, "axes.1"), "z");
@@ -37,7 +37,7 @@ Test(files, sidecars_place_the_arrays_in_space_and_time) {
 }
 
 Test(files, a_stopped_shot_leaves_what_it_had_under_partial_names_alone) {
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     mock_begin(mock, 1);
     mock_step(mock, 12);
     cr_assert_eq(mock_stop(mock, NULL), 0);
@@ -61,7 +61,7 @@ Test(files, a_stopped_shot_leaves_what_it_had_under_partial_names_alone) {
 
 Test(files, a_frame_counts_only_once_every_row_has_come) {
     static Record record = {.kind = RECORD_SLICE, .first_row = 30, .rows = 34, .columns = 12};
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     mock_begin(mock, 1);
     assert_ok(mock, output_take(mock->files, 1, &record, &mock->error));
     assert_has(scratch_read(MOCK_SHOT "partial-slice-field.npy", NULL) + 10, "(0, 64, 12");
@@ -89,7 +89,7 @@ Test(files, a_record_that_is_no_part_of_the_job_is_a_workers_fault) {
         {RECORD_TRACES, 0, 0, 0, 1, -1, 2},
     };
     static Record record;
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     mock_begin(mock, 1);
     for (size_t i = 0; i < COUNT_OF(heads); i++) {
         memcpy(&record, heads[i], sizeof heads[i]);
@@ -102,7 +102,7 @@ Test(files, a_record_that_is_no_part_of_the_job_is_a_workers_fault) {
 }
 
 Test(files, a_shot_with_records_missing_gets_no_final_names) {
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     Fault fault;
     mock_begin(mock, 1);
     mock_step(mock, MOCK_STEPS - 1);
@@ -113,7 +113,7 @@ Test(files, a_shot_with_records_missing_gets_no_final_names) {
 }
 
 Test(files, a_failure_while_finishing_names_the_path_and_can_be_resumed) {
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     Fault fault;
     mock_begin(mock, 1);
     mock_save(mock, 10);
@@ -125,14 +125,14 @@ Test(files, a_failure_while_finishing_names_the_path_and_can_be_resumed) {
     cr_assert_str_eq(document_text(mock_end(mock, OUTCOME_FAILED), "shots.0.status"), "failed");
 
     scratch_remove(MOCK_SHOT "traces.npy");
-    json_t *report = mock_end(mock_run(mock_open(mock_plain("1"), EARLIER_RESUME)), OUTCOME_OK);
+    json_t *report = mock_end(mock_run(mock_open(mock_plain("1"), EXISTING_RESUME)), OUTCOME_OK);
     cr_assert_eq(document_integer(report, "shots.0.resumed_from_step"), 10);
     assert_mock_results(1);
 }
 
 Test(files, receivers_outside_the_grid_give_zero_traces_marked_dead) {
     Mock *mock = mock_create("1,3", "receivers=[]", "streamer=[[-250, 20], [-200, 20]]");
-    mock_destroy(mock_run(mock_open(mock, EARLIER_REFUSE)));
+    mock_destroy(mock_run(mock_open(mock, EXISTING_REFUSE)));
     Tensor traces = tensor_load(MOCK_SHOT "traces.npy");
     cr_assert(traces.count == 2LL * (MOCK_STEPS + 1) && tensor_peak(traces) == 0);
     cr_assert_eq(document_integer(document_load(MOCK_SHOT "traces.json"), "dead.1"), 1);
@@ -141,7 +141,7 @@ Test(files, receivers_outside_the_grid_give_zero_traces_marked_dead) {
 
 Test(files, a_link_in_the_way_is_replaced_and_its_target_left_alone) {
     const char *precious = scratch_write("precious", "mine");
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     mock_begin(mock, 1);
     cr_assert_eq(symlink(precious, scratch_path(MOCK_SHOT "traces.npy.tmp")), 0);
     cr_assert_eq(symlink(precious, scratch_path(MOCK_SHOT "slice-field.npy")), 0);

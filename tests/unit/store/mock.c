@@ -48,25 +48,26 @@ void mock_destroy(Mock *mock) {
     settings_destroy(mock->settings);
 }
 
-Status mock_try_open(Mock *mock, Earlier earlier) {
-    OutputOptions options = {earlier, mock->plan->peers.ranks > 1 ? "one launch" : NULL};
+Status mock_try_open(Mock *mock, ExistingPolicy policy) {
+    OutputOptions options = {policy, mock->plan->peers.ranks > 1 ? "one launch" : NULL};
     return output_open(mock->plan, &options, &mock->output, &mock->error);
 }
 
-Mock *mock_open(Mock *mock, Earlier earlier) {
-    assert_ok(mock, mock_try_open(mock, earlier));
+Mock *mock_open(Mock *mock, ExistingPolicy policy) {
+    assert_ok(mock, mock_try_open(mock, policy));
     return mock;
 }
 
 void mock_begin(Mock *mock, int64_t id) {
     assert_ok(mock, shot_create(mock->plan, id, &mock->shot, &mock->error));
-    assert_ok(mock, deal_create(mock->shot, &mock->plan->teams[0], &mock->deal, &mock->error));
+    assert_ok(mock, decomposition_create(mock->shot, &mock->plan->teams[0], &mock->decomposition,
+                                         &mock->error));
     assert_ok(mock, output_begin_shot(mock->output, id, &mock->files, &mock->start, &mock->error));
-    assert_ok(mock, output_deal_shot(mock->files, mock->deal, &mock->error));
+    assert_ok(mock, output_assign_shot(mock->files, mock->decomposition, &mock->error));
     mock->step = mock->start.step > 0 ? mock->start.step : -1;
     mock->work = (TeamWork){.loop_start_s = 100.0 * (double)id,
                             .loop_end_s = 100.0 * (double)id + 2,
-                            .members = mock->deal->partition.members};
+                            .members = mock->decomposition->partition.members};
     for (int i = 0; i < mock->work.members; i++)
         mock->work.member[i] =
             (MemberWork){.worker = {i, 500 + i, mock->plan->devices.cpu},
@@ -84,16 +85,16 @@ float mock_cell(int64_t shot, int64_t step, int64_t row, int64_t column) {
 }
 
 static void send_traces(Mock *mock, int member, int64_t step, Record *record) {
-    const Hand *hand = &mock->deal->hands[member];
+    const RankJob *rank_job = &mock->decomposition->jobs[member];
     record->kind = RECORD_TRACES;
-    record->columns = hand->job.head.receiver_count;
+    record->columns = rank_job->job.head.receiver_count;
     for (int64_t first = mock->step + 1; record->columns > 0 && first <= step;
          first += 3 + member) {
         record->first_row = first;
         record->rows = min_i64(3 + member, step + 1 - first);
         for (int64_t i = 0; i < record->rows * record->columns; i++)
             record->values[i] = mock_sample(mock->shot->id, first + i / record->columns,
-                                            hand->receiver_index[i % record->columns]);
+                                            rank_job->receiver_index[i % record->columns]);
         assert_ok(mock, output_take(mock->files, member, record, &mock->error));
     }
 }
@@ -101,7 +102,7 @@ static void send_traces(Mock *mock, int member, int64_t step, Record *record) {
 /* Only slices whose rows run along x. */
 static void send_frames(Mock *mock, int member, int64_t step, Record *record) {
     Box window = domain_window(&mock->shot->domain);
-    Box own = box_intersect(window, partition_slab(&mock->deal->partition, member));
+    Box own = box_intersect(window, partition_slab(&mock->decomposition->partition, member));
     record->kind = RECORD_SLICE;
     record->first_row = own.lo[AXIS_X] - window.lo[AXIS_X];
     record->rows = box_length(own, AXIS_X);
@@ -154,7 +155,7 @@ void mock_save(Mock *mock, int64_t step) {
 }
 
 static void drop_shot(Mock *mock) {
-    deal_destroy(mock->deal);
+    decomposition_destroy(mock->decomposition);
     shot_destroy(mock->shot);
 }
 

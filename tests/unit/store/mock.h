@@ -19,7 +19,7 @@ typedef struct {
     Plan *plan;
     Output *output;
     Shot *shot;
-    Deal *deal;
+    Decomposition *decomposition;
     ShotOutput *files;
     StartPoint start;
     int64_t step; /* the last that was sent; -1 before any */
@@ -36,9 +36,9 @@ void mock_destroy(Mock *mock);
 
 #define assert_ok(mock, call) cr_assert_eq(call, STATUS_OK, "%s", (mock)->error.fact)
 
-Status mock_try_open(Mock *mock, Earlier earlier);
+Status mock_try_open(Mock *mock, ExistingPolicy policy);
 /* Returns `mock`. */
-Mock *mock_open(Mock *mock, Earlier earlier);
+Mock *mock_open(Mock *mock, ExistingPolicy policy);
 void mock_begin(Mock *mock, int64_t id);
 /* Sends every member's records up to `step`, one member's after another's. */
 void mock_step(Mock *mock, int64_t step);

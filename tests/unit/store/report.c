@@ -23,7 +23,7 @@ static void fail_shot(Mock *mock, int64_t id) {
 }
 
 Test(report, it_sums_the_shots_and_each_workers_time) {
-    json_t *report = mock_end(mock_run(mock_open(mock_plain(NULL), EARLIER_REFUSE)), OUTCOME_OK);
+    json_t *report = mock_end(mock_run(mock_open(mock_plain(NULL), EXISTING_REFUSE)), OUTCOME_OK);
     cr_assert_eq(document_integer(report, "format"), 1);
     cr_assert_str_eq(document_text(report, "status"), "ok");
     cr_assert_str_eq(document_text(report, "backend"), "cpu");
@@ -47,7 +47,7 @@ Test(report, it_sums_the_shots_and_each_workers_time) {
 
 Test(report, loops_that_ran_side_by_side_count_their_wall_time_once) {
     static const double loops[3][2] = {{10, 14}, {11, 12}, {13, 15}};
-    Mock *mock = mock_open(mock_plain(NULL), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain(NULL), EXISTING_REFUSE);
     for (int i = 0; i < 3; i++) {
         mock_begin(mock, i + 1);
         mock->work.loop_start_s = loops[i][0];
@@ -59,7 +59,7 @@ Test(report, loops_that_ran_side_by_side_count_their_wall_time_once) {
 }
 
 Test(report, a_fault_keeps_its_text_whatever_bytes_that_holds) {
-    Mock *mock = mock_open(mock_plain(NULL), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain(NULL), EXISTING_REFUSE);
     Fault first = killed(1), second = killed(2);
     fail_shot(mock, 1);
     output_note_fault(mock->output, &first);
@@ -78,7 +78,7 @@ Test(report, a_fault_keeps_its_text_whatever_bytes_that_holds) {
 }
 
 Test(report, a_retry_goes_on_from_the_checkpoint_and_counts_both_tries) {
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     Fault fault = killed(1);
     fail_shot(mock, 1);
     mock_run(mock);
@@ -93,32 +93,32 @@ Test(report, a_retry_goes_on_from_the_checkpoint_and_counts_both_tries) {
 }
 
 Test(report, another_runs_failed_shot_keeps_the_folder_failed_until_it_is_mended) {
-    Mock *mock = mock_open(mock_plain("3"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("3"), EXISTING_REFUSE);
     fail_shot(mock, 3);
     mock_end(mock, OUTCOME_FAILED);
-    json_t *report = mock_end(mock_run(mock_open(mock_plain("1"), EARLIER_REFUSE)), OUTCOME_OK);
+    json_t *report = mock_end(mock_run(mock_open(mock_plain("1"), EXISTING_REFUSE)), OUTCOME_OK);
     cr_assert_str_eq(document_text(report, "status"), "failed");
     cr_assert_eq(document_integer(report, "fault.shot"), 3);
     cr_assert_str_eq(document_text(report, "shots.0.status"), "ok");
 
     mock = mock_create(NULL, "run.workers=2", "run.team_size=2");
-    report = mock_end(mock_run(mock_open(mock, EARLIER_RESUME)), OUTCOME_OK);
+    report = mock_end(mock_run(mock_open(mock, EXISTING_RESUME)), OUTCOME_OK);
     cr_assert_str_eq(document_text(report, "status"), "ok");
     cr_assert_eq(document_length(report, "shots"), 3);
     cr_assert(document_length(report, "workers") == 2 && document_length(report, "halo") == 1);
 }
 
 Test(report, a_resume_with_nothing_to_do_keeps_the_workers_and_the_rate) {
-    mock_end(mock_run(mock_open(mock_plain(NULL), EARLIER_REFUSE)), OUTCOME_OK);
-    json_t *report = mock_end(mock_run(mock_open(mock_plain(NULL), EARLIER_RESUME)), OUTCOME_OK);
+    mock_end(mock_run(mock_open(mock_plain(NULL), EXISTING_REFUSE)), OUTCOME_OK);
+    json_t *report = mock_end(mock_run(mock_open(mock_plain(NULL), EXISTING_RESUME)), OUTCOME_OK);
     cr_assert_eq(document_length(report, "workers"), 3);
     cr_assert_eq(document_number(report, "gpoints_per_second"), 1.5);
 }
 
 Test(report, shots_of_another_job_are_marked_and_not_summed) {
-    mock_end(mock_run(mock_open(mock_plain(NULL), EARLIER_REFUSE)), OUTCOME_OK);
+    mock_end(mock_run(mock_open(mock_plain(NULL), EXISTING_REFUSE)), OUTCOME_OK);
     Mock *mock = mock_create("1", "model.velocity=1800", "shots=[[1100, 50], [1200, 50]]");
-    json_t *report = mock_end(mock_run(mock_open(mock, EARLIER_OVERWRITE)), OUTCOME_OK);
+    json_t *report = mock_end(mock_run(mock_open(mock, EXISTING_OVERWRITE)), OUTCOME_OK);
     cr_assert_eq(document_length(report, "shots"), 2);
     cr_assert(json_is_true(document_find(report, "shots.1.other_job")));
     cr_assert_eq(document_number(report, "loop_seconds"), 2);
@@ -127,10 +127,10 @@ Test(report, shots_of_another_job_are_marked_and_not_summed) {
 
 Test(report, coordinators_of_one_launch_add_to_each_others) {
     const char *const none[] = {NULL};
-    Mock *first = mock_open(mock_create_list(NULL, 0, 2, none), EARLIER_REFUSE);
-    Mock *second = mock_open(mock_create_list(NULL, 1, 2, none), EARLIER_REFUSE);
+    Mock *first = mock_open(mock_create_list(NULL, 0, 2, none), EXISTING_REFUSE);
+    Mock *second = mock_open(mock_create_list(NULL, 1, 2, none), EXISTING_REFUSE);
     Fault at_start = killed(0);
-    output_note_worker(second->output, &(WorkerFacts){.rank = 0, .pid = 77});
+    output_note_worker(second->output, &(WorkerInfo){.rank = 0, .pid = 77});
     output_note_fault(second->output, &at_start);
     mock_end(second, OUTCOME_FAILED);
     json_t *report = mock_end(mock_run(first), OUTCOME_OK);
@@ -142,7 +142,7 @@ Test(report, coordinators_of_one_launch_add_to_each_others) {
 }
 
 Test(report, after_a_second_signal_it_is_written_even_while_another_run_has_the_turn) {
-    Mock *mock = mock_run(mock_open(mock_plain("1"), EARLIER_REFUSE));
+    Mock *mock = mock_run(mock_open(mock_plain("1"), EXISTING_REFUSE));
     /* A lock on an open file stands in the way of this process's own record locks too. */
     int other = open(scratch_path("out/.lock"), O_RDWR);
     cr_assert_eq(fcntl(other, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1}), 0);

@@ -7,7 +7,7 @@
 
 /* Leaves checkpoints at steps 6 and 12, and output up to step 17. */
 static void break_off_shot(int64_t id) {
-    Mock *mock = mock_open(mock_plain(id == 1 ? "1" : "2"), EARLIER_OVERWRITE);
+    Mock *mock = mock_open(mock_plain(id == 1 ? "1" : "2"), EXISTING_OVERWRITE);
     mock_begin(mock, id);
     mock_save(mock, 6);
     mock_save(mock, 12);
@@ -19,7 +19,7 @@ static void break_off_shot(int64_t id) {
 /* Resumes with two workers instead of three, checks the results, and gives the starting step. */
 static int64_t resume(void) {
     Mock *mock = mock_create("1", "run.workers=2", "run.team_size=2");
-    json_t *report = mock_end(mock_run(mock_open(mock, EARLIER_RESUME)), OUTCOME_OK);
+    json_t *report = mock_end(mock_run(mock_open(mock, EXISTING_RESUME)), OUTCOME_OK);
     assert_mock_results(1);
     return document_integer(report, "shots.0.resumed_from_step");
 }
@@ -44,7 +44,7 @@ Test(saving, a_resume_goes_on_from_the_newest_checkpoint_and_drops_later_output)
 }
 
 Test(saving, only_the_two_newest_checkpoints_are_kept) {
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     mock_begin(mock, 1);
     for (int step = 2; step <= 8; step += 2)
         mock_save(mock, step);
@@ -59,7 +59,7 @@ Test(saving, only_the_two_newest_checkpoints_are_kept) {
 }
 
 Test(saving, a_checkpoint_that_was_not_committed_does_not_count) {
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_REFUSE);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     mock_begin(mock, 1);
     mock_save(mock, 6);
     mock_write_checkpoint(mock, 12);
@@ -71,7 +71,7 @@ Test(saving, a_checkpoint_that_was_not_committed_does_not_count) {
 
 Test(saving, a_checkpoint_at_the_step_resumed_from_leaves_that_one_whole) {
     break_off_shot(1);
-    Mock *mock = mock_open(mock_plain("1"), EARLIER_RESUME);
+    Mock *mock = mock_open(mock_plain("1"), EXISTING_RESUME);
     Save save;
     mock_begin(mock, 1);
     assert_ok(mock, output_begin_checkpoint(mock->files, 12, &save, &mock->error));
@@ -138,7 +138,7 @@ Test(saving, checkpoints_outlive_a_damaged_record_and_still_tell_a_changed_job) 
     break_off_shot(1);
     scratch_write(MOCK_SHOT "shot.json", "{");
     Mock *mock = mock_create("1", "model.velocity=1800");
-    cr_assert_eq(mock_try_open(mock, EARLIER_RESUME), STATUS_INPUT);
+    cr_assert_eq(mock_try_open(mock, EXISTING_RESUME), STATUS_INPUT);
     assert_has(mock->error.detail, "model.velocity");
     mock_destroy(mock);
     cr_assert_eq(resume(), 12);
@@ -152,7 +152,7 @@ Test(saving, a_checkpoint_of_a_later_format_is_refused_and_left_alone) {
     manifest_seal(text, (size_t)size);
     scratch_write_bytes(NEWEST ".json", text, size);
     Mock *mock = mock_plain("1");
-    cr_assert_eq(mock_try_open(mock, EARLIER_RESUME), STATUS_INPUT);
+    cr_assert_eq(mock_try_open(mock, EXISTING_RESUME), STATUS_INPUT);
     assert_has(mock->error.fact, "has format 2");
     mock_destroy(mock);
     cr_assert(scratch_exists(NEWEST ".bin"));

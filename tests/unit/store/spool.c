@@ -8,9 +8,10 @@ static float value_at(int64_t level, int64_t receiver) {
 }
 
 /* As a worker does: whole levels, or parts of one where it is longer than a record. */
-static void send_levels(Spool *spool, int member, const Hand *hand, int64_t first, int64_t end) {
+static void send_levels(Spool *spool, int member, const RankJob *rank_job, int64_t first,
+                        int64_t end) {
     static Record record = {.kind = RECORD_TRACES};
-    int64_t count = hand->job.head.receiver_count;
+    int64_t count = rank_job->job.head.receiver_count;
     Error error;
     for (record.first_row = first; record.first_row < end; record.first_row += record.rows) {
         record.rows = clamp_i64(RECORD_FLOATS / count, 1, end - record.first_row);
@@ -20,7 +21,7 @@ static void send_levels(Spool *spool, int member, const Hand *hand, int64_t firs
             float *to = record.values;
             for (int64_t row = 0; row < record.rows; row++)
                 for (int64_t i = 0; i < record.columns; i++)
-                    *to++ = value_at(record.first_row + row, hand->receiver_index[column + i]);
+                    *to++ = value_at(record.first_row + row, rank_job->receiver_index[column + i]);
             cr_assert_eq(spool_take(spool, member, &record, &error), STATUS_OK, "%s", error.fact);
         }
     }
@@ -28,25 +29,25 @@ static void send_levels(Spool *spool, int member, const Hand *hand, int64_t firs
 
 /* Member 1 has every `stride`-th receiver, and sends nothing until member 0 is done. */
 static void check_spool(int64_t width, int64_t levels, int64_t stride) {
-    Hand hands[2] = {0};
+    RankJob jobs[2] = {0};
     int64_t *index[2];
     for (int member = 0; member < 2; member++)
-        hands[member].receiver_index = index[member] = scratch_alloc(width, sizeof(int64_t));
+        jobs[member].receiver_index = index[member] = scratch_alloc(width, sizeof(int64_t));
     for (int64_t i = 0; i < width; i++)
-        index[i % stride == 0][hands[i % stride == 0].job.head.receiver_count++] = i;
-    Deal deal = {.partition.members = 2, .hands = hands};
+        index[i % stride == 0][jobs[i % stride == 0].job.head.receiver_count++] = i;
+    Decomposition decomposition = {.partition.members = 2, .jobs = jobs};
     Partial file;
     Spool *spool;
     Error error;
     cr_assert_eq(partial_create(&file, scratch_path("spool.npy"), 2, width, 1, &error), STATUS_OK);
     cr_assert_eq(partial_start(&file, &error), STATUS_OK);
-    cr_assert_eq(spool_create(&file, levels, &deal, &spool, &error), STATUS_OK);
+    cr_assert_eq(spool_create(&file, levels, &decomposition, &spool, &error), STATUS_OK);
 
-    send_levels(spool, 0, &hands[0], 0, levels);
+    send_levels(spool, 0, &jobs[0], 0, levels);
     cr_assert(spool_publish(spool, levels - 1, &error) == STATUS_OK && file.published == 0);
-    send_levels(spool, 1, &hands[1], 0, 1);
+    send_levels(spool, 1, &jobs[1], 0, 1);
     cr_assert(spool_publish(spool, levels - 1, &error) == STATUS_OK && file.published == 1);
-    send_levels(spool, 1, &hands[1], 1, levels);
+    send_levels(spool, 1, &jobs[1], 1, levels);
     cr_assert(spool_publish(spool, levels - 1, &error) == STATUS_OK && file.published == levels);
 
     float *values = scratch_alloc(width, sizeof *values);

@@ -15,7 +15,7 @@ Test(quiet, the_active_box_is_a_radius_wider_for_each_step_and_aligned_along_z) 
     cr_assert(quiet.is_tracking);
 }
 
-Test(quiet, a_zone_that_is_touched_is_taken_whole) {
+Test(quiet, a_region_that_is_touched_is_taken_whole) {
     Domain domain = domain_of(100, 100, 100, 8, 10);
     Quiet quiet = quiet_start(&domain, box_of_cell(17, 102, 56), true);
     quiet_widen(&quiet, 1);
