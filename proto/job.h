@@ -3,6 +3,7 @@
 #define ISOFD_PROTO_JOB_H
 
 #include "proto/partition.h"
+#include "proto/shared_array.h"
 
 enum { MAX_TAPS = 16, MAX_PATH_BYTES = 4096, MAX_STEPS = 100000000 };
 
@@ -22,10 +23,10 @@ static inline int64_t taps_home_plane(const Taps *taps) {
     return taps->first[AXIS_X] + (taps->count[AXIS_X] - 1) / 2;
 }
 
-/* A memfd of float32 that workers inherit: [x][y][z] over the whole model, or [z] alone. */
+/* Float32: [x][y][z] over the whole model, or [z] alone. */
 typedef struct {
-    int32_t fd; /* -1 for none */
-    int32_t is_profile;
+    SharedArray array;
+    int64_t is_profile;
 } SharedVolume;
 
 /* What a worker allocates and loads. It keeps what it can for the next shot. */

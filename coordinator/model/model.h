@@ -9,7 +9,7 @@
 typedef struct {
     Grid grid;
     Volume velocity;
-    Volume density; /* without one, shared.fd is -1 and values is NULL */
+    Volume density; /* without one, shared.array.fd is -1 and values is NULL */
     /* Whether the density varies. A uniform one drops out of the equation, and is not kept. */
     bool has_density;
     /* Steps grow without bound above stable_dt_s. It is density_dt_factor (1 without density)

@@ -78,7 +78,8 @@ Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume
                   name, grid_shape_text(grid).text, needed_gb, free_gb);
         return error_hint(error, "use a smaller or coarser model, or a machine with more memory");
     }
-    int fd = volume->shared.fd = memfd_create("isofd-model", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    int fd = memfd_create("isofd-model", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    volume->shared.array = shared_array_name(getpid(), fd);
     void *mapped = MAP_FAILED;
     if (fd >= 0 && set_size(fd, volume_bytes(volume)))
         mapped = map_aligned(fd, volume_bytes(volume));
@@ -95,8 +96,8 @@ Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume
 void volume_destroy(Volume *volume) {
     if (volume->values)
         munmap(volume->values, volume_bytes(volume));
-    if (volume->shared.fd >= 0)
-        close(volume->shared.fd);
+    if (volume->shared.array.fd >= 0)
+        close(volume->shared.array.fd);
     *volume = VOLUME_EMPTY;
 }
 
@@ -153,7 +154,7 @@ void volume_seal(Volume *volume, const VolumeDigest *digest) {
     if (!(volume->least > 0 && isfinite(volume->most)))
         volume->least = volume->most = NAN;
     /* A safeguard against a stray write by a worker; an old kernel goes without it. */
-    fcntl(volume->shared.fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE);
+    fcntl(volume->shared.array.fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE);
 }
 
 void volume_node(const Grid *grid, int64_t index, int64_t node[AXES]) {

@@ -15,7 +15,7 @@ typedef struct {
     uint64_t hash; /* of the values alone, so the same whatever kind of file they came from */
 } Volume;
 
-#define VOLUME_EMPTY ((Volume){.shared.fd = -1})
+#define VOLUME_EMPTY ((Volume){.shared.array.fd = -1})
 
 /* Refuses a volume that the host's memory cannot hold. `name` is for the message. */
 MUST_CHECK Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume *volume,

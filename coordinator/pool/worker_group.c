@@ -26,10 +26,8 @@ static Status start_member(WorkerGroup *group, const Plan *plan, int control_fd,
     snprintf(rank_text, sizeof rank_text, "%d", rank);
     snprintf(fd_text, sizeof fd_text, "%d", control_fd);
     ChildStart start = {.arguments = {"--rank", rank_text, "--control", fd_text},
-                        .inherited = {control_fd, launch->doorbell_fd,
-                                      plan->model->velocity.shared.fd,
-                                      plan->model->density.shared.fd},
-                        .inherited_count = 4,
+                        .inherited = {control_fd, launch->doorbell_fd},
+                        .inherited_count = 2,
                         .output_fd = -1};
     TRY(child_start(&start, &group->children[member], error));
     group->workers[member] = (WorkerInfo){.rank = rank,

@@ -1,17 +1,14 @@
 #include "worker/propagator/model_window.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 
 enum { BATCH_FLOATS = 1 << 22, PAGE_BYTES = 4096 };
 
 typedef struct {
     const float *values;
-    size_t bytes;
+    SharedMapping mapping;
     int64_t plane, row; /* both 0 for a profile */
 } MappedVolume;
 
@@ -28,16 +25,11 @@ struct ModelWindow {
 static Status map_volume(SharedVolume shared, const int64_t shape[AXES], MappedVolume *volume,
                          Error *error) {
     int64_t cells = shape[AXIS_Z] * (shared.is_profile ? 1 : shape[AXIS_X] * shape[AXIS_Y]);
-    volume->bytes = (size_t)cells * sizeof(float);
+    TRY(shared_array_map(shared.array, cells * (int64_t)sizeof(float), false, "model",
+                         &volume->mapping, error));
+    volume->values = (const float *)(volume->mapping.base + shared.array.offset_bytes);
     volume->row = shared.is_profile ? 0 : shape[AXIS_Z];
     volume->plane = volume->row * shape[AXIS_Y];
-    struct stat file;
-    if (fstat(shared.fd, &file) != 0 || (size_t)file.st_size < volume->bytes)
-        return error_set(error, STATUS_WORKER, "the model's shared memory is missing or too short");
-    void *memory = mmap(NULL, volume->bytes, PROT_READ, MAP_SHARED, shared.fd, 0);
-    if (memory == MAP_FAILED)
-        return error_set(error, STATUS_WORKER, "cannot map the model: %s", strerror(errno));
-    volume->values = memory;
     return STATUS_OK;
 }
 
@@ -61,30 +53,27 @@ Status medium_create(const Backend *backend, const Setup *setup, ModelWindow **m
         return error_set(error, STATUS_WORKER, "no memory for the model");
     *made = (ModelWindow){
         .domain = *domain, .all = domain_box(domain), .window = domain_window(domain)};
-    TRY(map_volume(setup->velocity, setup->model_shape, &made->velocity, error));
-    if (domain->has_density)
-        TRY(map_volume(setup->density, setup->model_shape, &made->density, error));
+    TRY(medium_move(made, setup, error));
     return make_batch(made, backend, error);
-}
-
-static void unmap_volume(const MappedVolume *volume) {
-    if (volume->values)
-        munmap((void *)volume->values, volume->bytes);
 }
 
 void medium_destroy(ModelWindow *medium) {
     if (!medium)
         return;
-    unmap_volume(&medium->velocity);
-    unmap_volume(&medium->density);
+    shared_array_unmap(&medium->velocity.mapping);
+    shared_array_unmap(&medium->density.mapping);
     if (medium->pinned_by)
         medium->pinned_by->unlock_host(medium->batch);
     free(medium->batch);
     free(medium);
 }
 
-void medium_move(ModelWindow *medium, const Domain *domain) {
-    medium->domain = *domain;
+Status medium_move(ModelWindow *medium, const Setup *setup, Error *error) {
+    medium->domain = setup->partition.domain;
+    TRY(map_volume(setup->velocity, setup->model_shape, &medium->velocity, error));
+    if (medium->domain.has_density)
+        TRY(map_volume(setup->density, setup->model_shape, &medium->density, error));
+    return STATUS_OK;
 }
 
 /* The model's node that stands for a cell, which may lie anywhere, even outside the domain. */

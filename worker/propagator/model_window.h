@@ -11,8 +11,8 @@ MUST_CHECK Status medium_create(const Backend *backend, const Setup *setup, Mode
                                 Error *error);
 void medium_destroy(ModelWindow *medium);
 
-/* Takes another window, of the same shape. */
-void medium_move(ModelWindow *medium, const Domain *domain);
+/* Takes another window of the same shape, on this model or another. */
+MUST_CHECK Status medium_move(ModelWindow *medium, const Setup *setup, Error *error);
 
 /* Fills the slab's speed, and with density its centre and root_density. */
 MUST_CHECK Status medium_load(const ModelWindow *medium, Member *member, Slab *slab, Error *error);

@@ -26,7 +26,9 @@ static Status check_setup(const Member *member, const Setup *setup, Error *error
     return STATUS_OK;
 }
 
-static bool differs_only_in_place(Setup one, Setup other) {
+static bool has_same_shape(Setup one, Setup other) {
+    one.velocity = other.velocity;
+    one.density = other.density;
     for (int axis = 0; axis < AXES; axis++)
         one.partition.domain.window_first[axis] = other.partition.domain.window_first[axis];
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a Setup has no padding */
@@ -39,13 +41,14 @@ static Status move_window(Workspace *workspace, Member *member, const Setup *set
     const Domain *domain = &setup->partition.domain;
     bool is_layered =
         setup->velocity.is_profile && (!domain->has_density || setup->density.is_profile);
-    bool is_stale = false;
+    bool is_stale = memcmp(&setup->velocity, &workspace->setup.velocity, sizeof(SharedVolume)) ||
+                    memcmp(&setup->density, &workspace->setup.density, sizeof(SharedVolume));
     for (int axis = is_layered ? AXIS_Z : AXIS_X; axis < AXES; axis++)
         is_stale |=
             domain->window_first[axis] != workspace->setup.partition.domain.window_first[axis];
     workspace->setup = *setup;
     workspace->slab->partition = setup->partition;
-    medium_move(workspace->medium, domain);
+    TRY(medium_move(workspace->medium, setup, error));
     return is_stale ? medium_load(workspace->medium, member, workspace->slab, error) : STATUS_OK;
 }
 
@@ -54,7 +57,7 @@ Status workspace_load(Workspace *workspace, Member *member, const Setup *setup, 
     member_expose(member, MOMENT_LOAD, 0);
     if (injection_wants(&member->injection, ACTION_NO_MEMORY, 0))
         TRY(member->backend->allocate(INT64_C(1) << 50, false, &(Block){0}, error));
-    if (workspace->slab && differs_only_in_place(workspace->setup, *setup))
+    if (workspace->slab && has_same_shape(workspace->setup, *setup))
         return move_window(workspace, member, setup, error);
 
     TRY(check_setup(member, setup, error));

@@ -43,7 +43,7 @@ Test(profile, a_layer_that_holds_no_node_draws_a_warning) {
 }
 
 Test(values, workers_can_map_a_volume_but_not_change_it) {
-    int fd = load(GRID, "velocity: 2000")->velocity.shared.fd;
+    int fd = load(GRID, "velocity: 2000")->velocity.shared.array.fd;
     const float *mapped = mmap(NULL, 9 * sizeof(float), PROT_READ, MAP_SHARED, fd, 0);
     cr_assert(mapped != MAP_FAILED && mapped[8] == 2000);
     cr_assert_eq(pwrite(fd, "x", 1, 0), -1);
@@ -110,7 +110,7 @@ Test(values, feet_a_second_draw_a_warning_and_can_be_converted) {
 
 Test(values, a_uniform_density_is_dropped) {
     const Model *model = load(GRID, "velocity: 2000, density: 1000");
-    cr_assert(!model->has_density && model->density.shared.fd == -1);
+    cr_assert(!model->has_density && model->density.shared.array.fd == -1);
     cr_assert_eq(model->density_dt_factor, 1);
 }
 
