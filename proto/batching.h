@@ -1,0 +1,25 @@
+/* Which shots a GPU steps many at a time (kernels/batch.h), for use without a device. */
+#ifndef ISOFD_PROTO_BATCHING_H
+#define ISOFD_PROTO_BATCHING_H
+
+#include "proto/domain.h"
+
+enum {
+    /* The device memory that a batch needs besides its shots' media, points and samples. */
+    BATCH_WORK_BYTES = 192 << 20,
+    /* About as many cells as a large GPU keeps on the chip, or in L2. */
+    BATCH_CELLS_IN_FLIGHT = 2000000
+};
+
+/* Whether several shots of this domain are quicker together than one after another. */
+static inline bool batching_pays(const Domain *domain) {
+    int64_t shots = domain->dimensions == 2 ? 1 : 2;
+    return shots * box_cells(domain_box(domain)) <= BATCH_CELLS_IN_FLIGHT;
+}
+
+/* About how many shots fill a GPU. The device knows better: BatchOperators.shots_in_flight. */
+static inline int64_t batching_shots_in_flight(const Domain *domain) {
+    return clamp_i64(BATCH_CELLS_IN_FLIGHT / box_cells(domain_box(domain)), 1, 512);
+}
+
+#endif
