@@ -9,18 +9,22 @@ SCRIPTS = .ci/run $(call find_sources,sh|bash)
 TIDY_NODES ?= 40000
 LINT_VENV := $(BUILD)/lint-venv
 
-.PHONY: lint lint-all lint-format lint-tidy lint-shell format
+.PHONY: lint lint-all lint-format lint-structure lint-tidy lint-shell format
 lint:
 	@$(PACKAGES) install build test extra lint
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-all
 
-lint-all: lint-format lint-shell lint-python lint-tidy
+lint-all: lint-format lint-structure lint-shell lint-python lint-tidy
 
 lint-format:
 	@echo "  LINT  clang-format"
 	@clang-format --dry-run --Werror $(FORMATTED)
 format:
 	@clang-format -i $(FORMATTED)
+
+lint-structure: $(call objects,proto config coordinator worker kernels) $(CUDA_OBJECTS)
+	@echo "  LINT  includes, calls and type names"
+	@python3 tools/lint/structure.py $^
 
 lint-shell:
 	@echo "  LINT  shellcheck"

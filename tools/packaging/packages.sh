@@ -24,6 +24,7 @@ table() {
     extra  python3-pip         module  numpy matplotlib xarray pytest pip
     extra  python3-setuptools  module  numpy matplotlib xarray pytest setuptools
     extra  python3-wheel       module  numpy matplotlib xarray pytest wheel
+    extra  universal-ctags     command ctags-universal
     extra  openmpi-bin         command mpirun
     extra  libopenmpi-dev      mpi
     fuzz   clang               command clang
