@@ -7,6 +7,7 @@ TEST_FOLDERS := $(patsubst %/,%,$(sort $(dir $(shell find tests/unit tests/physi
 test_name = $(subst /,-,$(patsubst tests/%,%,$(1)))
 TEST_NAMES := $(foreach folder,$(TEST_FOLDERS),$(call test_name,$(folder)))
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(TEST_NAMES))
+TEST_RESULTS := $(BUILD)/test-results
 # Criterion's own timeout is not reliable, and it exits 0 on a leak unless the sanitizer aborts.
 TEST_RUN := ASAN_OPTIONS=abort_on_error=1 timeout 600
 
@@ -18,7 +19,8 @@ $(BUILD)/tests/$(2): $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1)/*.c)) \
 	$$(call link,-lcriterion $$(CUDA_LDLIBS))
 .PHONY: test-$(2)
 test-$(2): $(BUILD)/tests/$(2) $(if $(filter tests/unit/%,$(1)),,all)
-	$$(TEST_RUN) $(BUILD)/tests/$(2) $$(TEST_FLAGS)
+	@mkdir -p $(TEST_RESULTS)
+	$$(TEST_RUN) $(BUILD)/tests/$(2) --tap=$(TEST_RESULTS)/$(2).tap $$(TEST_FLAGS)
 endef
 $(foreach folder,$(TEST_FOLDERS),$(eval $(call test_rules,$(folder),$(call test_name,$(folder)))))
 
@@ -32,5 +34,9 @@ test:
 	@$(PACKAGES) install $(BUILD_GROUPS) test
 	@$(PACKAGES) install view extra || echo "Going on without them."
 	@$(MAKE) $(PARALLEL) test-programs
-	@$(MAKE) --keep-going check
-	@echo "All tests passed."
+	@rm -rf $(TEST_RESULTS)
+	@$(MAKE) --keep-going check; status=$$?; \
+	    [ $$status = 0 ] && echo "No test failed." || echo "Some tests FAILED; see above."; \
+	    python3 tools/make/skipped.py $(TEST_NAMES:%=$(TEST_RESULTS)/%.tap) \
+	        $(if $(SANITIZE),,$(TEST_RESULTS)/python.xml) || status=1; \
+	    $(if $(SANITIZE),echo "The Python tests are left out under the sanitizers.";) exit $$status
