@@ -7,7 +7,9 @@ import made_up
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-sys.path.insert(0, str(REPOSITORY / "tools"))
+BUILD = Path(os.environ.get("ISOFD_BUILD", REPOSITORY / "build"))
+# The packages as `make` lays them out, beside the programs that they start.
+sys.path.insert(0, str(BUILD / "share/isofd/python"))
 
 
 @dataclass
@@ -68,8 +70,7 @@ def repository():
 @pytest.fixture
 def build(monkeypatch):
     """The build folder, whose programs are then first on the PATH."""
-    folder = Path(os.environ.get("ISOFD_BUILD", REPOSITORY / "build"))
-    monkeypatch.setenv("PATH", f"{folder / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setenv("ISOFD_PYTHON", sys.executable)
     monkeypatch.delenv("ISOFD_COORD", raising=False)
-    return folder
+    return BUILD

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import isofd
 import isofd_view
 import pytest
 
@@ -50,9 +51,30 @@ def test_the_launcher_says_what_to_install(moved):
     assert "apt-get install python3-numpy python3-matplotlib" in done.stderr
 
 
-def test_the_package_has_the_version_of_the_programs(repository):
+def test_the_package_finds_the_program_beside_it_and_no_other(moved):
+    find = (sys.executable, "-c", "import isofd._programs as p; print(p.find_program())")
+    packages = str(moved.parents[1] / "share/isofd/python")
+    assert "lacks its program" in run(*find, PYTHONPATH=packages).stderr
+    program = shutil.copy(shutil.which("isofd-coord"), moved.parent)
+    assert run(*find, PYTHONPATH=packages).stdout == f"{program}\n"
+
+
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
+def test_a_program_gets_every_core_although_openmp_has_bound_python_to_one(build):
+    script = """
+import ctypes, os, subprocess, isofd._programs
+ctypes.CDLL("libgomp.so.1")
+with isofd._programs.all_cores():
+    subprocess.run(["env", "-i", "nproc"])
+print(len(os.sched_getaffinity(0)))"""
+    packages = str(build / "share/isofd/python")
+    done = run(sys.executable, "-c", script, OMP_PLACES="threads", PYTHONPATH=packages)
+    assert done.stdout.split() == [str(len(os.sched_getaffinity(0))), "1"], done.stderr
+
+
+def test_the_packages_have_the_version_of_the_programs(repository):
     version = re.search(r"^VERSION := (.+)", (repository / "Makefile").read_text(), re.MULTILINE)
-    assert isofd_view.__version__ == version[1]
+    assert isofd.__version__ == isofd_view.__version__ == version[1]
 
 
 @pytest.mark.skipif(
