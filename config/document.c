@@ -19,22 +19,22 @@ typedef struct {
 } Anchor;
 
 typedef struct {
-    Source source;
+    YamlSource source;
     Arena *arena;
     yaml_parser_t parser;
     yaml_event_t event;
     yaml_mark_t text_end; /* of the last text read */
     void *anchors;        /* a tsearch tree */
     int64_t values;
-} Reader;
+} YamlReader;
 
-static Where where_of(const Reader *reader, yaml_mark_t mark) {
+static Where where_of(const YamlReader *reader, yaml_mark_t mark) {
     if (!reader->source.has_lines)
         return (Where){reader->source.name, 0, 0};
     return (Where){reader->source.name, (int)mark.line + 1, (int)mark.column + 1};
 }
 
-static Status refuse_syntax(const Reader *reader, Error *error) {
+static Status refuse_syntax(const YamlReader *reader, Error *error) {
     const yaml_parser_t *parser = &reader->parser;
     SyntaxFault fault = {
         .problem = parser->problem ? parser->problem : "not enough memory",
@@ -49,14 +49,14 @@ static Status refuse_syntax(const Reader *reader, Error *error) {
     return syntax_explain(&fault, reader->source.text, error);
 }
 
-static Status advance(Reader *reader, Error *error) {
+static Status advance(YamlReader *reader, Error *error) {
     yaml_event_delete(&reader->event);
     if (!yaml_parser_parse(&reader->parser, &reader->event))
         return refuse_syntax(reader, error);
     return STATUS_OK;
 }
 
-static Status count_values(Reader *reader, int64_t values, Where where, Error *error) {
+static Status count_values(YamlReader *reader, int64_t values, Where where, Error *error) {
     reader->values += values;
     if (reader->values <= MAX_VALUES)
         return STATUS_OK;
@@ -70,7 +70,7 @@ static int compare_anchors(const void *a, const void *b) {
 }
 
 /* A name that is defined again stands for its latest node. */
-static Status define_anchor(Reader *reader, const yaml_char_t *name, Anchor **anchor,
+static Status define_anchor(YamlReader *reader, const yaml_char_t *name, Anchor **anchor,
                             Error *error) {
     *anchor = arena_allocate(reader->arena, sizeof **anchor, error);
     if (!*anchor || !((*anchor)->name = arena_print(reader->arena, error, "%s", name)))
@@ -82,7 +82,7 @@ static Status define_anchor(Reader *reader, const yaml_char_t *name, Anchor **an
     return STATUS_OK;
 }
 
-static Status read_alias(Reader *reader, Node *node, Error *error) {
+static Status read_alias(YamlReader *reader, Node *node, Error *error) {
     Anchor wanted = {.name = (const char *)reader->event.data.alias.anchor};
     Anchor **slot = tfind(&wanted, &reader->anchors, compare_anchors);
     Where where = node->where;
@@ -99,7 +99,7 @@ static Status read_alias(Reader *reader, Node *node, Error *error) {
     return count_values(reader, (*slot)->values, where, error);
 }
 
-static Status read_text(Reader *reader, Node *node, Error *error) {
+static Status read_text(YamlReader *reader, Node *node, Error *error) {
     const yaml_event_t *event = &reader->event;
     const char *text = (const char *)event->data.scalar.value;
     size_t size = event->data.scalar.length;
@@ -129,10 +129,10 @@ static Status read_text(Reader *reader, Node *node, Error *error) {
     return count_values(reader, (int64_t)size / BYTES_PER_VALUE, node->where, error);
 }
 
-static Status read_node(Reader *reader, int depth, Node *node, Error *error);
+static Status read_node(YamlReader *reader, int depth, Node *node, Error *error);
 
 /* Reads the key that the current event starts, and moves on to its value. */
-static Status read_key(Reader *reader, int depth, Node *key, Error *error) {
+static Status read_key(YamlReader *reader, int depth, Node *key, Error *error) {
     TRY(read_node(reader, depth, key, error));
     if (!key->text) {
         error_at(error, key->where, "a key must be a name, but this is a %s",
@@ -142,7 +142,7 @@ static Status read_key(Reader *reader, int depth, Node *key, Error *error) {
     return advance(reader, error);
 }
 
-static Status read_children(Reader *reader, int depth, Node *parent, Error *error) {
+static Status read_children(YamlReader *reader, int depth, Node *parent, Error *error) {
     if (depth > MAX_NESTING)
         return error_at(error, parent->where, "lists and maps are nested more than %d deep",
                         MAX_NESTING);
@@ -186,7 +186,7 @@ static Status check_tag(const char *tag, Where where, Error *error) {
 }
 
 /* Reads the node that the current event starts, up to its last event. */
-static Status read_node(Reader *reader, int depth, Node *node, Error *error) {
+static Status read_node(YamlReader *reader, int depth, Node *node, Error *error) {
     const yaml_event_t *event = &reader->event;
     *node = (Node){.where = where_of(reader, event->start_mark)};
     const yaml_char_t *name, *tag;
@@ -221,7 +221,7 @@ static Status read_node(Reader *reader, int depth, Node *node, Error *error) {
 }
 
 /* Empty documents, which a stray --- makes, are passed over. */
-static Status read_stream(Reader *reader, Node **root, Error *error) {
+static Status read_stream(YamlReader *reader, Node **root, Error *error) {
     *root = arena_allocate(reader->arena, sizeof **root, error);
     if (!*root)
         return error_status(error);
@@ -251,8 +251,8 @@ static void leave_to_arena(void *anchor) {
     (void)anchor;
 }
 
-Status document_parse(Source source, Arena *arena, Node **root, Error *error) {
-    Reader reader = {.source = source, .arena = arena};
+Status document_parse(YamlSource source, Arena *arena, Node **root, Error *error) {
+    YamlReader reader = {.source = source, .arena = arena};
     if (!yaml_parser_initialize(&reader.parser))
         return error_set(error, STATUS_INPUT, "not enough memory to read %s", source.name);
     yaml_parser_set_encoding(&reader.parser, YAML_UTF8_ENCODING);

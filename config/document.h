@@ -15,9 +15,9 @@ typedef struct {
     const char *name; /* for messages; must outlive the nodes */
     const char *text; /* UTF-8 */
     bool has_lines;   /* false for the value of a --set, where they would not help */
-} Source;
+} YamlSource;
 
 /* `*root` is NODE_EMPTY when the text holds nothing. Duplicate keys are kept. */
-MUST_CHECK Status document_parse(Source source, Arena *arena, Node **root, Error *error);
+MUST_CHECK Status document_parse(YamlSource source, Arena *arena, Node **root, Error *error);
 
 #endif

@@ -79,7 +79,7 @@ static void hint_at_text(const Entry *entry, Error *error) {
 
 static void hint_at_word(const Entry *entry, Error *error) {
     Suggestion suggestion = {.typed = entry->node->text};
-    for (const Word *word = entry->key->words; word->text; word++)
+    for (const KeyWord *word = entry->key->words; word->text; word++)
         if (key_word_is_first(entry->key, word) && isalpha((unsigned char)word->text[1]))
             suggest_offer(&suggestion, word->text);
     if (suggestion.nearest)
@@ -163,8 +163,11 @@ Status entry_refuse_unknown(const Entry *section, const Node *child, Error *erro
     Suggestion suggestion = {.typed = name, .nearest = meant ? meant->name : NULL};
     for (const Key *key = section->key->keys; key->name; key++)
         suggest_offer(&suggestion, key->name);
+    const Entry *top = section;
+    while (top->parent)
+        top = top->parent;
     bool is_sure = suggestion.nearest && suggestion.distance <= 1;
-    if (!is_sure && find_home(&RUN_FILE, name, &(Phrase){0}))
+    if (!is_sure && find_home(top->key, name, &(Phrase){0}))
         return hint_at_home(section, name, error);
     if (suggestion.nearest)
         return error_hint(error, "did you mean %s?", suggestion.nearest);

@@ -1,6 +1,7 @@
 #include "config/key.h"
 
 #include <math.h>
+#include <string.h>
 #include <strings.h>
 
 const Key *key_find(const Key *section, const char *name) {
@@ -17,6 +18,13 @@ const Key *key_find_flagged(const Key *section, unsigned flag) {
     return NULL;
 }
 
+const InputArray *key_find_array(const SettingsStore *store, const char *name) {
+    for (const InputArray *array = store->arrays; name && array && array->name; array++)
+        if (strcmp(array->name, name) == 0)
+            return array;
+    return NULL;
+}
+
 Phrase key_names(const Key *section, unsigned flags, const char *last) {
     Phrase names = {0};
     int count = 0, index = 0;
@@ -28,8 +36,8 @@ Phrase key_names(const Key *section, unsigned flags, const char *last) {
     return names;
 }
 
-bool key_word_is_first(const Key *key, const Word *word) {
-    const Word *first = key->words;
+bool key_word_is_first(const Key *key, const KeyWord *word) {
+    const KeyWord *first = key->words;
     while (first->value != word->value)
         first++;
     return first == word;
@@ -37,9 +45,9 @@ bool key_word_is_first(const Key *key, const Word *word) {
 
 static void add_words(Phrase *phrase, const Key *key, const char *last) {
     int count = 0, index = 0;
-    for (const Word *word = key->words; word->text; word++)
+    for (const KeyWord *word = key->words; word->text; word++)
         count += key_word_is_first(key, word);
-    for (const Word *word = key->words; word->text; word++)
+    for (const KeyWord *word = key->words; word->text; word++)
         if (key_word_is_first(key, word))
             phrase_add_item(phrase, word->text, index++, count, last);
 }

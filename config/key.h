@@ -13,6 +13,7 @@
 typedef struct SettingsStore {
     Settings settings;
     Triple position_m; /* source.position, until it becomes the one shot */
+    const InputArray *arrays;
     Node *root;
     Arena arena;
 } SettingsStore;
@@ -55,7 +56,7 @@ typedef struct {
 typedef struct {
     const char *text;
     int value;
-} Word;
+} KeyWord;
 
 typedef struct Key Key;
 
@@ -80,7 +81,7 @@ struct Key {
     uint64_t flags;
     const char *unit;
     Range range;           /* of a number, or of a list's length */
-    const Word *words;     /* of a choice; or the only values that an integer may have */
+    const KeyWord *words;  /* of a choice; or the only values that an integer may have */
     const char *preset;    /* the default, read as if the user had written it */
     const char *otherwise; /* the default in words, where it is no value */
     const char *example;   /* YAML, for --init and for hints */
@@ -108,8 +109,11 @@ static inline bool key_is_whole(const Key *key) {
     return key->type == KEY_INTEGER || key->type == KEY_COUNTS || key->flags & KEY_WHOLE;
 }
 
+/* The client's array of that name, or NULL. `name` may be NULL. */
+const InputArray *key_find_array(const SettingsStore *store, const char *name);
+
 /* Whether the word is the documented one for its value. */
-bool key_word_is_first(const Key *key, const Word *word);
+bool key_word_is_first(const Key *key, const KeyWord *word);
 
 /* What the key takes, to follow "it must be". */
 Phrase key_expects(const Key *key);

@@ -16,12 +16,12 @@
 #define NODES            .range = {1, MAX_AXIS_NODES}
 #define HEADER_BYTE      .range = {1, 239}
 
-#define WORDS(...) .words = (const Word[]){__VA_ARGS__, {0}}
+#define WORDS(...) .words = (const KeyWord[]){__VA_ARGS__, {0}}
 #define KEYS(...)  .keys = (const Key[]){__VA_ARGS__, {0}}
 #define TRUTH(yes, no) {"true", yes}, {"false", no}, {"yes", yes}, {"no", no}, {"on", yes}, \
     {"off", no}, {"y", yes}, {"n", no}, {"1", yes}, {"0", no}
 
-static const Word FLAG[] = {TRUTH(true, false), {0}};
+static const KeyWord FLAG[] = {TRUTH(true, false), {0}};
 
 static const Key LAYER = {.type = KEY_SECTION, .rule = rule_layer, KEYS(
     {"top", KEY_NUMBER, offsetof(LayerSpec, top_m), "depth at which the layer starts",

@@ -50,7 +50,7 @@ Status override_apply(Node *root, const char *assignment, Arena *arena, Error *e
         return refuse_form(where, error);
 
     Node *value;
-    TRY(document_parse((Source){where.file, equals + 1, false}, arena, &value, error));
+    TRY(document_parse((YamlSource){where.file, equals + 1, false}, arena, &value, error));
     if (value->kind == NODE_EMPTY) {
         error_at(error, where, "there is no value after the =");
         return error_hint(error, "give one, or null to remove the key");

@@ -24,6 +24,7 @@ Status rule_layer(const Entry *entry, void *target, Error *error) {
 
 static Status finish_volume(const Entry *entry, VolumeSpec *volume, bool is_density, Error *error) {
     volume->where = entry->node->where;
+    volume->array = key_find_array(entry->store, volume->path);
     if (volume->path)
         volume->kind = VOLUME_FILE;
     else
@@ -49,6 +50,7 @@ Status rule_points_item(const Entry *entry, void *target, Error *error) {
     (void)error;
     PointsItem *item = target;
     item->where = entry->node->where;
+    item->array = key_find_array(entry->store, item->path);
     if (item->path)
         item->kind = POINTS_FILE;
     else if (node_given(entry->node, "line"))
@@ -61,6 +63,7 @@ Status rule_points_item(const Entry *entry, void *target, Error *error) {
 Status rule_wavelet(const Entry *entry, void *target, Error *error) {
     WaveletSpec *wavelet = target;
     wavelet->where = entry->node->where;
+    wavelet->array = key_find_array(entry->store, wavelet->path);
     if (wavelet->path)
         wavelet->kind = WAVELET_FILE;
     else if (!node_given(entry->node, "delay"))

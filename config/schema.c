@@ -24,7 +24,7 @@ static json_t *literal(const char *word) {
 
 static json_t *words_of(const Key *key) {
     json_t *words = json_array();
-    for (const Word *word = key->words; word->text; word++)
+    for (const KeyWord *word = key->words; word->text; word++)
         json_array_append_new(words, literal(word->text));
     return json_pack("{s:o}", "enum", words);
 }

@@ -18,7 +18,7 @@ static Status read_tree(SettingsStore *store, const char *path, Text *text, Erro
         store->settings.notice = "the run file is not UTF-8, and was read as Windows-1252";
 
     syntax_tidy(text->bytes);
-    TRY(document_parse((Source){name, text->bytes, true}, &store->arena, &store->root, error));
+    TRY(document_parse((YamlSource){name, text->bytes, true}, &store->arena, &store->root, error));
     Node *root = store->root;
     if (root->kind == NODE_MAP) {
         root->where = (Where){name, 0, 0};
@@ -33,13 +33,15 @@ static Status read_tree(SettingsStore *store, const char *path, Text *text, Erro
 
 /* Takes over `text`. */
 static Status create_from_text(const char *path, Text *text, const char *const *overrides,
-                               int override_count, Settings **settings, Error *error) {
+                               int override_count, const InputArray *arrays, Settings **settings,
+                               Error *error) {
     SettingsStore *store = calloc(1, sizeof *store);
     if (!store) {
         text_destroy(text);
         return error_set(error, STATUS_INPUT, "not enough memory to read %s", path);
     }
     store->settings.store = store;
+    store->arrays = arrays;
 
     Status status = read_tree(store, path, text, error);
     text_destroy(text);
@@ -61,16 +63,23 @@ Status settings_load(const char *path, const char *const *overrides, int overrid
     Status status = text_read(path, MAX_RUN_FILE_BYTES, &text, error);
     if (status != STATUS_OK)
         return error->hint[0] ? status : error_hint(error, "check the path; " INIT_HINT);
-    return create_from_text(path, &text, overrides, override_count, settings, error);
+    return create_from_text(path, &text, overrides, override_count, NULL, settings, error);
 }
 
 Status settings_parse(const char *path, const void *bytes, int64_t size,
                       const char *const *overrides, int override_count, Settings **settings,
                       Error *error) {
+    return settings_parse_with_arrays(path, bytes, size, overrides, override_count, NULL, settings,
+                                      error);
+}
+
+Status settings_parse_with_arrays(const char *path, const void *bytes, int64_t size,
+                                  const char *const *overrides, int override_count,
+                                  const InputArray *arrays, Settings **settings, Error *error) {
     *settings = NULL;
     Text text;
     TRY(text_decode(path, bytes, size, &text, error));
-    return create_from_text(path, &text, overrides, override_count, settings, error);
+    return create_from_text(path, &text, overrides, override_count, arrays, settings, error);
 }
 
 void settings_destroy(Settings *settings) {

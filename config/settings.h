@@ -23,6 +23,16 @@ typedef enum { ENDIAN_AUTO, ENDIAN_LITTLE, ENDIAN_BIG } Endian;
 typedef enum { DTYPE_FLOAT32, DTYPE_FLOAT64 } RawType;
 typedef enum { UNIT_DEFAULT, UNIT_M_S, UNIT_KM_S, UNIT_FT_S, UNIT_KG_M3, UNIT_G_CM3 } Unit;
 
+/* An array in C order that a client hands over in place of a file: `{file: NAME}` stands for it. */
+typedef struct {
+    const char *name; /* also for messages, such as "<velocity>" */
+    int fd;           /* borrowed */
+    int64_t offset_bytes;
+    RawType dtype;
+    int rank;
+    int64_t shape[AXES];
+} InputArray;
+
 typedef struct {
     double top_m, value, gradient_per_m;
     Where where;
@@ -41,6 +51,7 @@ typedef struct {
     int64_t layer_count;
     Unit unit;
     const char *path;
+    const InputArray *array; /* where `path` names one, here and below; else NULL */
     FileFormat format;
     const char *axes; /* lower case, slowest first, a permutation of "xyz" or "xz"; or NULL */
     int64_t offset_bytes;
@@ -58,6 +69,7 @@ typedef struct {
     Triple from_m, to_m;  /* POINTS_ONE has from_m alone */
     int64_t counts[AXES]; /* as written: one for a line; one to three for a grid; the rest 0 */
     const char *path;
+    const InputArray *array;
 } PointsItem;
 
 typedef struct {
@@ -72,6 +84,7 @@ typedef struct {
     Where where;
     double frequency_hz, delay_s, amplitude; /* defaults filled in; a file's delay is 0 */
     const char *path;
+    const InputArray *array;
     double dt_s; /* of the file; 0 when it is to come from a time column */
 } WaveletSpec;
 
@@ -148,6 +161,12 @@ MUST_CHECK Status settings_load(const char *path, const char *const *overrides, 
 MUST_CHECK Status settings_parse(const char *path, const void *bytes, int64_t size,
                                  const char *const *overrides, int override_count,
                                  Settings **settings, Error *error);
+
+/* The same with arrays, which the settings borrow. Their list ends with one that has no name. */
+MUST_CHECK Status settings_parse_with_arrays(const char *path, const void *bytes, int64_t size,
+                                             const char *const *overrides, int override_count,
+                                             const InputArray *arrays, Settings **settings,
+                                             Error *error);
 
 void settings_destroy(Settings *settings);
 

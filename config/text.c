@@ -17,15 +17,15 @@ typedef struct {
     const char *name; /* as iconv knows it; NULL when the file does not tell */
     const char *mark;
     int64_t mark_size;
-} Encoding;
+} TextEncoding;
 
 /* UTF-32LE comes before UTF-16LE, whose mark it starts with. */
-static const Encoding MARKED[] = {
+static const TextEncoding MARKED[] = {
     {"UTF-8", "\xEF\xBB\xBF", 3}, {"UTF-32LE", "\xFF\xFE\0\0", 4}, {"UTF-32BE", "\0\0\xFE\xFF", 4},
     {"UTF-16LE", "\xFF\xFE", 2},  {"UTF-16BE", "\xFE\xFF", 2},
 };
 
-static Encoding detect_encoding(const char *bytes, int64_t size) {
+static TextEncoding detect_encoding(const char *bytes, int64_t size) {
     for (size_t i = 0; i < COUNT_OF(MARKED); i++)
         if (size >= MARKED[i].mark_size &&
             memcmp(bytes, MARKED[i].mark, (size_t)MARKED[i].mark_size) == 0)
@@ -38,10 +38,10 @@ static Encoding detect_encoding(const char *bytes, int64_t size) {
         big += bytes[2 * i] == 0 && bytes[2 * i + 1] != 0;
     }
     if (2 * little > pairs)
-        return (Encoding){"UTF-16LE", "", 0};
+        return (TextEncoding){"UTF-16LE", "", 0};
     if (2 * big > pairs)
-        return (Encoding){"UTF-16BE", "", 0};
-    return (Encoding){NULL, "", 0};
+        return (TextEncoding){"UTF-16BE", "", 0};
+    return (TextEncoding){NULL, "", 0};
 }
 
 /* Converts as much as is valid, and tells whether that was everything. `text` has room for three
@@ -92,7 +92,7 @@ static Status refuse_binary(const char *path, const char *bytes, int64_t size, E
 
 static Status decode_into(const char *path, const char *bytes, int64_t size, Text *text,
                           Error *error) {
-    Encoding encoding = detect_encoding(bytes, size);
+    TextEncoding encoding = detect_encoding(bytes, size);
     if (!encoding.name && memchr(bytes, 0, (size_t)size))
         return refuse_binary(path, bytes, size, error);
 

@@ -46,7 +46,7 @@ static bool is_allowed(const Key *key, double number) {
         return false;
     if (key_is_whole(key) && number != floor(number))
         return false;
-    const Word *word = key->words;
+    const KeyWord *word = key->words;
     while (word && word->text && word->value != number)
         word++;
     return !word || word->text;
@@ -119,7 +119,7 @@ static Status read_integers(const Entry *entry, int64_t *integers, Error *error)
 }
 
 static Status read_word(const Entry *entry, const Node *node, int *value, Error *error) {
-    for (const Word *word = entry->key->words; node->kind == NODE_TEXT && word->text; word++) {
+    for (const KeyWord *word = entry->key->words; node->kind == NODE_TEXT && word->text; word++) {
         if (strcasecmp(word->text, node->text) == 0) {
             *value = word->value;
             return STATUS_OK;
@@ -190,7 +190,8 @@ static Status read_path(const Entry *entry, const char **path, Error *error) {
     Arena *arena = &entry->store->arena;
     const char *run_file = entry->store->settings.path, *home = getenv("HOME");
     const char *slash = strrchr(run_file, '/');
-    int folder_size = slash && text[0] != '/' ? (int)(slash + 1 - run_file) : 0;
+    bool is_relative = text[0] != '/' && !key_find_array(entry->store, text);
+    int folder_size = slash && is_relative ? (int)(slash + 1 - run_file) : 0;
     if (home && starts_with(text, "~/"))
         *path = arena_print(arena, error, "%s%s", home, text + 1);
     else

@@ -92,7 +92,7 @@ Status npy_open(VolumeFile *file, const Triple *shape, Error *error) {
     (void)shape;
     const char *path = file->spec->path;
     NpyHeader header;
-    TRY(npy_read_header(file->fd, path, &header, error));
+    TRY(npy_read_header(file->fd, path, file->spec->array, &header, error));
     if (header.count == 0)
         return error_set(error, STATUS_INPUT, "%s holds an empty array", path);
     if (header.rank != 2 && header.rank != 3) {

@@ -19,8 +19,9 @@ static Status measure(int fd, const char *path, int64_t *size, Error *error) {
     return STATUS_OK;
 }
 
-Status input_open(const char *path, int *fd, int64_t *size, Error *error) {
-    *fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+Status input_open(const char *path, const InputArray *array, int *fd, int64_t *size, Error *error) {
+    *fd = array ? fcntl(array->fd, F_DUPFD_CLOEXEC, 0)
+                : open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
     if (*fd < 0)
         return error_set(error, STATUS_INPUT, "cannot open %s: %s", path, strerror(errno));
     Status status = measure(*fd, path, size, error);

@@ -2,13 +2,14 @@
 #ifndef ISOFD_COORDINATOR_FORMATS_INPUT_H
 #define ISOFD_COORDINATOR_FORMATS_INPUT_H
 
-#include "proto/error.h"
+#include "config/settings.h"
 
 #include <stdint.h>
 
 /* Opens a regular file that is not empty. A pipe or a device is refused without waiting on it.
- * `*fd` is -1 after a failure. */
-MUST_CHECK Status input_open(const char *path, int *fd, int64_t *size, Error *error);
+ * With `array`, the descriptor is a copy of that one's. `*fd` is -1 after a failure. */
+MUST_CHECK Status input_open(const char *path, const InputArray *array, int *fd, int64_t *size,
+                             Error *error);
 
 #define input_no_memory(error, path)                                                               \
     error_set(error, STATUS_INPUT, "there is not enough memory to read %s", path)

@@ -1,7 +1,7 @@
 #include "coordinator/formats/inspect.h"
 
 #include "coordinator/formats/input.h"
-#include "coordinator/formats/volume_read.h"
+#include "coordinator/formats/volume_reader.h"
 
 #include <float.h>
 #include <jansson.h>
@@ -16,8 +16,8 @@ typedef struct {
     int64_t finite, non_finite, non_positive;
 } Statistics;
 
-static void count_values(void *context, const float *values, int64_t count) {
-    Statistics *all = context, piece = *all;
+static void count_values(Statistics *all, const float *values, int64_t count) {
+    Statistics piece = *all;
     piece.sum = 0;
     for (int64_t i = 0; i < count; i++) {
         float value = values[i];
@@ -33,6 +33,19 @@ static void count_values(void *context, const float *values, int64_t count) {
     }
     piece.sum += all->sum;
     *all = piece;
+}
+
+static Status measure(const VolumeFile *file, Statistics *all, Error *error) {
+    VolumeReader reader = volume_reader_plan(file, 1);
+    Status status = volume_reader_allocate(&reader, error);
+    for (int64_t first = 0; first < reader.columns && status == STATUS_OK; first += reader.batch) {
+        int64_t count = min_i64(reader.batch, reader.columns - first);
+        status = volume_reader_read(&reader, first, count, reader.values, error);
+        if (status == STATUS_OK)
+            count_values(all, reader.values, count * reader.depths);
+    }
+    volume_reader_destroy(&reader);
+    return status;
 }
 
 /* JSON has no NaN, and no text but UTF-8. */
@@ -107,7 +120,7 @@ static json_t *list_notes(const VolumeFile *file) {
 
 static Status describe(const VolumeFile *file, FILE *stream, Error *error) {
     Statistics values = {.least = FLT_MAX, .most = -FLT_MAX};
-    TRY(columns_visit(file, count_values, &values, error));
+    TRY(measure(file, &values, error));
     json_t *object =
         json_pack("{so ss ss ss}", "file", any_text(file->spec->path), "format",
                   volume_file_format_key(file), "dtype", sample_name(file->encoding.type), "endian",

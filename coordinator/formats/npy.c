@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -109,10 +110,35 @@ static Status read_dictionary(int fd, const char *path, int64_t size, char *dict
     return file_read_at(fd, path, dictionary, length, preamble, error);
 }
 
-Status npy_read_header(int fd, const char *path, NpyHeader *header, Error *error) {
+bool npy_is_meant(const char *path, const InputArray *array) {
+    const char *suffix = strrchr(path, '.');
+    return array || (suffix && strcasecmp(suffix, ".npy") == 0);
+}
+
+static Status describe_array(const InputArray *array, int64_t size, NpyHeader *header,
+                             Error *error) {
+    header->encoding.type = array->dtype == DTYPE_FLOAT64 ? SAMPLE_FLOAT64 : SAMPLE_FLOAT32;
+    header->rank = array->rank;
+    header->data_offset = array->offset_bytes;
+    header->count = 1;
+    bool fits = array->rank >= 0 && array->rank <= AXES && array->offset_bytes >= 0;
+    for (int axis = 0; fits && axis < array->rank; axis++) {
+        header->shape[axis] = array->shape[axis];
+        fits = array->shape[axis] >= 0 &&
+               !__builtin_mul_overflow(header->count, array->shape[axis], &header->count);
+    }
+    if (fits && header->count <= (size - array->offset_bytes) / sample_bytes(header->encoding.type))
+        return STATUS_OK;
+    return error_set(error, STATUS_INPUT, "%s does not lie within its shared memory", array->name);
+}
+
+Status npy_read_header(int fd, const char *path, const InputArray *array, NpyHeader *header,
+                       Error *error) {
     *header = (NpyHeader){0};
     struct stat info;
     int64_t size = fstat(fd, &info) == 0 ? info.st_size : 0;
+    if (array)
+        return describe_array(array, size, header, error);
     char dictionary[MAX_DICTIONARY_BYTES + 1];
     TRY(read_dictionary(fd, path, size, dictionary, &header->data_offset, error));
 
@@ -145,9 +171,8 @@ static int64_t stored_index(const NpyHeader *header, int64_t index) {
     return stored;
 }
 
-static Status read_values(int fd, const char *path, int64_t max_count, NpyHeader *header,
+static Status read_values(int fd, const char *path, int64_t max_count, const NpyHeader *header,
                           double **values, Error *error) {
-    TRY(npy_read_header(fd, path, header, error));
     if (header->count > max_count)
         return error_set(error, STATUS_INPUT,
                          "%s holds %" PRId64 " values, but the limit is %" PRId64, path,
@@ -164,13 +189,15 @@ static Status read_values(int fd, const char *path, int64_t max_count, NpyHeader
     return status;
 }
 
-Status npy_load(const char *path, int64_t max_count, NpyHeader *header, double **values,
-                Error *error) {
+Status npy_load(const char *path, const InputArray *array, int64_t max_count, NpyHeader *header,
+                double **values, Error *error) {
     *values = NULL;
     int fd;
     int64_t size;
-    TRY(input_open(path, &fd, &size, error));
-    Status status = read_values(fd, path, max_count, header, values, error);
+    TRY(input_open(path, array, &fd, &size, error));
+    Status status = npy_read_header(fd, path, array, header, error);
+    if (status == STATUS_OK)
+        status = read_values(fd, path, max_count, header, values, error);
     close(fd);
     if (status != STATUS_OK) {
         free(*values);

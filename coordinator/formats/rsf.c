@@ -37,10 +37,10 @@ typedef struct {
     const char *path;
     const char *words, *end;
     int64_t data_offset; /* of samples that follow the header; 0 for none */
-} Header;
+} RsfHeader;
 
 /* The last value of a key, with `number` after its name unless that is 0; or NULL. */
-static const char *find(const Header *header, const char *name, int number) {
+static const char *find(const RsfHeader *header, const char *name, int number) {
     char key[32];
     snprintf(key, sizeof key, number ? "%s%d=" : "%s=", name, number);
     const char *value = NULL;
@@ -51,7 +51,7 @@ static const char *find(const Header *header, const char *name, int number) {
 }
 
 /* NaN for a key that is absent. */
-static Status find_number(const Header *header, const char *name, int number, double *value,
+static Status find_number(const RsfHeader *header, const char *name, int number, double *value,
                           Error *error) {
     const char *text = find(header, name, number);
     char *end = NULL;
@@ -62,7 +62,7 @@ static Status find_number(const Header *header, const char *name, int number, do
     return STATUS_OK;
 }
 
-static Status read_shape(const Header *header, VolumeFile *file, Error *error) {
+static Status read_shape(const RsfHeader *header, VolumeFile *file, Error *error) {
     if (!find(header, "n", 1))
         return error_set(error, STATUS_INPUT, "%s is not an RSF header: it has no n1",
                          header->path);
@@ -104,7 +104,7 @@ static double metres_in(const char *unit) {
     return 0;
 }
 
-static Status read_axis(const Header *header, int number, VolumeFile *file, Error *error) {
+static Status read_axis(const RsfHeader *header, int number, VolumeFile *file, Error *error) {
     int axis = file->order[AXES - number];
     double spacing, origin;
     TRY(find_number(header, "d", number, &spacing, error));
@@ -128,7 +128,7 @@ static Status read_axis(const Header *header, int number, VolumeFile *file, Erro
     return STATUS_OK;
 }
 
-static Status read_encoding(const Header *header, VolumeFile *file, Error *error) {
+static Status read_encoding(const RsfHeader *header, VolumeFile *file, Error *error) {
     static const struct {
         const char *name;
         SampleType type;
@@ -151,7 +151,7 @@ static Status read_encoding(const Header *header, VolumeFile *file, Error *error
     return error_hint(error, "convert it to real binary numbers: native_float or xdr_float");
 }
 
-static Unit find_value_unit(const Header *header) {
+static Unit find_value_unit(const RsfHeader *header) {
     static const char *const NAMES[] = {
         [UNIT_KM_S] = "km/s", [UNIT_FT_S] = "ft/s", [UNIT_G_CM3] = "g/cm3"};
     const char *unit = find(header, "unit", 0);
@@ -169,7 +169,7 @@ static void set_data_path(VolumeFile *file, const char *name) {
 
 /* `in` is only ever a path. Madagascar writes an absolute one, which is stale once the two files
  * have been copied elsewhere, so the header's own folder is tried next. */
-static Status open_samples(const Header *header, VolumeFile *file, Error *error) {
+static Status open_samples(const RsfHeader *header, VolumeFile *file, Error *error) {
     const char *name = find(header, "in", 0);
     file->data_offset = header->data_offset;
     if (header->data_offset && (!name || strcmp(name, "stdin") == 0))
@@ -188,14 +188,14 @@ static Status open_samples(const Header *header, VolumeFile *file, Error *error)
             set_data_path(file, name);
     }
     close(file->fd);
-    if (input_open(file->data_path, &file->fd, &file->size, error) == STATUS_OK)
+    if (input_open(file->data_path, NULL, &file->fd, &file->size, error) == STATUS_OK)
         return STATUS_OK;
     error_detail(error, "%s names it with in=", header->path);
     return error_hint(error, "put the file of samples beside the header, or correct in=");
 }
 
 static Status read_header(char *text, int64_t size, VolumeFile *file, Error *error) {
-    Header header = {.path = file->spec->path, .words = text};
+    RsfHeader header = {.path = file->spec->path, .words = text};
     TRY(file_read_at(file->fd, header.path, text, size, 0, error));
     text[size] = '\0';
     char *end = strstr(text, END_OF_HEADER);

@@ -42,7 +42,7 @@ const char *volume_file_format_key(const VolumeFile *file) {
 }
 
 const char *volume_file_format_name(const VolumeFile *file) {
-    return FORMATS[file->format].name;
+    return file->spec->array ? "an array" : FORMATS[file->format].name;
 }
 
 static FileFormat format_of_name(const char *path) {
@@ -68,7 +68,7 @@ static Status refuse_foreign(const char *path, const unsigned char *start, Error
 
 static Status choose_format(VolumeFile *file, Error *error) {
     const VolumeSpec *spec = file->spec;
-    file->format = spec->format;
+    file->format = spec->array ? FORMAT_NPY : spec->format;
     if (file->format != FORMAT_AUTO)
         return STATUS_OK;
     unsigned char start[START_BYTES] = {0};
@@ -127,7 +127,7 @@ static Status check_shape(const VolumeFile *file, Error *error) {
 
 static Status read_headers(VolumeFile *file, const Triple *shape, Error *error) {
     const char *path = file->spec->path;
-    TRY(input_open(path, &file->fd, &file->size, error));
+    TRY(input_open(path, file->spec->array, &file->fd, &file->size, error));
     snprintf(file->data_path, sizeof file->data_path, "%s", path);
     TRY(choose_format(file, error));
     TRY(FORMATS[file->format].open(file, shape, error));
@@ -154,6 +154,7 @@ void volume_file_close(VolumeFile *file) {
         return;
     if (file->fd >= 0)
         close(file->fd);
+    notes_destroy(&file->notes);
     free(file->columns);
     free(file);
 }

@@ -47,6 +47,15 @@ MUST_CHECK Status volume_file_open(const VolumeSpec *spec, const Triple *shape, 
                                    Error *error);
 void volume_file_close(VolumeFile *file);
 
+/* x * ny + y of the column that is `stored`-th in the file. */
+static inline int64_t volume_file_column(const VolumeFile *file, int64_t stored) {
+    const int64_t *shape = file->grid.shape;
+    if (file->columns)
+        return file->columns[stored];
+    bool x_is_slower = file->order[file->order[0] == AXIS_Z] == AXIS_X;
+    return x_is_slower ? stored : stored % shape[AXIS_X] * shape[AXIS_Y] + stored / shape[AXIS_X];
+}
+
 /* "segy" and "SEG-Y". */
 const char *volume_file_format_key(const VolumeFile *file);
 const char *volume_file_format_name(const VolumeFile *file);

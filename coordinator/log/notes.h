@@ -1,5 +1,4 @@
-/* What the plan says about a model: what was taken, converted or resampled, and what looks wrong.
- */
+/* What the plan says about an input: what was taken or converted, and what looks wrong. */
 #ifndef ISOFD_COORDINATOR_LOG_NOTES_H
 #define ISOFD_COORDINATOR_LOG_NOTES_H
 
@@ -7,15 +6,13 @@
 
 #include <stdbool.h>
 
-enum { MAX_MODEL_NOTES = 24 };
-
 typedef struct {
     bool is_warning;
     char text[640];
 } ModelNote;
 
 typedef struct {
-    ModelNote items[MAX_MODEL_NOTES];
+    ModelNote *items;
     int count;
 } ModelNotes;
 
@@ -24,5 +21,8 @@ void notes_add(ModelNotes *notes, bool is_warning, const char *subject, const ch
     PRINTF_LIKE(4, 5);
 #define notes_tell(notes, ...) notes_add(notes, false, __VA_ARGS__)
 #define notes_warn(notes, ...) notes_add(notes, true, __VA_ARGS__)
+
+void notes_log_warnings(const ModelNotes *notes);
+void notes_destroy(ModelNotes *notes);
 
 #endif

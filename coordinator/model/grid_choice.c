@@ -9,11 +9,11 @@ static const double SUSPECT_SPACING_M = 0.2;
 /* Rounded coordinates must not cost the grid its last node. */
 static const double EDGE_SLACK_CELLS = 0.01;
 
-typedef enum { FROM_KEYS, FROM_FILE, FROM_GRID } Source;
+typedef enum { FROM_KEYS, FROM_FILE, FROM_GRID } Provenance;
 
 /* What is known of a file's spacing or origin on one axis without the run's grid. */
 typedef struct {
-    Source source;
+    Provenance source;
     double value;
 } Known;
 
@@ -144,8 +144,8 @@ static Status cover_file(const Settings *settings, const Grid *stored, Grid *gri
     return STATUS_OK;
 }
 
-Status geometry_of_run(const Settings *settings, const VolumeFile *velocity, Grid *grid,
-                       ModelNotes *notes, Error *error) {
+Status grid_choice_of_run(const Settings *settings, const VolumeFile *velocity, Grid *grid,
+                          ModelNotes *notes, Error *error) {
     const GridSpec *spec = &settings->grid;
     if (!spec->shape.count && !velocity) {
         error_at(error, settings_where(settings, "grid.shape"), "grid.shape is missing");
@@ -176,7 +176,9 @@ Status geometry_of_run(const Settings *settings, const VolumeFile *velocity, Gri
 
     Grid stored;
     ModelNotes told_later = {.count = 0};
-    if (geometry_of_file(velocity, grid, "velocity", &stored, &told_later, error) == STATUS_OK)
+    Status status = grid_choice_of_file(velocity, grid, "velocity", &stored, &told_later, error);
+    notes_destroy(&told_later);
+    if (status == STATUS_OK)
         return cover_file(settings, &stored, grid, error);
     return error_placed(error, settings->velocity.where);
 }
@@ -186,7 +188,8 @@ typedef struct {
     char text[200];
 } Sourced;
 
-static Sourced describe(const Grid *grid, const double values[AXES], const Source sources[AXES]) {
+static Sourced describe(const Grid *grid, const double values[AXES],
+                        const Provenance sources[AXES]) {
     static const char *const NAMES[] = {"the keys beside it", "the file", "grid"};
     Sourced out;
     GridText list = grid_values_text(grid, values);
@@ -219,8 +222,8 @@ static void tell_file(const VolumeFile *file, const Grid *grid, const char *name
 }
 
 /* One warning is enough, since the remedy is the same for every axis. */
-static void warn_of_spacing(const VolumeFile *file, const Grid *grid, const Source sources[AXES],
-                            const char *name, ModelNotes *notes) {
+static void warn_of_spacing(const VolumeFile *file, const Grid *grid,
+                            const Provenance sources[AXES], const char *name, ModelNotes *notes) {
     for (int axis = 0; axis < AXES; axis++) {
         if (grid_has_axis(grid, axis) && sources[axis] == FROM_GRID && file->doubt[axis][0]) {
             notes_warn(notes, name,
@@ -239,11 +242,11 @@ static void warn_of_spacing(const VolumeFile *file, const Grid *grid, const Sour
     }
 }
 
-Status geometry_of_file(const VolumeFile *file, const Grid *run, const char *name, Grid *grid,
-                        ModelNotes *notes, Error *error) {
+Status grid_choice_of_file(const VolumeFile *file, const Grid *run, const char *name, Grid *grid,
+                           ModelNotes *notes, Error *error) {
     TRY(check_file_shape(file, run, error));
     *grid = *run;
-    Source spacings[AXES], origins[AXES];
+    Provenance spacings[AXES], origins[AXES];
     for (int axis = 0; axis < AXES; axis++) {
         Known unused = {FROM_GRID, 0};
         Known spacing = grid_has_axis(run, axis) ? known_spacing(file, axis) : unused;

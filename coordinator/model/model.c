@@ -1,8 +1,8 @@
 #include "coordinator/model/model.h"
 
-#include "coordinator/formats/volume_read.h"
 #include "coordinator/model/grid_choice.h"
-#include "coordinator/model/layers.h"
+#include "coordinator/model/load.h"
+#include "coordinator/model/profile.h"
 #include "coordinator/model/regrid.h"
 #include "coordinator/model/stability.h"
 #include "coordinator/model/trend.h"
@@ -16,33 +16,33 @@ typedef struct {
     VolumeFile *file; /* NULL unless the spec names one */
     Grid stored;      /* the file's grid */
     Regrid regrid;
-} Part;
+} Property;
 
 /* Puts the part's place in the run file before a failure's message. */
-static Status locate(const Part *part, Status status, Error *error) {
+static Status locate(const Property *part, Status status, Error *error) {
     if (status != STATUS_OK)
         error_locate(error, part->spec->where);
     return status;
 }
 
-static Status open_part(Part *part, const Triple *shape, Error *error) {
+static Status open_part(Property *part, const Triple *shape, Error *error) {
     if (part->spec->kind != VOLUME_FILE)
         return STATUS_OK;
     return locate(part, volume_file_open(part->spec, shape, &part->file, error), error);
 }
 
-static Status place_part(Part *part, Model *model, Error *error) {
+static Status place_part(Property *part, Model *model, Error *error) {
     if (!part->file)
         return STATUS_OK;
-    TRY(geometry_of_file(part->file, &model->grid, quantity_name(part->quantity), &part->stored,
-                         &model->notes, error));
+    TRY(grid_choice_of_file(part->file, &model->grid, quantity_name(part->quantity), &part->stored,
+                            &model->notes, error));
     return regrid_plan(&part->regrid, part->file, &part->stored, &model->grid, part->quantity,
                        &model->notes, error);
 }
 
-static Status read_part(const Part *part, double scale, ModelNotes *notes, Volume *volume,
+static Status read_part(const Property *part, double scale, ModelNotes *notes, Volume *volume,
                         Error *error) {
-    TRY(columns_load(part->file, scale, quantity_name(part->quantity), volume, error));
+    TRY(load_volume(part->file, scale, quantity_name(part->quantity), volume, error));
     TRY(quantity_check(part->quantity, part->spec, part->file, volume, &part->stored, notes,
                        error));
     if (part->quantity == QUANTITY_VELOCITY)
@@ -55,8 +55,8 @@ static Status read_part(const Part *part, double scale, ModelNotes *notes, Volum
     return status;
 }
 
-static Status fill_part(const Part *part, Model *model, Volume *volume, Error *error) {
-    double scale = unit_scale(quantity_unit(part->quantity, part->spec, part->file));
+static Status fill_part(const Property *part, Model *model, Volume *volume, Error *error) {
+    double scale = quantity_scale(quantity_unit(part->quantity, part->spec, part->file));
     if (part->file)
         return locate(part, read_part(part, scale, &model->notes, volume, error), error);
     TRY(profile_create(part->spec, &model->grid, scale, quantity_name(part->quantity), volume,
@@ -66,7 +66,18 @@ static Status fill_part(const Part *part, Model *model, Volume *volume, Error *e
     return locate(part, status, error);
 }
 
-static Status add_density(const Part *density, int order, Model *model, Error *error) {
+static Status limit_by_density(Model *model, Error *error) {
+    double dt_s;
+    TRY(stability_density_dt_s(&model->grid, model->order, &model->velocity, &model->density, &dt_s,
+                               &model->least_dt_factor, error));
+    if (dt_s < model->stable_dt_s * (1 - 1e-12)) {
+        model->density_dt_factor = dt_s / model->stable_dt_s;
+        model->stable_dt_s = dt_s;
+    }
+    return STATUS_OK;
+}
+
+static Status add_density(const Property *density, Model *model, Error *error) {
     TRY(fill_part(density, model, &model->density, error));
     model->has_density = model->density.least < model->density.most;
     if (!model->has_density) {
@@ -75,24 +86,18 @@ static Status add_density(const Part *density, int order, Model *model, Error *e
         volume_destroy(&model->density);
         return STATUS_OK;
     }
-    TRY(locate(density, stability_check_contrast(&model->grid, order, &model->density, error),
+    TRY(locate(density,
+               stability_check_contrast(&model->grid, model->order, &model->density, error),
                error));
-    double dt_s;
-    TRY(stability_density_dt_s(&model->grid, order, &model->velocity, &model->density, &dt_s,
-                               error));
-    if (dt_s < model->stable_dt_s * (1 - 1e-12)) {
-        model->density_dt_factor = dt_s / model->stable_dt_s;
-        model->stable_dt_s = dt_s;
-    }
-    return STATUS_OK;
+    return limit_by_density(model, error);
 }
 
 /* Both files' headers are checked before either's samples are read, so that a slip is told soon. */
-static Status build(const Settings *settings, Part *velocity, Part *density, Model *model,
+static Status build(const Settings *settings, Property *velocity, Property *density, Model *model,
                     Error *error) {
     const Grid *grid = &model->grid;
     TRY(open_part(velocity, &settings->grid.shape, error));
-    TRY(geometry_of_run(settings, velocity->file, &model->grid, &model->notes, error));
+    TRY(grid_choice_of_run(settings, velocity->file, &model->grid, &model->notes, error));
     TRY(locate(velocity, place_part(velocity, model, error), error));
     Triple shape = {.count = grid->dimensions};
     for (int axis = 0; axis < AXES; axis++)
@@ -101,11 +106,11 @@ static Status build(const Settings *settings, Part *velocity, Part *density, Mod
     TRY(locate(density, place_part(density, model, error), error));
 
     TRY(fill_part(velocity, model, &model->velocity, error));
-    int order = (int)settings->order;
-    model->stable_dt_s = stability_uniform_dt_s(grid, order, model->velocity.most);
-    model->density_dt_factor = 1;
-    return density->spec->kind == VOLUME_NONE ? STATUS_OK
-                                              : add_density(density, order, model, error);
+    model->order = (int)settings->order;
+    model->has_plain_unit = velocity->spec->unit == UNIT_M_S;
+    model->stable_dt_s = stability_uniform_dt_s(grid, model->order, model->velocity.most);
+    model->density_dt_factor = model->least_dt_factor = 1;
+    return density->spec->kind == VOLUME_NONE ? STATUS_OK : add_density(density, model, error);
 }
 
 Status model_create(const Settings *settings, Model **model, Error *error) {
@@ -113,11 +118,41 @@ Status model_create(const Settings *settings, Model **model, Error *error) {
     if (!*model)
         return error_set(error, STATUS_INPUT, "there is not enough memory for the model");
     (*model)->velocity = (*model)->density = VOLUME_EMPTY;
-    Part velocity = {.quantity = QUANTITY_VELOCITY, .spec = &settings->velocity};
-    Part density = {.quantity = QUANTITY_DENSITY, .spec = &settings->density};
+    Property velocity = {.quantity = QUANTITY_VELOCITY, .spec = &settings->velocity};
+    Property density = {.quantity = QUANTITY_DENSITY, .spec = &settings->density};
     Status status = build(settings, &velocity, &density, *model, error);
     volume_file_close(velocity.file);
     volume_file_close(density.file);
+    if (status != STATUS_OK) {
+        model_destroy(*model);
+        *model = NULL;
+    }
+    return status;
+}
+
+static Status check_velocity(Model *model, const char *name, double dt_s, Error *error) {
+    VolumeSpec spec = {.path = name, .unit = model->has_plain_unit ? UNIT_M_S : UNIT_DEFAULT};
+    TRY(quantity_check(QUANTITY_VELOCITY, &spec, NULL, &model->velocity, &model->grid,
+                       &model->notes, error));
+    model->stable_dt_s = stability_uniform_dt_s(&model->grid, model->order, model->velocity.most);
+    model->density_dt_factor = 1;
+    if (model->has_density && dt_s > model->least_dt_factor * model->stable_dt_s)
+        return limit_by_density(model, error);
+    model->density_dt_factor = model->least_dt_factor;
+    model->stable_dt_s *= model->least_dt_factor;
+    return STATUS_OK;
+}
+
+Status model_with_velocity(const Model *first, const char *name, SharedVolume shared,
+                           const float *values, double dt_s, Model **model, Error *error) {
+    *model = malloc(sizeof **model);
+    if (!*model)
+        return error_set(error, STATUS_INPUT, "there is not enough memory for the model");
+    **model = *first;
+    (*model)->notes = (ModelNotes){0};
+    (*model)->density.is_borrowed = true;
+    (*model)->velocity = volume_borrow(&first->grid, shared, values);
+    Status status = check_velocity(*model, name, dt_s, error);
     if (status != STATUS_OK) {
         model_destroy(*model);
         *model = NULL;
@@ -130,5 +165,6 @@ void model_destroy(Model *model) {
         return;
     volume_destroy(&model->velocity);
     volume_destroy(&model->density);
+    notes_destroy(&model->notes);
     free(model);
 }

@@ -15,12 +15,25 @@ typedef struct {
     /* Steps grow without bound above stable_dt_s. It is density_dt_factor (1 without density)
      * times the limit that the fastest velocity sets at the settings' order. */
     double stable_dt_s, density_dt_factor;
+    /* With this density, the least that density_dt_factor can be for any velocity. */
+    double least_dt_factor;
+    int order;
+    bool has_plain_unit; /* `unit: m/s` vouches for velocities that no ground has */
     ModelNotes notes;
 } Model;
 
 /* Settles the grid, then builds or reads, checks and resamples the volumes. Constant and layered
  * ones are profiles, which cost nothing however large the grid. Failures are STATUS_INPUT. */
 MUST_CHECK Status model_create(const Settings *settings, Model **model, Error *error);
+
+/* Another velocity for `first`: float32 in m/s on its grid, which `shared` names to workers and the
+ * caller has mapped at `values`. The new model borrows those and the density of `first`. `name` is
+ * for messages, such as "v[3]". The stability limit is exact if it is under `dt_s`, and otherwise
+ * may be a lower bound that saves a second pass. */
+MUST_CHECK Status model_with_velocity(const Model *first, const char *name, SharedVolume shared,
+                                      const float *values, double dt_s, Model **model,
+                                      Error *error);
+
 void model_destroy(Model *model);
 
 #endif

@@ -35,7 +35,7 @@ static const char *unit_name(Unit unit) {
     return UNITS[unit].name;
 }
 
-double unit_scale(Unit unit) {
+double quantity_scale(Unit unit) {
     return UNITS[unit].scale;
 }
 
@@ -92,7 +92,7 @@ static Status refuse_value(const Subject *subject, Error *error) {
     grid_position(subject->grid, at, position_m);
     char value[32] = "NaN";
     if (!isnan(volume->values[first]))
-        snprintf(value, sizeof value, "%g", volume->values[first] / unit_scale(subject->unit));
+        snprintf(value, sizeof value, "%g", volume->values[first] / quantity_scale(subject->unit));
 
     error_set(error, STATUS_INPUT, "%s is %s at node %s, but it must be %s", subject->subject,
               value, grid_node_text(subject->grid, node).text,
@@ -125,7 +125,7 @@ static Status check_unit(const Subject *subject, Error *error) {
     if (most > USUAL_MOST) {
         error_set(error, STATUS_INPUT, "%s is %s %s, which is too high for the ground",
                   subject->subject, range, subject->plain);
-        if (unit_scale(subject->unit) > 1)
+        if (quantity_scale(subject->unit) > 1)
             return error_hint(error, "the values seem not to be in %s: use `unit: %s`",
                               thousandfold, subject->plain);
     } else {
@@ -153,11 +153,11 @@ Status quantity_check(Quantity quantity, const VolumeSpec *spec, const VolumeFil
                        unit_name(QUANTITIES[quantity].plain),
                        ""};
     snprintf(subject.subject, sizeof subject.subject, "the %s%s%s", subject.name,
-             file ? " in " : "", file ? spec->path : "");
+             spec->path ? " in " : "", spec->path ? spec->path : "");
     if (!is_usable(volume->least) || !is_usable(volume->most))
         return refuse_value(&subject, error);
     TRY(check_unit(&subject, error));
-    if (unit_scale(subject.unit) != 1)
+    if (quantity_scale(subject.unit) != 1)
         notes_tell(notes, subject.name, "converted from %s to %s", unit_name(subject.unit),
                    subject.plain);
     if (file && quantity == QUANTITY_VELOCITY && subject.unit == UNIT_DEFAULT &&

@@ -11,10 +11,10 @@ const char *quantity_name(Quantity quantity);
 
 /* The unit of the values: the settings', else that which `file` (or NULL) names. */
 Unit quantity_unit(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file);
-double unit_scale(Unit unit); /* to m/s or kg/m3 */
+double quantity_scale(Unit unit); /* to m/s or kg/m3 */
 
 /* Refuses a value that is not finite and positive, naming its node, and values that seem to be in
- * another unit. `file` is NULL for a profile. */
+ * another unit. `file` is NULL for a profile or a borrowed array. */
 MUST_CHECK Status quantity_check(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file,
                                  const Volume *volume, const Grid *grid, ModelNotes *notes,
                                  Error *error);

@@ -130,19 +130,20 @@ Status regrid_plan(Regrid *regrid, const VolumeFile *file, const Grid *from, con
 typedef struct {
     double lo, hi;
     int64_t first, last, edge;
-} Span;
+} CellSpan;
 
-static Span span_of(const Regrid *regrid, int axis, int64_t node) {
+static CellSpan span_of(const Regrid *regrid, int axis, int64_t node) {
     double centre = regrid->first[axis] + (double)node * regrid->step[axis] + 0.5;
     double half = fmax(regrid->step[axis], 1) / 2;
-    Span span = {.lo = centre - half, .hi = centre + half, .edge = regrid->from->shape[axis] - 1};
+    CellSpan span = {
+        .lo = centre - half, .hi = centre + half, .edge = regrid->from->shape[axis] - 1};
     span.first = (int64_t)fmin(fmax(floor(span.lo), 0), (double)span.edge);
     span.last = (int64_t)fmin(fmax(ceil(span.hi) - 1, 0), (double)span.edge);
     return span;
 }
 
 /* The cells at the edges go on for ever. */
-static double span_weight(const Span *span, int64_t cell) {
+static double span_weight(const CellSpan *span, int64_t cell) {
     double lo = cell == span->first ? span->lo : (double)cell;
     double hi = cell == span->last ? span->hi : (double)(cell + 1);
     return (hi - lo) / (span->hi - span->lo);
@@ -152,7 +153,7 @@ typedef struct {
     const Regrid *regrid;
     const Volume *source;
     bool averages_inverse;
-    const Span *depths; /* for each node along z */
+    const CellSpan *depths; /* for each node along z */
 } Resampling;
 
 VECTOR_CLONES static void add_column(double *sums, const float *values, int64_t count,
@@ -174,7 +175,7 @@ static void resample_column(const Resampling *job, int64_t x, int64_t y, double 
     int64_t count = regrid->to->shape[AXIS_Z];
     int64_t top = job->depths[0].first, end = job->depths[count - 1].last + 1;
     memset(sums + top, 0, (size_t)(end - top) * sizeof *sums);
-    Span along_x = span_of(regrid, AXIS_X, x), along_y = span_of(regrid, AXIS_Y, y);
+    CellSpan along_x = span_of(regrid, AXIS_X, x), along_y = span_of(regrid, AXIS_Y, y);
     for (int64_t i = along_x.first; i <= along_x.last; i++)
         for (int64_t j = along_y.first; j <= along_y.last; j++) {
             double weight = span_weight(&along_x, i) * span_weight(&along_y, j);
@@ -182,7 +183,7 @@ static void resample_column(const Resampling *job, int64_t x, int64_t y, double 
             add_column(sums + top, column + top, end - top, weight, job->averages_inverse);
         }
     for (int64_t z = 0; z < count; z++) {
-        const Span *span = &job->depths[z];
+        const CellSpan *span = &job->depths[z];
         double mean = 0;
         for (int64_t k = span->first; k <= span->last; k++)
             mean += span_weight(span, k) * sums[k];
@@ -194,7 +195,7 @@ Status regrid_apply(const Regrid *regrid, Quantity quantity, const Volume *sourc
                     Error *error) {
     TRY(volume_create(regrid->to, false, quantity_name(quantity), volume, error));
     const int64_t *shape = regrid->to->shape;
-    Span *depths = calloc((size_t)shape[AXIS_Z], sizeof *depths);
+    CellSpan *depths = calloc((size_t)shape[AXIS_Z], sizeof *depths);
     for (int64_t z = 0; depths && z < shape[AXIS_Z]; z++)
         depths[z] = span_of(regrid, AXIS_Z, z);
     Resampling job = {regrid, source, quantity == QUANTITY_VELOCITY && is_coarsened(regrid),
@@ -211,11 +212,11 @@ Status regrid_apply(const Regrid *regrid, Quantity quantity, const Volume *sourc
                 int64_t column = x * shape[AXIS_Y] + y;
                 float *values = volume->values + column * shape[AXIS_Z];
                 resample_column(&job, x, y, sums, values);
-                digest_add_column(&digest, column, values, shape[AXIS_Z]);
+                volume_digest_column(&digest, column, values, shape[AXIS_Z]);
             }
 #pragma omp critical
         {
-            digest_merge(&total, &digest);
+            volume_digest_merge(&total, &digest);
             has_memory &= sums != NULL;
         }
         free(sums);

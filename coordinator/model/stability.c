@@ -25,10 +25,10 @@ typedef struct {
     int radius[AXES];                   /* 0 along y in 2D */
     float weight[AXES][MAX_RADIUS + 1]; /* in 1/m^2, by distance from 1 */
     double absolute_sum, sum;           /* over all neighbours */
-} Stencil;
+} Laplacian;
 
-static Stencil make_stencil(const Grid *grid, int order) {
-    Stencil stencil = {0};
+static Laplacian make_stencil(const Grid *grid, int order) {
+    Laplacian stencil = {0};
     for (int axis = 0; axis < AXES; axis++) {
         stencil.radius[axis] = grid_has_axis(grid, axis) ? order / 2 : 0;
         for (int d = 1; d <= stencil.radius[axis]; d++) {
@@ -42,15 +42,15 @@ static Stencil make_stencil(const Grid *grid, int order) {
 }
 
 double stability_uniform_dt_s(const Grid *grid, int order, double velocity_m_s) {
-    Stencil stencil = make_stencil(grid, order);
+    Laplacian stencil = make_stencil(grid, order);
     return 2 / (velocity_m_s * sqrt(stencil.absolute_sum + stencil.sum));
 }
 
 typedef struct {
     const Grid *grid;
     const Volume *velocity, *density;
-    Stencil stencil;
-} Medium;
+    Laplacian stencil;
+} DenseMedium;
 
 /* Outside the grid the edge values go on. */
 static const float *edge_column(const Volume *volume, const Grid *grid, int64_t x, int64_t y) {
@@ -59,7 +59,7 @@ static const float *edge_column(const Volume *volume, const Grid *grid, int64_t 
 }
 
 /* Sets `roots` to 1 / sqrt(rho) over a box, as [x][y][z]. */
-static void fill_roots(const Medium *medium, Box box, float *roots) {
+static void fill_roots(const DenseMedium *medium, Box box, float *roots) {
     int64_t bottom = medium->grid->shape[AXIS_Z] - 1;
     for (int64_t x = box.lo[AXIS_X]; x < box.hi[AXIS_X]; x++)
         for (int64_t y = box.lo[AXIS_Y]; y < box.hi[AXIS_Y]; y++) {
@@ -70,7 +70,7 @@ static void fill_roots(const Medium *medium, Box box, float *roots) {
 }
 
 /* sum w_n (sqrt(rho / rho_n) - 1) down a column, which is exactly 0 where the density is even. */
-VECTOR_CLONES static void sum_excess(const Stencil *stencil, const float *roots,
+VECTOR_CLONES static void sum_excess(const Laplacian *stencil, const float *roots,
                                      const int64_t stride[AXES], int64_t count, float *excess) {
     for (int64_t z = 0; z < count; z++)
         excess[z] = 0;
@@ -95,8 +95,9 @@ static Box grow(Box box, const int radius[AXES]) {
     return box;
 }
 
-static double largest_row_sum(const Medium *medium, Box tile, float *roots) {
-    const Stencil *stencil = &medium->stencil;
+static double largest_row_sum(const DenseMedium *medium, Box tile, float *roots,
+                              float *most_excess) {
+    const Laplacian *stencil = &medium->stencil;
     Box held = grow(tile, stencil->radius);
     fill_roots(medium, held, roots);
     int64_t row = box_length(held, AXIS_Z), bottom = medium->grid->shape[AXIS_Z] - 1;
@@ -114,14 +115,16 @@ static double largest_row_sum(const Medium *medium, Box tile, float *roots) {
                 double speed = velocity[clamp_i64(tile.lo[AXIS_Z] + k, 0, bottom)];
                 double sum = speed * speed * (even_sum + excess[k]);
                 largest = sum > largest ? sum : largest;
+                *most_excess = excess[k] > *most_excess ? excess[k] : *most_excess;
             }
         }
     return largest;
 }
 
 Status stability_density_dt_s(const Grid *grid, int order, const Volume *velocity,
-                              const Volume *density, double *dt_s, Error *error) {
-    Medium medium = {grid, velocity, density, make_stencil(grid, order)};
+                              const Volume *density, double *dt_s, double *least_factor,
+                              Error *error) {
+    DenseMedium medium = {grid, velocity, density, make_stencil(grid, order)};
     /* The rows of absorbing cells near the grid differ from any inside it, so they count too. */
     Box all = {{0, 0, 0}, {grid->shape[AXIS_X], grid->shape[AXIS_Y], grid->shape[AXIS_Z]}};
     all = grow(all, medium.stencil.radius);
@@ -129,25 +132,27 @@ Status stability_density_dt_s(const Grid *grid, int order, const Volume *velocit
         all = box_with(box_with(all, AXIS_X, 0, 1), AXIS_Y, 0, 1);
 
     double largest = 0;
+    float excess = 0;
     int failures = 0;
-#pragma omp parallel num_threads(volume_threads(4 * box_cells(all))) reduction(max : largest)       \
+#pragma omp parallel num_threads(volume_threads(4 * box_cells(all))) reduction(max : largest, excess)       \
     reduction(+ : failures)
     {
-        float *roots = calloc(HELD_FLOATS, sizeof *roots);
+        float *roots = malloc(HELD_FLOATS * sizeof *roots);
         failures += !roots;
 #pragma omp for collapse(2) schedule(dynamic)
         for (int64_t x = all.lo[AXIS_X]; x < all.hi[AXIS_X]; x += TILE_SIDE)
             for (int64_t y = all.lo[AXIS_Y]; y < all.hi[AXIS_Y]; y += TILE_SIDE)
                 for (int64_t z = all.lo[AXIS_Z]; roots && z < all.hi[AXIS_Z]; z += TILE_DEPTH) {
                     Box tile = {{x, y, z}, {x + TILE_SIDE, y + TILE_SIDE, z + TILE_DEPTH}};
-                    largest =
-                        fmax(largest, largest_row_sum(&medium, box_intersect(tile, all), roots));
+                    largest = fmax(largest, largest_row_sum(&medium, box_intersect(tile, all),
+                                                            roots, &excess));
                 }
         free(roots);
     }
     if (failures)
         return error_set(error, STATUS_INPUT, "there is not enough memory to examine the density");
     *dt_s = 2 / sqrt(largest);
+    *least_factor = 1 / sqrt(1 + excess / (medium.stencil.absolute_sum + medium.stencil.sum));
     return STATUS_OK;
 }
 

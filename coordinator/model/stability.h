@@ -8,9 +8,10 @@
 double stability_uniform_dt_s(const Grid *grid, int order, double velocity_m_s);
 
 /* A dt up to which steps are stable with this density. It is a bound: the true limit may be a few
- * percent longer. */
+ * percent longer. For any other velocity it is at least `least_factor` times the uniform limit. */
 MUST_CHECK Status stability_density_dt_s(const Grid *grid, int order, const Volume *velocity,
-                                         const Volume *density, double *dt_s, Error *error);
+                                         const Volume *density, double *dt_s, double *least_factor,
+                                         Error *error);
 
 /* The largest ratio allowed between the densities of two nodes in one stencil. */
 double stability_max_contrast(int order);

@@ -94,15 +94,17 @@ Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume
 }
 
 void volume_destroy(Volume *volume) {
-    if (volume->values)
+    if (volume->values && !volume->is_borrowed)
         munmap(volume->values, volume_bytes(volume));
-    if (volume->shared.array.fd >= 0)
+    if (volume->shared.array.fd >= 0 && !volume->is_borrowed)
         close(volume->shared.array.fd);
     *volume = VOLUME_EMPTY;
 }
 
 int volume_threads(int64_t count) {
     enum { VALUES_PER_THREAD = 1 << 22, MAX_THREADS = 16 };
+    if (count / VALUES_PER_THREAD < 2)
+        return 1;
     cpu_set_t cores;
     int usable = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MAX_THREADS;
     return (int)clamp_i64(count / VALUES_PER_THREAD, 1, min_i64(usable, MAX_THREADS));
@@ -135,24 +137,49 @@ VECTOR_CLONES static void widen_range(VolumeDigest *digest, const float *values,
     digest->most_bits = most;
 }
 
-void digest_add_column(VolumeDigest *digest, int64_t column, const float *values, int64_t count) {
+void volume_digest_column(VolumeDigest *digest, int64_t column, const float *values,
+                          int64_t count) {
     widen_range(digest, values, count);
     /* A sum does not depend on the order of the columns, and the seed ties each to its place. */
     digest->hash += XXH3_64bits_withSeed(values, (size_t)count * sizeof *values, (uint64_t)column);
 }
 
-void digest_merge(VolumeDigest *total, const VolumeDigest *part) {
+void volume_digest_merge(VolumeDigest *total, const VolumeDigest *part) {
     total->least_bits = (int32_t)min_i64(total->least_bits, part->least_bits);
     total->most_bits = (int32_t)max_i64(total->most_bits, part->most_bits);
     total->hash += part->hash;
 }
 
-void volume_seal(Volume *volume, const VolumeDigest *digest) {
+static void take_digest(Volume *volume, const VolumeDigest *digest) {
     volume->hash = digest->hash;
     memcpy(&volume->least, &digest->least_bits, sizeof volume->least);
     memcpy(&volume->most, &digest->most_bits, sizeof volume->most);
     if (!(volume->least > 0 && isfinite(volume->most)))
         volume->least = volume->most = NAN;
+}
+
+Volume volume_borrow(const Grid *grid, SharedVolume shared, const float *values) {
+    Volume volume = {.shared = shared,
+                     .values = (float *)values,
+                     .count = grid_nodes(grid),
+                     .is_borrowed = true};
+    int64_t depths = grid->shape[AXIS_Z], columns = volume.count / depths;
+    VolumeDigest total = DIGEST_EMPTY;
+#pragma omp parallel num_threads(volume_threads(volume.count))
+    {
+        VolumeDigest digest = DIGEST_EMPTY;
+#pragma omp for schedule(static) nowait
+        for (int64_t column = 0; column < columns; column++)
+            volume_digest_column(&digest, column, values + column * depths, depths);
+#pragma omp critical
+        volume_digest_merge(&total, &digest);
+    }
+    take_digest(&volume, &total);
+    return volume;
+}
+
+void volume_seal(Volume *volume, const VolumeDigest *digest) {
+    take_digest(volume, digest);
     /* A safeguard against a stray write by a worker; an old kernel goes without it. */
     fcntl(volume->shared.array.fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_FUTURE_WRITE);
 }

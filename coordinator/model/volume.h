@@ -12,7 +12,8 @@ typedef struct {
     float *values;       /* the same memory, mapped: [x][y][z], or [z] for a profile */
     int64_t count;       /* of values */
     float least, most;
-    uint64_t hash; /* of the values alone, so the same whatever kind of file they came from */
+    bool is_borrowed; /* the memory and its descriptor belong to another */
+    uint64_t hash;    /* of the values alone, so the same whatever kind of file they came from */
 } Volume;
 
 #define VOLUME_EMPTY ((Volume){.shared.array.fd = -1})
@@ -20,6 +21,8 @@ typedef struct {
 /* Refuses a volume that the host's memory cannot hold. `name` is for the message. */
 MUST_CHECK Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume *volume,
                                 Error *error);
+/* A volume over values that another has mapped, after one pass for their range and hash. */
+Volume volume_borrow(const Grid *grid, SharedVolume shared, const float *values);
 void volume_destroy(Volume *volume);
 
 /* How many threads a pass over so many values is worth. */
@@ -39,8 +42,8 @@ typedef struct {
 
 #define DIGEST_EMPTY ((VolumeDigest){INT32_MAX, INT32_MIN, 0})
 
-void digest_add_column(VolumeDigest *digest, int64_t column, const float *values, int64_t count);
-void digest_merge(VolumeDigest *total, const VolumeDigest *part);
+void volume_digest_column(VolumeDigest *digest, int64_t column, const float *values, int64_t count);
+void volume_digest_merge(VolumeDigest *total, const VolumeDigest *part);
 
 /* Ends the filling. `least` and `most` are NaN unless every value is finite and positive. */
 void volume_seal(Volume *volume, const VolumeDigest *digest);

@@ -1,9 +1,11 @@
 #include "coordinator/survey/point_list.h"
 
+#include "coordinator/formats/npy.h"
 #include "coordinator/formats/table/table.h"
 #include "coordinator/log/wording.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define X_NAMES "x easting east sx gx rx xcoord xpos"
@@ -154,7 +156,10 @@ static Status add_file(Builder *builder, Error *error) {
     TableRequest request = {POINT_COLUMNS[builder->dimensions - 2], AXES, builder->list->noun,
                             builder->limit};
     Table table;
-    Status status = table_read(item->path, &request, &table, error);
+    ModelNotes notes = {0};
+    Status status = table_read(item->path, &request, &table, &notes, error);
+    notes_log_warnings(&notes);
+    notes_destroy(&notes);
     if (status == STATUS_OK)
         status = add_rows(builder, &table, error);
     else
@@ -163,10 +168,46 @@ static Status add_file(Builder *builder, Error *error) {
     return status;
 }
 
+static Status add_values(Builder *builder, const NpyHeader *header, const double *values,
+                         Error *error) {
+    const PointsItem *item = item_of(builder);
+    int width = builder->dimensions;
+    if (header->rank < 1 || header->rank > 2 || header->shape[header->rank - 1] != width ||
+        header->count == 0) {
+        error_at(error, item->where, "%s does not have the shape (n, %d) of %ss in %dD", item->path,
+                 width, builder->list->noun, width);
+        return error_hint(error, "give each a row of %s", width == 3 ? "x, y, z" : "x, z");
+    }
+    int64_t rows = header->count / width;
+    TRY(make_room(builder, (double)rows, error));
+    for (int64_t row = 0; row < rows; row++, values += width) {
+        if (!isfinite(values[0]) || !isfinite(values[1]) || !isfinite(values[width - 1]))
+            return error_at(error, item->where, "%s[%" PRId64 "] is not a finite position",
+                            item->path, row);
+        add_point(builder, (double[]){values[0], values[1], values[width - 1]}, 0);
+    }
+    return STATUS_OK;
+}
+
+static Status add_array(Builder *builder, Error *error) {
+    const PointsItem *item = item_of(builder);
+    NpyHeader header;
+    double *values;
+    Status status =
+        npy_load(item->path, item->array, AXES * builder->limit, &header, &values, error);
+    if (status == STATUS_OK)
+        status = add_values(builder, &header, values, error);
+    else
+        error_locate(error, item->where);
+    free(values);
+    return status;
+}
+
 static Status add_item(Builder *builder, Error *error) {
     const PointsItem *item = item_of(builder);
     if (item->kind == POINTS_FILE)
-        return add_file(builder, error);
+        return npy_is_meant(item->path, item->array) ? add_array(builder, error)
+                                                     : add_file(builder, error);
     TRY(check_dimensions(builder, item->from_m, error));
     if (item->kind == POINTS_ONE) {
         TRY(make_room(builder, 1, error));

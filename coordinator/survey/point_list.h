@@ -1,4 +1,4 @@
-/* A run file's point list, spelled out: its points, lines, grids and files, in order. */
+/* A run file's point list, spelled out: its points, lines, grids, files and arrays, in order. */
 #ifndef ISOFD_COORDINATOR_SURVEY_POINT_LIST_H
 #define ISOFD_COORDINATOR_SURVEY_POINT_LIST_H
 
@@ -7,7 +7,7 @@
 typedef struct {
     double position_m[AXES]; /* as the user gave it; y is 0 in 2D */
     int32_t item;            /* which of the PointsSpec's items made it */
-    int32_t place;           /* its line in a file, or its number in a line or grid, from 1 */
+    int32_t place;           /* from 1: its line in a table, or number in a line or grid */
 } Point;
 
 typedef struct {

@@ -7,7 +7,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     NpyHeader header;
     double *values;
     Error error;
-    if (npy_load(volume_path, 1000, &header, &values, &error) == STATUS_OK)
+    if (npy_load(volume_path, NULL, 1000, &header, &values, &error) == STATUS_OK)
         free(values);
     return 0;
 }

@@ -37,7 +37,8 @@ Status segy_check_sampling(int64_t samples, double interval_s, Error *error) {
                           "npy alone",
                           needed_us * 1e-6);
     }
-    return STATUS_OK;
+    unsigned char text[SEGY_TEXT_BYTES];
+    return text_header_format(text, "", "", error);
 }
 
 Status segy_check_position(const double position_m[AXES], Error *error) {
@@ -82,7 +83,7 @@ static int choose_scalar(const SegyGather *gather, int first_axis, int last_axis
     return divisor == 1 ? 1 : -divisor;
 }
 
-static void format_text(unsigned char *text, const SegyGather *gather) {
+static Status format_text(unsigned char *text, const SegyGather *gather, Error *error) {
     char head[SEGY_TEXT_BYTES];
     snprintf(head, sizeof head,
              "Synthetic pressure gather from isofd " ISOFD_VERSION ", shot %" PRId64 "\n"
@@ -98,7 +99,7 @@ static void format_text(unsigned char *text, const SegyGather *gather) {
              gather->shot_id, gather->source_m[AXIS_X], gather->source_m[AXIS_Y],
              gather->source_m[AXIS_Z], gather->receiver_count, gather->samples,
              gather->interval_s * 1e3);
-    segy_format_text(text, head, gather->description ? gather->description : "");
+    return text_header_format(text, head, gather->description ? gather->description : "", error);
 }
 
 Status segy_begin(SegyWriter *writer, int fd, const char *path, const SegyGather *gather,
@@ -115,7 +116,7 @@ Status segy_begin(SegyWriter *writer, int fd, const char *path, const SegyGather
     };
 
     unsigned char header[SEGY_FILE_HEADER_BYTES] = {0};
-    format_text(header, gather);
+    TRY(format_text(header, gather, error));
     /* A count that 16 bits cannot hold is left as 0, which means unknown. */
     if (gather->receiver_count <= INT16_MAX)
         segy_put(header, BINARY_TRACES_PER_GATHER, gather->receiver_count);

@@ -21,7 +21,8 @@ typedef struct {
 } SegyGather;
 
 /* Before a run: each fails with STATUS_INPUT and a remedy where SEG-Y cannot hold the value.
- * The caller adds the place, with error_locate. */
+ * The first also checks that this machine can write the text header. The caller adds the place,
+ * with error_locate. */
 MUST_CHECK Status segy_check_sampling(int64_t samples, double interval_s, Error *error);
 MUST_CHECK Status segy_check_position(const double position_m[AXES], Error *error);
 

@@ -3,9 +3,11 @@
 #define ISOFD_COORDINATOR_FORMATS_SEGY_TEXT_HEADER_H
 
 #include "coordinator/formats/segy/fields.h"
+#include "proto/error.h"
 
 /* Lays out the lines of `head`, then those of `body`, wrapping long ones and dropping what does not
  * fit above the two closing cards. A character outside ASCII becomes '?'. */
-void segy_format_text(unsigned char text[SEGY_TEXT_BYTES], const char *head, const char *body);
+MUST_CHECK Status text_header_format(unsigned char text[SEGY_TEXT_BYTES], const char *head,
+                                     const char *body, Error *error);
 
 #endif

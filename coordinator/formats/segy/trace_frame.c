@@ -3,8 +3,6 @@
  * where the data allow it. */
 #include "coordinator/formats/segy/trace_headers.h"
 
-#include "coordinator/formats/volume_read.h"
-
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -24,7 +22,7 @@ static double snap(double value, double tolerance) {
 }
 
 static void trace_node(const VolumeFile *file, int64_t trace, double node[AXES]) {
-    int64_t column = columns_place(file, trace), x = column / file->grid.shape[AXIS_Y];
+    int64_t column = volume_file_column(file, trace), x = column / file->grid.shape[AXIS_Y];
     node[AXIS_X] = (double)x;
     node[AXIS_Y] = (double)(column % file->grid.shape[AXIS_Y]);
     node[AXIS_Z] = 0;
@@ -111,7 +109,7 @@ static int64_t find_stray(const VolumeFile *file, const Traces *traces, const Gr
 static double unrolled_spacing_m(const VolumeFile *file, const Traces *traces) {
     double least_m = INFINITY, most_m = 0, sum_m = 0;
     for (int64_t i = 1; i < traces->count; i++) {
-        if (llabs(columns_place(file, i) - columns_place(file, i - 1)) != 1)
+        if (llabs(volume_file_column(file, i) - volume_file_column(file, i - 1)) != 1)
             return 0;
         const double *a = traces->places[i - 1].position_m, *b = traces->places[i].position_m;
         double step_m = hypot(b[AXIS_X] - a[AXIS_X], b[AXIS_Y] - a[AXIS_Y]);

@@ -18,10 +18,10 @@ typedef struct {
     SegyField key[KEYS], position[2], scalar;
     bool lines_are_big_endian;
     double metres;
-} Layout;
+} TraceLayout;
 
-static Status read_headers(const Layout *layout, int64_t first, int64_t count, unsigned char *bytes,
-                           Error *error) {
+static Status read_headers(const TraceLayout *layout, int64_t first, int64_t count,
+                           unsigned char *bytes, Error *error) {
     const VolumeFile *file = layout->file;
     return file_read_at(file->fd, file->data_path, bytes,
                         (count - 1) * layout->trace_bytes + SEGY_TRACE_HEADER_BYTES,
@@ -44,7 +44,7 @@ static bool field_differs(const unsigned char *first, const unsigned char *last,
 
 /* The first pair of coordinates that changes between the first trace and the last. What SU
  * keeps in place of the CDP's does not change. */
-static void choose_position_fields(Layout *layout, const unsigned char *first,
+static void choose_position_fields(TraceLayout *layout, const unsigned char *first,
                                    const unsigned char *last) {
     const SegyField pairs[][2] = {{TRACE_CDP_X, TRACE_CDP_Y},
                                   {TRACE_SOURCE_X, TRACE_SOURCE_Y},
@@ -58,14 +58,15 @@ static void choose_position_fields(Layout *layout, const unsigned char *first,
     memcpy(layout->position, pairs[pair], sizeof layout->position);
 }
 
-static bool has_small_line_numbers(const Layout *layout, const unsigned char *header, bool big) {
+static bool has_small_line_numbers(const TraceLayout *layout, const unsigned char *header,
+                                   bool big) {
     return llabs(segy_get(header, layout->key[KEY_INLINE], big)) < SU_MAX_LINE_NUMBER &&
            llabs(segy_get(header, layout->key[KEY_CROSSLINE], big)) < SU_MAX_LINE_NUMBER;
 }
 
 /* SU has two floats where SEG-Y has line numbers. Files converted from SEG-Y keep the numbers
  * there, and a change of byte order may have passed them by. */
-static void choose_su_line_fields(Layout *layout, const unsigned char *first,
+static void choose_su_line_fields(TraceLayout *layout, const unsigned char *first,
                                   const unsigned char *last) {
     for (int attempt = 0; attempt < 2; attempt++) {
         if (has_small_line_numbers(layout, first, layout->lines_are_big_endian) &&
@@ -76,7 +77,7 @@ static void choose_su_line_fields(Layout *layout, const unsigned char *first,
     layout->key[KEY_INLINE].byte = layout->key[KEY_CROSSLINE].byte = 0;
 }
 
-static Status choose_fields(Layout *layout, Traces *traces, ModelNotes *notes, Error *error) {
+static Status choose_fields(TraceLayout *layout, Traces *traces, ModelNotes *notes, Error *error) {
     const VolumeFile *file = layout->file;
     const HeaderSpec *given = &file->spec->headers;
     unsigned char first[SEGY_TRACE_HEADER_BYTES], last[SEGY_TRACE_HEADER_BYTES];
@@ -102,7 +103,7 @@ static Status choose_fields(Layout *layout, Traces *traces, ModelNotes *notes, E
     return STATUS_OK;
 }
 
-static TracePlace read_place(const Layout *layout, const unsigned char *header) {
+static TracePlace read_place(const TraceLayout *layout, const unsigned char *header) {
     bool big = layout->file->encoding.is_big_endian;
     TracePlace place = {0};
     for (int key = 0; key < KEYS; key++)
@@ -116,7 +117,7 @@ static TracePlace read_place(const Layout *layout, const unsigned char *header) 
     return place;
 }
 
-static Status read_places(const Layout *layout, TracePlace *places, Error *error) {
+static Status read_places(const TraceLayout *layout, TracePlace *places, Error *error) {
     int64_t block = layout->trace_bytes < SHORT_TRACE_BYTES ? BLOCK_BYTES / layout->trace_bytes : 1;
     Status status = STATUS_OK;
 #pragma omp parallel for schedule(static) if (layout->count > 10000)
@@ -148,7 +149,7 @@ static void find_what_varies(Traces *traces) {
     }
 }
 
-static Status arrange(VolumeFile *file, Layout *layout, Traces *traces, const Triple *shape,
+static Status arrange(VolumeFile *file, TraceLayout *layout, Traces *traces, const Triple *shape,
                       Error *error) {
     if (!traces->places || !file->columns)
         return input_no_memory(error, file->data_path);
@@ -165,7 +166,7 @@ static Status arrange(VolumeFile *file, Layout *layout, Traces *traces, const Tr
 
 Status traces_arrange(VolumeFile *file, const Triple *shape, double metres, Error *error) {
     file->trace_header_bytes = SEGY_TRACE_HEADER_BYTES;
-    Layout layout = {
+    TraceLayout layout = {
         .file = file,
         .trace_bytes =
             SEGY_TRACE_HEADER_BYTES + file->grid.shape[AXIS_Z] * sample_bytes(file->encoding.type),

@@ -2,7 +2,6 @@
 
 #include "coordinator/formats/table/heading.h"
 #include "coordinator/formats/table/search.h"
-#include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
 
 #include <string.h>
@@ -11,7 +10,7 @@ static bool is_required(const TableColumn *column) {
     return column->need == COLUMN_REQUIRED || column->need == COLUMN_ANY_NAME;
 }
 
-static Where where_of(const Search *search, const Row *row) {
+static Where where_of(const TableSearch *search, const Row *row) {
     return (Where){search->path, row->start.line, 0};
 }
 
@@ -22,7 +21,7 @@ static int count_numbers(const Row *row) {
     return count;
 }
 
-static Status hint_at_header(const Search *search, Error *error) {
+static Status hint_at_header(const TableSearch *search, Error *error) {
     char names[100] = "";
     for (int c = 0; c < search->request->column_count; c++)
         if (search->request->columns[c].need != COLUMN_IF_NAMED)
@@ -32,8 +31,8 @@ static Status hint_at_header(const Search *search, Error *error) {
                       search->request->noun, names);
 }
 
-static Status refuse_missing(const Search *search, const Row *header, const TableColumn *column,
-                             Error *error) {
+static Status refuse_missing(const TableSearch *search, const Row *header,
+                             const TableColumn *column, Error *error) {
     error_at(error, where_of(search, header), "the header has no column for %s", column->name);
     for (int i = 0; i < header->count; i++)
         if (heading_has_word(header->cells[i], "elevation elev height altitude alt"))
@@ -45,7 +44,7 @@ static Status refuse_missing(const Search *search, const Row *header, const Tabl
 }
 
 /* The one column of numbers that no heading has claimed, or -1. */
-static int leftover_column(const Search *search, const Columns *columns, const Row *data) {
+static int leftover_column(const TableSearch *search, const Columns *columns, const Row *data) {
     int found = -1, count = 0;
     for (int i = 0; i < data->count; i++) {
         bool is_free = cells_is_number(data->cells[i]);
@@ -58,15 +57,15 @@ static int leftover_column(const Search *search, const Columns *columns, const R
 }
 
 /* `units` is the row under the header, which may give them instead. */
-static Status take_heading(const Search *search, const Row *header, const Row *units, int c,
+static Status take_heading(const TableSearch *search, const Row *header, const Row *units, int c,
                            Columns *columns, Error *error) {
     const TableColumn *column = &search->request->columns[c];
     int index = columns->cell[c] = heading_find(header, column, 0);
     if (index < 0)
         return column->need == COLUMN_REQUIRED ? refuse_missing(search, header, column, error)
                                                : STATUS_OK;
-    Cell cell = header->cells[index],
-         rival = cells_at(header, heading_find(header, column, index + 1));
+    TableCell cell = header->cells[index],
+              rival = cells_at(header, heading_find(header, column, index + 1));
     if (rival.length > 0) {
         error_at(error, where_of(search, header), "both \"%.*s\" and \"%.*s\" could be %s",
                  cells_shown(cell), cell.text, cells_shown(rival), rival.text, column->name);
@@ -83,14 +82,14 @@ static Status take_heading(const Search *search, const Row *header, const Row *u
     return STATUS_OK;
 }
 
-static bool fills_columns(const Search *search, const Columns *columns, const Row *row) {
+static bool fills_columns(const TableSearch *search, const Columns *columns, const Row *row) {
     for (int c = 0; c < search->request->column_count; c++)
         if (columns->cell[c] >= 0 && !cells_is_number(cells_at(row, columns->cell[c])))
             return false;
     return true;
 }
 
-static Status take_header(const Search *search, const Row *header, const Row *first_data,
+static Status take_header(const TableSearch *search, const Row *header, const Row *first_data,
                           Columns *columns, Error *error) {
     const TableRequest *request = search->request;
     RowCursor cursor = columns->body;
@@ -120,7 +119,7 @@ static Status take_header(const Search *search, const Row *header, const Row *fi
     return STATUS_OK;
 }
 
-static Status refuse_count(const Search *search, const Row *data, Error *error) {
+static Status refuse_count(const TableSearch *search, const Row *data, Error *error) {
     int numbers = count_numbers(data);
     error_at(error, where_of(search, data), "this row has %s, but a %s has %d",
              wording_count(numbers, "number").text, search->request->noun, search->required);
@@ -134,7 +133,7 @@ static Status refuse_count(const Search *search, const Row *data, Error *error) 
 }
 
 /* Headings that mean nothing here pass for a title, but the user should know. */
-static void warn_of_strange_header(const Search *search, const Row *data) {
+static void warn_of_strange_header(const TableSearch *search, const Row *data, ModelNotes *notes) {
     RowCursor cursor = search->top;
     Row row;
     int line = 0;
@@ -148,10 +147,11 @@ static void warn_of_strange_header(const Search *search, const Row *data) {
     error_at(&warning, ((Where){search->path, line, 0}),
              "no heading here is known, so the columns are taken in the usual order and units");
     hint_at_header(search, &warning);
-    log_warning_from(&warning);
+    notes_warn(notes, NULL, "%s\n  hint: %s", warning.fact, warning.hint);
 }
 
-static Status take_in_order(const Search *search, const Row *data, Columns *columns, Error *error) {
+static Status take_in_order(const TableSearch *search, const Row *data, Columns *columns,
+                            Error *error) {
     int spare = count_numbers(data) - search->required, index = 0;
     columns->body = data->start;
     columns->width = data->count;
@@ -166,15 +166,12 @@ static Status take_in_order(const Search *search, const Row *data, Columns *colu
             index++;
         columns->cell[c] = index++;
     }
-    if (spare != 0)
-        return refuse_count(search, data, error);
-    warn_of_strange_header(search, data);
-    return STATUS_OK;
+    return spare == 0 ? STATUS_OK : refuse_count(search, data, error);
 }
 
 Status columns_find(const char *path, const Text *text, const TableRequest *request,
-                    Columns *columns, Error *error) {
-    Search search = {path, request, {text->bytes, 1, ','}, 0};
+                    Columns *columns, ModelNotes *notes, Error *error) {
+    TableSearch search = {path, request, {text->bytes, 1, ','}, 0};
     *columns = (Columns){0};
     for (int c = 0; c < request->column_count; c++) {
         search.required += is_required(&request->columns[c]);
@@ -188,9 +185,11 @@ Status columns_find(const char *path, const Text *text, const TableRequest *requ
         error_at(error, ((Where){path, 0, 0}), "there are no rows of numbers in this file");
         return hint_at_header(&search, error);
     }
-    if (search_header(&search, &data, &header, &columns->body) == NAMES_NONE)
-        return take_in_order(&search, &data, columns, error);
-    return take_header(&search, &header, &data, columns, error);
+    if (search_header(&search, &data, &header, &columns->body) != NAMES_NONE)
+        return take_header(&search, &header, &data, columns, error);
+    TRY(take_in_order(&search, &data, columns, error));
+    warn_of_strange_header(&search, &data, notes);
+    return STATUS_OK;
 }
 
 /* A lone dash elsewhere stands for a missing value. */
@@ -217,7 +216,7 @@ static bool is_header_again(const Columns *columns, const TableRequest *request,
 static bool is_units(const Columns *columns, const TableRequest *request, const Row *row) {
     int known = 0;
     for (int c = 0; c < request->column_count; c++) {
-        Cell cell = cells_at(row, columns->cell[c]);
+        TableCell cell = cells_at(row, columns->cell[c]);
         Heading heading = heading_read(cell, &request->columns[c]);
         bool is_dash = cell.length > 0 && cells_has_only(cell, "-()[]") &&
                        row->start.line == columns->width_line + 1;

@@ -3,8 +3,10 @@
 #ifndef ISOFD_COORDINATOR_FORMATS_TABLE_COLUMNS_H
 #define ISOFD_COORDINATOR_FORMATS_TABLE_COLUMNS_H
 
-#include "coordinator/formats/table/rows.h"
-#include "coordinator/formats/table/table.h"
+#include "config/text.h"
+#include "coordinator/formats/table/cells.h"
+#include "coordinator/formats/table/request.h"
+#include "coordinator/log/notes.h"
 
 typedef struct {
     RowCursor body;                  /* past any titles, header and units */
@@ -15,7 +17,7 @@ typedef struct {
 } Columns;
 
 MUST_CHECK Status columns_find(const char *path, const Text *text, const TableRequest *request,
-                               Columns *columns, Error *error);
+                               Columns *columns, ModelNotes *notes, Error *error);
 
 /* Whether a row of the body is the header or its units again, or a rule of dashes. */
 bool columns_is_decoration(const Columns *columns, const TableRequest *request, const Row *row);

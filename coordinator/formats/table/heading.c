@@ -1,5 +1,7 @@
 #include "coordinator/formats/table/heading.h"
 
+#include "proto/error.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
@@ -24,7 +26,7 @@ static const char HARMLESS[] = "source src shot receiver rec recv rcv station ge
                                "coord coords coordinate position pos location utm local grid";
 
 typedef struct {
-    Cell rest, word;
+    TableCell rest, word;
     bool in_brackets;
 } Words;
 
@@ -49,12 +51,12 @@ static bool next_word(Words *words) {
            !(at > start && islower((unsigned char)at[-1]) && isupper((unsigned char)*at) &&
              !words->in_brackets))
         at++;
-    words->word = (Cell){start, (int)(at - start)};
-    words->rest = (Cell){at, (int)(end - at)};
+    words->word = (TableCell){start, (int)(at - start)};
+    words->rest = (TableCell){at, (int)(end - at)};
     return at > start;
 }
 
-static bool is_among(Cell word, const char *list) {
+static bool is_among(TableCell word, const char *list) {
     while (*list) {
         size_t length = strcspn(list, " ");
         if (length == (size_t)word.length && strncasecmp(list, word.text, length) == 0)
@@ -64,14 +66,14 @@ static bool is_among(Cell word, const char *list) {
     return false;
 }
 
-static double unit_scale(Cell word, Measure measure) {
+static double unit_scale(TableCell word, Measure measure) {
     for (size_t i = 0; i < COUNT_OF(UNITS); i++)
         if (UNITS[i].measure == measure && is_among(word, UNITS[i].words))
             return UNITS[i].scale;
     return 0;
 }
 
-Heading heading_read(Cell cell, const TableColumn *column) {
+Heading heading_read(TableCell cell, const TableColumn *column) {
     Heading heading = {0};
     bool has_name = false, has_stranger = false;
     for (Words words = {.rest = cell}; next_word(&words);) {
@@ -92,7 +94,7 @@ Heading heading_read(Cell cell, const TableColumn *column) {
     return heading;
 }
 
-bool heading_has_word(Cell cell, const char *words) {
+bool heading_has_word(TableCell cell, const char *words) {
     for (Words in_cell = {.rest = cell}; next_word(&in_cell);)
         if (is_among(in_cell.word, words))
             return true;
@@ -106,10 +108,10 @@ const char *heading_units(Measure measure) {
 void heading_tidy_row(Row *row) {
     int count = 0;
     for (int i = 0; i < row->count; i++) {
-        Cell cell = row->cells[i];
+        TableCell cell = row->cells[i];
         const char *colon = memchr(cell.text, ':', (size_t)cell.length);
         if (i == 0 && row->is_comment && colon) {
-            cell = (Cell){colon + 1, (int)(cell.text + cell.length - colon - 1)};
+            cell = (TableCell){colon + 1, (int)(cell.text + cell.length - colon - 1)};
             if (cell.length == 0)
                 continue;
         }

@@ -2,8 +2,8 @@
 #ifndef ISOFD_COORDINATOR_FORMATS_TABLE_HEADING_H
 #define ISOFD_COORDINATOR_FORMATS_TABLE_HEADING_H
 
-#include "coordinator/formats/table/rows.h"
-#include "coordinator/formats/table/table.h"
+#include "coordinator/formats/table/cells.h"
+#include "coordinator/formats/table/request.h"
 
 typedef struct {
     bool names_column; /* it has one of the column's words, and no strange one outside brackets */
@@ -12,7 +12,7 @@ typedef struct {
     double scale;          /* to metres or seconds; 0 when it gives no unit */
 } Heading;
 
-Heading heading_read(Cell cell, const TableColumn *column);
+Heading heading_read(TableCell cell, const TableColumn *column);
 
 /* The first cell from `from` on that names the column, or -1. */
 int heading_find(const Row *row, const TableColumn *column, int from);
@@ -22,7 +22,7 @@ int heading_find(const Row *row, const TableColumn *column, int from);
 void heading_tidy_row(Row *row);
 
 /* Whether a cell has any of `words`, which are in lower case with blanks between them. */
-bool heading_has_word(Cell cell, const char *words);
+bool heading_has_word(TableCell cell, const char *words);
 
 /* For messages: "m, km, ..." */
 const char *heading_units(Measure measure);

@@ -18,7 +18,7 @@ typedef struct {
     bool has_run;                      /* a cell seems to hold several numbers */
 } RowShape;
 
-static bool is_missing_value(Cell cell) {
+static bool is_missing_value(TableCell cell) {
     return (cell.length <= 9 && heading_has_word(cell, "nan inf infinity na null")) ||
            (cell.length == 3 && strncasecmp(cell.text, "n/a", 3) == 0);
 }
@@ -26,7 +26,7 @@ static bool is_missing_value(Cell cell) {
 static RowShape shape_of(const Row *row) {
     RowShape shape = {0};
     for (int i = 0; i < row->count; i++) {
-        Cell cell = row->cells[i];
+        TableCell cell = row->cells[i];
         if (cell.length == 0)
             continue;
         bool is_number = cells_is_number(cell);
@@ -55,7 +55,7 @@ static Naming naming_of(const TableRequest *request, const Row *row) {
 }
 
 /* The right separator gives rows with numbers enough, one to a cell, in the same cells. */
-static int score_separator(const Search *search, char separator) {
+static int score_separator(const TableSearch *search, char separator) {
     RowCursor cursor = {search->top.next, search->top.line, separator};
     Row row;
     uint64_t last_pattern = 0;
@@ -72,7 +72,7 @@ static int score_separator(const Search *search, char separator) {
     return score;
 }
 
-char search_separator(const Search *search) {
+char search_separator(const TableSearch *search) {
     char best = ',';
     int best_score = 0;
     for (const char *separator = SEPARATORS; *separator; separator++) {
@@ -87,7 +87,7 @@ char search_separator(const Search *search) {
 
 /* Tells a row of data from a title. A row with a slip in it must count as data, so that it is
  * refused and not skipped. `after` is past the row. */
-static bool is_data(const Search *search, const Row *row, RowCursor after) {
+static bool is_data(const TableSearch *search, const Row *row, RowCursor after) {
     RowShape shape = shape_of(row);
     bool is_one_word =
         row->count == 1 && !memchr(row->cells[0].text, ' ', (size_t)row->cells[0].length);
@@ -104,7 +104,7 @@ static bool is_data(const Search *search, const Row *row, RowCursor after) {
            (shape.pattern & ~next_shape.pattern) == 0;
 }
 
-bool search_data(const Search *search, RowCursor cursor, Row *row) {
+bool search_data(const TableSearch *search, RowCursor cursor, Row *row) {
     for (int i = 0; i < SAMPLE_ROWS && cells_next_uncommented(&cursor, row); i++)
         if (is_data(search, row, cursor))
             return true;
@@ -113,7 +113,7 @@ bool search_data(const Search *search, RowCursor cursor, Row *row) {
 
 /* Reads `row` again as a header for `width` columns. One that was typed above a program's output
  * may have another separator than the numbers, or be a comment; it must then fit exactly. */
-static Naming read_as_header(const Search *search, Row *row, int width) {
+static Naming read_as_header(const TableSearch *search, Row *row, int width) {
     RowCursor start = row->start;
     for (const char *separator = SEPARATORS; *separator; separator++) {
         RowCursor cursor = {start.next, start.line, *separator};
@@ -133,12 +133,12 @@ static Naming read_as_header(const Search *search, Row *row, int width) {
     return row->count == width || may_differ ? naming : NAMES_NONE;
 }
 
-static bool has_words_enough(const Search *search, const Row *row) {
+static bool has_words_enough(const TableSearch *search, const Row *row) {
     return row->count - shape_of(row).numbers >= search->required;
 }
 
 /* A title with numbers in it may pass for data, so a header is also looked for below. */
-Naming search_header(const Search *search, const Row *data, Row *header, RowCursor *after) {
+Naming search_header(const TableSearch *search, const Row *data, Row *header, RowCursor *after) {
     RowCursor cursor = search->top;
     Row row, below;
     Naming best = NAMES_NONE;

@@ -2,26 +2,26 @@
 #ifndef ISOFD_COORDINATOR_FORMATS_TABLE_SEARCH_H
 #define ISOFD_COORDINATOR_FORMATS_TABLE_SEARCH_H
 
-#include "coordinator/formats/table/rows.h"
-#include "coordinator/formats/table/table.h"
+#include "coordinator/formats/table/cells.h"
+#include "coordinator/formats/table/request.h"
 
 typedef struct {
     const char *path;
     const TableRequest *request;
     RowCursor top;
     int required; /* how many columns a row must have */
-} Search;
+} TableSearch;
 
 /* It does not use the separator of `search->top`. */
-char search_separator(const Search *search);
+char search_separator(const TableSearch *search);
 
 /* The first row from `cursor` on that is not a title. */
-bool search_data(const Search *search, RowCursor cursor, Row *row);
+bool search_data(const TableSearch *search, RowCursor cursor, Row *row);
 
 /* How many of the required columns a row names. */
 typedef enum { NAMES_NONE, NAMES_SOME, NAMES_ALL } Naming;
 
 /* The row that best names the columns of `data`. `after` is left past it. */
-Naming search_header(const Search *search, const Row *data, Row *header, RowCursor *after);
+Naming search_header(const TableSearch *search, const Row *data, Row *header, RowCursor *after);
 
 #endif

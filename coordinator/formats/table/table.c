@@ -20,16 +20,16 @@ typedef struct {
     DecimalMark known;
     bool shown[MARK_COMMA + 1]; /* by some number that leaves no doubt */
     struct {
-        Cell cell;
+        TableCell cell;
         int line;
     } doubtful[MARK_COMMA + 1]; /* the first such number with each mark */
-} Reader;
+} TableReader;
 
-static Where where_of(const Reader *reader, const Row *row) {
+static Where where_of(const TableReader *reader, const Row *row) {
     return (Where){reader->path, row->start.line, 0};
 }
 
-static Status make_room(Reader *reader, const Row *row, Error *error) {
+static Status make_room(TableReader *reader, const Row *row, Error *error) {
     Table *table = reader->table;
     const TableRequest *request = reader->request;
     if (table->row_count == request->most_rows)
@@ -50,8 +50,8 @@ static Status make_room(Reader *reader, const Row *row, Error *error) {
     return STATUS_OK;
 }
 
-static Status refuse_cell(const Reader *reader, const Row *row, int c, Error *error) {
-    Cell cell = cells_at(row, reader->columns.cell[c]);
+static Status refuse_cell(const TableReader *reader, const Row *row, int c, Error *error) {
+    TableCell cell = cells_at(row, reader->columns.cell[c]);
     const char *name = reader->request->columns[c].name;
     if (cell.length == 0)
         error_at(error, where_of(reader, row), "%s is missing from this row", name);
@@ -65,7 +65,7 @@ static Status refuse_cell(const Reader *reader, const Row *row, int c, Error *er
 
 /* A row with too many cells may have had a number split, and its columns shifted. Words at its
  * end are harmless. */
-static Status check_width(const Reader *reader, const Row *row, Error *error) {
+static Status check_width(const TableReader *reader, const Row *row, Error *error) {
     const Columns *columns = &reader->columns;
     int last_used = 0;
     for (int c = 0; c < reader->request->column_count; c++)
@@ -86,9 +86,9 @@ static Status check_width(const Reader *reader, const Row *row, Error *error) {
 }
 
 /* A spreadsheet's total would pass for one more row. */
-static Status check_not_total(const Reader *reader, const Row *row, Error *error) {
+static Status check_not_total(const TableReader *reader, const Row *row, Error *error) {
     for (int i = 0; i < row->count; i++) {
-        Cell cell = row->cells[i];
+        TableCell cell = row->cells[i];
         if (cell.length <= 12 && cell.length >= 3 && cell.text[0] > '9' &&
             heading_has_word(cell, "total totals subtotal sum average mean")) {
             error_at(error, where_of(reader, row), "the row \"%.*s\" does not look like a %s",
@@ -99,7 +99,7 @@ static Status check_not_total(const Reader *reader, const Row *row, Error *error
     return STATUS_OK;
 }
 
-static void note_mark(Reader *reader, const Row *row, Cell cell, Number number) {
+static void note_mark(TableReader *reader, const Row *row, TableCell cell, Number number) {
     if (!number.is_ambiguous) {
         reader->shown[number.mark] = true;
     } else if (reader->doubtful[number.mark].line == 0) {
@@ -108,14 +108,14 @@ static void note_mark(Reader *reader, const Row *row, Cell cell, Number number) 
     }
 }
 
-static Status take_row(Reader *reader, const Row *row, Error *error) {
+static Status take_row(TableReader *reader, const Row *row, Error *error) {
     const TableRequest *request = reader->request;
     Table *table = reader->table;
     double values[MAX_TABLE_COLUMNS] = {0};
     for (int c = 0; c < request->column_count; c++) {
         if (!table->has[c])
             continue;
-        Cell cell = cells_at(row, reader->columns.cell[c]);
+        TableCell cell = cells_at(row, reader->columns.cell[c]);
         Number number;
         if (!cells_number(cell, reader->known, &number) ||
             !isfinite(number.value * reader->columns.scale[c]))
@@ -134,7 +134,7 @@ static Status take_row(Reader *reader, const Row *row, Error *error) {
     return STATUS_OK;
 }
 
-static Status take_rows(Reader *reader, Error *error) {
+static Status take_rows(TableReader *reader, Error *error) {
     RowCursor cursor = reader->columns.body;
     Row row;
     reader->table->row_count = 0;
@@ -149,7 +149,7 @@ static Status take_rows(Reader *reader, Error *error) {
 
 /* The file's decimal mark, or MARK_NONE if it is in doubt. With nothing to go by it is the point,
  * except between semicolons, which are what spreadsheets use where the point sets off thousands. */
-static DecimalMark settle_mark(const Reader *reader) {
+static DecimalMark settle_mark(const TableReader *reader) {
     if (reader->shown[MARK_POINT] != reader->shown[MARK_COMMA])
         return reader->shown[MARK_POINT] ? MARK_POINT : MARK_COMMA;
     bool is_plain = !reader->shown[MARK_COMMA] && reader->doubtful[MARK_COMMA].line == 0 &&
@@ -158,10 +158,10 @@ static DecimalMark settle_mark(const Reader *reader) {
 }
 
 /* Reads the rows again if some number's mark turns out to set off thousands. */
-static Status resolve_doubts(Reader *reader, Error *error) {
+static Status resolve_doubts(TableReader *reader, Error *error) {
     reader->known = settle_mark(reader);
     for (DecimalMark mark = MARK_COMMA; mark != MARK_NONE; mark--) {
-        Cell cell = reader->doubtful[mark].cell;
+        TableCell cell = reader->doubtful[mark].cell;
         if (reader->doubtful[mark].line == 0 || mark == reader->known)
             continue;
         if (reader->known != MARK_NONE)
@@ -175,27 +175,24 @@ static Status resolve_doubts(Reader *reader, Error *error) {
     return STATUS_OK;
 }
 
-static Status parse_text(const char *path, const Text *text, const TableRequest *request,
-                         Table *table, Error *error) {
-    *table = (Table){0};
-    Reader reader = {.path = path, .request = request, .table = table};
-    TRY(columns_find(path, text, request, &reader.columns, error));
-    for (int c = 0; c < request->column_count; c++)
-        table->has[c] = reader.columns.cell[c] >= 0;
-    Status status = take_rows(&reader, error);
-    if (status == STATUS_OK)
-        status = resolve_doubts(&reader, error);
-    if (status != STATUS_OK)
-        table_destroy(table);
-    return status;
+static Status parse_text(TableReader *reader, const Text *text, ModelNotes *notes, Error *error) {
+    TRY(columns_find(reader->path, text, reader->request, &reader->columns, notes, error));
+    for (int c = 0; c < reader->request->column_count; c++)
+        reader->table->has[c] = reader->columns.cell[c] >= 0;
+    TRY(take_rows(reader, error));
+    return resolve_doubts(reader, error);
 }
 
-Status table_read(const char *path, const TableRequest *request, Table *table, Error *error) {
+Status table_read(const char *path, const TableRequest *request, Table *table, ModelNotes *notes,
+                  Error *error) {
     *table = (Table){0};
     Text text;
     TRY(text_read(path, MAX_TABLE_BYTES, &text, error));
-    Status status = parse_text(path, &text, request, table, error);
+    TableReader reader = {.path = path, .request = request, .table = table};
+    Status status = parse_text(&reader, &text, notes, error);
     text_destroy(&text);
+    if (status != STATUS_OK)
+        table_destroy(table);
     return status;
 }
 

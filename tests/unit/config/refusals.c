@@ -11,15 +11,15 @@ TestSuite(refusals, .timeout = 120);
 
 typedef struct {
     const char *given, *message;
-} Case;
+} RefusalCase;
 
-static void expect_each_override(const Case *cases, size_t count) {
+static void expect_each_override(const RefusalCase *cases, size_t count) {
     for (size_t i = 0; i < count; i++)
         expect_refusal(LEAST_RUN, cases[i].given, cases[i].message);
 }
 
 /* Each case starts on line 5. */
-static void expect_each_ending(const Case *cases, size_t count) {
+static void expect_each_ending(const RefusalCase *cases, size_t count) {
     for (size_t i = 0; i < count; i++)
         expect_refusal(scratch_format(LEAST_RUN "%s", cases[i].given), NULL, cases[i].message);
 }
@@ -32,7 +32,7 @@ static char *repeat(const char *text, int64_t count) {
 }
 
 Test(refusals, an_unknown_key_comes_with_what_was_meant) {
-    static const Case CASES[] = {
+    static const RefusalCase CASES[] = {
         {"run:\n  wokrers: 2\n", "job/run.yaml:6:3: unknown key 'wokrers' in run|mean workers?"},
         {"recievers: []\n", ":5:1:|did you mean receivers?"},
         {"boundary: {nbl: 3}\n", "did you mean width?"},
@@ -53,7 +53,7 @@ Test(refusals, a_duplicate_key_names_both_lines) {
 }
 
 Test(refusals, a_bad_value_is_shown_with_what_would_do) {
-    static const Case CASES[] = {
+    static const RefusalCase CASES[] = {
         {"run.workers=0", "run.workers is '0'|auto, or a whole number from 1 to 64"},
         {"run.workers=2.5", "'2.5'|whole number"},
         {"run.workers=99999999999999999999", "from 1 to 64"},
@@ -86,7 +86,7 @@ Test(refusals, a_bad_value_is_shown_with_what_would_do) {
 }
 
 Test(refusals, keys_that_do_not_go_together_are_never_ignored) {
-    static const Case CASES[] = {
+    static const RefusalCase CASES[] = {
         {"time.steps=3", "both duration and steps|--set time.duration=null"},
         {"time={dt: 0.001}", "time needs duration or steps"},
         {"shots=[[1, 2, 3]]", "source.position and shots"},
@@ -115,7 +115,7 @@ Test(refusals, a_slice_name_cannot_leave_the_output_folder) {
 }
 
 Test(refusals, a_slip_in_yaml_names_its_cause) {
-    static const Case CASES[] = {
+    static const RefusalCase CASES[] = {
         {"run:\n\tworkers: 2\n", ":6:1:|tab|indent with spaces"},
         {"run:\n  halo: auto\n\tworkers: 2\n", ":7:1:|tab"},
         {"run:\n  workers:2\n", "space after the colon"},
@@ -144,7 +144,7 @@ Test(refusals, a_slip_in_yaml_names_its_cause) {
 }
 
 Test(refusals, a_comma_inside_a_number_is_never_guessed_at) {
-    static const Case CASES[] = {
+    static const RefusalCase CASES[] = {
         {"grid.spacing=12,5", "decimal point"},
         {"model.velocity=2,000", "thousands"},
         {"model.velocity=2 000", "thousands"},
@@ -165,11 +165,11 @@ Test(refusals, a_file_that_is_no_run_file_points_to_init) {
 Test(refusals, a_path_that_cannot_be_read_is_refused_without_waiting) {
     const char *pipe = scratch_path("pipe"), *large = scratch_write("large", "#");
     cr_assert(mkfifo(pipe, 0600) == 0 && truncate(large, MAX_RUN_FILE_BYTES + 1) == 0);
-    const Case cases[] = {{scratch_path("absent.yaml"), "absent.yaml: No such file"},
-                          {scratch_folder(), "Is a directory"},
-                          {pipe, "is empty"},
-                          {large, "larger than the limit"},
-                          {"/dev/zero", "larger than the limit"}};
+    const RefusalCase cases[] = {{scratch_path("absent.yaml"), "absent.yaml: No such file"},
+                                 {scratch_folder(), "Is a directory"},
+                                 {pipe, "is empty"},
+                                 {large, "larger than the limit"},
+                                 {"/dev/zero", "larger than the limit"}};
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Settings *settings;
         Error error;

@@ -1,4 +1,4 @@
-#include "tests/unit/model/fixture.h"
+#include "tests/support/models.h"
 
 static const Cube CUBE = {.shape = {9, 5, 13}};
 static const char COARSE[] = "velocity: {file: v.npy, spacing: 20}";

@@ -1,7 +1,7 @@
 #include "coordinator/model/stability.h"
 #include "tests/support/dice.h"
+#include "tests/support/models.h"
 #include "tests/support/reference.h"
-#include "tests/unit/model/fixture.h"
 
 static const int ORDERS[] = {2, 4, 6, 8, 12, 16};
 

@@ -1,4 +1,4 @@
-#include "tests/unit/model/fixture.h"
+#include "tests/support/models.h"
 
 #include <sys/mman.h>
 #include <sys/resource.h>

@@ -4,7 +4,8 @@
 #include <string.h>
 
 static PointsItem shaped(PointsKind kind, Triple to_m, int64_t a, int64_t b, int64_t c) {
-    return (PointsItem){kind, {"run.yaml", 7, 3}, {to_m.count, {0, 0, 20}}, to_m, {a, b, c}, NULL};
+    return (PointsItem){kind, {"run.yaml", 7, 3}, {to_m.count, {0, 0, 20}}, to_m, {a, b, c}, NULL,
+                        NULL};
 }
 
 static void assert_point(PointsItem item, int64_t count, int64_t index, const char *name) {

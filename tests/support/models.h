@@ -1,6 +1,6 @@
 /* Model files made by the tests, with no code of the product's, and loading them by a run file. */
-#ifndef ISOFD_TESTS_UNIT_MODEL_FIXTURE_H
-#define ISOFD_TESTS_UNIT_MODEL_FIXTURE_H
+#ifndef ISOFD_TESTS_SUPPORT_MODELS_H
+#define ISOFD_TESTS_SUPPORT_MODELS_H
 
 #include "coordinator/formats/samples.h"
 #include "coordinator/model/model.h"
@@ -31,14 +31,14 @@ void write_npy(const char *name, const char *axes, bool is_fortran_order, Cube c
 typedef struct {
     unsigned char *bytes;
     bool is_big_endian;
-} Header;
+} HeaderBytes;
 
 /* `byte` counts from 1. */
-void header_put(Header header, int byte, int size, int64_t value);
-typedef void Labeller(Header trace, int64_t x, int64_t y);
+void header_put(HeaderBytes header, int byte, int size, int64_t value);
+typedef void Labeller(HeaderBytes trace, int64_t x, int64_t y);
 
 /* Inlines 100, 102, ... and crosslines 7, 8, ... in the standard bytes. */
-void label_lines(Header trace, int64_t x, int64_t y);
+void label_lines(HeaderBytes trace, int64_t x, int64_t y);
 
 typedef enum { BY_INLINE, BY_CROSSLINE, BACKWARDS, SHUFFLED } Sorting;
 

@@ -1,15 +1,12 @@
-#include "coordinator/survey/wavelet_file.h"
+#include "coordinator/formats/wavelet_file.h"
 
 #include "coordinator/formats/npy.h"
 #include "coordinator/formats/table/table.h"
-#include "coordinator/log/log.h"
 
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 enum { TIME, AMPLITUDE, COLUMNS };
 static const double SHORTEST_INTERVAL_S = 1e-12, LONGEST_INTERVAL_S = 1e6;
@@ -25,10 +22,12 @@ static Where row_where(const char *path, const Table *table, int64_t row) {
 }
 
 /* Takes a list of samples, or rows of a time and a sample. */
-static Status read_npy(const char *path, Table *table, Error *error) {
+static Status read_npy(const WaveletSpec *spec, Table *table, Error *error) {
+    const char *path = spec->path;
     NpyHeader header;
     double *values;
-    TRY(npy_load(path, COLUMNS * (int64_t)MAX_WAVELET_SAMPLES, &header, &values, error));
+    TRY(npy_load(path, spec->array, COLUMNS * (int64_t)MAX_WAVELET_SAMPLES, &header, &values,
+                 error));
     int long_axes = 0;
     for (int axis = 0; axis < header.rank; axis++)
         long_axes += header.shape[axis] > 1;
@@ -56,14 +55,6 @@ static Status read_npy(const char *path, Table *table, Error *error) {
                          : error_set(error, STATUS_INPUT, "not enough memory to read %s", path);
 }
 
-static Status read_rows(const char *path, Table *table, Error *error) {
-    const char *suffix = strrchr(path, '.');
-    if (suffix && strcasecmp(suffix, ".npy") == 0)
-        return read_npy(path, table, error);
-    TableRequest request = {WAVELET_COLUMNS, COLUMNS, "sample", MAX_WAVELET_SAMPLES};
-    return table_read(path, &request, table, error);
-}
-
 static double time_of(const Table *table, int64_t row) {
     return table->values[row * COLUMNS + TIME];
 }
@@ -87,13 +78,13 @@ static Status check_even(const char *path, const Table *table, double interval_s
     return error_hint(error, "give each sample a row, with the time first and at equal steps");
 }
 
-static Status take_times(const WaveletSpec *spec, const Table *table, Wavelet *wavelet,
+static Status take_times(const WaveletSpec *spec, const Table *table, WaveletFile *file,
                          Error *error) {
     int64_t last = table->row_count - 1;
-    wavelet->interval_s = spec->dt_s;
-    wavelet->first_s = table->has[TIME] ? time_of(table, 0) : 0;
+    file->interval_s = spec->dt_s;
+    file->first_s = table->has[TIME] ? time_of(table, 0) : 0;
     if (!table->has[TIME] || last == 0) {
-        if (spec->dt_s > 0 && isfinite(wavelet->first_s))
+        if (spec->dt_s > 0 && isfinite(file->first_s))
             return STATUS_OK;
         error_at(error, spec->where, "%s does not say how far apart its samples are", spec->path);
         return error_hint(error, "add the interval in seconds, as in {file: ..., dt: 0.001}");
@@ -101,8 +92,8 @@ static Status take_times(const WaveletSpec *spec, const Table *table, Wavelet *w
     double interval_s = (time_of(table, last) - time_of(table, 0)) / (double)last;
     TRY(check_even(spec->path, table, interval_s, error));
     if (spec->dt_s == 0)
-        wavelet->interval_s = interval_s;
-    if (fabs(wavelet->interval_s - interval_s) * (double)last > 0.3 * interval_s) {
+        file->interval_s = interval_s;
+    if (fabs(file->interval_s - interval_s) * (double)last > 0.3 * interval_s) {
         error_at(error, spec->where,
                  "the wavelet's dt is %.9g s, but the times in %s are %.9g s apart", spec->dt_s,
                  spec->path, interval_s);
@@ -110,17 +101,18 @@ static Status take_times(const WaveletSpec *spec, const Table *table, Wavelet *w
                                  "\"time (ms)\" or \"sample\", and the other \"amplitude\"");
     }
     if (spec->dt_s == 0 && interval_s >= 0.25)
-        log_warning("the samples of %s are %g s apart\n  hint: if its times are milliseconds, "
-                    "head their column \"time (ms)\"",
-                    spec->path, interval_s);
+        notes_warn(&file->notes, NULL,
+                   "the samples of %s are %g s apart\n  hint: if its times are milliseconds, "
+                   "head their column \"time (ms)\"",
+                   spec->path, interval_s);
     return STATUS_OK;
 }
 
-static Status take_samples(const char *path, const Table *table, Wavelet *wavelet, Error *error) {
-    wavelet->samples = malloc((size_t)table->row_count * sizeof *wavelet->samples);
-    if (!wavelet->samples)
+static Status take_samples(const char *path, const Table *table, WaveletFile *file, Error *error) {
+    file->samples = malloc((size_t)table->row_count * sizeof *file->samples);
+    if (!file->samples)
         return error_set(error, STATUS_INPUT, "not enough memory to read %s", path);
-    wavelet->sample_count = table->row_count;
+    file->sample_count = table->row_count;
     bool is_silent = true;
     for (int64_t row = 0; row < table->row_count; row++) {
         double value = table->values[row * COLUMNS + AMPLITUDE];
@@ -129,28 +121,37 @@ static Status take_samples(const char *path, const Table *table, Wavelet *wavele
                             "sample %" PRId64
                             " of the wavelet is %g, which is not a finite float32",
                             row + 1, value);
-        wavelet->samples[row] = (float)value;
-        is_silent = is_silent && wavelet->samples[row] == 0;
+        file->samples[row] = (float)value;
+        is_silent = is_silent && file->samples[row] == 0;
     }
     if (is_silent)
         return error_at(error, ((Where){path, 0, 0}), "every sample of the wavelet is zero");
     return STATUS_OK;
 }
 
-Status wavelet_file_read(const WaveletSpec *spec, Wavelet *wavelet, Error *error) {
+Status wavelet_file_read(const WaveletSpec *spec, WaveletFile *file, Error *error) {
     Table table = {0};
-    Status status = read_rows(spec->path, &table, error);
+    *file = (WaveletFile){0};
+    TableRequest request = {WAVELET_COLUMNS, COLUMNS, "sample", MAX_WAVELET_SAMPLES};
+    Status status = npy_is_meant(spec->path, spec->array)
+                        ? read_npy(spec, &table, error)
+                        : table_read(spec->path, &request, &table, &file->notes, error);
     if (status != STATUS_OK)
         table_locate_error(error, spec->path, spec->where);
     if (status == STATUS_OK)
-        status = take_samples(spec->path, &table, wavelet, error);
+        status = take_samples(spec->path, &table, file, error);
     if (status == STATUS_OK)
-        status = take_times(spec, &table, wavelet, error);
+        status = take_times(spec, &table, file, error);
     table_destroy(&table);
     if (status == STATUS_OK &&
-        !(wavelet->interval_s >= SHORTEST_INTERVAL_S && wavelet->interval_s <= LONGEST_INTERVAL_S))
+        !(file->interval_s >= SHORTEST_INTERVAL_S && file->interval_s <= LONGEST_INTERVAL_S))
         return error_at(error, spec->where,
                         "the samples of %s are %g s apart; %g to %g s is allowed", spec->path,
-                        wavelet->interval_s, SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
+                        file->interval_s, SHORTEST_INTERVAL_S, LONGEST_INTERVAL_S);
     return status;
+}
+
+void wavelet_file_destroy(WaveletFile *file) {
+    free(file->samples);
+    notes_destroy(&file->notes);
 }

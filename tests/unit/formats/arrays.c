@@ -1,5 +1,5 @@
 #include "coordinator/formats/npy.h"
-#include "tests/unit/model/fixture.h"
+#include "tests/support/models.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -168,11 +168,12 @@ Test(npy, a_small_array_is_loaded_in_c_order_whatever_the_files) {
     NpyHeader header;
     double *values;
     Error error;
-    cr_assert_eq(npy_load(scratch_path("v.npy"), 228, &header, &values, &error), STATUS_OK);
+    cr_assert_eq(npy_load(scratch_path("v.npy"), NULL, 228, &header, &values, &error), STATUS_OK);
     for (int64_t i = 0; i < 228; i++)
         cr_assert_eq(values[i], ramp(i / 57, i / 19 % 3, i % 19));
     free(values);
-    cr_assert_eq(npy_load(scratch_path("v.npy"), 227, &header, &values, &error), STATUS_INPUT);
+    cr_assert_eq(npy_load(scratch_path("v.npy"), NULL, 227, &header, &values, &error),
+                 STATUS_INPUT);
     assert_says(error.fact, "228 values", "limit is 227");
 }
 

@@ -1,4 +1,4 @@
-#include "coordinator/model/layers.h"
+#include "coordinator/model/profile.h"
 
 #include <math.h>
 
@@ -54,7 +54,7 @@ Status profile_create(const VolumeSpec *spec, const Grid *grid, double scale, co
         for (int64_t z = 0; z < volume->count; z++)
             volume->values[z] = (float)(scale * spec->constant);
     VolumeDigest digest = DIGEST_EMPTY;
-    digest_add_column(&digest, 0, volume->values, volume->count);
+    volume_digest_column(&digest, 0, volume->values, volume->count);
     volume_seal(volume, &digest);
     return STATUS_OK;
 }

@@ -1,4 +1,4 @@
-#include "tests/unit/model/fixture.h"
+#include "tests/support/models.h"
 
 static const Cube CUBE = {.shape = {4, 3, 5}};
 static const char RSF[] = "velocity: {file: m/v.rsf}";

@@ -1,6 +1,6 @@
 /* Constant and layered models, which vary with depth alone. */
-#ifndef ISOFD_COORDINATOR_MODEL_LAYERS_H
-#define ISOFD_COORDINATOR_MODEL_LAYERS_H
+#ifndef ISOFD_COORDINATOR_MODEL_PROFILE_H
+#define ISOFD_COORDINATOR_MODEL_PROFILE_H
 
 #include "config/settings.h"
 #include "coordinator/log/notes.h"

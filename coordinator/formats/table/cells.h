@@ -1,6 +1,6 @@
 /* A table's text as rows of cells, and a cell as a number. */
-#ifndef ISOFD_COORDINATOR_FORMATS_TABLE_ROWS_H
-#define ISOFD_COORDINATOR_FORMATS_TABLE_ROWS_H
+#ifndef ISOFD_COORDINATOR_FORMATS_TABLE_CELLS_H
+#define ISOFD_COORDINATOR_FORMATS_TABLE_CELLS_H
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,7 +11,7 @@ enum { MAX_CELLS = 256 }; /* the rest of a longer row is dropped */
 typedef struct {
     const char *text;
     int length;
-} Cell;
+} TableCell;
 
 typedef struct {
     const char *next; /* NUL-terminated, as in a Text */
@@ -23,17 +23,17 @@ typedef struct {
     RowCursor start; /* reads this row again */
     bool is_comment; /* its cells are then those after the mark */
     int count;       /* up to the last cell that is not empty */
-    Cell cells[MAX_CELLS];
+    TableCell cells[MAX_CELLS];
 } Row;
 
 /* Reads the next row that has anything in it. Returns false at the end of the text. */
 bool cells_next_row(RowCursor *cursor, Row *row);
 bool cells_next_uncommented(RowCursor *cursor, Row *row);
 
-bool cells_has_only(Cell cell, const char *characters);
+bool cells_has_only(TableCell cell, const char *characters);
 
 /* An empty cell past the row's end. */
-Cell cells_at(const Row *row, int index);
+TableCell cells_at(const Row *row, int index);
 
 typedef enum { MARK_NONE, MARK_POINT, MARK_COMMA } DecimalMark;
 
@@ -44,10 +44,10 @@ typedef struct {
 } Number;
 
 /* An ambiguous number is read by `known`, the file's mark; while that is MARK_NONE, as decimals. */
-bool cells_number(Cell cell, DecimalMark known, Number *number);
-bool cells_is_number(Cell cell);
+bool cells_number(TableCell cell, DecimalMark known, Number *number);
+bool cells_is_number(TableCell cell);
 
 /* How much of a cell a message should show, with "%.*s". */
-int cells_shown(Cell cell);
+int cells_shown(TableCell cell);
 
 #endif

@@ -1,4 +1,4 @@
-#include "tests/unit/model/fixture.h"
+#include "tests/support/models.h"
 
 #include "coordinator/formats/inspect.h"
 #include "tests/support/dice.h"
@@ -23,7 +23,7 @@ double ramp(int64_t x, int64_t y, int64_t z) {
     return (double)(1500 + 100 * z + 10 * x + y);
 }
 
-void header_put(Header header, int byte, int size, int64_t value) {
+void header_put(HeaderBytes header, int byte, int size, int64_t value) {
     for (int i = 0; i < size; i++)
         header.bytes[byte - 1 + (header.is_big_endian ? size - 1 - i : i)] =
             (unsigned char)((uint64_t)value >> 8 * i);
@@ -45,7 +45,7 @@ static unsigned char *put_sample(unsigned char *out, Cube cube, const int64_t no
         bits = 0x45000000 + (int64_t)(value * 16);
     else
         bits = (int64_t)value;
-    header_put((Header){out, cube.is_big_endian}, 1, TYPES[cube.type].size, bits);
+    header_put((HeaderBytes){out, cube.is_big_endian}, 1, TYPES[cube.type].size, bits);
     return out + TYPES[cube.type].size;
 }
 
@@ -89,7 +89,7 @@ void write_npy(const char *name, const char *axes, bool is_fortran_order, Cube c
                  stored, cube);
 }
 
-void label_lines(Header trace, int64_t x, int64_t y) {
+void label_lines(HeaderBytes trace, int64_t x, int64_t y) {
     header_put(trace, 189, 4, 100 + 2 * x);
     header_put(trace, 193, 4, 7 + y);
 }
@@ -112,7 +112,7 @@ void write_traces(const char *name, Cube cube, Labeller *label, Sorting sorting)
     int64_t count = cube.shape[AXIS_X] * cube.shape[AXIS_Y], depths = cube.shape[AXIS_Z];
     unsigned char *bytes = scratch_alloc(3600 + count * (240 + 8 * depths), 1), *out = bytes;
     if (!strstr(name, ".su")) {
-        Header file = {out, cube.is_big_endian};
+        HeaderBytes file = {out, cube.is_big_endian};
         header_put(file, 3217, 2, 5000);
         header_put(file, 3221, 2, depths);
         header_put(file, 3225, 2, TYPES[cube.type].segy_code);
@@ -121,7 +121,7 @@ void write_traces(const char *name, Cube cube, Labeller *label, Sorting sorting)
     const int64_t *columns = order_columns(cube, sorting);
     for (int64_t i = 0; i < count; i++) {
         int64_t node[AXES] = {columns[i] / cube.shape[AXIS_Y], columns[i] % cube.shape[AXIS_Y], 0};
-        Header trace = {out, cube.is_big_endian};
+        HeaderBytes trace = {out, cube.is_big_endian};
         header_put(trace, 115, 2, depths);
         header_put(trace, 117, 2, 5000);
         if (label)
@@ -136,7 +136,7 @@ void write_traces(const char *name, Cube cube, Labeller *label, Sorting sorting)
 void patch_file(const char *name, int byte, int size, int64_t value) {
     int64_t length;
     unsigned char *bytes = (unsigned char *)scratch_read(name, &length);
-    header_put((Header){bytes, true}, byte, size, value);
+    header_put((HeaderBytes){bytes, true}, byte, size, value);
     scratch_write_bytes(name, bytes, length);
 }
 

@@ -1,4 +1,4 @@
-#include "tests/unit/model/fixture.h"
+#include "tests/support/models.h"
 
 static const Cube CUBE = {.shape = {5, 4, 6}, .is_big_endian = true};
 static const Cube LINE = {.shape = {9, 1, 6}, .is_big_endian = true};
@@ -34,12 +34,12 @@ Test(segy, a_missing_trace_is_named) {
     assert_says(refusal("spacing: 5", SEGY), "missing the trace at inline 102, crossline 7");
 }
 
-static void label_gathers(Header trace, int64_t x, int64_t y) {
+static void label_gathers(HeaderBytes trace, int64_t x, int64_t y) {
     label_lines(trace, x, y / 2);
     header_put(trace, 37, 4, 100 * (y % 2));
 }
 
-static void label_line_gathers(Header trace, int64_t x, int64_t y) {
+static void label_line_gathers(HeaderBytes trace, int64_t x, int64_t y) {
     header_put(trace, 21, 4, x + 1);
     header_put(trace, 37, 4, 100 * y);
 }
@@ -85,7 +85,7 @@ Test(segy, counts_above_32767_are_read_as_unsigned) {
     cr_assert_eq(document_number(found, "spacing.1"), 50);
 }
 
-static void label_elsewhere(Header trace, int64_t x, int64_t y) {
+static void label_elsewhere(HeaderBytes trace, int64_t x, int64_t y) {
     header_put(trace, 221, 4, x + 1);
     header_put(trace, 225, 4, y + 1);
     header_put(trace, 201, 4, 10000 + 125 * x);
@@ -105,12 +105,12 @@ Test(segy, the_bytes_of_the_header_fields_can_be_set) {
         "same line numbers at bytes 5 and 9");
 }
 
-static void label_old_style(Header trace, int64_t x, int64_t y) {
+static void label_old_style(HeaderBytes trace, int64_t x, int64_t y) {
     header_put(trace, 9, 4, x + 1);
     header_put(trace, 21, 4, y + 1);
 }
 
-static void label_coordinates(Header trace, int64_t x, int64_t y) {
+static void label_coordinates(HeaderBytes trace, int64_t x, int64_t y) {
     header_put(trace, 73, 4, 500000 + 20 * x);
     header_put(trace, 77, 4, 6000000 + 30 * y);
 }
@@ -127,16 +127,16 @@ Test(segy, a_cube_without_line_numbers_is_placed_by_what_it_has) {
     assert_holds(load("spacing: 5", "velocity: {file: v.sgy, shape: [5, 4, 6], axes: yxz}"), CUBE);
 }
 
-static void label_cdp(Header trace, int64_t x, int64_t y) {
+static void label_cdp(HeaderBytes trace, int64_t x, int64_t y) {
     label_coordinates(trace, x, y);
     header_put(trace, 21, 4, 31 + x);
 }
 
-static void label_crosslines(Header trace, int64_t x, int64_t y) {
+static void label_crosslines(HeaderBytes trace, int64_t x, int64_t y) {
     label_lines(trace, y, x);
 }
 
-static void label_diagonal(Header trace, int64_t x, int64_t y) {
+static void label_diagonal(HeaderBytes trace, int64_t x, int64_t y) {
     label_lines(trace, x, x + y);
     header_put(trace, 181, 4, 1000 + 6 * x);
     header_put(trace, 185, 4, 2000 - 8 * x);
@@ -161,7 +161,7 @@ Test(segy, a_line_is_2d_however_it_is_numbered) {
     assert_says(refusal("", SEGY), "missing the trace at CDP 34");
 }
 
-static void label_bend(Header trace, int64_t x, int64_t y) {
+static void label_bend(HeaderBytes trace, int64_t x, int64_t y) {
     header_put(trace, 21, 4, 1 + x + y);
     header_put(trace, 181, 4, 20 * min_i64(x, 4));
     header_put(trace, 185, 4, 20 * max_i64(x - 4, 0));
@@ -185,7 +185,7 @@ static void survey_position(double x, double y, double position_m[AXES]) {
     position_m[AXIS_Z] = 0;
 }
 
-static void label_survey(Header trace, int64_t x, int64_t y) {
+static void label_survey(HeaderBytes trace, int64_t x, int64_t y) {
     double position_m[AXES];
     survey_position((double)x, (double)y, position_m);
     label_lines(trace, x, y);
@@ -220,7 +220,7 @@ Test(segy, world_positions_are_carried_to_a_cubes_frame_and_back_at_any_angle) {
     }
 }
 
-static void label_odd_spacing(Header trace, int64_t x, int64_t y) {
+static void label_odd_spacing(HeaderBytes trace, int64_t x, int64_t y) {
     label_lines(trace, x, y);
     header_put(trace, 71, 2, -10);
     header_put(trace, 181, 4, 4310001 + 123 * x);
@@ -300,7 +300,7 @@ Test(su, either_byte_order_is_detected_even_when_the_count_reads_the_same_in_bot
     assert_says(refusal("spacing: 5", SU), "not a whole number of SU traces");
 }
 
-static void label_su_axes(Header trace, int64_t x, int64_t y) {
+static void label_su_axes(HeaderBytes trace, int64_t x, int64_t y) {
     const float d1_f1_d2_f2[] = {12.3F, 100, 7.5F, -50};
     header_put(trace, 1, 4, 1 + x + y);
     for (int i = 0; i < 4; i++) {

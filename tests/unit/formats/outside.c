@@ -1,6 +1,6 @@
 /* Files that other programs wrote, with their known values. */
 #include "coordinator/formats/npy.h"
-#include "tests/unit/model/fixture.h"
+#include "tests/support/models.h"
 
 #include <stdlib.h>
 
@@ -66,7 +66,7 @@ Test(outside, field_traces_have_the_values_stored_beside_them) {
         NpyHeader header;
         double *wanted, sum = 0, size = 0;
         Error error;
-        cr_assert_eq(npy_load(scratch_format("%s.npy", path), 9999, &header, &wanted, &error),
+        cr_assert_eq(npy_load(scratch_format("%s.npy", path), NULL, 9999, &header, &wanted, &error),
                      STATUS_OK);
         const char *samples = scratch_read(path, NULL) + 3840;
         for (int64_t k = 0; k < header.count; k++) {

@@ -1,4 +1,4 @@
-#include "coordinator/formats/table/rows.h"
+#include "coordinator/formats/table/cells.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static const char *closing_quote(const char *open, char separator) {
     return NULL;
 }
 
-static Cell trimmed(const char *text, const char *end) {
+static TableCell trimmed(const char *text, const char *end) {
     while (text < end && blank_at(text, ' '))
         text += blank_at(text, ' ');
     const char *last = text;
@@ -71,11 +71,11 @@ static Cell trimmed(const char *text, const char *end) {
         at += blank ? blank : 1;
         last = blank ? last : at;
     }
-    return (Cell){text, (int)(last - text)};
+    return (TableCell){text, (int)(last - text)};
 }
 
 /* Leaves the cursor on what ends the cell. A comment's quotes are ordinary characters. */
-static Cell read_cell(RowCursor *cursor, bool is_comment) {
+static TableCell read_cell(RowCursor *cursor, bool is_comment) {
     const char *start = skip_blanks(cursor->next, cursor->separator);
     const char *close = is_comment ? NULL : closing_quote(start, cursor->separator);
     const char *end = close ? close + 1 : start;
@@ -128,20 +128,20 @@ bool cells_next_uncommented(RowCursor *cursor, Row *row) {
     return false;
 }
 
-bool cells_has_only(Cell cell, const char *characters) {
+bool cells_has_only(TableCell cell, const char *characters) {
     for (int i = 0; i < cell.length; i++)
         if (!strchr(characters, cell.text[i]))
             return false;
     return true;
 }
 
-Cell cells_at(const Row *row, int index) {
-    return index >= 0 && index < row->count ? row->cells[index] : (Cell){"", 0};
+TableCell cells_at(const Row *row, int index) {
+    return index >= 0 && index < row->count ? row->cells[index] : (TableCell){"", 0};
 }
 
 /* Copies a cell with one spelling of the minus sign, of the exponent's letter, and (as a space)
  * of what can only set off thousands. Returns false if it has anything foreign to a number. */
-static bool respell(Cell cell, char spelled[LONGEST_NUMBER + 1]) {
+static bool respell(TableCell cell, char spelled[LONGEST_NUMBER + 1]) {
     int length = 0;
     for (const char *at = cell.text; at < cell.text + cell.length; length++) {
         int size = 1;
@@ -191,7 +191,7 @@ static DecimalMark mark_of(char character) {
     return character == '.' ? MARK_POINT : character == ',' ? MARK_COMMA : MARK_NONE;
 }
 
-bool cells_number(Cell cell, DecimalMark known, Number *number) {
+bool cells_number(TableCell cell, DecimalMark known, Number *number) {
     char spelled[LONGEST_NUMBER + 1] = "", plain[LONGEST_NUMBER + 1];
     if (!respell(cell, spelled))
         return false;
@@ -217,12 +217,12 @@ bool cells_number(Cell cell, DecimalMark known, Number *number) {
     return length > 0 && *end == '\0' && *plain != ' ';
 }
 
-bool cells_is_number(Cell cell) {
+bool cells_is_number(TableCell cell) {
     Number number;
     return cells_number(cell, MARK_NONE, &number);
 }
 
-int cells_shown(Cell cell) {
+int cells_shown(TableCell cell) {
     int length = 0;
     while (length < cell.length && (unsigned char)cell.text[length] >= ' ' &&
            (length < 40 || (cell.text[length] & 0xC0) == 0x80))

@@ -1,0 +1,13 @@
+/* From a file's samples to a volume. */
+#ifndef ISOFD_COORDINATOR_MODEL_LOAD_H
+#define ISOFD_COORDINATOR_MODEL_LOAD_H
+
+#include "coordinator/formats/volume_file.h"
+#include "coordinator/model/volume.h"
+
+/* Reads the whole file into a new volume on the file's own shape, with each value times `scale`,
+ * on several threads. Beyond the volume it needs little memory. */
+MUST_CHECK Status load_volume(const VolumeFile *file, double scale, const char *name,
+                              Volume *volume, Error *error);
+
+#endif
