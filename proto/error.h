@@ -47,6 +47,9 @@ void error_write_hint(Error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 #define error_detail(error, ...) (error_write_detail(error, __VA_ARGS__), error_status(error))
 #define error_hint(error, ...) (error_write_hint(error, __VA_ARGS__), error_status(error))
 
+#define error_no_memory(error, what)                                                               \
+    error_set(error, STATUS_INPUT, "there is not enough memory for %s", what)
+
 static inline Status error_status(const Error *error) {
     return error->status == STATUS_OK ? STATUS_INPUT : error->status;
 }

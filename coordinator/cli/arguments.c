@@ -3,6 +3,7 @@
 #include "config/describe.h"
 #include "config/suggest.h"
 
+#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,21 +40,22 @@ typedef struct {
     Arguments *arguments;
     const Flag *command; /* the flag that chose the command */
     const Flag *option;  /* the last flag that needs a run file */
-} Parser;
+} FlagParser;
 
 #define refuse(error, ...)                                                                         \
     (error_write(error, STATUS_INPUT, (Where){.file = "isofd-coord"}, __VA_ARGS__),                \
      error_hint(error, "see isofd-coord --help"))
 
-static Status find_flag(const char *word, const Flag **flag, Error *error) {
+static Status refuse_flag(const char *word, Error *error) {
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
     Suggestion suggestion = {.typed = name};
-    for (size_t i = 0; i < COUNT_OF(FLAGS); i++) {
-        *flag = &FLAGS[i];
-        if (strcmp(name, FLAGS[i].name) == 0)
-            return STATUS_OK;
-        suggest_offer(&suggestion, FLAGS[i].name);
+    for (const Flag *flag = FLAGS; flag < FLAGS + COUNT_OF(FLAGS); flag++) {
+        if (strcmp(name, flag->name) == 0 && flag->value)
+            return refuse(error, "%s needs a value: %s %s", name, name, flag->value);
+        if (strcmp(name, flag->name) == 0)
+            return refuse(error, "%s takes no value", name);
+        suggest_offer(&suggestion, flag->name);
     }
     Status status = refuse(error, "unknown option %s", name);
     return suggestion.nearest ? error_hint(error, "did you mean %s?", suggestion.nearest) : status;
@@ -73,7 +75,7 @@ static Status take_path(Arguments *arguments, const char *path, Error *error) {
     return status;
 }
 
-static Status take_command(Parser *parser, const Flag *flag, const char *value, Error *error) {
+static Status take_command(FlagParser *parser, const Flag *flag, const char *value, Error *error) {
     if (parser->command && parser->command != flag)
         return refuse(error, "%s and %s cannot be used together", parser->command->name,
                       flag->name);
@@ -85,7 +87,7 @@ static Status take_command(Parser *parser, const Flag *flag, const char *value, 
                                             : STATUS_OK;
 }
 
-static Status take_flag(Parser *parser, const Flag *flag, const char *value, Error *error) {
+static Status take_flag(FlagParser *parser, const Flag *flag, const char *value, Error *error) {
     Arguments *arguments = parser->arguments;
     if (flag->kind == FLAG_COMMAND)
         return take_command(parser, flag, value, error);
@@ -105,22 +107,15 @@ static Status take_flag(Parser *parser, const Flag *flag, const char *value, Err
     return STATUS_OK;
 }
 
-/* Reads the flag at argv[*index], and moves `*index` to its value if that is the next word. */
-static Status read_flag(Parser *parser, int argc, const char *const *argv, int *index,
-                        Error *error) {
-    const Flag *flag;
-    TRY(find_flag(argv[*index], &flag, error));
-    const char *equals = strchr(argv[*index], '='), *value = equals ? equals + 1 : "";
-    if (equals && !flag->value)
-        return refuse(error, "%s takes no value", flag->name);
-    if (!equals && flag->value && *index + 1 < argc && strncmp(argv[*index + 1], "--", 2) != 0)
-        value = argv[++*index];
-    if (flag->value && !value[0])
-        return refuse(error, "%s needs a value: %s %s", flag->name, flag->name, flag->value);
-    return take_flag(parser, flag, value, error);
+/* getopt_long also takes a flag that is cut short, and the next flag as a value. Neither is let
+ * through: `--o` must not overwrite results. */
+static bool is_as_written(const Flag *flag, const char *word, const char *value) {
+    if (strcspn(word, "=") != strlen(flag->name))
+        return false;
+    return !flag->value || (value[0] && (strchr(word, '=') || strncmp(value, "--", 2) != 0));
 }
 
-static Status check_whole(const Parser *parser, Error *error) {
+static Status check_whole(const FlagParser *parser, Error *error) {
     const Arguments *arguments = parser->arguments;
     Command command = arguments->command;
     if (!parser->command || command == COMMAND_CHECK || command == COMMAND_PREVIEW) {
@@ -143,22 +138,31 @@ Status arguments_create(int argc, const char *const *argv, Arguments *arguments,
     *arguments = (Arguments){.overrides = calloc((size_t)argc + 1, sizeof(const char *))};
     if (!arguments->overrides)
         return error_set(error, STATUS_INPUT, "there is not enough memory for the command line");
-    Parser parser = {.arguments = arguments};
-    bool flags_have_ended = false;
-    for (int index = 1; index < argc; index++) {
-        const char *word = argv[index];
-        if (flags_have_ended || word[0] != '-') {
-            TRY(take_path(arguments, word, error));
-        } else if (strcmp(word, "--") == 0) {
-            flags_have_ended = true;
+    FlagParser parser = {.arguments = arguments};
+    struct option options[COUNT_OF(FLAGS) + 1] = {0};
+    for (size_t i = 0; i < COUNT_OF(FLAGS); i++)
+        options[i] = (struct option){.name = FLAGS[i].name + strlen("--"),
+                                     .has_arg = FLAGS[i].value != NULL};
+    optind = 0;
+    for (;;) {
+        const char *word = argv[max_i64(optind, 1)];
+        int index = 0, found = getopt_long(argc, (char *const *)argv, "-:h", options, &index);
+        if (found == -1)
+            break;
+        if (found == 1) {
+            TRY(take_path(arguments, optarg, error));
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
             /* Whatever else is there: it may be what the user needs help with. */
             arguments->command = COMMAND_HELP;
             return STATUS_OK;
+        } else if (found == 0 && is_as_written(&FLAGS[index], word, optarg)) {
+            TRY(take_flag(&parser, &FLAGS[index], optarg, error));
         } else {
-            TRY(read_flag(&parser, argc, argv, &index, error));
+            return refuse_flag(word, error);
         }
     }
+    while (optind < argc)
+        TRY(take_path(arguments, argv[optind++], error));
     return check_whole(&parser, error);
 }
 

@@ -2,7 +2,7 @@
 #ifndef ISOFD_COORDINATOR_CLI_ARGUMENTS_H
 #define ISOFD_COORDINATOR_CLI_ARGUMENTS_H
 
-#include "coordinator/store/store.h"
+#include "coordinator/store/folder.h"
 
 typedef enum {
     COMMAND_RUN,
@@ -27,7 +27,7 @@ typedef struct {
     int override_count;
 } Arguments;
 
-/* Destroy `arguments` whether or not it works. */
+/* `argv` ends with NULL. Destroy `arguments` whether or not it works. */
 MUST_CHECK Status arguments_create(int argc, const char *const *argv, Arguments *arguments,
                                    Error *error);
 void arguments_destroy(Arguments *arguments);

@@ -25,12 +25,12 @@ typedef struct {
             uint64_t fingerprint[MAX_FINGERPRINT_ENTRIES], shots;
         } job;
     };
-} Word;
+} RankNote;
 
 struct Cluster {
     const ClusterPlugin *plugin; /* NULL for a lone coordinator */
     int rank, ranks;
-    Word *words; /* [ranks] */
+    RankNote *notes; /* [ranks] */
     char launch[64];
     bool is_serving;
     pthread_t server;
@@ -52,10 +52,10 @@ static long count_launched(void) {
     return 1;
 }
 
-static const Word *exchange(Cluster *cluster, Word mine) {
+static const RankNote *exchange(Cluster *cluster, RankNote mine) {
     gethostname(mine.host, sizeof mine.host - 1);
-    cluster->plugin->gather(&mine, cluster->words, sizeof mine);
-    return cluster->words;
+    cluster->plugin->gather(&mine, cluster->notes, sizeof mine);
+    return cluster->notes;
 }
 
 static Status load_plugin(Cluster *cluster, long launched, Error *error) {
@@ -85,11 +85,11 @@ static Status join(Cluster *cluster, long launched, Error *error) {
         return error_hint(error, "use the mpirun of the MPI that isofd was built with, or srun "
                                  "--mpi=pmix; for separate runs, set ISOFD_MPI=0");
     }
-    cluster->words = calloc((size_t)cluster->ranks, sizeof *cluster->words);
-    if (!cluster->words)
+    cluster->notes = calloc((size_t)cluster->ranks, sizeof *cluster->notes);
+    if (!cluster->notes)
         return error_set(error, STATUS_INPUT, "there is not enough memory for the list of ranks");
-    Word mine = {0};
-    output_name_launch(mine.launch, sizeof mine.launch);
+    RankNote mine = {0};
+    store_name_launch(mine.launch, sizeof mine.launch);
     memcpy(cluster->launch, exchange(cluster, mine)[0].launch, sizeof cluster->launch);
     return STATUS_OK;
 }
@@ -108,7 +108,7 @@ void cluster_destroy(Cluster *cluster) {
         return;
     if (cluster->plugin)
         cluster->plugin->finish();
-    free(cluster->words);
+    free(cluster->notes);
     free(cluster);
 }
 
@@ -123,17 +123,17 @@ const char *cluster_launch(const Cluster *cluster) {
 Status cluster_agree(Cluster *cluster, Status status, Error *error) {
     if (!cluster->plugin)
         return status;
-    Word mine = {0};
+    RankNote mine = {0};
     if (status != STATUS_OK)
         mine.error = *error;
     mine.error.status = status;
-    const Word *words = exchange(cluster, mine);
+    const RankNote *notes = exchange(cluster, mine);
     for (int rank = 0; rank < cluster->ranks; rank++) {
-        if (words[rank].error.status == STATUS_OK)
+        if (notes[rank].error.status == STATUS_OK)
             continue;
         char name[sizeof mine.host + 32];
-        snprintf(name, sizeof name, "MPI rank %d on %s", rank, words[rank].host);
-        *error = words[rank].error;
+        snprintf(name, sizeof name, "MPI rank %d on %s", rank, notes[rank].host);
+        *error = notes[rank].error;
         if (rank > 0)
             error_locate(error, (Where){.file = name});
         return error_status(error);
@@ -144,16 +144,16 @@ Status cluster_agree(Cluster *cluster, Status status, Error *error) {
 int cluster_most(Cluster *cluster, int value) {
     if (!cluster->plugin)
         return value;
-    const Word *words = exchange(cluster, (Word){.value = value});
+    const RankNote *notes = exchange(cluster, (RankNote){.value = value});
     for (int rank = 0; rank < cluster->ranks; rank++)
-        value = (int)max_i64(value, words[rank].value);
+        value = (int)max_i64(value, notes[rank].value);
     return value;
 }
 
 Peers cluster_meet(Cluster *cluster, const DeviceList *devices) {
     if (!cluster->plugin)
         return LONE_PEER;
-    Word mine = {0};
+    RankNote mine = {0};
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) == 0)
         mine.machine.cores = XXH3_64bits(&cores, sizeof cores);
@@ -161,42 +161,43 @@ Peers cluster_meet(Cluster *cluster, const DeviceList *devices) {
     for (int i = 0; i < devices->gpu_count; i++)
         mine.machine.gpus = XXH3_64bits_withSeed(devices->gpus[i].uuid,
                                                  strlen(devices->gpus[i].uuid), mine.machine.gpus);
-    const Word *words = exchange(cluster, mine);
+    const RankNote *notes = exchange(cluster, mine);
     Peers peers = {.rank = cluster->rank, .ranks = cluster->ranks};
     for (int rank = 0; rank < cluster->ranks; rank++) {
-        if (strcmp(words[rank].host, words[cluster->rank].host) != 0)
+        if (strcmp(notes[rank].host, notes[cluster->rank].host) != 0)
             continue;
-        bool has_same_gpus = words[rank].machine.gpus == mine.machine.gpus;
+        bool has_same_gpus = notes[rank].machine.gpus == mine.machine.gpus;
         peers.host_ranks++;
-        peers.core_ranks += words[rank].machine.cores == mine.machine.cores;
+        peers.core_ranks += notes[rank].machine.cores == mine.machine.cores;
         peers.gpu_ranks += has_same_gpus;
         peers.gpu_rank += has_same_gpus && rank < cluster->rank;
     }
     return peers;
 }
 
-Status cluster_check_plans(Cluster *cluster, const Plan *plan, Error *error) {
+Status cluster_check_tasks(Cluster *cluster, const Task *task, Error *error) {
     if (!cluster->plugin)
         return STATUS_OK;
-    Word mine = {0};
-    for (int i = 0; i < plan->fingerprint_size; i++)
-        mine.job.fingerprint[i] =
-            XXH3_64bits(plan->fingerprint[i].value, strlen(plan->fingerprint[i].value));
-    for (int64_t i = 0; i < plan->chosen.count; i++) {
-        int64_t id = plan->chosen.ids[i];
-        mine.job.shots = XXH3_64bits_withSeed(plan->shots.points[id - 1].position_m,
+    RankNote mine = {0};
+    Fingerprint job;
+    fingerprint_of_task(task, &job);
+    for (int i = 0; i < job.count; i++)
+        mine.job.fingerprint[i] = XXH3_64bits(job.entries[i].value, strlen(job.entries[i].value));
+    for (int64_t i = 0; i < task->shots->count; i++) {
+        int64_t id = task->shots->ids[i];
+        mine.job.shots = XXH3_64bits_withSeed(survey_shot_position(task->survey, id),
                                               sizeof(double[AXES]), mine.job.shots + (uint64_t)id);
     }
-    const Word *words = exchange(cluster, mine);
+    const RankNote *notes = exchange(cluster, mine);
     for (int rank = 1; rank < cluster->ranks; rank++) {
-        const char *name = words[rank].job.shots != words[0].job.shots ? "the shots" : NULL;
-        for (int i = 0; i < plan->fingerprint_size && !name; i++)
-            if (words[rank].job.fingerprint[i] != words[0].job.fingerprint[i])
-                name = plan->fingerprint[i].name;
+        const char *name = notes[rank].job.shots != notes[0].job.shots ? "the shots" : NULL;
+        for (int i = 0; i < job.count && !name; i++)
+            if (notes[rank].job.fingerprint[i] != notes[0].job.fingerprint[i])
+                name = job.entries[i].name;
         if (!name)
             continue;
         error_write(error, STATUS_INPUT, (Where){0}, "MPI rank %d on %s differs from rank 0 in %s",
-                    rank, words[rank].host, name);
+                    rank, notes[rank].host, name);
         return error_hint(error, "give every rank the same arguments and the same files");
     }
     return STATUS_OK;

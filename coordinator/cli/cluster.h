@@ -6,7 +6,8 @@
 #ifndef ISOFD_COORDINATOR_CLI_CLUSTER_H
 #define ISOFD_COORDINATOR_CLI_CLUSTER_H
 
-#include "coordinator/plan/plan.h"
+#include "coordinator/plan/devices.h"
+#include "coordinator/task/task.h"
 
 typedef struct Cluster Cluster;
 
@@ -28,7 +29,7 @@ int cluster_most(Cluster *cluster, int value);
 Peers cluster_meet(Cluster *cluster, const DeviceList *devices);
 
 /* Fails on every rank unless all have planned the same job and chosen the same shots. */
-MUST_CHECK Status cluster_check_plans(Cluster *cluster, const Plan *plan, Error *error);
+MUST_CHECK Status cluster_check_tasks(Cluster *cluster, const Task *task, Error *error);
 
 /* Makes `queue` hand out its shots among all ranks, until cluster_close_queue. That waits, on rank
  * 0, for every other rank to have called it. */

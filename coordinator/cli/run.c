@@ -1,12 +1,13 @@
 #include "coordinator/cli/run.h"
 
+#include "coordinator/cli/signals.h"
 #include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
-#include "coordinator/pool/interrupt.h"
-#include "coordinator/pool/pool.h"
 #include "coordinator/pool/probe.h"
+#include "coordinator/solver/solver.h"
 #include "coordinator/store/existing.h"
 #include "coordinator/store/preview.h"
+#include "coordinator/store/store.h"
 
 #include <unistd.h>
 
@@ -15,9 +16,11 @@ typedef struct {
     Cluster *cluster;
     bool is_first; /* rank 0, which speaks for all until the shots start */
     Settings *settings;
-    DeviceList devices;
-    Plan *plan;
-    Output *output;
+    Machine machine;
+    Solver solver;
+    Task task;
+    Store store;
+    bool is_open; /* the store */
 } Run;
 
 static Status read_inputs(Run *run, Error *error) {
@@ -28,55 +31,66 @@ static Status read_inputs(Run *run, Error *error) {
         log_notice("%s", run->settings->notice);
     if (arguments->command == COMMAND_PREVIEW)
         return STATUS_OK;
-    return probe_devices(run->settings->backend, &run->devices, error);
+    return probe_devices(run->settings->backend, &run->machine.devices, error);
 }
 
 static Status make_plan(Run *run, Error *error) {
     TRY(cluster_agree(run->cluster, read_inputs(run, error), error));
-    PlanRequest request = {.settings = run->settings,
-                           .devices = &run->devices,
-                           .shots = run->arguments->shots,
-                           .peers = cluster_meet(run->cluster, &run->devices),
-                           .geometry_only = run->arguments->command == COMMAND_PREVIEW};
-    TRY(cluster_agree(run->cluster, plan_create(&request, &run->plan, error), error));
-    return cluster_check_plans(run->cluster, run->plan, error);
+    run->machine.peers = cluster_meet(run->cluster, &run->machine.devices);
+    const Machine *machine = run->arguments->command == COMMAND_PREVIEW ? NULL : &run->machine;
+    Status status =
+        solver_create(run->settings, machine, run->arguments->shots, &run->solver, error);
+    TRY(cluster_agree(run->cluster, status, error));
+    run->task = solver_task(&run->solver, &run->solver.chosen);
+    return cluster_check_tasks(run->cluster, &run->task, error);
 }
 
-static Status open_output(Run *run, Error *error) {
-    OutputOptions options = {.policy = run->arguments->policy,
-                             .launch = cluster_launch(run->cluster)};
-    TRY(interrupt_catch(error));
-    return output_open(run->plan, &options, &run->output, error);
+static Status create_store(Run *run, Error *error) {
+    StoreOptions options = {.policy = run->arguments->policy,
+                            .plan_text = run->solver.plan_text,
+                            .launch = cluster_launch(run->cluster)};
+    return store_create(&run->task, &run->solver.resources, &options, &run->store, error);
 }
 
-/* Rank 0 refuses or clears earlier results for all, so the others wait for it. */
-static Status open_outputs_in_order(Run *run, Error *error) {
-    TRY(cluster_agree(run->cluster, run->is_first ? open_output(run, error) : STATUS_OK, error));
-    return cluster_agree(run->cluster, run->is_first ? STATUS_OK : open_output(run, error), error);
+static Status open_store(Run *run, Error *error) {
+    TRY(signals_catch(error));
+    TRY(create_store(run, error));
+    TRY(store_open(&run->store, error));
+    run->is_open = true;
+    return STATUS_OK;
 }
 
-static void introduce_rank(const Plan *plan) {
+/* Rank 0 refuses or clears existing results for all, so the others wait for it. */
+static Status open_stores_in_order(Run *run, Error *error) {
+    TRY(cluster_agree(run->cluster, run->is_first ? open_store(run, error) : STATUS_OK, error));
+    return cluster_agree(run->cluster, run->is_first ? STATUS_OK : open_store(run, error), error);
+}
+
+static void introduce_rank(const Resources *resources) {
     char label[32], host[64] = "";
-    snprintf(label, sizeof label, "MPI rank %d", plan->peers.rank);
+    snprintf(label, sizeof label, "MPI rank %d", resources->machine.peers.rank);
     gethostname(host, sizeof host - 1);
     log_set_label(label);
     log_mute(false);
-    const TeamPlan *last = &plan->teams[plan->team_count - 1];
-    int first_device = plan->teams[0].devices[0], last_device = last->devices[last->members - 1];
-    log_notice("%s on %s, using %s%s%s", wording_count(plan->workers, "worker").text, host,
-               wording_device(plan_device(plan, first_device)).text,
+    const TeamPlan *last = &resources->teams[resources->team_count - 1];
+    int first_device = resources->teams[0].devices[0],
+        last_device = last->devices[last->members - 1];
+    log_notice("%s on %s, using %s%s%s", wording_count(resources->workers, "worker").text, host,
+               wording_device(machine_device(&resources->machine, first_device)).text,
                first_device == last_device ? "" : " to ",
-               first_device == last_device ? ""
-                                           : wording_device(plan_device(plan, last_device)).text);
+               first_device == last_device
+                   ? ""
+                   : wording_device(machine_device(&resources->machine, last_device)).text);
 }
 
 /* The run's own failure comes before one of the report's. */
 static Status write_report(Run *run, Status status, Error *error) {
-    Outcome outcome = status != STATUS_OK  ? OUTCOME_FAILED
-                      : interrupt_signal() ? OUTCOME_INTERRUPTED
-                                           : OUTCOME_OK;
+    Outcome outcome = status != STATUS_OK         ? OUTCOME_FAILED
+                      : signals_request()->signal ? OUTCOME_INTERRUPTED
+                                                  : OUTCOME_OK;
+    log_progress("");
     Error unwritten;
-    if (output_write_report(run->output, outcome, status != STATUS_OK ? error : NULL, &unwritten) ==
+    if (store_write_report(&run->store, outcome, status != STATUS_OK ? error : NULL, &unwritten) ==
         STATUS_OK)
         return status;
     if (status != STATUS_OK)
@@ -87,31 +101,35 @@ static Status write_report(Run *run, Status status, Error *error) {
 }
 
 static Status run_shots(Run *run, int *signal, Error *error) {
-    const Plan *plan = run->plan;
     if (run->is_first)
-        fputs(plan->text, stderr);
-    Status status = open_outputs_in_order(run, error);
+        fputs(run->solver.plan_text, stderr);
+    Status status = open_stores_in_order(run, error);
     if (status != STATUS_OK)
-        return run->is_first && run->output ? write_report(run, status, error) : status;
-    if (plan->peers.ranks > 1)
-        introduce_rank(plan);
+        return run->is_first && run->is_open ? write_report(run, status, error) : status;
+    if (run->machine.peers.ranks > 1)
+        introduce_rank(&run->solver.resources);
 
-    ShotQueue queue = {.list = &plan->chosen};
-    status = cluster_open_queue(run->cluster, &queue, error);
+    TaskRun shots = {.task = &run->task,
+                     .sink = &run->store.sink,
+                     .queue.list = run->task.shots,
+                     .stop = signals_request(),
+                     .show_progress = progress_log,
+                     .is_last = true};
+    status = cluster_open_queue(run->cluster, &shots.queue, error);
     if (status == STATUS_OK)
-        status = supervise_run(plan, &queue, run->output, error);
-    int own_signal = interrupt_signal();
+        status = solver_run(&run->solver, &shots, error);
+    int own_signal = signals_request()->signal;
     status = write_report(run, status, error);
-    if (status != STATUS_OK && plan->peers.ranks > 1)
+    if (status != STATUS_OK && run->machine.peers.ranks > 1)
         log_notice("takes no more shots, and waits for the other ranks: %s", error->fact);
     cluster_close_queue(run->cluster);
     *signal = cluster_most(run->cluster, own_signal);
     TRY(cluster_agree(run->cluster, status, error));
 
     if (run->is_first && *signal)
-        log_notice("interrupted; --resume goes on from what is in %s", plan->settings->directory);
+        log_notice("interrupted; --resume goes on from what is in %s", run->settings->directory);
     else if (run->is_first)
-        log_notice("done: the results are in %s", plan->settings->directory);
+        log_notice("done: the results are in %s", run->settings->directory);
     return STATUS_OK;
 }
 
@@ -122,11 +140,12 @@ static Status obey(Run *run, int *signal, Error *error) {
     if (!run->is_first)
         return STATUS_OK;
     if (run->arguments->command == COMMAND_PREVIEW)
-        return preview_write(run->plan, run->arguments->folder, error);
-    fputs(run->plan->text, stdout);
+        return preview_write(&run->task, run->solver.plan_text, run->arguments->folder, error);
+    fputs(run->solver.plan_text, stdout);
+    TRY(create_store(run, error));
     /* Only a warning: the run may be made elsewhere, or replace what now fills the disk. */
     Error shortage;
-    if (existing_check_room(run->plan, &(ExistingResults){0}, &shortage) != STATUS_OK)
+    if (existing_check_room(&run->store, &(ExistingResults){0}, &shortage) != STATUS_OK)
         log_warning_from(&shortage);
     return STATUS_OK;
 }
@@ -136,8 +155,8 @@ Status run_job(const Arguments *arguments, Cluster *cluster, int *signal, Error 
     log_mute(!run.is_first);
     *signal = 0;
     Status status = obey(&run, signal, error);
-    output_destroy(run.output);
-    plan_destroy(run.plan);
+    store_destroy(&run.store);
+    solver_destroy(&run.solver);
     settings_destroy(run.settings);
     return status;
 }

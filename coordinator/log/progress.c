@@ -1,5 +1,8 @@
 #include "coordinator/log/progress.h"
 
+#include "coordinator/log/log.h"
+#include "proto/clock.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -59,4 +62,17 @@ void progress_format(const Progress *progress, double now_s, bool with_bar, char
     else
         snprintf(line, size, "%s%d%%, %s, %.*f GPt/s, %s left", bar, (int)(100 * done / total),
                  count, rate < 10 ? 2 : 0, rate, left);
+}
+
+void progress_log(Progress *progress) {
+    bool is_terminal = log_is_terminal();
+    double now_s = clock_now_s();
+    if (!progress_is_due(progress, now_s, is_terminal))
+        return;
+    char line[160];
+    progress_format(progress, now_s, is_terminal, line, sizeof line);
+    if (is_terminal)
+        log_progress(line);
+    else
+        log_notice("%s", line);
 }

@@ -26,4 +26,7 @@ bool progress_is_due(Progress *progress, double now_s, bool is_terminal);
 void progress_format(const Progress *progress, double now_s, bool with_bar, char *line,
                      size_t size);
 
+/* Puts a line in the log, if one is due. */
+void progress_log(Progress *progress);
+
 #endif

@@ -1,8 +1,11 @@
+#include "coordinator/plan/aperture.h"
+
 #include "coordinator/log/log.h"
 #include "coordinator/plan/place.h"
-#include "coordinator/plan/stages.h"
+#include "coordinator/signal/taps.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 /* How many of the chosen shots have some trait, and the first that does. */
@@ -16,89 +19,128 @@ static void tally_add(ShotTally *tally, int64_t id) {
 }
 
 /* A streamer moves without turning, so the same receivers lie furthest out in every shot. */
-static void find_streamer_ends(Plan *plan) {
-    double ends[2][SIDES] = {{0}};
-    for (int64_t i = 0; i < plan->streamer.count; i++) {
+static void find_streamer_ends(const Survey *survey, Aperture *aperture) {
+    double furthest[STREAMER_ENDS] = {0};
+    for (int64_t i = 0; i < survey->streamer.count; i++) {
         double position_m[AXES], node[AXES];
-        place_moving_receiver(plan, plan->model->grid.origin_m, i, position_m);
-        grid_locate(&plan->model->grid, position_m, node);
-        for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
-            for (int side = 0; side < SIDES; side++) {
-                double outwards = side == SIDE_LOW ? -node[axis] : node[axis];
-                if (i == 0 || outwards > ends[axis][side]) {
-                    ends[axis][side] = outwards;
-                    plan->windows.streamer_ends[axis][side] = i;
-                }
+        survey_place_moving_receiver(survey, aperture->grid.origin_m, i, position_m);
+        grid_locate(&aperture->grid, position_m, node);
+        for (int end = 0; end < STREAMER_ENDS; end++) {
+            double outwards = end % SIDES == SIDE_LOW ? -node[end / SIDES] : node[end / SIDES];
+            if (i == 0 || outwards > furthest[end]) {
+                furthest[end] = outwards;
+                aperture->streamer_ends[end] = i;
             }
         }
     }
 }
 
-static bool streamer_leaves_grid(const Plan *plan, const double shot_m[AXES]) {
-    for (int axis = AXIS_X; axis <= AXIS_Y && plan->streamer.count > 0; axis++) {
-        for (int side = 0; side < SIDES; side++) {
-            double position_m[AXES], node[AXES];
-            place_moving_receiver(plan, shot_m, plan->windows.streamer_ends[axis][side],
-                                  position_m);
-            if (!place_locate(&plan->model->grid, position_m, node))
-                return true;
-        }
-    }
-    return false;
+int aperture_place_streamer_ends(const Aperture *aperture, const Survey *survey,
+                                 const double shot_m[AXES], double ends_m[STREAMER_ENDS][AXES]) {
+    int count = survey->streamer.count > 0 ? STREAMER_ENDS : 0;
+    for (int end = 0; end < count; end++)
+        survey_place_moving_receiver(survey, shot_m, aperture->streamer_ends[end], ends_m[end]);
+    return count;
 }
 
-static bool window_misses_a_slice(const Plan *plan, const Domain *domain) {
-    for (int64_t i = 0; i < plan->slice_count; i++)
-        if (!place_window_has_slice(domain, &plan->slices[i]))
+/* The nodes that the shot's sources and receivers span. */
+static Box footprint(const Aperture *aperture, const Survey *survey, const double shot_m[AXES]) {
+    Box nodes = aperture->receiver_nodes;
+    double position_m[AXES], ends_m[STREAMER_ENDS][AXES];
+    for (int64_t source = 0; source < survey_source_count(survey); source++) {
+        survey_place_source(survey, shot_m, source, position_m);
+        nodes = place_include(&aperture->grid, nodes, position_m);
+    }
+    for (int end = aperture_place_streamer_ends(aperture, survey, shot_m, ends_m); end-- > 0;)
+        nodes = place_include(&aperture->grid, nodes, ends_m[end]);
+    return nodes;
+}
+
+Domain aperture_window(const Aperture *aperture, const Survey *survey, int64_t id) {
+    Domain domain = aperture->whole;
+    if (aperture->distance_m <= 0)
+        return domain;
+    const Grid *grid = &aperture->grid;
+    Box nodes = footprint(aperture, survey, survey_shot_position(survey, id));
+    for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        double cells = ceil(taps_snap(aperture->distance_m / grid->spacing_m[axis]));
+        /* However small the aperture, no point's taps reach the window's absorbing layer. */
+        int64_t margin = max_i64((int64_t)fmin(cells, MAX_AXIS_NODES), taps_reach(domain.order));
+        domain.window_first[axis] = max_i64(nodes.lo[axis] - margin, 0);
+        domain.window_shape[axis] =
+            min_i64(nodes.hi[axis] + margin, grid->shape[axis]) - domain.window_first[axis];
+    }
+    return domain;
+}
+
+static bool streamer_leaves_grid(const Aperture *aperture, const Survey *survey, int64_t id) {
+    double ends_m[STREAMER_ENDS][AXES], node[AXES];
+    const double *shot_m = survey_shot_position(survey, id);
+    for (int end = aperture_place_streamer_ends(aperture, survey, shot_m, ends_m); end-- > 0;)
+        if (!place_locate(&aperture->grid, ends_m[end], node))
             return true;
     return false;
 }
 
-static void warn_of_losses(const Plan *plan, ShotTally leaving, ShotTally missing) {
+static bool window_misses_a_slice(const Slices *slices, const Domain *domain) {
+    for (int64_t i = 0; i < slices->count; i++)
+        if (!slices_cross_window(&slices->items[i], domain))
+            return true;
+    return false;
+}
+
+void aperture_advise(const Aperture *aperture, const Survey *survey, const ShotList *chosen,
+                     const Slices *slices) {
+    ShotTally leaving = {0}, missing = {0};
+    for (int64_t i = 0; i < chosen->count; i++) {
+        int64_t id = chosen->ids[i];
+        Domain domain = aperture_window(aperture, survey, id);
+        if (streamer_leaves_grid(aperture, survey, id))
+            tally_add(&leaving, id);
+        if (window_misses_a_slice(slices, &domain))
+            tally_add(&missing, id);
+    }
     if (leaving.count > 0)
         log_warning("moving receivers leave the grid in %" PRId64 " of %" PRId64
                     " shots, first in shot %" PRId64 "\n  their traces are zero, and marked dead",
-                    leaving.count, plan->chosen.count, leaving.first_id);
+                    leaving.count, chosen->count, leaving.first_id);
     if (missing.count > 0)
         log_warning("a slice lies outside the aperture in %" PRId64 " of %" PRId64
                     " shots, first in shot %" PRId64 "\n  it is not written for those shots",
-                    missing.count, plan->chosen.count, missing.first_id);
-    if (plan->settings->aperture_m > 0 && plan->domain.layer_width == 0)
+                    missing.count, chosen->count, missing.first_id);
+    if (aperture->distance_m > 0 && aperture->whole.layer_width == 0)
         log_warning("with boundary.type none, the sides of each shot's aperture reflect\n"
                     "  hint: remove boundary.type or model.aperture");
 }
 
-Status windows_measure(Plan *plan, Error *error) {
-    const Grid *grid = &plan->model->grid;
-    Windows *windows = &plan->windows;
-    for (int64_t i = 0; i < plan->receivers.count; i++)
-        windows->receiver_nodes =
-            place_include(grid, windows->receiver_nodes, plan->receivers.points[i].position_m);
-    find_streamer_ends(plan);
+Status aperture_create(const Grid *grid, const Domain *whole, double distance_m,
+                       const Survey *survey, const ShotList *chosen, Aperture *aperture,
+                       Error *error) {
+    *aperture =
+        (Aperture){.grid = *grid, .whole = *whole, .distance_m = distance_m, .largest = *whole};
+    for (int64_t i = 0; i < survey->receivers.count; i++)
+        aperture->receiver_nodes =
+            place_include(grid, aperture->receiver_nodes, survey->receivers.points[i].position_m);
+    find_streamer_ends(survey, aperture);
 
     /* widths[w - 1] first marks that width w occurs; the marks are then packed into a list. */
-    windows->widths = calloc((size_t)grid->shape[AXIS_X], sizeof *windows->widths);
-    if (!windows->widths)
-        return plan_out_of_memory(error, "the shots' windows");
-    windows->largest = plan->domain;
-    int64_t *longest = windows->largest.window_shape;
+    aperture->widths = calloc((size_t)grid->shape[AXIS_X], sizeof *aperture->widths);
+    if (!aperture->widths)
+        return error_no_memory(error, "the shots' windows");
+    int64_t *longest = aperture->largest.window_shape;
     longest[AXIS_X] = longest[AXIS_Y] = 1;
-    ShotTally leaving = {0}, missing = {0};
-    for (int64_t i = 0; i < plan->chosen.count; i++) {
-        int64_t id = plan->chosen.ids[i];
-        const double *shot_m = plan->shots.points[id - 1].position_m;
-        Domain domain = place_window(plan, shot_m);
+    for (int64_t i = 0; i < chosen->count; i++) {
+        Domain domain = aperture_window(aperture, survey, chosen->ids[i]);
         for (int axis = AXIS_X; axis <= AXIS_Y; axis++)
             longest[axis] = max_i64(longest[axis], domain.window_shape[axis]);
-        windows->widths[domain.window_shape[AXIS_X] - 1] = 1;
-        if (streamer_leaves_grid(plan, shot_m))
-            tally_add(&leaving, id);
-        if (window_misses_a_slice(plan, &domain))
-            tally_add(&missing, id);
+        aperture->widths[domain.window_shape[AXIS_X] - 1] = 1;
     }
     for (int64_t width = 1; width <= grid->shape[AXIS_X]; width++)
-        if (windows->widths[width - 1])
-            windows->widths[windows->width_count++] = width;
-    warn_of_losses(plan, leaving, missing);
+        if (aperture->widths[width - 1])
+            aperture->widths[aperture->width_count++] = width;
     return STATUS_OK;
+}
+
+void aperture_destroy(Aperture *aperture) {
+    free(aperture->widths);
 }

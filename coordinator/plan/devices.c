@@ -1,25 +1,26 @@
+#include "coordinator/plan/devices.h"
+
 #include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
-#include "coordinator/plan/stages.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static Status take_named_gpus(const Plan *plan, DeviceShare *share, Error *error) {
-    const Settings *settings = plan->settings;
+static Status take_named_gpus(const Settings *settings, const Machine *machine, DeviceShare *share,
+                              Error *error) {
     Where where = settings_where(settings, "run.devices");
     if (settings->device_count > MAX_DEVICES)
         return error_at(error, where, "run.devices names %" PRId64 " GPUs, and the limit is %d",
                         settings->device_count, MAX_DEVICES);
     for (int64_t i = 0; i < settings->device_count; i++) {
         int64_t index = settings->devices[i];
-        if (index < 0 || index >= plan->devices.gpu_count) {
+        if (index < 0 || index >= machine->devices.gpu_count) {
             error_write(error, STATUS_INPUT, where,
                         "run.devices names GPU %" PRId64 ", but this machine shows %s", index,
-                        wording_count(plan->devices.gpu_count, "GPU").text);
+                        wording_count(machine->devices.gpu_count, "GPU").text);
             return error_hint(error, "they are numbered from 0: see isofd-coord --devices");
         }
-        const Device *gpu = &plan->devices.gpus[index];
+        const Device *gpu = &machine->devices.gpus[index];
         if (gpu->trouble[0]) {
             error_write(error, STATUS_INPUT, where, "%s cannot be used: %s",
                         wording_device(gpu).text, gpu->trouble);
@@ -30,9 +31,9 @@ static Status take_named_gpus(const Plan *plan, DeviceShare *share, Error *error
     return STATUS_OK;
 }
 
-static void take_working_gpus(const Plan *plan, DeviceShare *share) {
-    for (int index = 0; index < plan->devices.gpu_count; index++) {
-        const Device *gpu = &plan->devices.gpus[index];
+static void take_working_gpus(const Machine *machine, DeviceShare *share) {
+    for (int index = 0; index < machine->devices.gpu_count; index++) {
+        const Device *gpu = &machine->devices.gpus[index];
         if (gpu->trouble[0])
             log_warning("%s is left out: %s", wording_device(gpu).text, gpu->trouble);
         else
@@ -56,10 +57,10 @@ static void share_among_peers(const Peers *peers, DeviceShare *share) {
     share->coordinators = 1;
 }
 
-static Status take_cpu(Plan *plan, DeviceShare *share, Error *error) {
-    const Settings *settings = plan->settings;
+static Status take_cpu(const Settings *settings, const Machine *machine, DeviceShare *share,
+                       Error *error) {
     const char *trouble =
-        plan->devices.gpu_count > 0 ? "none of the GPUs works" : plan->devices.gpu_trouble;
+        machine->devices.gpu_count > 0 ? "none of the GPUs works" : machine->devices.gpu_trouble;
     if (settings->backend == BACKEND_CUDA) {
         error_write(error, STATUS_INPUT, settings_where(settings, "run.backend"),
                     "run.backend is cuda, but no GPU can be used: %s", trouble);
@@ -69,20 +70,21 @@ static Status take_cpu(Plan *plan, DeviceShare *share, Error *error) {
         snprintf(share->reason, sizeof share->reason, "no GPU can be used: %s", trouble);
     if (settings->device_count > 0)
         log_warning("run.devices has no effect, since the back end is cpu");
-    plan->backend = BACKEND_CPU;
+    share->backend = BACKEND_CPU;
     share->indices[0] = -1;
     share->count = 1;
-    share->coordinators = plan->peers.host_ranks;
+    share->coordinators = machine->peers.host_ranks;
     return STATUS_OK;
 }
 
-static Status check_kernel(const Plan *plan, const DeviceShare *share, Error *error) {
-    KernelKind kernel = plan->settings->kernel;
+static Status check_kernel(const Settings *settings, const Machine *machine,
+                           const DeviceShare *share, Error *error) {
+    KernelKind kernel = settings->kernel;
     for (int i = 0; i < share->count && kernel != KERNEL_AUTO; i++) {
-        const Device *device = plan_device(plan, share->indices[i]);
+        const Device *device = machine_device(machine, share->indices[i]);
         if (device->kernels & (1U << kernel))
             continue;
-        error_write(error, STATUS_INPUT, settings_where(plan->settings, "run.kernel"),
+        error_write(error, STATUS_INPUT, settings_where(settings, "run.kernel"),
                     "run.kernel is %s, which %s cannot run", wording_kernel(kernel),
                     wording_device(device).text);
         return error_hint(error, "remove it to have it chosen, or change run.backend");
@@ -90,20 +92,20 @@ static Status check_kernel(const Plan *plan, const DeviceShare *share, Error *er
     return STATUS_OK;
 }
 
-Status devices_choose(Plan *plan, DeviceShare *share, Error *error) {
-    const Settings *settings = plan->settings;
+Status devices_choose(const Settings *settings, const Machine *machine, DeviceShare *share,
+                      Error *error) {
     *share = (DeviceShare){0};
-    if (settings->backend != BACKEND_CPU && plan->devices.gpu_count > 0) {
+    if (settings->backend != BACKEND_CPU && machine->devices.gpu_count > 0) {
         if (settings->device_count > 0)
-            TRY(take_named_gpus(plan, share, error));
+            TRY(take_named_gpus(settings, machine, share, error));
         else
-            take_working_gpus(plan, share);
+            take_working_gpus(machine, share);
     }
     if (share->count > 0) {
-        plan->backend = BACKEND_CUDA;
-        share_among_peers(&plan->peers, share);
+        share->backend = BACKEND_CUDA;
+        share_among_peers(&machine->peers, share);
     } else {
-        TRY(take_cpu(plan, share, error));
+        TRY(take_cpu(settings, machine, share, error));
     }
-    return check_kernel(plan, share, error);
+    return check_kernel(settings, machine, share, error);
 }

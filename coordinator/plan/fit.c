@@ -5,18 +5,18 @@
 
 #include <inttypes.h>
 
-static Partition make_partition(const Plan *plan, const Domain *domain, int members,
+static Partition make_partition(const Workload *work, const Domain *domain, int members,
                                 int steps_per_pass) {
     return (Partition){.domain = *domain,
                        .members = members,
                        .steps_per_pass = steps_per_pass,
-                       .receiver_reach = plan->receiver_count > 0 ? taps_reach(domain->order) : 0,
-                       .kernel = (int32_t)plan->settings->kernel};
+                       .receiver_reach = work->receivers > 0 ? taps_reach(domain->order) : 0,
+                       .kernel = (int32_t)work->settings->kernel};
 }
 
 /* The steps a pass that must work, whatever else does. */
-static int least_steps_per_pass(const Plan *plan) {
-    return plan->settings->steps_per_pass == 2 ? 2 : 1;
+static int least_steps_per_pass(const Workload *work) {
+    return work->settings->steps_per_pass == 2 ? 2 : 1;
 }
 
 static bool is_too_thin(const Partition *partition) {
@@ -25,28 +25,28 @@ static bool is_too_thin(const Partition *partition) {
 }
 
 /* Halos are deeper near the absorbing layers, so the narrowest window is not always the worst. */
-static bool find_thin_partition(const Plan *plan, int members, Partition *partition) {
-    *partition = make_partition(plan, &plan->windows.largest, members, least_steps_per_pass(plan));
-    for (int64_t i = 0; i < plan->windows.width_count; i++) {
-        partition->domain.window_shape[AXIS_X] = plan->windows.widths[i];
+static bool find_thin_partition(const Workload *work, int members, Partition *partition) {
+    *partition = make_partition(work, &work->largest, members, least_steps_per_pass(work));
+    for (int64_t i = 0; i < work->width_count; i++) {
+        partition->domain.window_shape[AXIS_X] = work->widths[i];
         if (is_too_thin(partition))
             return true;
     }
     return false;
 }
 
-bool fit_has_room(const Plan *plan, int members) {
+bool fit_has_room(const Workload *work, int members) {
     Partition partition;
-    return !find_thin_partition(plan, members, &partition);
+    return !find_thin_partition(work, members, &partition);
 }
 
-static Status refuse_thin(const Plan *plan, const Partition *partition, const char *key,
+static Status refuse_thin(const Workload *work, const Partition *partition, const char *key,
                           Error *error) {
     int64_t planes = box_length(domain_box(&partition->domain), AXIS_X);
     int most = partition->members - 1;
-    while (most > 1 && !fit_has_room(plan, most))
+    while (most > 1 && !fit_has_room(work, most))
         most--;
-    error_write(error, STATUS_INPUT, settings_where(plan->settings, key),
+    error_write(error, STATUS_INPUT, settings_where(work->settings, key),
                 "%d workers on one shot are too many for this grid", partition->members);
     error_write_detail(error,
                        "its %" PRId64 " planes along x%s give slabs of %" PRId64
@@ -59,12 +59,11 @@ static Status refuse_thin(const Plan *plan, const Partition *partition, const ch
     return error_hint(error, "set %s to %d", key, most);
 }
 
-double fit_member_bytes(const Plan *plan, const TeamPlan *team, const Partition *partition,
-                        int member) {
-    const Device *device = plan_device(plan, team->devices[member]);
-    int64_t wavelet_bytes = plan->source_count * (plan->steps + 1) * (int64_t)sizeof(float);
-    return (double)(partition_bytes(partition, member, device, plan->receiver_count) +
-                    wavelet_bytes);
+double fit_member_bytes(const Workload *work, const Machine *machine, const TeamPlan *team,
+                        const Partition *partition, int member) {
+    const Device *device = machine_device(machine, team->devices[member]);
+    return (double)(partition_bytes(partition, member, device, work->receivers) +
+                    work->wavelet_bytes);
 }
 
 /* What a team's members on one device need, and their share of its free memory. */
@@ -73,13 +72,13 @@ typedef struct {
     double needed_bytes, free_bytes;
 } Demand;
 
-static bool find_shortage(const Plan *plan, const TeamPlan *team, const Partition *partition,
-                          Demand *demand) {
+static bool find_shortage(const Workload *work, const Machine *machine, const TeamPlan *team,
+                          const Partition *partition, Demand *demand) {
     double needed_bytes[MAX_MEMBERS];
     for (int member = 0; member < team->members; member++)
-        needed_bytes[member] = fit_member_bytes(plan, team, partition, member);
+        needed_bytes[member] = fit_member_bytes(work, machine, team, partition, member);
     for (int member = 0; member < team->members; member++) {
-        *demand = (Demand){.device = plan_device(plan, team->devices[member])};
+        *demand = (Demand){.device = machine_device(machine, team->devices[member])};
         for (int other = 0; other < team->members; other++) {
             if (team->devices[other] == team->devices[member]) {
                 demand->needed_bytes += needed_bytes[other];
@@ -92,10 +91,10 @@ static bool find_shortage(const Plan *plan, const TeamPlan *team, const Partitio
     return false;
 }
 
-static Status refuse_shortage(const Plan *plan, const Partition *partition, const Demand *demand,
-                              Error *error) {
-    const Settings *settings = plan->settings;
-    bool is_shared = plan->team_count > 1 || plan->peers.host_ranks > 1;
+static Status refuse_shortage(const Workload *work, const Machine *machine, const TeamPlan *team,
+                              const Partition *partition, const Demand *demand, Error *error) {
+    const Settings *settings = work->settings;
+    bool is_shared = team->is_one_of_several || machine->peers.host_ranks > 1;
     error_write(error, STATUS_INPUT, settings_where(settings, "grid.shape"),
                 "the job does not fit: a shot needs %s of memory on %s, and %s is free%s",
                 wording_bytes(demand->needed_bytes).text, wording_device(demand->device).text,
@@ -106,57 +105,60 @@ static Status refuse_shortage(const Plan *plan, const Partition *partition, cons
                        partition->steps_per_pass == 2 ? ", at two steps a pass" : "");
     if (partition->steps_per_pass == 2)
         return error_hint(error, "remove run.steps_per_pass: one step a pass needs less");
-    if (plan->team_count > 1)
+    if (team->is_one_of_several)
         return error_hint(error, "raise run.team_size, so that fewer shots run side by side");
     return error_hint(error, "use a coarser grid, a model.aperture around each shot, %s",
-                      plan->backend == BACKEND_CUDA ? "more GPUs, or run.backend cpu"
-                                                    : "or a machine with more memory");
+                      demand->device->index >= 0 ? "more GPUs, or run.backend cpu"
+                                                 : "or a machine with more memory");
 }
 
-static const char *find_two_step_obstacle(const Plan *plan, const TeamPlan *team,
+static const char *find_two_step_obstacle(const Machine *machine, const TeamPlan *team,
                                           const Partition *partition) {
     const char *obstacle = NULL;
     for (int member = 0; member < team->members && !obstacle; member++)
-        obstacle = partition_two_step_obstacle(partition, plan_device(plan, team->devices[member]));
+        obstacle =
+            partition_two_step_obstacle(partition, machine_device(machine, team->devices[member]));
     return obstacle;
 }
 
-Status fit_check(const Plan *plan, const TeamPlan *team, const char *key, Error *error) {
-    Partition thin, largest = make_partition(plan, &plan->windows.largest, team->members,
-                                             least_steps_per_pass(plan));
-    const char *obstacle = find_two_step_obstacle(plan, team, &largest);
+Status fit_check(const Workload *work, const Machine *machine, const TeamPlan *team,
+                 const char *key, Error *error) {
+    Partition thin,
+        largest = make_partition(work, &work->largest, team->members, least_steps_per_pass(work));
+    const char *obstacle = find_two_step_obstacle(machine, team, &largest);
     if (largest.steps_per_pass == 2 && obstacle) {
-        error_write(error, STATUS_INPUT, settings_where(plan->settings, "run.steps_per_pass"),
+        error_write(error, STATUS_INPUT, settings_where(work->settings, "run.steps_per_pass"),
                     "run.steps_per_pass is 2, but %s", obstacle);
         return error_hint(error, "remove it to have it chosen");
     }
-    if (find_thin_partition(plan, team->members, &thin))
-        return refuse_thin(plan, &thin, key, error);
+    if (find_thin_partition(work, team->members, &thin))
+        return refuse_thin(work, &thin, key, error);
     Demand demand;
-    if (find_shortage(plan, team, &largest, &demand))
-        return refuse_shortage(plan, &largest, &demand, error);
+    if (find_shortage(work, machine, team, &largest, &demand))
+        return refuse_shortage(work, machine, team, &largest, &demand, error);
     return STATUS_OK;
 }
 
-static const char *why_one_step(const Plan *plan, const TeamPlan *team, const Partition *two) {
-    if (plan->settings->steps_per_pass != 0)
-        return plan->settings->steps_per_pass == 1 ? "run.steps_per_pass is 1" : NULL;
-    const char *obstacle = find_two_step_obstacle(plan, team, two);
+static const char *why_one_step(const Workload *work, const Machine *machine, const TeamPlan *team,
+                                const Partition *two) {
+    if (work->settings->steps_per_pass != 0)
+        return work->settings->steps_per_pass == 1 ? "run.steps_per_pass is 1" : NULL;
+    const char *obstacle = find_two_step_obstacle(machine, team, two);
     if (obstacle)
         return obstacle;
     if (is_too_thin(two))
         return "the slabs are thinner than the halo of two";
     for (int member = 0; member < team->members; member++)
-        if (!partition_two_steps_pay(two, plan_device(plan, team->devices[member])))
+        if (!partition_two_steps_pay(two, machine_device(machine, team->devices[member])))
             return "two would be no faster on this grid";
     Demand demand;
-    return find_shortage(plan, team, two, &demand) ? "two would not fit in memory" : NULL;
+    return find_shortage(work, machine, team, two, &demand) ? "two would not fit in memory" : NULL;
 }
 
-Partition fit_partition(const Plan *plan, const TeamPlan *team, const Domain *domain,
-                        const char **reason) {
-    Partition partition = make_partition(plan, domain, team->members, 2);
-    *reason = why_one_step(plan, team, &partition);
+Partition fit_partition(const Workload *work, const Machine *machine, const TeamPlan *team,
+                        const Domain *domain, const char **reason) {
+    Partition partition = make_partition(work, domain, team->members, 2);
+    *reason = why_one_step(work, machine, team, &partition);
     partition.steps_per_pass = *reason ? 1 : 2;
     return partition;
 }

@@ -15,9 +15,9 @@ static double widest_spacing_m(const Grid *grid) {
     return widest_m;
 }
 
-double sampling_points_per_wavelength(const Plan *plan) {
-    double wavelength_m = plan->model->velocity.least / plan->wavelet.highest_hz;
-    return wavelength_m / widest_spacing_m(&plan->model->grid);
+double sampling_points_per_wavelength(const Model *model, const Wavelet *wavelet) {
+    double wavelength_m = model->velocity.least / wavelet->highest_hz;
+    return wavelength_m / widest_spacing_m(&model->grid);
 }
 
 /* The stencil turns the wavenumber k (radians a cell) into sqrt(-sum of w(d) cos(k d)). */
@@ -40,18 +40,17 @@ double sampling_round_down(double value, int digits) {
     return floor(value * scale * (1 + 1e-12)) / scale;
 }
 
-void sampling_advise(const Plan *plan) {
-    double points = sampling_points_per_wavelength(plan);
-    double needed = sampling_points_needed(plan->domain.order);
+void sampling_advise(const Model *model, const Wavelet *wavelet, int order) {
+    double points = sampling_points_per_wavelength(model, wavelet);
+    double needed = sampling_points_needed(order);
     if (points >= needed)
         return;
-    double spacing_m = widest_spacing_m(&plan->model->grid), share = points / needed;
+    double spacing_m = widest_spacing_m(&model->grid), share = points / needed;
     log_warning("the grid is too coarse: %.2g points per wavelength, where order %d needs %.3g\n"
                 "  the slowest velocity is %g m/s, the wavelet reaches %.3g Hz and the spacing is "
                 "%g m, so waves will disperse\n"
                 "  hint: use a spacing of %g m or less, or a frequency of %g Hz or less",
-                sampling_round_down(points, 2), plan->domain.order, needed,
-                plan->model->velocity.least, plan->wavelet.highest_hz, spacing_m,
-                sampling_round_down(spacing_m * share, 3),
-                sampling_round_down(plan->wavelet.dominant_hz * share, 3));
+                sampling_round_down(points, 2), order, needed, model->velocity.least,
+                wavelet->highest_hz, spacing_m, sampling_round_down(spacing_m * share, 3),
+                sampling_round_down(wavelet->dominant_hz * share, 3));
 }

@@ -2,16 +2,17 @@
 #ifndef ISOFD_COORDINATOR_PLAN_SAMPLING_H
 #define ISOFD_COORDINATOR_PLAN_SAMPLING_H
 
-#include "coordinator/plan/plan.h"
+#include "coordinator/model/model.h"
+#include "coordinator/survey/wavelet.h"
 
 /* At the slowest velocity, the wavelet's highest frequency and the widest spacing. */
-double sampling_points_per_wavelength(const Plan *plan);
+double sampling_points_per_wavelength(const Model *model, const Wavelet *wavelet);
 
 /* The points per wavelength at which the stencil of `order` slows a wave by half a percent. */
 double sampling_points_needed(int order);
 
 /* Warns, with the spacing and the frequency that would do, when the grid is too coarse. */
-void sampling_advise(const Plan *plan);
+void sampling_advise(const Model *model, const Wavelet *wavelet, int order);
 
 /* A positive `value`, rounded down to that many significant digits. */
 double sampling_round_down(double value, int digits);

@@ -1,13 +1,15 @@
+#include "coordinator/plan/slices.h"
+
 #include "coordinator/log/log.h"
-#include "coordinator/plan/stages.h"
 #include "coordinator/signal/taps.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 
-static Status choose_plane(const Grid *grid, const SliceSpec *spec, PlanSlice *slice,
-                           Error *error) {
+enum { MAX_FRAMES = 1000000 }; /* of one shot, over all its slices */
+
+static Status choose_plane(const Grid *grid, const SliceSpec *spec, Slice *slice, Error *error) {
     if (grid->dimensions == 2 && spec->axis >= 0) {
         error_write(error, STATUS_INPUT, spec->where, "slice %s has an axis, but the grid is 2D",
                     spec->name);
@@ -39,14 +41,14 @@ static Status choose_plane(const Grid *grid, const SliceSpec *spec, PlanSlice *s
 }
 
 /* Frames cannot be closer than steps are. */
-static double frame_interval_s(const Plan *plan, const SliceSpec *spec) {
-    return fmax(spec->every_s, plan->domain.dt_s);
+static double frame_interval_s(const Timing *timing, const SliceSpec *spec) {
+    return fmax(spec->every_s, timing->dt_s);
 }
 
-static int64_t count_frames(const Plan *plan, const SliceSpec *spec) {
+static int64_t count_frames(const Timing *timing, const SliceSpec *spec) {
     if (spec->every_s <= 0)
         return spec->step_count;
-    return resample_sample_count(plan->duration_s, frame_interval_s(plan, spec));
+    return resample_sample_count(timing->duration_s, frame_interval_s(timing, spec));
 }
 
 /* Whether the run file leaves the number of steps open, so that its author could not know it. */
@@ -54,29 +56,28 @@ static bool has_automatic_length(const Settings *settings) {
     return settings->steps == 0 && settings->dt_s == 0;
 }
 
-static Status choose_frames(const Plan *plan, const SliceSpec *spec, int64_t count,
-                            PlanSlice *slice, Error *error) {
+static Status choose_frames(const Settings *settings, const Timing *timing, const SliceSpec *spec,
+                            int64_t count, Slice *slice, Error *error) {
     int64_t *steps = slice->steps = malloc((size_t)max_i64(count, 1) * sizeof *steps);
     if (!steps)
-        return plan_out_of_memory(error, "a slice's steps");
+        return error_no_memory(error, "a slice's steps");
     bool ascends = true, is_late = false;
     for (int64_t i = 0; i < count; i++) {
-        double time_s = (double)i * frame_interval_s(plan, spec);
-        steps[i] = spec->every_s > 0
-                       ? min_i64(llround(time_s / plan->domain.dt_s), plan->asked_steps)
-                       : spec->steps[i];
-        if (steps[i] > plan->asked_steps && !has_automatic_length(plan->settings)) {
+        double time_s = (double)i * frame_interval_s(timing, spec);
+        steps[i] = spec->every_s > 0 ? min_i64(llround(time_s / timing->dt_s), timing->asked_steps)
+                                     : spec->steps[i];
+        if (steps[i] > timing->asked_steps && !has_automatic_length(settings)) {
             error_write(error, STATUS_INPUT, spec->where,
                         "slice %s asks for step %" PRId64 ", but the run ends at step %" PRId64,
-                        spec->name, steps[i], plan->asked_steps);
+                        spec->name, steps[i], timing->asked_steps);
             return error_hint(error, "choose an earlier step, or lengthen the run");
         }
-        is_late = is_late || steps[i] > plan->asked_steps;
+        is_late = is_late || steps[i] > timing->asked_steps;
         ascends = ascends && (i == 0 || steps[i] > steps[i - 1]);
     }
     qsort(steps, (size_t)count, sizeof *steps, compare_i64);
     for (int64_t i = 0; i < count; i++) {
-        int64_t step = min_i64(steps[i], plan->asked_steps);
+        int64_t step = min_i64(steps[i], timing->asked_steps);
         if (i == 0 || step != steps[slice->step_count - 1])
             steps[slice->step_count++] = step;
     }
@@ -84,29 +85,29 @@ static Status choose_frames(const Plan *plan, const SliceSpec *spec, int64_t cou
     if (is_late)
         log_warning("slice %s asks for a step past the last, which the automatic dt makes %" PRId64
                     ", and gets that one instead; set time.dt or time.steps to reach later ones",
-                    spec->name, plan->asked_steps);
+                    spec->name, timing->asked_steps);
     if (spec->every_s <= 0 && !ascends)
         log_warning("the steps of slice %s are written in ascending order, each once", spec->name);
-    if (spec->every_s > 0 && spec->every_s < plan->domain.dt_s * (1 - 1e-9))
+    if (spec->every_s > 0 && spec->every_s < timing->dt_s * (1 - 1e-9))
         log_warning("slice %s asks for a frame every %g s, and gets one every step, which is %g s",
-                    spec->name, spec->every_s, plan->domain.dt_s);
+                    spec->name, spec->every_s, timing->dt_s);
     if (spec->every_s > 0 && count == 1)
         log_warning("slice %s has only its frame at t = 0, since `every` is %g s and the run "
                     "ends at %g s",
-                    spec->name, spec->every_s, plan->duration_s);
+                    spec->name, spec->every_s, timing->duration_s);
     return STATUS_OK;
 }
 
-Status slices_create(Plan *plan, Error *error) {
-    const Settings *settings = plan->settings;
-    plan->slices = calloc((size_t)settings->slice_count + 1, sizeof *plan->slices);
-    if (!plan->slices)
-        return plan_out_of_memory(error, "the slices");
-    plan->slice_count = settings->slice_count;
+Status slices_create(const Settings *settings, const Grid *grid, const Timing *timing,
+                     Slices *slices, Error *error) {
+    slices->items = calloc((size_t)settings->slice_count + 1, sizeof *slices->items);
+    if (!slices->items)
+        return error_no_memory(error, "the slices");
+    slices->count = settings->slice_count;
     int64_t frames = 0;
-    for (int64_t i = 0; i < plan->slice_count; i++) {
+    for (int64_t i = 0; i < slices->count; i++) {
         const SliceSpec *spec = &settings->slices[i];
-        int64_t count = count_frames(plan, spec);
+        int64_t count = count_frames(timing, spec);
         frames += count;
         if (frames > MAX_FRAMES) {
             error_write(error, STATUS_INPUT, spec->where,
@@ -114,9 +115,15 @@ Status slices_create(Plan *plan, Error *error) {
                         spec->name, frames, MAX_FRAMES);
             return error_hint(error, "record fewer frames, with a longer `every`");
         }
-        plan->slices[i].name = spec->name;
-        TRY(choose_plane(&plan->model->grid, spec, &plan->slices[i], error));
-        TRY(choose_frames(plan, spec, count, &plan->slices[i], error));
+        slices->items[i].name = spec->name;
+        TRY(choose_plane(grid, spec, &slices->items[i], error));
+        TRY(choose_frames(settings, timing, spec, count, &slices->items[i], error));
     }
     return STATUS_OK;
+}
+
+void slices_destroy(Slices *slices) {
+    for (int64_t i = 0; i < slices->count; i++)
+        free(slices->items[i].steps);
+    free(slices->items);
 }

@@ -1,6 +1,7 @@
+#include "coordinator/plan/timing.h"
+
 #include "coordinator/log/log.h"
 #include "coordinator/plan/sampling.h"
-#include "coordinator/plan/stages.h"
 #include "coordinator/signal/warp.h"
 
 #include <inttypes.h>
@@ -19,8 +20,7 @@ static double automatic_dt_s(const Model *model) {
     return whole >= 1 ? whole / MICROSECONDS : sampling_round_down(dt_s, 3);
 }
 
-static Status refuse_unstable(const Plan *plan, Error *error) {
-    const Model *model = plan->model;
+static Status refuse_unstable(const Settings *settings, const Model *model, Error *error) {
     double finest_m = INFINITY;
     for (int axis = 0; axis < AXES; axis++)
         if (grid_has_axis(&model->grid, axis))
@@ -29,107 +29,110 @@ static Status refuse_unstable(const Plan *plan, Error *error) {
     if (model->density_dt_factor < 1)
         snprintf(density, sizeof density, "; density contrasts lower the limit by %.2g%%",
                  100 * (1 - model->density_dt_factor));
-    error_write(error, STATUS_INPUT, settings_where(plan->settings, "time.dt"),
-                "time.dt is %.9g s, but the scheme is stable only up to %g s", plan->settings->dt_s,
+    error_write(error, STATUS_INPUT, settings_where(settings, "time.dt"),
+                "time.dt is %.9g s, but the scheme is stable only up to %g s", settings->dt_s,
                 sampling_round_down(model->stable_dt_s, 4));
     error_write_detail(
         error, "the fastest velocity is %g m/s and the finest spacing is %g m, at order %d%s",
-        model->velocity.most, finest_m, plan->domain.order, density);
+        model->velocity.most, finest_m, (int)settings->order, density);
     return error_hint(error, "remove dt to have it chosen, or use %g", automatic_dt_s(model));
 }
 
-static Status refuse_too_long(const Plan *plan, double steps, Error *error) {
-    const Settings *settings = plan->settings;
+static Status refuse_too_long(const Settings *settings, const Timing *timing, double steps,
+                              Error *error) {
     error_write(error, STATUS_INPUT,
                 settings_where(settings, settings->steps ? "time.steps" : "time.duration"),
-                "%g s at a dt of %g s takes %.6g steps, and the limit is %d", plan->duration_s,
-                plan->domain.dt_s, steps, MAX_STEPS);
+                "%g s at a dt of %g s takes %.6g steps, and the limit is %d", timing->duration_s,
+                timing->dt_s, steps, MAX_STEPS);
     return error_hint(error, "shorten the run, and check that times are in seconds and the "
                              "spacing in metres");
 }
 
-static Status choose_steps(Plan *plan, Error *error) {
-    const Settings *settings = plan->settings;
-    if (settings->dt_s > plan->model->stable_dt_s)
-        return refuse_unstable(plan, error);
-    double dt_s = settings->dt_s > 0 ? settings->dt_s : automatic_dt_s(plan->model);
-    plan->domain.dt_s = dt_s;
-    plan->duration_s = settings->steps ? (double)settings->steps * dt_s : settings->duration_s;
+static Status choose_steps(const Settings *settings, const Model *model, Timing *timing,
+                           Error *error) {
+    if (settings->dt_s > model->stable_dt_s)
+        return refuse_unstable(settings, model, error);
+    double dt_s = settings->dt_s > 0 ? settings->dt_s : automatic_dt_s(model);
+    timing->dt_s = dt_s;
+    timing->duration_s = settings->steps ? (double)settings->steps * dt_s : settings->duration_s;
     /* A duration that is a whole number of steps but for rounding gets no extra one. */
-    double steps = fmax(ceil(plan->duration_s / dt_s - 1e-6), 1);
+    double steps = fmax(ceil(timing->duration_s / dt_s - 1e-6), 1);
     if (!(dt_s > 0 && steps <= MAX_STEPS))
-        return refuse_too_long(plan, steps, error);
-    plan->steps = plan->asked_steps = (int64_t)steps;
+        return refuse_too_long(settings, timing, steps, error);
+    timing->steps = timing->asked_steps = (int64_t)steps;
     return STATUS_OK;
 }
 
-static Status choose_trace_timing(Plan *plan, Error *error) {
-    const Settings *settings = plan->settings;
-    TraceTiming *timing = &plan->timing;
-    timing->dt_s = plan->domain.dt_s;
-    timing->interval_s = settings->trace_interval_s > 0
+static Status choose_trace_timing(const Settings *settings, const Survey *survey, Timing *timing,
+                                  Error *error) {
+    TraceTiming *traces = &timing->traces;
+    traces->dt_s = timing->dt_s;
+    traces->interval_s = settings->trace_interval_s > 0
                              ? settings->trace_interval_s
-                             : wavelet_default_interval_s(&plan->wavelet);
-    if (plan->receiver_count == 0)
+                             : wavelet_default_interval_s(&survey->wavelet);
+    if (survey_receiver_count(survey) == 0)
         return STATUS_OK;
-    timing->correct_dispersion =
+    traces->correct_dispersion =
         settings->dispersion_correction != CHOICE_NO && settings->source_mode == SOURCE_ADD;
-    timing->samples = resample_sample_count(plan->duration_s, timing->interval_s);
-    if (timing->samples > MAX_TRACE_SAMPLES) {
+    traces->samples = resample_sample_count(timing->duration_s, traces->interval_s);
+    if (traces->samples > MAX_TRACE_SAMPLES) {
         error_write(error, STATUS_INPUT, settings_where(settings, "output.traces.interval"),
                     "%g s at an interval of %g s passes the limit of %d samples a trace",
-                    plan->duration_s, timing->interval_s, MAX_TRACE_SAMPLES);
+                    timing->duration_s, traces->interval_s, MAX_TRACE_SAMPLES);
         return error_hint(error, "use a longer output.traces.interval, in seconds");
     }
-    plan->steps = max_i64(plan->asked_steps, resample_steps_needed(*timing));
-    return plan->steps <= MAX_STEPS ? STATUS_OK : refuse_too_long(plan, (double)plan->steps, error);
+    timing->steps = max_i64(timing->asked_steps, resample_steps_needed(*traces));
+    return timing->steps <= MAX_STEPS
+               ? STATUS_OK
+               : refuse_too_long(settings, timing, (double)timing->steps, error);
 }
 
-static Status sample_wavelets(Plan *plan, Error *error) {
-    const Settings *settings = plan->settings;
-    int64_t levels = plan->steps + 1;
-    if (plan->source_count * levels > MAX_WAVELET_VALUES) {
+Status timing_sample_wavelets(const Timing *timing, const Survey *survey, float **wavelets,
+                              Error *error) {
+    int64_t levels = timing->steps + 1;
+    *wavelets = malloc((size_t)(survey_source_count(survey) * levels) * sizeof(float));
+    if (!*wavelets)
+        return error_no_memory(error, "the sources' wavelets");
+    for (int64_t source = 0; source < survey_source_count(survey); source++) {
+        Firing firing = {.dt_s = timing->dt_s,
+                         .steps = timing->steps,
+                         .amplitude = 1,
+                         .correct_dispersion = timing->traces.correct_dispersion};
+        if (survey->array_count > 0) {
+            firing.delay_s = survey->array[source].delay_s;
+            firing.amplitude = survey->array[source].amplitude;
+        }
+        TRY(wavelet_sample(&survey->wavelet, firing, *wavelets + source * levels, error));
+    }
+    return STATUS_OK;
+}
+
+void timing_advise(const Settings *settings, const Timing *timing, const Wavelet *wavelet) {
+    const TraceTiming *traces = &timing->traces;
+    if (settings->dispersion_correction == CHOICE_YES && settings->source_mode == SOURCE_SET)
+        log_warning("time.dispersion_correction has no effect with source.mode set");
+    double whole_hz = WARP_PASSBAND * 0.5 / traces->interval_s;
+    if (traces->samples > 0 && wavelet->highest_hz > whole_hz * (1 + 1e-3))
+        log_warning("traces at an interval of %g s lose what is above %.3g Hz, but the wavelet "
+                    "reaches %.3g Hz\n  hint: use an output.traces.interval of %g s or less",
+                    traces->interval_s, whole_hz, wavelet->highest_hz,
+                    sampling_round_down(WARP_PASSBAND * 0.5 / wavelet->highest_hz, 2));
+    if (wavelet->delay_s > timing->duration_s)
+        log_warning("the run ends at %g s, before the wavelet's delay of %g s", timing->duration_s,
+                    wavelet->delay_s);
+}
+
+Status timing_choose(const Settings *settings, const Model *model, const Survey *survey,
+                     Timing *timing, Error *error) {
+    *timing = (Timing){0};
+    TRY(choose_steps(settings, model, timing, error));
+    TRY(choose_trace_timing(settings, survey, timing, error));
+    if (survey_source_count(survey) * (timing->steps + 1) > MAX_WAVELET_VALUES) {
         error_write(error, STATUS_INPUT, settings_where(settings, "source.array"),
                     "%" PRId64 " sources over %" PRId64
                     " steps pass the limit of %d source samples",
-                    plan->source_count, plan->steps, MAX_WAVELET_VALUES);
+                    survey_source_count(survey), timing->steps, MAX_WAVELET_VALUES);
         return error_hint(error, "use fewer sources or a shorter run");
     }
-    plan->wavelets = malloc((size_t)(plan->source_count * levels) * sizeof *plan->wavelets);
-    if (!plan->wavelets)
-        return plan_out_of_memory(error, "the sources' wavelets");
-    for (int64_t source = 0; source < plan->source_count; source++) {
-        Firing firing = {.dt_s = plan->domain.dt_s,
-                         .steps = plan->steps,
-                         .amplitude = 1,
-                         .correct_dispersion = plan->timing.correct_dispersion};
-        if (settings->array_count > 0) {
-            firing.delay_s = settings->array[source].delay_s;
-            firing.amplitude = settings->array[source].amplitude;
-        }
-        TRY(wavelet_sample(&plan->wavelet, firing, plan->wavelets + source * levels, error));
-    }
     return STATUS_OK;
-}
-
-void timing_advise(const Plan *plan) {
-    const Settings *settings = plan->settings;
-    const TraceTiming *timing = &plan->timing;
-    if (settings->dispersion_correction == CHOICE_YES && settings->source_mode == SOURCE_SET)
-        log_warning("time.dispersion_correction has no effect with source.mode set");
-    double whole_hz = WARP_PASSBAND * 0.5 / timing->interval_s;
-    if (timing->samples > 0 && plan->wavelet.highest_hz > whole_hz * (1 + 1e-3))
-        log_warning("traces at an interval of %g s lose what is above %.3g Hz, but the wavelet "
-                    "reaches %.3g Hz\n  hint: use an output.traces.interval of %g s or less",
-                    timing->interval_s, whole_hz, plan->wavelet.highest_hz,
-                    sampling_round_down(WARP_PASSBAND * 0.5 / plan->wavelet.highest_hz, 2));
-    if (plan->wavelet.delay_s > plan->duration_s)
-        log_warning("the run ends at %g s, before the wavelet's delay of %g s", plan->duration_s,
-                    plan->wavelet.delay_s);
-}
-
-Status timing_choose(Plan *plan, Error *error) {
-    TRY(choose_steps(plan, error));
-    TRY(choose_trace_timing(plan, error));
-    return sample_wavelets(plan, error);
 }

@@ -12,21 +12,30 @@
 /* Checkpoints that come more often would flood the log. */
 static const double LEAST_TOLD_INTERVAL_S = 1;
 
-Status attempt_create(const Plan *plan, const TeamPlan *team, Output *output, int64_t id,
-                      Attempt **made, Error *error) {
+static const SinkOperations *sink_of(const Attempt *attempt) {
+    return attempt->context->run->sink->operations;
+}
+
+Status attempt_create(const PoolContext *context, const TeamPlan *team, int64_t id, Attempt **made,
+                      Error *error) {
     Attempt *attempt = *made = calloc(1, sizeof *attempt);
     if (!attempt)
         return error_set(error, STATUS_WORKER, "out of memory while starting a shot");
-    TRY(shot_create(plan, id, &attempt->shot, error));
-    TRY(decomposition_create(attempt->shot, team, &attempt->decomposition, error));
-    TRY(output_begin_shot(output, id, &attempt->output, &attempt->start, error));
+    attempt->context = context;
+    TRY(shot_create(context->run->task, id, &attempt->shot, error));
+    TRY(decomposition_create(attempt->shot, context->resources, team, &attempt->decomposition,
+                             error));
+    Status status = sink_of(attempt)->begin(context->run->sink, attempt->decomposition,
+                                            &attempt->output, &attempt->start, error);
     attempt->granted = attempt->saved_step = attempt->work.step = attempt->start.step;
+    attempt->shown_step = attempt->start.step;
+    context->progress->steps_done += attempt->start.step;
     for (int i = 0; i < team->members; i++) {
         JobHead *head = &attempt->decomposition->jobs[i].job.head;
         head->resume_step = attempt->start.step;
         memcpy(head->resume_path, attempt->start.path, sizeof head->resume_path);
     }
-    return output_assign_shot(attempt->output, attempt->decomposition, error);
+    return status;
 }
 
 void attempt_destroy(Attempt *attempt) {
@@ -55,10 +64,11 @@ static int count_gpus(const WorkerGroup *group) {
 }
 
 void attempt_start(Attempt *attempt, WorkerGroup *group) {
-    const Plan *plan = attempt->shot->plan;
+    const Task *task = attempt->shot->task;
     PaceMark now = {clock_now_s(), attempt->start.step, 0};
-    attempt->pace = pace_start(now, plan->steps, box_cells(domain_box(&attempt->shot->domain)),
-                               count_gpus(group), plan->settings->checkpoint_interval_s);
+    attempt->pace =
+        pace_start(now, task->scheme->timing.steps, box_cells(domain_box(&attempt->shot->domain)),
+                   count_gpus(group), task->settings->checkpoint_interval_s);
     attempt->work.loop_start_s = attempt->saved_s = now.time_s;
     attempt_grant(attempt, group);
 }
@@ -71,7 +81,8 @@ void attempt_grant(Attempt *attempt, WorkerGroup *group) {
 }
 
 bool attempt_has_unsaved_steps(const Attempt *attempt) {
-    return attempt->granted > attempt->saved_step && attempt->granted < attempt->shot->plan->steps;
+    return attempt->granted > attempt->saved_step &&
+           attempt->granted < attempt->shot->task->scheme->timing.steps;
 }
 
 static Status drain(Attempt *attempt, WorkerGroup *group, Error *error) {
@@ -82,7 +93,8 @@ static Status drain(Attempt *attempt, WorkerGroup *group, Error *error) {
             const Record *record = ring_peek(ring);
             if (!record)
                 continue;
-            attempt->is_torn = output_take(attempt->output, i, record, error) != STATUS_OK;
+            attempt->is_torn =
+                sink_of(attempt)->take(attempt->output, i, record, error) != STATUS_OK;
             if (attempt->is_torn)
                 return error_status(error);
             ring_release(ring);
@@ -91,11 +103,25 @@ static Status drain(Attempt *attempt, WorkerGroup *group, Error *error) {
     return STATUS_OK;
 }
 
+static void count_progress(Attempt *attempt, int64_t step, const WorkerGroup *group) {
+    Progress *progress = attempt->context->progress;
+    int64_t cells = group_cells_updated(group);
+    progress_start(progress, attempt->work.loop_start_s);
+    if (step <= attempt->shown_step)
+        return;
+    progress->steps_done += step - attempt->shown_step;
+    progress->steps_taken += step - attempt->shown_step;
+    progress->cells_updated += max_i64(cells - attempt->shown_cells, 0);
+    attempt->shown_step = step;
+    attempt->shown_cells = cells;
+}
+
 Status attempt_collect(Attempt *attempt, WorkerGroup *group, Error *error) {
     TRY(drain(attempt, group, error));
     if (!has_started(attempt))
         return STATUS_OK;
-    return output_advance(attempt->output, group_step(group), group_cells_updated(group), error);
+    count_progress(attempt, group_step(group), group);
+    return sink_of(attempt)->advance(attempt->output, attempt->shown_step, error);
 }
 
 void attempt_watch_saving(Attempt *attempt, const WorkerGroup *group) {
@@ -104,7 +130,7 @@ void attempt_watch_saving(Attempt *attempt, const WorkerGroup *group) {
 }
 
 static void tell_of_checkpoint(const Attempt *attempt) {
-    double interval_s = attempt->shot->plan->settings->checkpoint_interval_s;
+    double interval_s = attempt->shot->task->settings->checkpoint_interval_s;
     if (interval_s > 0 && interval_s < LEAST_TOLD_INTERVAL_S)
         return;
     log_notice("shot %" PRId64 ": wrote a checkpoint of step %" PRId64 ", %s in %.2f s",
@@ -115,7 +141,7 @@ static void tell_of_checkpoint(const Attempt *attempt) {
 
 Status attempt_commit(Attempt *attempt, WorkerGroup *group, Error *error) {
     TRY(drain(attempt, group, error));
-    TRY(output_commit_checkpoint(attempt->output, error));
+    TRY(sink_of(attempt)->checkpoints->commit(attempt->output, error));
     attempt->saved_step = attempt->granted;
     attempt->saved_s = clock_now_s();
     tell_of_checkpoint(attempt);
@@ -144,18 +170,23 @@ static void sum_up(Attempt *attempt, const WorkerGroup *group) {
 Status attempt_finish(Attempt *attempt, WorkerGroup *group, Error *error) {
     sum_up(attempt, group);
     TRY(drain(attempt, group, error));
-    output_finish_shot(attempt->output, &attempt->work);
+    Progress *progress = attempt->context->progress;
+    count_progress(attempt, attempt->shot->task->scheme->timing.steps, group);
+    progress->shot_count = max_i64(progress->shot_count, ++progress->shots_done);
+    sink_of(attempt)->finish(attempt->output, &attempt->work);
+    attempt->shot = NULL;
     attempt->output = NULL;
     return STATUS_OK;
 }
 
 Status attempt_stop(Attempt *attempt, WorkerGroup *group, const Fault *fault, Error *error) {
+    attempt->context->progress->steps_done -= attempt->shown_step;
     if (!attempt->output)
         return STATUS_OK;
     sum_up(attempt, group);
     Status drained = drain(attempt, group, error);
-    ShotOutput *output = attempt->output;
+    SinkShot *output = attempt->output;
     attempt->output = NULL;
-    TRY(output_stop_shot(output, &attempt->work, fault, &attempt->saved_step, error));
+    TRY(sink_of(attempt)->stop(output, &attempt->work, fault, &attempt->saved_step, error));
     return drained;
 }

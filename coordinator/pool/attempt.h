@@ -1,19 +1,30 @@
-/* One team's try at one shot: its jobs, its grants, and what goes from it to the output. */
+/* One team's attempt at one shot: its jobs, its grants, and what goes from it to the sink. */
 #ifndef ISOFD_COORDINATOR_POOL_ATTEMPT_H
 #define ISOFD_COORDINATOR_POOL_ATTEMPT_H
 
-#include "coordinator/plan/decomposition.h"
 #include "coordinator/pool/pace.h"
 #include "coordinator/pool/worker_group.h"
-#include "coordinator/store/store.h"
+#include "coordinator/task/task_run.h"
+
+/* What all teams share. */
+typedef struct {
+    const Resources *resources;
+    Channel *channel;
+    const char *socket_path;
+    int doorbell_fd;
+    TaskRun *run; /* NULL between tasks, as `progress` is */
+    Progress *progress;
+} PoolContext;
 
 typedef struct {
-    Shot *shot;
+    const PoolContext *context;
+    Shot *shot; /* NULL once the sink has taken it */
     Decomposition *decomposition;
-    ShotOutput *output;
+    SinkShot *output;
     StartPoint start;
     int64_t granted;
-    int64_t saved_step; /* of the last checkpoint that was handed to the output, or the start */
+    int64_t shown_step, shown_cells; /* what the progress counts of it */
+    int64_t saved_step; /* of the last checkpoint that was handed to the sink, or the start */
     double saved_s;     /* when that was */
     double held_s;      /* when the team came to the step of the checkpoint under way; else 0 */
     bool is_torn;       /* a record could not be stored, so later ones would leave a gap */
@@ -21,8 +32,8 @@ typedef struct {
     TeamWork work;
 } Attempt;
 
-/* Deals the shot and opens its files. After a failure `*attempt` may be half-built. */
-MUST_CHECK Status attempt_create(const Plan *plan, const TeamPlan *team, Output *output, int64_t id,
+/* Decomposes the shot and begins it in the sink. After a failure `*attempt` may be half-built. */
+MUST_CHECK Status attempt_create(const PoolContext *context, const TeamPlan *team, int64_t id,
                                  Attempt **attempt, Error *error);
 
 /* For an attempt that is finished or stopped. Accepts NULL. */
@@ -49,7 +60,7 @@ MUST_CHECK Status attempt_commit(Attempt *attempt, WorkerGroup *group, Error *er
 /* Hands over the shot, once every member is done. */
 MUST_CHECK Status attempt_finish(Attempt *attempt, WorkerGroup *group, Error *error);
 
-/* Ends a shot that is not finished, as output_stop_shot does, and keeps what is in the rings.
+/* Ends a shot that is not finished, as SinkOperations.stop does, and keeps what is in the rings.
  * `group` is gone. */
 MUST_CHECK Status attempt_stop(Attempt *attempt, WorkerGroup *group, const Fault *fault,
                                Error *error);

@@ -6,6 +6,21 @@
 
 enum { FAILURES_OF_A_BAD_GPU = 2 };
 
+static Sink *sink_of(const Dispatch *dispatch) {
+    return dispatch->context->run->sink;
+}
+
+static void note_fault(const Dispatch *dispatch, const Fault *fault, bool was_overcome) {
+    sink_of(dispatch)->operations->note_fault(sink_of(dispatch), fault, was_overcome);
+}
+
+void dispatch_order(Dispatch *dispatch, Order order) {
+    if (order == ORDER_SAVE_AND_STOP && !sink_of(dispatch)->operations->checkpoints)
+        order = ORDER_STOP;
+    if (order > dispatch->order)
+        dispatch->order = order;
+}
+
 static bool is_bad_gpu(const Dispatch *dispatch, int device) {
     return device >= 0 && dispatch->gpu_failures[device] >= FAILURES_OF_A_BAD_GPU;
 }
@@ -20,7 +35,7 @@ static int find_bad_gpu(const Dispatch *dispatch, int team) {
 }
 
 static bool has_other_team(const Dispatch *dispatch, int team, bool on_good_gpus) {
-    for (int other = 0; other < dispatch->plan->team_count; other++)
+    for (int other = 0; other < dispatch->context->resources->team_count; other++)
         if (other != team && !dispatch->is_retired[other] &&
             (!on_good_gpus || find_bad_gpu(dispatch, other) < 0))
             return true;
@@ -30,13 +45,14 @@ static bool has_other_team(const Dispatch *dispatch, int team, bool on_good_gpus
 static void leave_out_bad_gpus(Dispatch *dispatch, int team) {
     TeamPlan *plan = &dispatch->teams[team].plan;
     for (int gpu = find_bad_gpu(dispatch, team); gpu >= 0; gpu = find_bad_gpu(dispatch, team)) {
-        const Device *device = plan_device(dispatch->plan, gpu);
+        const Device *device = machine_device(&dispatch->context->resources->machine, gpu);
         char who[256];
         snprintf(who, sizeof who, "GPU %d (%s, %s) has failed %d times", gpu, device->name,
                  device->uuid, dispatch->gpu_failures[gpu]);
         TeamPlan smaller;
         Error obstacle;
-        if (plan_team_without(dispatch->plan, plan, gpu, &smaller, &obstacle) == STATUS_OK) {
+        if (resources_team_without(dispatch->context->resources, plan, gpu, &smaller, &obstacle) ==
+            STATUS_OK) {
             log_warning("%s and is left out; %d of its team's %d workers go on", who,
                         smaller.members, plan->members);
             *plan = smaller;
@@ -53,8 +69,8 @@ static void leave_out_bad_gpus(Dispatch *dispatch, int team) {
 
 static int64_t next_new_shot(Dispatch *dispatch) {
     int64_t id = 0;
-    while (shot_queue_next(dispatch->queue, &id))
-        if (!output_shot_is_kept(dispatch->output, id))
+    while (shot_queue_next(&dispatch->context->run->queue, &id))
+        if (!sink_of(dispatch)->operations->is_kept(sink_of(dispatch), id))
             return id;
     return 0;
 }
@@ -77,26 +93,25 @@ void dispatch_give_up(Dispatch *dispatch, const Fault *fault) {
     Order order = status == STATUS_WORKER      ? ORDER_RUN
                   : status == STATUS_NUMERICAL ? ORDER_SAVE_AND_STOP
                                                : ORDER_STOP;
-    if (order > dispatch->order)
-        dispatch->order = order;
+    dispatch_order(dispatch, sink_of(dispatch)->is_resumable ? order : ORDER_STOP);
     if (dispatch->has_failed) {
         log_warning("a later fault: %s", fault->error.fact);
         return;
     }
     dispatch->has_failed = true;
     dispatch->fault = *fault;
-    output_note_fault(dispatch->output, fault);
+    note_fault(dispatch, fault, false);
 }
 
 /* Returns false when the shot may have no more retries. */
 static bool retry(Dispatch *dispatch, int team, Fault *fault, TeamEvent event) {
-    int64_t allowed = dispatch->plan->settings->retries;
+    int64_t allowed = dispatch->context->run->task->settings->retries;
     const Retry *earlier = retry_queue_find(&dispatch->retry_queue, event.shot);
     if (fault->error.status != STATUS_WORKER || (earlier ? earlier->retries : 0) >= allowed)
         return false;
     if (event.shot == 0) {
         log_warning("%s\n  no work was lost", fault->error.fact);
-        output_note_recovered(dispatch->output, fault);
+        note_fault(dispatch, fault, true);
         return true;
     }
     const Retry *retry =
@@ -112,13 +127,15 @@ static bool retry(Dispatch *dispatch, int team, Fault *fault, TeamEvent event) {
 }
 
 static void add_next_steps(const Dispatch *dispatch, Fault *fault, TeamEvent event) {
-    int64_t allowed = dispatch->plan->settings->retries;
+    int64_t allowed = dispatch->context->run->task->settings->retries;
     if (fault->error.status != STATUS_WORKER)
         return;
     if (allowed > 0 && dispatch->order == ORDER_RUN)
         blame_add_detail(fault, "the shot has had all of its retries (run.retries is %" PRId64 ")",
                          allowed);
-    if (event.shot == 0)
+    if (!sink_of(dispatch)->is_resumable)
+        blame_add_hint(fault, "run the task again");
+    else if (event.shot == 0)
         blame_add_hint(fault, "finished shots are kept, and --resume does any that are left");
     else if (event.saved_step > 0)
         blame_add_hint(fault, "run again with --resume to go on from step %" PRId64,
@@ -143,7 +160,8 @@ static void handle_failure(Dispatch *dispatch, int team, TeamEvent event) {
     dispatch->is_retired[team] = true;
     /* The whole message comes at the end of the run, which may be hours away. */
     if (!dispatch->has_failed && fault->error.status == STATUS_WORKER && event.shot != 0 &&
-        dispatch->order == ORDER_RUN && has_other_team(dispatch, team, false))
+        dispatch->order == ORDER_RUN && sink_of(dispatch)->is_resumable &&
+        has_other_team(dispatch, team, false))
         log_warning("%s\n  the other teams go on", fault->error.fact);
     dispatch_give_up(dispatch, fault);
 }
@@ -162,14 +180,14 @@ void dispatch_hear(Dispatch *dispatch, int team, TeamEvent event) {
     Fault fault;
     int64_t reached = event.kind == EVENT_FINISHED ? INT64_MAX : event.step;
     while (retry_queue_overcome(&dispatch->retry_queue, event.shot, reached, &fault))
-        output_note_recovered(dispatch->output, &fault);
+        note_fault(dispatch, &fault, true);
 
     if (event.kind == EVENT_FAILED) {
         handle_failure(dispatch, team, event);
         return;
     }
     retry_queue_remove(&dispatch->retry_queue, event.shot);
-    if (event.kind == EVENT_STOPPED)
+    if (event.kind == EVENT_STOPPED && sink_of(dispatch)->is_resumable)
         tell_of_stop(event);
 }
 

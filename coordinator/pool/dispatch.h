@@ -7,11 +7,10 @@
 #include "coordinator/pool/team.h"
 
 typedef struct {
-    const Plan *plan;
-    ShotQueue *queue;
-    Output *output;
-    Team *teams; /* [plan->team_count] */
+    const PoolContext *context;
+    Team *teams; /* [resources->team_count] */
     Order order;
+    bool is_interrupted;
 
     RetryQueue retry_queue;
     bool is_retired[MAX_WORKERS]; /* by team: it gets no more shots */
@@ -20,6 +19,9 @@ typedef struct {
     bool has_failed;
     Fault fault; /* the first that no retry overcame */
 } Dispatch;
+
+/* Raises the order, if this one is stronger. */
+void dispatch_order(Dispatch *dispatch, Order order);
 
 /* The next shot for a team that is down or idle, or 0. */
 int64_t dispatch_next_shot(Dispatch *dispatch, int team);

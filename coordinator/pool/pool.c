@@ -2,8 +2,8 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/pool/dispatch.h"
-#include "coordinator/pool/interrupt.h"
 #include "coordinator/pool/socket_folder.h"
+#include "proto/clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -14,40 +14,38 @@
 /* Messages, records, deaths and signals all wake the loop. Only clocks need the tick. */
 static const double TICK_S = 0.05;
 
-typedef struct {
+struct Pool {
     PoolContext context;
     SocketFolder folder;
-    Dispatch dispatch;
-    bool told_of_signal;
-} Supervisor;
+    Team *teams; /* [resources->team_count] */
+};
 
-static void obey_signals(Supervisor *supervisor) {
-    Dispatch *dispatch = &supervisor->dispatch;
-    if (interrupt_signal() && !supervisor->told_of_signal) {
+static void obey_stop(Dispatch *dispatch, const TaskRun *run) {
+    if (run->stop->signal && !dispatch->is_interrupted) {
         char name[48];
-        child_describe_signal(interrupt_signal(), name, sizeof name);
-        log_notice("%s: saving a checkpoint and stopping; a second signal stops at once", name);
-        supervisor->told_of_signal = true;
-        if (dispatch->order == ORDER_RUN)
-            dispatch->order = ORDER_SAVE_AND_STOP;
+        child_describe_signal(run->stop->signal, name, sizeof name);
+        if (run->sink->operations->checkpoints)
+            log_notice("%s: saving a checkpoint and stopping; a second signal stops at once", name);
+        dispatch->is_interrupted = true;
+        dispatch_order(dispatch, ORDER_SAVE_AND_STOP);
     }
-    if (interrupt_is_urgent() && dispatch->order != ORDER_KILL) {
-        dispatch->order = ORDER_KILL;
-        output_cancel(dispatch->output);
+    if (run->stop->is_urgent) {
+        dispatch_order(dispatch, ORDER_KILL);
+        run->sink->finisher.is_cancelled = true;
     }
 }
 
 /* Returns false once there is no message left. */
-static bool deliver_message(Supervisor *supervisor) {
+static bool deliver_message(Pool *pool) {
     int32_t pid = -1;
     Message message;
     Error error;
-    Status status = channel_receive(supervisor->context.channel, &pid, &message, &error);
+    Status status = channel_receive(pool->context.channel, &pid, &message, &error);
     if (pid < 0)
         return false;
     /* A message that finds no team is from a worker of one that has since been torn down. */
-    for (int i = 0; i < supervisor->context.plan->team_count; i++) {
-        Team *team = &supervisor->dispatch.teams[i];
+    for (int i = 0; i < pool->context.resources->team_count; i++) {
+        Team *team = &pool->teams[i];
         int member = group_find(&team->group, pid);
         if (member >= 0 && status == STATUS_OK)
             team_hear(team, member, &message);
@@ -59,86 +57,105 @@ static bool deliver_message(Supervisor *supervisor) {
     return true;
 }
 
-static void collect_output(Dispatch *dispatch) {
-    Fault fault;
-    while (output_poll(dispatch->output, &fault) != STATUS_OK)
-        dispatch_give_up(dispatch, &fault);
-}
-
 static void give_work(Dispatch *dispatch, int index) {
+    const TaskRun *run = dispatch->context->run;
     Team *team = &dispatch->teams[index];
     if (team->state != TEAM_DOWN && team->state != TEAM_IDLE)
         return;
-    if (dispatch->order == ORDER_RUN && !output_has_room(dispatch->output))
+    if (dispatch->order == ORDER_RUN && !finisher_has_room(&run->sink->finisher))
         return;
     int64_t shot = dispatch_next_shot(dispatch, index);
     if (shot != 0)
         team_begin(team, shot);
-    else if (team->state == TEAM_IDLE)
+    else if (team->state == TEAM_IDLE && run->is_last)
         team_quit(team);
 }
 
-/* One turn of the event loop. Returns false when nothing is left to wait for. */
-static bool poll_once(Supervisor *supervisor) {
-    Dispatch *dispatch = &supervisor->dispatch;
-    int team_count = dispatch->plan->team_count;
-    while (deliver_message(supervisor))
+/* One pass of the event loop. Returns false when nothing is left to wait for. */
+static bool poll_once(Pool *pool, Dispatch *dispatch) {
+    const TaskRun *run = pool->context.run;
+    int team_count = pool->context.resources->team_count;
+    while (deliver_message(pool))
         continue;
-    obey_signals(supervisor);
+    obey_stop(dispatch, run);
     for (int i = 0; i < team_count; i++)
-        dispatch_hear(dispatch, i, team_poll(&dispatch->teams[i], dispatch->order));
-    collect_output(dispatch);
+        dispatch_hear(dispatch, i, team_poll(&pool->teams[i], dispatch->order));
+    if (run->show_progress)
+        run->show_progress(pool->context.progress);
+    for (Fault fault; finisher_poll(&run->sink->finisher, &fault) != STATUS_OK;)
+        dispatch_give_up(dispatch, &fault);
 
-    bool is_busy = !output_is_idle(dispatch->output);
+    bool is_busy = !finisher_is_idle(&run->sink->finisher);
     for (int i = 0; i < team_count; i++) {
         give_work(dispatch, i);
-        is_busy |= dispatch->teams[i].state != TEAM_DOWN;
+        is_busy |= pool->teams[i].state != TEAM_DOWN && pool->teams[i].state != TEAM_IDLE;
     }
     return is_busy;
 }
 
-static void run_loop(Supervisor *supervisor) {
-    const PoolContext *context = &supervisor->context;
-    const int fds[] = {context->doorbell_fd, interrupt_fd(), output_fd(context->output)};
-    while (poll_once(supervisor)) {
+static void run_loop(Pool *pool, Dispatch *dispatch) {
+    const PoolContext *context = &pool->context;
+    const TaskRun *run = context->run;
+    const int fds[] = {context->doorbell_fd, run->stop->wake_fd, run->sink->finisher.wake_fd};
+    while (poll_once(pool, dispatch)) {
         channel_wait(context->channel, fds, COUNT_OF(fds), TICK_S);
-        /* Cleared before the turn, so that whatever happens during it wakes the next one. */
+        /* Cleared before the pass, so that whatever happens during it wakes the next one. */
         eventfd_t count;
         eventfd_read(context->doorbell_fd, &count);
-        eventfd_read(interrupt_fd(), &count);
+        eventfd_read(run->stop->wake_fd, &count);
     }
 }
 
-static Status prepare(Supervisor *supervisor, Error *error) {
-    PoolContext *context = &supervisor->context;
-    const Plan *plan = context->plan;
-    TRY(interrupt_catch(error));
-    context->doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    Team *teams = supervisor->dispatch.teams = calloc((size_t)plan->team_count, sizeof *teams);
-    if (context->doorbell_fd < 0 || !teams)
+Status pool_create(const Resources *resources, Pool **made, Error *error) {
+    Pool *pool = *made = calloc(1, sizeof *pool);
+    if (!pool)
+        return error_no_memory(error, "the workers");
+    pool->context = (PoolContext){.resources = resources,
+                                  .socket_path = pool->folder.socket_path,
+                                  .doorbell_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+    pool->teams = calloc((size_t)resources->team_count, sizeof *pool->teams);
+    if (pool->context.doorbell_fd < 0 || !pool->teams)
         return error_set(error, STATUS_WORKER, "cannot prepare for workers: %s", strerror(errno));
-    for (int i = 0; i < plan->team_count; i++) {
-        teams[i].context = context;
-        teams[i].plan = plan->teams[i];
+    for (int i = 0; i < resources->team_count; i++) {
+        pool->teams[i].context = &pool->context;
+        pool->teams[i].plan = resources->teams[i];
     }
-    context->socket_path = supervisor->folder.socket_path;
-    return socket_folder_listen(&supervisor->folder, &context->channel, error);
+    return socket_folder_listen(&pool->folder, &pool->context.channel, error);
 }
 
-Status supervise_run(const Plan *plan, ShotQueue *queue, Output *output, Error *error) {
-    Supervisor supervisor = {.context = {.plan = plan, .output = output, .doorbell_fd = -1},
-                             .dispatch = {.plan = plan, .queue = queue, .output = output}};
-    if (prepare(&supervisor, error) == STATUS_OK) {
-        run_loop(&supervisor);
-        channel_destroy(supervisor.context.channel);
-    } else {
-        Fault fault;
-        blame_coordinator(error, 0, 0, PHASE_STARTUP, &fault);
-        dispatch_give_up(&supervisor.dispatch, &fault);
+Status pool_run(Pool *pool, TaskRun *run, Error *error) {
+    const Resources *resources = pool->context.resources;
+    /* Coordinators that share the shots each expect an equal part of them. */
+    Progress progress = {.shot_count = divide_up(run->task->shots->count - run->sink->kept_count,
+                                                 resources->machine.peers.ranks),
+                         .steps_a_shot = run->task->scheme->timing.steps};
+    pool->context.run = run;
+    pool->context.progress = &progress;
+    Dispatch dispatch = {.context = &pool->context, .teams = pool->teams};
+    for (int i = 0; i < resources->team_count; i++)
+        team_introduce(&pool->teams[i]);
+    run_loop(pool, &dispatch);
+    pool->context.run = NULL;
+    pool->context.progress = NULL;
+    return dispatch_close(&dispatch, error);
+}
+
+void pool_destroy(Pool *pool) {
+    if (!pool)
+        return;
+    int team_count = pool->teams ? pool->context.resources->team_count : 0;
+    for (int i = 0; i < team_count; i++)
+        group_abort(&pool->teams[i].group, clock_now_s(), false);
+    for (int i = 0; i < team_count; i++) {
+        WorkerGroup *group = &pool->teams[i].group;
+        for (; !group_is_gone(group); clock_sleep(0.001))
+            group_watch(group, clock_now_s(), 0);
+        group_clear(group);
     }
-    socket_folder_destroy(&supervisor.folder);
-    if (supervisor.context.doorbell_fd >= 0)
-        close(supervisor.context.doorbell_fd);
-    free(supervisor.dispatch.teams);
-    return dispatch_close(&supervisor.dispatch, error);
+    channel_destroy(pool->context.channel);
+    socket_folder_destroy(&pool->folder);
+    if (pool->context.doorbell_fd >= 0)
+        close(pool->context.doorbell_fd);
+    free(pool->teams);
+    free(pool);
 }

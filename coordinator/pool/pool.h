@@ -1,12 +1,21 @@
-/* Runs a plan's shots on worker processes, and sees them through faults and signals. */
+/* The worker processes of one coordinator. They start when a task first needs them, and stay up for
+ * the next. Call everything from the main thread. */
 #ifndef ISOFD_COORDINATOR_POOL_POOL_H
 #define ISOFD_COORDINATOR_POOL_POOL_H
 
-#include "coordinator/store/store.h"
+#include "coordinator/task/task_run.h"
 
-/* Returns once every worker is gone and every begun shot is finished or stopped. Call it from the
- * main thread. A failure is the run's first fault that no retry overcame, and is already noted in
- * `output`. An interrupted run is STATUS_OK, with interrupt_signal() set. */
-MUST_CHECK Status supervise_run(const Plan *plan, ShotQueue *queue, Output *output, Error *error);
+typedef struct Pool Pool;
+
+/* Borrows the resources. */
+MUST_CHECK Status pool_create(const Resources *resources, Pool **pool, Error *error);
+
+/* Sees the shots through faults and signals, and returns once every begun one is finished or
+ * stopped. A failure is the first fault that no retry overcame, and is already noted in the sink. A
+ * run that was asked to stop is STATUS_OK. The pool can run another task after either. */
+MUST_CHECK Status pool_run(Pool *pool, TaskRun *run, Error *error);
+
+/* Returns once every worker is gone. Accepts NULL. */
+void pool_destroy(Pool *pool);
 
 #endif

@@ -46,12 +46,17 @@ static void send_jobs(Team *team) {
     enter(team, TEAM_LOADING);
 }
 
+void team_introduce(const Team *team) {
+    Sink *sink = team->context->run->sink;
+    for (int i = 0; i < team->group.members; i++)
+        sink->operations->note_worker(sink, &team->group.workers[i]);
+}
+
 static Status start_workers(Team *team, Error *error) {
     const PoolContext *context = team->context;
     GroupStart start = {context->socket_path, context->doorbell_fd, team->starts++};
-    TRY(group_start(&team->group, context->plan, &team->plan, start, error));
-    for (int i = 0; i < team->group.members; i++)
-        output_note_worker(context->output, &team->group.workers[i]);
+    TRY(group_start(&team->group, context->resources, &team->plan, start, error));
+    team_introduce(team);
     team->told_of_halos = false;
     enter(team, TEAM_STARTING);
     return STATUS_OK;
@@ -64,8 +69,7 @@ void team_begin(Team *team, int64_t shot_id) {
     Error error;
     /* Workers first: they open their devices while a checkpoint is being verified. */
     if ((team->state == TEAM_DOWN && start_workers(team, &error) != STATUS_OK) ||
-        attempt_create(context->plan, &team->plan, context->output, shot_id, &team->attempt,
-                       &error) != STATUS_OK)
+        attempt_create(context, &team->plan, shot_id, &team->attempt, &error) != STATUS_OK)
         fail(team, &error);
     else if (team->state == TEAM_IDLE)
         send_jobs(team);
@@ -113,11 +117,21 @@ static void tell_of_staged_halos(Team *team) {
     team->told_of_halos = true;
 }
 
+static const SinkCheckpoints *checkpoints_of(const Team *team) {
+    return team->context->run->sink->operations->checkpoints;
+}
+
+static bool is_committing(const Team *team) {
+    const SinkShot *output = team->attempt ? team->attempt->output : NULL;
+    return output && checkpoints_of(team) && checkpoints_of(team)->is_committing(output);
+}
+
 static bool wants_checkpoint(const Team *team, Order order) {
     const Attempt *attempt = team->attempt;
-    double interval_s = team->context->plan->settings->checkpoint_interval_s;
+    double interval_s = team->context->run->task->settings->checkpoint_interval_s;
     bool is_first = attempt->saved_step == attempt->start.step;
-    if (!attempt_has_unsaved_steps(attempt) || (!is_first && output_is_committing(attempt->output)))
+    if (!checkpoints_of(team) || !attempt_has_unsaved_steps(attempt) ||
+        (!is_first && is_committing(team)))
         return false;
     return order == ORDER_SAVE_AND_STOP ||
            (interval_s > 0 && clock_now_s() - attempt->saved_s >= interval_s);
@@ -137,7 +151,7 @@ static Status keep_stepping(Team *team, Order order, TeamEvent *event, Error *er
     }
     if (wants_checkpoint(team, order)) {
         Message message = {.type = MESSAGE_SAVE};
-        TRY(output_begin_checkpoint(attempt->output, attempt->granted, &message.save, error));
+        TRY(checkpoints_of(team)->begin(attempt->output, attempt->granted, &message.save, error));
         tell_all(team, &message);
         enter(team, TEAM_SAVING);
     } else if (order == ORDER_RUN) {
@@ -172,7 +186,7 @@ static Status advance(Team *team, Order order, TeamEvent *event, Error *error) {
 
 static void say_where(const Team *team, const int64_t cell[AXES], Fault *fault) {
     const Domain *domain = &team->attempt->shot->domain;
-    const Grid *grid = &team->context->plan->model->grid;
+    const Grid *grid = &team->context->run->task->scheme->grid;
     Box window = domain_window(domain);
     int64_t node[AXES];
     double fraction[AXES], position_m[AXES];
@@ -239,8 +253,7 @@ static bool can_go_down(const Team *team, Order order) {
     if (team->state != TEAM_ABORTING && team->state != TEAM_QUITTING)
         return false;
     /* Stopping the shot would wait for its commit, and hold up the other teams. */
-    const ShotOutput *output = team->attempt ? team->attempt->output : NULL;
-    if (output && order != ORDER_KILL && output_is_committing(output))
+    if (order != ORDER_KILL && is_committing(team))
         return false;
     return group_is_gone(&team->group);
 }
@@ -249,7 +262,7 @@ TeamEvent team_poll(Team *team, Order order) {
     TeamEvent event = {.kind = EVENT_NONE};
     if (team->state == TEAM_DOWN)
         return event;
-    bool has_failed = group_watch(&team->group, clock_now_s());
+    bool has_failed = group_watch(&team->group, clock_now_s(), team->context->run->stop->signal);
     /* A shot whose every member is done is whole, whatever has become of them since. */
     bool is_whole = team->state == TEAM_STEPPING && group_has_answered(&team->group);
     if (!is_whole && (has_failed || must_stop_now(team, order)))

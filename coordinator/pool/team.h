@@ -24,15 +24,6 @@ typedef enum {
 /* What the run wants of its teams. Each is stronger than the one before. */
 typedef enum { ORDER_RUN, ORDER_SAVE_AND_STOP, ORDER_STOP, ORDER_KILL } Order;
 
-/* What all teams share. */
-typedef struct {
-    const Plan *plan;
-    Output *output;
-    Channel *channel;
-    const char *socket_path;
-    int doorbell_fd;
-} PoolContext;
-
 typedef struct {
     const PoolContext *context;
     TeamPlan plan; /* may be changed while the team is down */
@@ -61,16 +52,19 @@ typedef struct {
     int64_t saved_step; /* of its newest checkpoint, or 0 */
 } TeamEvent;
 
-/* Gives a shot to a team that is down or idle. A failure comes as news of a later turn. */
+/* Gives a shot to a team that is down or idle. A failure comes as an event of a later poll. */
 void team_begin(Team *team, int64_t shot_id);
 
-/* Sends an idle team's workers home. */
+/* Tells the sink of the workers that are up. */
+void team_introduce(const Team *team);
+
+/* Tells an idle team's workers to exit. */
 void team_quit(Team *team);
 
 /* Acts on a message from a member. */
 void team_hear(Team *team, int member, const Message *message);
 
-/* Does whatever is due, without waiting. Call it on every turn of the event loop. */
+/* Does whatever is due, without waiting. Call it on every pass of the event loop. */
 TeamEvent team_poll(Team *team, Order order);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
-#include "coordinator/pool/interrupt.h"
+#include "coordinator/task/stop.h"
 #include "proto/clock.h"
 
 #include <math.h>
@@ -19,7 +19,8 @@ static const double KILL_WAIT_S = 5;
  * signal reaching the coordinator, or the worker's death. */
 static const double DOUBT_S = 0.25;
 
-static Status start_member(WorkerGroup *group, const Plan *plan, int control_fd, Error *error) {
+static Status start_member(WorkerGroup *group, const Resources *resources, int control_fd,
+                           Error *error) {
     const Launch *launch = &group->control->launch;
     int member = group->members, rank = launch->first_rank + member;
     char rank_text[16], fd_text[16];
@@ -30,9 +31,10 @@ static Status start_member(WorkerGroup *group, const Plan *plan, int control_fd,
                         .inherited_count = 2,
                         .output_fd = -1};
     TRY(child_start(&start, &group->children[member], error));
-    group->workers[member] = (WorkerInfo){.rank = rank,
-                                          .pid = group->children[member].pid,
-                                          .device = *plan_device(plan, launch->devices[member])};
+    group->workers[member] =
+        (WorkerInfo){.rank = rank,
+                     .pid = group->children[member].pid,
+                     .device = *machine_device(&resources->machine, launch->devices[member])};
     group->members++;
     return STATUS_OK;
 }
@@ -48,16 +50,16 @@ static Status check_file_size_limit(int members, Error *error) {
     return error_hint(error, "raise `ulimit -f`, which applies to shared memory too");
 }
 
-Status group_start(WorkerGroup *group, const Plan *plan, const TeamPlan *team, GroupStart start,
-                   Error *error) {
-    group->stall_timeout_s = plan->settings->stall_timeout_s;
-    group->grace_s = plan->backend == BACKEND_CUDA ? GPU_GRACE_S : CPU_GRACE_S;
+Status group_start(WorkerGroup *group, const Resources *resources, const TeamPlan *team,
+                   GroupStart start, Error *error) {
+    group->stall_timeout_s = resources->workload.settings->stall_timeout_s;
+    group->grace_s = resources->share.backend == BACKEND_CUDA ? GPU_GRACE_S : CPU_GRACE_S;
     group->watched_s = clock_now_s();
 
     Launch launch = {.members = team->members,
                      .first_rank = team->first_rank,
-                     .backend = plan->backend,
-                     .threads = plan->threads,
+                     .backend = resources->share.backend,
+                     .threads = resources->threads,
                      .restarts = start.restarts,
                      .coordinator_pid = getpid(),
                      .doorbell_fd = start.doorbell_fd};
@@ -70,7 +72,7 @@ Status group_start(WorkerGroup *group, const Plan *plan, const TeamPlan *team, G
 
     Status status = STATUS_OK;
     while (status == STATUS_OK && group->members < team->members)
-        status = start_member(group, plan, control_fd, error);
+        status = start_member(group, resources, control_fd, error);
     close(control_fd);
     return status;
 }
@@ -154,7 +156,7 @@ static void examine(WorkerGroup *group, int member) {
         note(group, member, symptom_of_error_record(slot));
     else if (!child->alive && !ended_as_told(group, child))
         note(group, member, symptom_of_death(child));
-    else if (slot->signal && !interrupt_signal() && !interrupt_ignores(slot->signal))
+    else if (slot->signal && !group->stop_signal && !stop_ignores(slot->signal))
         note(group, member, symptom_of_signal(slot->signal));
 }
 
@@ -162,7 +164,7 @@ static bool has_failed(WorkerGroup *group) {
     bool failed = false;
     for (int i = 0; i < group->members; i++) {
         Symptom *symptom = &group->symptoms[i];
-        if (symptom->sign == SIGN_SIGNALLED && interrupt_signal())
+        if (symptom->sign == SIGN_SIGNALLED && group->stop_signal)
             symptom->sign = SIGN_NONE;
         if (symptom->sign != SIGN_NONE)
             failed |= !is_in_doubt(symptom) || group->watched_s - symptom->time_s >= DOUBT_S;
@@ -222,7 +224,8 @@ static void kill_lingerers(WorkerGroup *group, double elapsed_s) {
     }
 }
 
-bool group_watch(WorkerGroup *group, double now_s) {
+bool group_watch(WorkerGroup *group, double now_s, int stop_signal) {
+    group->stop_signal = stop_signal;
     double elapsed_s = now_s - group->watched_s;
     group->watched_s = now_s;
     for (int i = 0; i < group->members; i++)
@@ -255,7 +258,7 @@ bool group_is_gone(const WorkerGroup *group) {
 int group_blame(WorkerGroup *group) {
     /* Ctrl-C kills a worker that is too young to have its handlers. */
     for (int i = 0; i < group->members; i++)
-        if (interrupt_signal() && group->symptoms[i].signal == interrupt_signal())
+        if (group->stop_signal && group->symptoms[i].signal == group->stop_signal)
             group->symptoms[i].sign = SIGN_NONE;
     return blame_first(group->symptoms, group->members);
 }

@@ -3,7 +3,7 @@
 #ifndef ISOFD_COORDINATOR_POOL_WORKER_GROUP_H
 #define ISOFD_COORDINATOR_POOL_WORKER_GROUP_H
 
-#include "coordinator/plan/plan.h"
+#include "coordinator/plan/resources.h"
 #include "coordinator/pool/blame.h"
 #include "coordinator/pool/stall.h"
 
@@ -19,6 +19,7 @@ typedef struct {
     StallWatch watch;
     bool told_of_disk[MAX_MEMBERS];
     double stall_timeout_s, watched_s;
+    int stop_signal;   /* that the coordinator has had, or 0; it is no fault in a worker */
     double grace_s;    /* from the abort to SIGKILL */
     double aborted_s;  /* 0 until then */
     double lingered_s; /* since then, without any pause of the coordinator's own */
@@ -32,7 +33,7 @@ typedef struct {
 } GroupStart;
 
 /* Takes a zeroed group. After a failure it has the members that did start, and must be aborted. */
-MUST_CHECK Status group_start(WorkerGroup *group, const Plan *plan, const TeamPlan *team,
+MUST_CHECK Status group_start(WorkerGroup *group, const Resources *resources, const TeamPlan *team,
                               GroupStart start, Error *error);
 
 /* Releases the control block of a worker group that is gone, and zeroes the group. */
@@ -52,8 +53,8 @@ int64_t group_cells_updated(const WorkerGroup *group);
 void group_accuse(WorkerGroup *group, int member, const Error *error);
 
 /* Looks for deaths, error record, stray signals and stalls, and returns whether the group has
- * failed. After an abort it kills those that linger. Call it on every turn of the event loop. */
-bool group_watch(WorkerGroup *group, double now_s);
+ * failed. After an abort it kills those that linger. Call it on every pass of the event loop. */
+bool group_watch(WorkerGroup *group, double now_s, int stop_signal);
 
 /* Asks every member to exit at once. Those that cannot hear, or all with `kill_now`, are killed. */
 void group_abort(WorkerGroup *group, double now_s, bool kill_now);

@@ -22,15 +22,15 @@ typedef struct {
     OwnFiles files;
 } ShotFolder;
 
-static void existing_create(const Plan *plan, int64_t id, ShotFolder *existing) {
+static void shot_folder_create(const Store *store, int64_t id, ShotFolder *existing) {
     *existing = (ShotFolder){.id = id};
-    existing->folder = layout_shot_folder(plan->settings->directory, id);
+    existing->folder = layout_shot_folder(store->directory, id);
     existing->found = record_read(existing->folder.text, &existing->record, &existing->why);
-    existing->slices = record_slice_names(plan, existing->record);
+    existing->slices = record_slice_names(&store->task->scheme->slices, existing->record);
     existing->files = layout_find(existing->folder.text, existing->slices);
 }
 
-static void existing_destroy(ShotFolder *existing) {
+static void shot_folder_destroy(ShotFolder *existing) {
     json_decref(existing->record);
     json_decref(existing->slices);
 }
@@ -39,8 +39,8 @@ static bool is_finished(const char *folder, const json_t *record) {
     return record_has_status(record, outcome_name(OUTCOME_OK)) && !record_lost_file(folder, record);
 }
 
-bool existing_is_finished(const Plan *plan, int64_t id) {
-    Path folder = layout_shot_folder(plan->settings->directory, id);
+bool existing_is_finished(const Store *store, int64_t id) {
+    Path folder = layout_shot_folder(store->directory, id);
     json_t *record;
     Error why;
     record_read(folder.text, &record, &why);
@@ -49,10 +49,10 @@ bool existing_is_finished(const Plan *plan, int64_t id) {
     return finished;
 }
 
-static Status refuse_other_job(const ShotFolder *existing, json_t *job, const json_t *policy,
-                               Error *error) {
+static Status refuse_other_job(const ShotFolder *existing, const Fingerprint *job,
+                               const json_t *stored, Error *error) {
     char differences[sizeof error->detail];
-    if (record_compare_jobs(job, policy, differences, sizeof differences) == 0)
+    if (record_compare_jobs(job, stored, differences, sizeof differences) == 0)
         return STATUS_OK;
     error_set(error, STATUS_INPUT, "cannot resume: the job has changed since %s was written",
               existing->folder.text);
@@ -62,7 +62,7 @@ static Status refuse_other_job(const ShotFolder *existing, json_t *job, const js
 }
 
 /* A damaged manifest is no refusal: it is passed over when the shot begins. */
-static Status check_manifests(const ShotFolder *existing, json_t *job, Error *error) {
+static Status check_manifests(const ShotFolder *existing, const Fingerprint *job, Error *error) {
     Numbers steps;
     Status status = layout_list_checkpoints(existing->folder.text, &steps, error);
     for (int64_t i = 0; status == STATUS_OK && i < steps.count; i++) {
@@ -79,7 +79,7 @@ static Status check_manifests(const ShotFolder *existing, json_t *job, Error *er
     return status;
 }
 
-static Status check_resumable(const Plan *plan, const ShotFolder *existing, Error *error) {
+static Status check_resumable(const Store *store, const ShotFolder *existing, Error *error) {
     if (existing->found == FOUND_NEWER) {
         *error = existing->why;
         return STATUS_INPUT;
@@ -91,34 +91,28 @@ static Status check_resumable(const Plan *plan, const ShotFolder *existing, Erro
         return error_hint(error, "run that shot again with --shots %" PRId64 " --overwrite",
                           existing->id);
     }
-    Shot *shot;
-    TRY(shot_create(plan, existing->id, &shot, error));
-    json_t *job = record_job(plan, shot);
-    shot_destroy(shot);
-    Status status = STATUS_OK;
+    Fingerprint job = store_shot_fingerprint(store, existing->id);
     if (existing->record)
-        status = refuse_other_job(existing, job, json_object_get(existing->record, "job"), error);
-    if (status == STATUS_OK && (existing->files.kinds & OWN_CHECKPOINT))
-        status = check_manifests(existing, job, error);
-    json_decref(job);
-    return status;
+        TRY(refuse_other_job(existing, &job, json_object_get(existing->record, "job"), error));
+    return existing->files.kinds & OWN_CHECKPOINT ? check_manifests(existing, &job, error)
+                                                  : STATUS_OK;
 }
 
-static Status examine_shot(const Plan *plan, ExistingPolicy policy, const ShotFolder *existing,
-                           ExistingResults *found, Error *error) {
+static Status examine_shot(const Store *store, const ShotFolder *existing, ExistingResults *found,
+                           Error *error) {
     if (existing->files.kinds == 0)
         return STATUS_OK;
     found->found_count++;
     bool finished = is_finished(existing->folder.text, existing->record);
-    if (policy == EXISTING_REFUSE) {
+    if (store->policy == EXISTING_REFUSE) {
         error_set(error, STATUS_INPUT, "%s already holds %s of an earlier run",
                   existing->folder.text, finished ? "the results" : "files");
         return error_hint(error, "add --resume to keep them and do what is missing, add "
                                  "--overwrite to replace them, or set another output.directory");
     }
-    if (policy == EXISTING_RESUME)
-        TRY(check_resumable(plan, existing, error));
-    if (policy == EXISTING_RESUME && finished)
+    if (store->policy == EXISTING_RESUME)
+        TRY(check_resumable(store, existing, error));
+    if (store->policy == EXISTING_RESUME && finished)
         found->kept_count++;
     else
         found->spare_bytes += existing->files.bytes;
@@ -139,19 +133,18 @@ static Status refuse_foreign_files(const char *directory, Error *error) {
     return STATUS_OK;
 }
 
-Status existing_examine(const Plan *plan, ExistingPolicy policy, ExistingResults *found,
-                        Error *error) {
+Status existing_examine(const Store *store, ExistingResults *found, Error *error) {
     *found = (ExistingResults){0};
     Status status = STATUS_OK;
-    for (int64_t i = 0; status == STATUS_OK && i < plan->chosen.count; i++) {
+    for (int64_t i = 0; status == STATUS_OK && i < store->task->shots->count; i++) {
         ShotFolder existing;
-        existing_create(plan, plan->chosen.ids[i], &existing);
-        status = examine_shot(plan, policy, &existing, found, error);
-        existing_destroy(&existing);
+        shot_folder_create(store, store->task->shots->ids[i], &existing);
+        status = examine_shot(store, &existing, found, error);
+        shot_folder_destroy(&existing);
     }
     /* Beside isofd's shots, a report that it does not know is its own, damaged. */
     if (status == STATUS_OK && found->found_count == 0)
-        status = refuse_foreign_files(plan->settings->directory, error);
+        status = refuse_foreign_files(store->directory, error);
     return status;
 }
 
@@ -159,39 +152,39 @@ typedef struct {
     double results, checkpoints, free;
 } Room;
 
-static Room measure_room(const Plan *plan, const ExistingResults *found) {
-    const DiskNeed *need = &plan->disk;
-    double shots = (double)(plan->chosen.count - found->kept_count);
-    double teams = (double)plan->team_count * plan->peers.ranks;
+static Room measure_room(const Store *store, const ExistingResults *found) {
+    const DiskNeed *need = &store->need;
+    double shots = (double)(store->task->shots->count - found->kept_count);
+    double teams = (double)store->resources->team_count * store->resources->machine.peers.ranks;
     /* Each team steps one shot while its last is being finished, and keeps its last checkpoint
      * until the next is whole. */
     return (Room){.results = shots * (double)need->result_bytes +
                              fmin(shots, 2 * teams) * (double)need->spool_bytes,
                   .checkpoints = fmin(shots, teams) * 2 * (double)need->checkpoint_bytes,
-                  .free = disk_free_bytes(plan->settings->directory) + found->spare_bytes};
+                  .free = disk_free_bytes(store->directory) + found->spare_bytes};
 }
 
-Status existing_check_room(const Plan *plan, const ExistingResults *found, Error *error) {
-    Room room = measure_room(plan, found);
+Status existing_check_room(const Store *store, const ExistingResults *found, Error *error) {
+    Room room = measure_room(store, found);
     if (room.results <= room.free)
         return STATUS_OK;
     error_set(error, STATUS_OUTPUT, "not enough disk space in %s: the run needs %s, and %s is free",
-              plan->settings->directory, wording_bytes(room.results).text,
-              wording_bytes(room.free).text);
+              store->directory, wording_bytes(room.results).text, wording_bytes(room.free).text);
     error_detail(error, "each shot leaves %s, and takes %s more while it runs",
-                 wording_bytes((double)plan->disk.result_bytes).text,
-                 wording_bytes((double)plan->disk.spool_bytes).text);
+                 wording_bytes((double)store->need.result_bytes).text,
+                 wording_bytes((double)store->need.spool_bytes).text);
     return error_hint(error, "make room, set output.directory to another disk, or ask for fewer "
                              "frames, receivers or shots");
 }
 
-void existing_check_checkpoint_room(const Plan *plan, const ExistingResults *found) {
-    Room room = measure_room(plan, found);
-    if (plan->settings->checkpoint_interval_s > 0 && room.results + room.checkpoints > room.free)
+void existing_check_checkpoint_room(const Store *store, const ExistingResults *found) {
+    Room room = measure_room(store, found);
+    if (store->task->settings->checkpoint_interval_s > 0 &&
+        room.results + room.checkpoints > room.free)
         log_warning("%s has room for the results but not for checkpoints, which take %s; the run "
                     "fails if it lasts long enough to need them\n"
                     "  hint: make room, or set run.checkpoint_interval to 0",
-                    plan->settings->directory, wording_bytes(room.checkpoints).text);
+                    store->directory, wording_bytes(room.checkpoints).text);
 }
 
 /* The record goes last, since it names the slices, and whatever stays must not be resumable. */
@@ -205,7 +198,7 @@ static Status remove_shot(const ShotFolder *existing, Error *error) {
 }
 
 /* Counts a shot that is kept, and that ran on another back end than this run's. */
-static Status tidy_for_resume(const Plan *plan, const ShotFolder *existing,
+static Status tidy_for_resume(const Store *store, const ShotFolder *existing,
                               int64_t *on_other_backend, Error *error) {
     const char *folder = existing->folder.text;
     if (!record_has_status(existing->record, outcome_name(OUTCOME_OK)))
@@ -218,26 +211,26 @@ static Status tidy_for_resume(const Plan *plan, const ShotFolder *existing,
         return STATUS_OK;
     }
     const char *backend = stored_get_text(existing->record, "backend");
-    *on_other_backend += strcmp(backend, backend_name(plan->backend)) != 0;
+    *on_other_backend += strcmp(backend, backend_name(store->resources->share.backend)) != 0;
     unsigned spent = existing->files.kinds & (OWN_PARTIAL | OWN_CHECKPOINT | OWN_DRAFT);
     return spent ? layout_remove(folder, existing->slices, spent, error) : STATUS_OK;
 }
 
-Status existing_clear(const Plan *plan, ExistingPolicy policy, Error *error) {
+Status existing_clear(const Store *store, Error *error) {
     Status status = STATUS_OK;
     int64_t on_other_backend = 0;
-    for (int64_t i = 0; status == STATUS_OK && i < plan->chosen.count; i++) {
+    for (int64_t i = 0; status == STATUS_OK && i < store->task->shots->count; i++) {
         ShotFolder existing;
-        existing_create(plan, plan->chosen.ids[i], &existing);
-        if (policy == EXISTING_OVERWRITE && existing.files.kinds != 0)
+        shot_folder_create(store, store->task->shots->ids[i], &existing);
+        if (store->policy == EXISTING_OVERWRITE && existing.files.kinds != 0)
             status = remove_shot(&existing, error);
-        else if (policy == EXISTING_RESUME)
-            status = tidy_for_resume(plan, &existing, &on_other_backend, error);
-        existing_destroy(&existing);
+        else if (store->policy == EXISTING_RESUME)
+            status = tidy_for_resume(store, &existing, &on_other_backend, error);
+        shot_folder_destroy(&existing);
     }
     if (on_other_backend > 0)
         log_notice("%" PRId64 " of the finished shots ran on another back end than %s; the two "
                    "differ by rounding",
-                   on_other_backend, backend_name(plan->backend));
+                   on_other_backend, backend_name(store->resources->share.backend));
     return status;
 }

@@ -1,9 +1,8 @@
-/* What earlier runs left of the chosen shots: refused, kept or removed, and the room that remains.
- */
+/* Existing results of the chosen shots: refused, kept or removed, and the room that remains. */
 #ifndef ISOFD_COORDINATOR_STORE_EXISTING_H
 #define ISOFD_COORDINATOR_STORE_EXISTING_H
 
-#include "coordinator/store/store.h"
+#include "coordinator/store/folder.h"
 
 typedef struct {
     int64_t found_count; /* chosen shots that have files */
@@ -12,18 +11,18 @@ typedef struct {
 } ExistingResults;
 
 /* Looks at every chosen shot and changes nothing. Refusals are STATUS_INPUT. */
-MUST_CHECK Status existing_examine(const Plan *plan, ExistingPolicy policy, ExistingResults *found,
-                                   Error *error);
+MUST_CHECK Status existing_examine(const Store *store, ExistingResults *found, Error *error);
 
 /* Fails with STATUS_OUTPUT if the results will not fit. */
-MUST_CHECK Status existing_check_room(const Plan *plan, const ExistingResults *found, Error *error);
+MUST_CHECK Status existing_check_room(const Store *store, const ExistingResults *found,
+                                      Error *error);
 /* Only warns, since a short run takes no checkpoint. */
-void existing_check_checkpoint_room(const Plan *plan, const ExistingResults *found);
+void existing_check_checkpoint_room(const Store *store, const ExistingResults *found);
 
 /* Removes what the run does not keep. Call it only after both checks have passed. */
-MUST_CHECK Status existing_clear(const Plan *plan, ExistingPolicy policy, Error *error);
+MUST_CHECK Status existing_clear(const Store *store, Error *error);
 
 /* Whether the shot's record says that it is finished, and its results are all there. */
-bool existing_is_finished(const Plan *plan, int64_t id);
+bool existing_is_finished(const Store *store, int64_t id);
 
 #endif

@@ -5,8 +5,8 @@
 #ifndef ISOFD_COORDINATOR_STORE_LOCK_H
 #define ISOFD_COORDINATOR_STORE_LOCK_H
 
-#include "coordinator/plan/queue.h"
 #include "coordinator/store/disk.h"
+#include "coordinator/survey/shot_list.h"
 
 typedef struct {
     const char *directory; /* borrowed; NULL until it is open */

@@ -65,9 +65,10 @@ char *manifest_format(const Manifest *manifest, size_t *size) {
     char *bytes = NULL;
     if (json_object_update_new(root, stored_create("checkpoint", body)) == 0) {
         FILE *stream = open_memstream(&bytes, size);
-        if (stream) {
-            stored_print(stream, root, NULL, 0);
-            fclose(stream);
+        bool is_whole = stream && stored_print(stream, root, NULL, 0);
+        if (stream && (fclose(stream) != 0 || !is_whole)) {
+            free(bytes);
+            bytes = NULL;
         }
     }
     json_decref(root);

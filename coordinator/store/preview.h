@@ -2,10 +2,11 @@
 #ifndef ISOFD_COORDINATOR_STORE_PREVIEW_H
 #define ISOFD_COORDINATOR_STORE_PREVIEW_H
 
-#include "coordinator/plan/plan.h"
+#include "coordinator/task/task.h"
 
 /* Writes preview.json, and the model's planes through the first chosen shot, replacing those of an
  * earlier preview. */
-MUST_CHECK Status preview_write(const Plan *plan, const char *folder, Error *error);
+MUST_CHECK Status preview_write(const Task *task, const char *plan_text, const char *folder,
+                                Error *error);
 
 #endif

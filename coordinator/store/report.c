@@ -2,6 +2,7 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/store/layout.h"
+#include "coordinator/store/shot_record.h"
 #include "coordinator/store/sidecar.h"
 #include "coordinator/store/totals.h"
 
@@ -12,17 +13,15 @@
 #include <unistd.h>
 
 typedef struct {
-    const Plan *plan;
-    const RunNotes *notes;
-    const FolderLock *lock;
-    json_t *job;
-    json_t *peers; /* the report of this launch's coordinators that have ended, or NULL */
+    const Store *store;
+    Outcome outcome; /* of this coordinator */
+    json_t *peers;   /* the report of this launch's coordinators that have ended, or NULL */
     json_t *shots;
     Totals totals;
     Outcome shots_outcome;
     json_t *shot_fault;                     /* of the first shot that failed */
     int64_t stranger_count, first_stranger; /* shots of another job */
-} Merge;
+} ReportMerge;
 
 static Outcome worse(Outcome outcome, const char *status) {
     if (outcome == OUTCOME_FAILED || strcmp(status, outcome_name(OUTCOME_FAILED)) == 0)
@@ -31,17 +30,16 @@ static Outcome worse(Outcome outcome, const char *status) {
 }
 
 /* A record that says `running` is true only while its coordinator is. */
-static const char *true_status(const Merge *merge, int64_t id, const json_t *record) {
-    const Author *author = &merge->notes->author;
+static const char *true_status(const ReportMerge *merge, int64_t id, const json_t *record) {
+    const Author *author = &merge->store->author;
     if (!record_has_status(record, RECORD_RUNNING))
         return stored_get_text(record, "status");
     if (strcmp(stored_get_text(record, "launch"), author->launch) != 0)
-        return lock_is_held_by_another(merge->lock, id) ? RECORD_RUNNING
-                                                        : outcome_name(OUTCOME_INTERRUPTED);
+        return lock_is_held_by_another(&merge->store->lock, id) ? RECORD_RUNNING
+                                                                : outcome_name(OUTCOME_INTERRUPTED);
     if (stored_get_integer(record, "coordinator") != author->coordinator)
         return RECORD_RUNNING;
-    return outcome_name(merge->notes->outcome == OUTCOME_FAILED ? OUTCOME_FAILED
-                                                                : OUTCOME_INTERRUPTED);
+    return outcome_name(merge->outcome == OUTCOME_FAILED ? OUTCOME_FAILED : OUTCOME_INTERRUPTED);
 }
 
 static json_t *last_ranks(const json_t *record) {
@@ -54,10 +52,11 @@ static json_t *last_ranks(const json_t *record) {
     return ranks;
 }
 
-static void add_shot(Merge *merge, int64_t id, const json_t *record) {
+static void add_shot(ReportMerge *merge, int64_t id, const json_t *record) {
     char differences[2];
-    bool is_listed = id <= merge->plan->shots.count;
-    bool is_stranger = !is_listed || record_compare_jobs(merge->job, json_object_get(record, "job"),
+    bool is_listed = id <= merge->store->task->survey->shots.count;
+    bool is_stranger = !is_listed || record_compare_jobs(&merge->store->fingerprint,
+                                                         json_object_get(record, "job"),
                                                          differences, sizeof differences) > 0;
     if (is_stranger && merge->stranger_count++ == 0)
         merge->first_stranger = id;
@@ -82,8 +81,8 @@ static void add_shot(Merge *merge, int64_t id, const json_t *record) {
     json_array_append_new(merge->shots, shot);
 }
 
-static Status add_shots(Merge *merge, Error *error) {
-    const char *directory = merge->plan->settings->directory;
+static Status add_shots(ReportMerge *merge, Error *error) {
+    const char *directory = merge->store->directory;
     Numbers ids;
     TRY(layout_list_shots(directory, &ids, error));
     for (int64_t i = 0; i < ids.count; i++) {
@@ -105,24 +104,25 @@ static Status add_shots(Merge *merge, Error *error) {
     return STATUS_OK;
 }
 
-static json_t *read_peers(const Plan *plan, const Author *author, const char *path) {
+static json_t *read_peers(const Store *store, const char *path) {
     json_t *report = NULL;
     Error why;
-    if (plan->peers.ranks > 1 && stored_read(path, "report", &report, &why) == FOUND_WHOLE &&
-        strcmp(stored_get_text(report, "launch"), author->launch) == 0)
+    if (store->resources->machine.peers.ranks > 1 &&
+        stored_read(path, "report", &report, &why) == FOUND_WHOLE &&
+        strcmp(stored_get_text(report, "launch"), store->author.launch) == 0)
         return report;
     json_decref(report);
     return NULL;
 }
 
 /* A new list that starts with what the peers have under `key`. */
-static json_t *list_from_peers(const Merge *merge, const char *key) {
+static json_t *list_from_peers(const ReportMerge *merge, const char *key) {
     json_t *list = json_array();
     json_array_extend(list, json_object_get(merge->peers, key));
     return list;
 }
 
-static json_t *list_warnings(const Merge *merge) {
+static json_t *list_warnings(const ReportMerge *merge) {
     json_t *warnings = list_from_peers(merge, "warnings");
     for (int i = 0; log_kept_warning(i); i++) {
         json_t *warning = stored_text(log_kept_warning(i)), *other;
@@ -137,18 +137,18 @@ static json_t *list_warnings(const Merge *merge) {
     return warnings;
 }
 
-static json_t *list_coordinators(const Merge *merge) {
-    const RunNotes *notes = merge->notes;
+static json_t *list_coordinators(const ReportMerge *merge) {
+    const Store *store = merge->store;
     json_t *coordinators = list_from_peers(merge, "coordinators");
     json_array_append_new(coordinators,
-                          json_pack("{si so si ss sO?}", "coordinator", notes->author.coordinator,
-                                    "host", stored_text(notes->author.host), "pid", (int)getpid(),
-                                    "status", outcome_name(notes->outcome), "fault", notes->fault));
+                          json_pack("{si so si ss sO?}", "coordinator", store->author.coordinator,
+                                    "host", stored_text(store->author.host), "pid", (int)getpid(),
+                                    "status", outcome_name(merge->outcome), "fault", store->fault));
     return coordinators;
 }
 
 /* How this launch ended or, if that was well, how the folder's shots did. */
-static void add_verdict(const Merge *merge, const json_t *coordinators, json_t *report) {
+static void add_verdict(const ReportMerge *merge, const json_t *coordinators, json_t *report) {
     Outcome outcome = OUTCOME_OK;
     json_t *fault = NULL, *coordinator;
     size_t index;
@@ -165,13 +165,13 @@ static void add_verdict(const Merge *merge, const json_t *coordinators, json_t *
     json_object_set(report, "fault", fault ? fault : json_null());
 }
 
-static void add_workers(Merge *merge, json_t *report) {
-    const char *launch_name = merge->notes->author.launch;
+static void add_workers(ReportMerge *merge, json_t *report) {
+    const char *launch_name = merge->store->author.launch;
     json_t *worker, *halo = json_array();
     size_t index;
     json_array_foreach (json_object_get(merge->peers, "workers"), index, worker)
         totals_add_worker(&merge->totals, launch_name, worker);
-    json_array_foreach (merge->notes->workers, index, worker)
+    json_array_foreach (merge->store->workers, index, worker)
         totals_add_worker(&merge->totals, launch_name, worker);
     const json_t *launch = totals_find_launch(&merge->totals, launch_name);
     json_t *workers = totals_workers(launch);
@@ -181,47 +181,46 @@ static void add_workers(Merge *merge, json_t *report) {
     }
     const char *backend = stored_get_text(launch, "backend");
     json_object_update_new(
-        report, json_pack("{ss ss so so}", "backend",
-                          backend[0] ? backend : backend_name(merge->plan->backend), "kernel",
-                          stored_get_text(launch, "kernel"), "workers", workers, "halo", halo));
+        report,
+        json_pack("{ss ss so so}", "backend",
+                  backend[0] ? backend : backend_name(merge->store->resources->share.backend),
+                  "kernel", stored_get_text(launch, "kernel"), "workers", workers, "halo", halo));
 }
 
-static json_t *build_report(Merge *merge) {
-    const Plan *plan = merge->plan;
+static json_t *build_report(ReportMerge *merge) {
+    const Store *store = merge->store;
+    const Task *task = store->task;
     json_t *report = json_object(), *coordinators = list_coordinators(merge);
     json_t *recovered = list_from_peers(merge, "recovered");
-    json_array_extend(recovered, merge->notes->recovered);
+    json_array_extend(recovered, merge->store->recovered);
     add_verdict(merge, coordinators, report);
     add_workers(merge, report);
     double seconds = totals_loop_seconds(&merge->totals), cells = merge->totals.cells_updated;
-    json_t *rest = json_pack(
-        "{sf sI so so so so so sO so so so}", "dt", plan->domain.dt_s, "steps",
-        (json_int_t)plan->asked_steps, "loop_seconds", stored_real(seconds), "cells_updated",
-        fabs(cells) < 0x1p63 ? json_integer((json_int_t)cells) : stored_real(cells),
-        "gpoints_per_second", stored_real(seconds > 0 ? cells / seconds / 1e9 : 0), "recovered",
-        recovered, "warnings", list_warnings(merge), "shots", merge->shots, "launch",
-        stored_text(merge->notes->author.launch), "coordinators", coordinators, "plan",
-        sidecar_plan(plan));
+    json_t *rest =
+        json_pack("{sf sI so so so so so sO so so so}", "dt", task->scheme->domain.dt_s, "steps",
+                  (json_int_t)task->scheme->timing.asked_steps, "loop_seconds",
+                  stored_real(seconds), "cells_updated",
+                  fabs(cells) < 0x1p63 ? json_integer((json_int_t)cells) : stored_real(cells),
+                  "gpoints_per_second", stored_real(seconds > 0 ? cells / seconds / 1e9 : 0),
+                  "recovered", recovered, "warnings", list_warnings(merge), "shots", merge->shots,
+                  "launch", stored_text(merge->store->author.launch), "coordinators", coordinators,
+                  "plan", sidecar_plan(task, store->resources->share.backend, store->plan_text));
     if (json_object_update_new(report, rest) == 0)
         return stored_create("report", report);
     json_decref(report);
     return NULL;
 }
 
-Status report_merge(const Plan *plan, const RunNotes *notes, const FolderLock *lock,
-                    json_t **report, Error *error) {
-    Path path = path_in(plan->settings->directory, REPORT_FILE);
-    Merge merge = {.plan = plan,
-                   .notes = notes,
-                   .lock = lock,
-                   .job = record_job(plan, NULL),
-                   .peers = read_peers(plan, &notes->author, path.text),
-                   .shots = json_array(),
-                   .totals = totals_create()};
+Status report_merge(const Store *store, Outcome outcome, json_t **report, Error *error) {
+    Path path = path_in(store->directory, REPORT_FILE);
+    ReportMerge merge = {.store = store,
+                         .outcome = outcome,
+                         .peers = read_peers(store, path.text),
+                         .shots = json_array(),
+                         .totals = totals_create()};
     Status status = add_shots(&merge, error);
     *report = status == STATUS_OK ? build_report(&merge) : NULL;
     totals_destroy(&merge.totals);
-    json_decref(merge.job);
     json_decref(merge.peers);
     json_decref(merge.shots);
     json_decref(merge.shot_fault);

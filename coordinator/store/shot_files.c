@@ -1,7 +1,7 @@
-/* A shot's files while it runs. */
-#include "coordinator/log/log.h"
-#include "coordinator/store/internal.h"
+#include "coordinator/store/shot_files.h"
+
 #include "coordinator/store/layout.h"
+#include "coordinator/store/shot_record.h"
 #include "proto/clock.h"
 
 #include <inttypes.h>
@@ -9,26 +9,26 @@
 
 static const double PUBLISH_PERIOD_S = 0.5;
 
-int64_t partial_units_at(const PartialOutput *partial, int64_t step) {
+int64_t shot_files_units_at(const PartialOutput *partial, int64_t step) {
     if (!partial->slice)
         return step + 1;
-    const PlanSlice *slice = partial->slice->slice;
+    const Slice *slice = partial->slice->slice;
     int64_t frames = 0;
     while (frames < slice->step_count && slice->steps[frames] <= step)
         frames++;
     return frames;
 }
 
-static Status create_partials(ShotOutput *shot, Error *error) {
-    const char *folder = shot->folder.text;
-    int64_t slice_count = shot->shot->slice_count, receivers = shot->shot->receiver_count;
-    shot->partials = calloc((size_t)slice_count + 1, sizeof *shot->partials);
-    if (!shot->partials)
+static Status create_partials(ShotFiles *files, Error *error) {
+    const char *folder = files->folder.text;
+    int64_t slice_count = files->shot->slice_count, receivers = files->shot->receiver_count;
+    files->partials = calloc((size_t)slice_count + 1, sizeof *files->partials);
+    if (!files->partials)
         return disk_no_memory(folder, error);
-    shot->partial_count = slice_count + (receivers > 0);
+    files->partial_count = slice_count + (receivers > 0);
     for (int64_t i = 0; i < slice_count; i++) {
-        PartialOutput *partial = &shot->partials[i];
-        const ShotSlice *slice = partial->slice = &shot->shot->slices[i];
+        PartialOutput *partial = &files->partials[i];
+        const ShotSlice *slice = partial->slice = &files->shot->slices[i];
         Path path = path_in(folder, PARTIAL_PREFIX SLICE_PREFIX "%s.npy", slice->slice->name);
         partial->rows_taken = calloc((size_t)slice->slice->step_count + 1, sizeof(int32_t));
         if (!partial->rows_taken)
@@ -37,89 +37,74 @@ static Status create_partials(ShotOutput *shot, Error *error) {
     }
     if (receivers == 0)
         return STATUS_OK;
-    return partial_create(&shot->partials[slice_count].file,
+    return partial_create(&files->partials[slice_count].file,
                           path_in(folder, PARTIAL_PREFIX TRACES_NAME ".npy").text, 2, receivers, 1,
                           error);
 }
 
-Status shot_output_remove(const ShotOutput *shot, unsigned kinds, Error *error) {
-    json_t *slices = record_slice_names(shot->shot->plan, NULL);
-    Status status = layout_remove(shot->folder.text, slices, kinds, error);
+Status shot_files_remove(const ShotFiles *files, unsigned kinds, Error *error) {
+    json_t *slices = record_slice_names(&files->shot->task->scheme->slices, NULL);
+    Status status = layout_remove(files->folder.text, slices, kinds, error);
     json_decref(slices);
     return status;
 }
 
-static Status write_first_record(ShotOutput *shot, Error *error) {
+static Status write_first_record(ShotFiles *files, Error *error) {
     json_t *earlier;
-    record_read(shot->folder.text, &earlier, error);
-    shot->record = record_create(&shot->output->notes.author, shot->shot, shot->step, earlier);
+    record_read(files->folder.text, &earlier, error);
+    files->record = record_create(files->store, files->shot, files->step, earlier);
     json_decref(earlier);
-    return record_write(shot->folder.text, shot->record, UNSYNCED, error);
+    return record_write(files->folder.text, files->record, UNSYNCED, error);
 }
 
-static Status open_files(ShotOutput *shot, int64_t id, StartPoint *start, Error *error) {
-    const Plan *plan = shot->output->plan;
-    shot->folder = layout_shot_folder(plan->settings->directory, id);
-    TRY(shot_create(plan, id, &shot->shot, error));
-    TRY(disk_make_folder(shot->folder.text, error));
-    TRY(create_partials(shot, error));
-    TRY(saving_restore(shot, start, error));
-    shot->step = shot->saved_step = start->step;
-    TRY(shot_output_remove(shot, OWN_RESULT | OWN_DRAFT, error));
-    TRY(write_first_record(shot, error));
-    for (int64_t i = 0; i < shot->partial_count; i++) {
-        PartialOutput *partial = &shot->partials[i];
-        if (start->step == 0) {
-            TRY(partial_start(&partial->file, error));
-            continue;
-        }
-        partial->whole_frames = partial_units_at(partial, start->step);
-        TRY(partial_cut(&partial->file, partial->whole_frames, error));
+Status shot_files_open(ShotFiles *files, int64_t step, Error *error) {
+    files->step = files->saved_step = step;
+    files->published_s = clock_now_s();
+    TRY(shot_files_remove(files, OWN_RESULT | OWN_DRAFT, error));
+    TRY(write_first_record(files, error));
+    for (int64_t i = 0; i < files->partial_count; i++) {
+        PartialOutput *partial = &files->partials[i];
+        partial->whole_frames = step > 0 ? shot_files_units_at(partial, step) : 0;
+        TRY(step > 0 ? partial_cut(&partial->file, partial->whole_frames, error)
+                     : partial_start(&partial->file, error));
     }
     return STATUS_OK;
 }
 
-Status output_begin_shot(Output *output, int64_t id, ShotOutput **made, StartPoint *start,
-                         Error *error) {
-    *made = NULL;
-    ShotOutput *shot = calloc(1, sizeof *shot);
-    if (!shot)
-        return disk_no_memory(output->plan->settings->directory, error);
-    shot->output = output;
-    Status status = open_files(shot, id, start, error);
-    if (status != STATUS_OK) {
-        shot_output_destroy(shot);
-        return status;
-    }
-    shot->published_s = clock_now_s();
-    output->progress.steps_done += shot->step;
-    *made = shot;
-    return STATUS_OK;
+Status shot_files_create(Store *store, Shot *shot, ShotFiles **made, Error *error) {
+    ShotFiles *files = *made = calloc(1, sizeof *files);
+    if (!files)
+        return disk_no_memory(store->directory, error);
+    files->base = (SinkShot){&store->sink, shot};
+    files->store = store;
+    files->shot = shot;
+    files->folder = layout_shot_folder(store->directory, shot->id);
+    TRY(disk_make_folder(files->folder.text, error));
+    return create_partials(files, error);
 }
 
-void shot_output_destroy(ShotOutput *shot) {
-    Error unheard;
-    /* In this order, since the first waits for the second. Failures no longer matter here. */
-    (void)!background_collect(&shot->finishing, &unheard);
-    (void)!background_collect(&shot->background, &unheard);
-    spool_destroy(shot->spool);
-    for (int64_t i = 0; i < shot->partial_count; i++) {
-        partial_destroy(&shot->partials[i].file);
-        free(shot->partials[i].rows_taken);
+void shot_files_destroy(ShotFiles *files) {
+    if (!files)
+        return;
+    Error unheard; /* failures no longer matter here */
+    (void)!background_collect(&files->background, &unheard);
+    spool_destroy(files->spool);
+    for (int64_t i = 0; i < files->partial_count; i++) {
+        partial_destroy(&files->partials[i].file);
+        free(files->partials[i].rows_taken);
     }
-    free(shot->partials);
-    json_decref(shot->record);
-    shot_destroy(shot->shot);
-    free(shot);
+    free(files->partials);
+    json_decref(files->record);
+    free(files);
 }
 
 static Status describe_partials(void *context, Error *error) {
-    const ShotOutput *output = context;
-    const Shot *shot = output->shot;
-    const char *folder = output->folder.text;
+    const ShotFiles *files = context;
+    const Shot *shot = files->shot;
+    const char *folder = files->folder.text;
     for (int64_t i = 0; i < shot->slice_count; i++) {
-        TRY(sidecar_write_planes(shot->plan, &shot->slices[i], folder, error));
-        TRY(sidecar_write_slice(shot, &shot->slices[i], &output->seams, folder, true, error));
+        TRY(sidecar_write_planes(shot->task, &shot->slices[i], folder, error));
+        TRY(sidecar_write_slice(shot, &shot->slices[i], &files->seams, folder, true, error));
     }
     return shot->receiver_count > 0 ? sidecar_write_traces(shot, folder, true, error) : STATUS_OK;
 }
@@ -135,33 +120,33 @@ static Seams find_seams(const Grid *grid, const Partition *partition) {
     return seams;
 }
 
-Status output_assign_shot(ShotOutput *shot, const Decomposition *decomposition, Error *error) {
-    const Plan *plan = shot->shot->plan;
-    shot->members = decomposition->partition.members;
-    shot->seams = find_seams(&plan->model->grid, &decomposition->partition);
-    if (shot->shot->receiver_count > 0)
-        TRY(spool_create(&shot->partials[shot->shot->slice_count].file, plan->steps + 1,
-                         decomposition, &shot->spool, error));
-    background_start(&shot->background, describe_partials, shot, shot->output->wake_fd);
+Status shot_files_assign(ShotFiles *files, const Decomposition *decomposition, Error *error) {
+    const Task *task = files->shot->task;
+    files->seams = find_seams(&task->scheme->grid, &decomposition->partition);
+    if (files->shot->receiver_count > 0)
+        TRY(spool_create(&files->partials[files->shot->slice_count].file,
+                         task->scheme->timing.steps + 1, decomposition, &files->spool, error));
+    background_start(&files->background, describe_partials, files,
+                     files->store->sink.finisher.wake_fd);
     return STATUS_OK;
 }
 
-static Status refuse_record(const ShotOutput *shot, Error *error) {
+static Status refuse_record(const ShotFiles *files, Error *error) {
     return error_set(error, STATUS_WORKER, "a worker sent output that is no part of shot %" PRId64,
-                     shot->shot->id);
+                     files->shot->id);
 }
 
-static Status take_slice(ShotOutput *shot, const Record *record, Error *error) {
-    if (record->slice < 0 || record->slice >= shot->shot->slice_count)
-        return refuse_record(shot, error);
-    PartialOutput *partial = &shot->partials[record->slice];
+static Status take_slice(ShotFiles *files, const Record *record, Error *error) {
+    if (record->slice < 0 || record->slice >= files->shot->slice_count)
+        return refuse_record(files, error);
+    PartialOutput *partial = &files->partials[record->slice];
     int64_t frames = partial->slice->slice->step_count, frame = record->frame;
     int64_t rows = partial->slice->shape[0], columns = partial->slice->shape[1];
     if (frame < partial->whole_frames || frame >= frames || record->first_column != 0 ||
         record->columns != columns || record->first_row < 0 || record->rows < 0 ||
         record->rows > rows - max_i64(record->first_row, partial->rows_taken[frame]) ||
         record->rows * columns > RECORD_FLOATS)
-        return refuse_record(shot, error);
+        return refuse_record(files, error);
     TRY(partial_write(&partial->file, (frame * rows + record->first_row) * columns,
                       record->rows * columns, record->values, error));
     partial->rows_taken[frame] += (int32_t)record->rows;
@@ -171,30 +156,31 @@ static Status take_slice(ShotOutput *shot, const Record *record, Error *error) {
     return partial_publish(&partial->file, partial->whole_frames, error);
 }
 
-static Status check_background(ShotOutput *shot, Error *error) {
-    return background_is_busy(&shot->background) ? STATUS_OK
-                                                 : background_collect(&shot->background, error);
+static Status check_background(ShotFiles *files, Error *error) {
+    return background_is_busy(&files->background) ? STATUS_OK
+                                                  : background_collect(&files->background, error);
 }
 
-Status output_take(ShotOutput *shot, int member, const Record *record, Error *error) {
-    TRY(check_background(shot, error));
+Status shot_files_take(SinkShot *base, int member, const Record *record, Error *error) {
+    ShotFiles *files = (ShotFiles *)base;
+    TRY(check_background(files, error));
     if (record->kind == RECORD_SLICE)
-        return take_slice(shot, record, error);
-    if (record->kind != RECORD_TRACES || !shot->spool || member < 0 || member >= shot->members)
-        return refuse_record(shot, error);
-    return spool_take(shot->spool, member, record, error);
+        return take_slice(files, record, error);
+    if (!files->spool)
+        return refuse_record(files, error);
+    return spool_take(files->spool, member, record, error);
 }
 
-static Status publish_traces(ShotOutput *shot, int64_t step, Error *error) {
-    shot->published_s = clock_now_s();
-    return shot->spool ? spool_publish(shot->spool, step, error) : STATUS_OK;
+Status shot_files_publish(ShotFiles *files, int64_t step, Error *error) {
+    files->published_s = clock_now_s();
+    return files->spool ? spool_publish(files->spool, step, error) : STATUS_OK;
 }
 
-Status shot_output_publish_through(ShotOutput *shot, int64_t step, Error *error) {
-    TRY(publish_traces(shot, step, error));
-    for (int64_t i = 0; i < shot->partial_count; i++) {
-        const PartialOutput *partial = &shot->partials[i];
-        if (partial->file.published < partial_units_at(partial, step))
+Status shot_files_publish_through(ShotFiles *files, int64_t step, Error *error) {
+    TRY(shot_files_publish(files, step, error));
+    for (int64_t i = 0; i < files->partial_count; i++) {
+        const PartialOutput *partial = &files->partials[i];
+        if (partial->file.published < shot_files_units_at(partial, step))
             return error_set(error, STATUS_WORKER,
                              "the workers reached step %" PRId64 " without sending all of %s", step,
                              partial->file.path);
@@ -202,42 +188,11 @@ Status shot_output_publish_through(ShotOutput *shot, int64_t step, Error *error)
     return STATUS_OK;
 }
 
-Status output_advance(ShotOutput *shot, int64_t step, int64_t cells_updated, Error *error) {
-    Progress *progress = &shot->output->progress;
-    double now_s = clock_now_s();
-    progress_start(progress, now_s);
-    if (step > shot->step) {
-        progress->steps_done += step - shot->step;
-        progress->steps_taken += step - shot->step;
-        progress->cells_updated += max_i64(cells_updated - shot->cells_updated, 0);
-        shot->step = step;
-        shot->cells_updated = cells_updated;
-    }
-    TRY(check_background(shot, error));
-    if (now_s - shot->published_s < PUBLISH_PERIOD_S)
+Status shot_files_advance(SinkShot *base, int64_t step, Error *error) {
+    ShotFiles *files = (ShotFiles *)base;
+    files->step = max_i64(files->step, step);
+    TRY(check_background(files, error));
+    if (clock_now_s() - files->published_s < PUBLISH_PERIOD_S)
         return STATUS_OK;
-    return publish_traces(shot, shot->step, error);
-}
-
-Status output_stop_shot(ShotOutput *shot, const TeamWork *work, const Fault *fault,
-                        int64_t *saved_step, Error *error) {
-    Output *output = shot->output;
-    Status status = background_collect(&shot->background, error);
-    bool disk_has_failed = status != STATUS_OK || (fault && fault->kind == FAULT_IO);
-    *saved_step = shot->saved_step;
-
-    /* Each of these is worth trying whatever became of the one before. */
-    Error trouble;
-    bool is_tidy = publish_traces(shot, shot->step, &trouble) == STATUS_OK;
-    is_tidy &= shot_output_remove(shot, OWN_DRAFT, &trouble) == STATUS_OK;
-    if (disk_has_failed)
-        lock_release_space(&output->lock);
-    record_end(shot->record, &output->notes.author, fault ? OUTCOME_FAILED : OUTCOME_INTERRUPTED,
-               work, fault);
-    is_tidy &= record_write(shot->folder.text, shot->record, UNSYNCED, &trouble) == STATUS_OK;
-    if (!is_tidy && !disk_has_failed)
-        log_warning_from(&trouble);
-    output->progress.steps_done -= shot->step;
-    shot_output_destroy(shot);
-    return status;
+    return shot_files_publish(files, files->step, error);
 }

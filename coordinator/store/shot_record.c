@@ -12,29 +12,25 @@ const char *outcome_name(Outcome outcome) {
     return outcome == OUTCOME_OK ? "ok" : outcome == OUTCOME_FAILED ? "failed" : "interrupted";
 }
 
-json_t *record_job(const Plan *plan, const Shot *shot) {
-    json_t *job = json_object();
-    for (int i = 0; i < plan->fingerprint_size; i++)
-        json_object_set_new(job, plan->fingerprint[i].name,
-                            stored_text(plan->fingerprint[i].value));
-    if (shot)
-        json_object_set_new(job, shot->fact.name, stored_text(shot->fact.value));
-    return job;
+json_t *record_job(const Fingerprint *job) {
+    json_t *stored = json_object();
+    for (int i = 0; i < job->count; i++)
+        json_object_set_new(stored, job->entries[i].name, stored_text(job->entries[i].value));
+    return stored;
 }
 
-int record_compare_jobs(json_t *job, const json_t *earlier, char *text, size_t size) {
+int record_compare_jobs(const Fingerprint *job, const json_t *stored, char *text, size_t size) {
     int differences = 0;
-    const char *name;
-    json_t *value;
     text[0] = '\0';
-    json_object_foreach (job, name, value) {
-        if (json_equal(value, json_object_get(earlier, name)))
+    for (const FingerprintEntry *entry = job->entries; entry < job->entries + job->count; entry++) {
+        bool is_assumed = entry->by_default && !json_object_get(stored, entry->name);
+        const char *was = is_assumed ? entry->by_default : stored_get_text(stored, entry->name);
+        if (strcmp(was, entry->value) == 0)
             continue;
-        const char *was = stored_get_text(earlier, name);
         size_t used = strlen(text);
         int length = snprintf(text + used, size - used, "%s%s was %.160s, and is now %s",
-                              used > 0 ? "\n  " : "", name, was[0] ? was : "not recorded",
-                              json_string_value(value));
+                              used > 0 ? "\n  " : "", entry->name, was[0] ? was : "not recorded",
+                              entry->value);
         if ((size_t)length >= size - used)
             text[used] = '\0';
         differences++;
@@ -42,9 +38,11 @@ int record_compare_jobs(json_t *job, const json_t *earlier, char *text, size_t s
     return differences;
 }
 
-json_t *record_create(const Author *author, const Shot *shot, int64_t start_step,
+json_t *record_create(const Store *store, const Shot *shot, int64_t start_step,
                       const json_t *earlier) {
-    const Plan *plan = shot->plan;
+    const Task *task = store->task;
+    const Author *author = &store->author;
+    Fingerprint job = store_shot_fingerprint(store, shot->id);
     json_t *slices = json_array();
     for (int64_t i = 0; i < shot->slice_count; i++)
         json_array_append_new(slices, json_string(shot->slices[i].slice->name));
@@ -53,11 +51,12 @@ json_t *record_create(const Author *author, const Shot *shot, int64_t start_step
         json_is_array(tries) && strcmp(stored_get_text(earlier, "launch"), author->launch) == 0;
     json_t *body = json_pack(
         "{sI ss ss sf sI sI sI so so si so si so so}", "id", (json_int_t)shot->id, "status",
-        RECORD_RUNNING, "backend", backend_name(plan->backend), "dt", plan->domain.dt_s, "steps",
-        (json_int_t)plan->asked_steps, "step", (json_int_t)start_step, "resumed_from_step",
-        (json_int_t)start_step, "slices", slices, "launch", stored_text(author->launch),
-        "coordinator", author->coordinator, "host", stored_text(author->host), "pid", (int)getpid(),
-        "job", record_job(plan, shot), "tries", carries_on ? json_incref(tries) : json_array());
+        RECORD_RUNNING, "backend", backend_name(store->resources->share.backend), "dt",
+        task->scheme->domain.dt_s, "steps", (json_int_t)task->scheme->timing.asked_steps, "step",
+        (json_int_t)start_step, "resumed_from_step", (json_int_t)start_step, "slices", slices,
+        "launch", stored_text(author->launch), "coordinator", author->coordinator, "host",
+        stored_text(author->host), "pid", (int)getpid(), "job", record_job(&job), "tries",
+        carries_on ? json_incref(tries) : json_array());
     sidecar_add_sources(body, shot);
     return stored_create("shot", body);
 }
@@ -97,7 +96,7 @@ static double unix_time_of(double clock_s) {
     return clock_s + offset_s;
 }
 
-static json_t *describe_try(const Author *author, const TeamWork *work) {
+static json_t *describe_attempt(const Author *author, const TeamWork *work) {
     json_t *workers = json_array();
     int64_t cells = 0;
     for (int i = 0; i < work->members; i++) {
@@ -124,7 +123,7 @@ void record_end(json_t *record, const Author *author, Outcome outcome, const Tea
     int64_t step = min_i64(max_i64(work->step, stored_get_integer(record, "step")),
                            stored_get_integer(record, "steps"));
     json_object_set_new(record, "step", json_integer(step));
-    json_array_append_new(json_object_get(record, "tries"), describe_try(author, work));
+    json_array_append_new(json_object_get(record, "tries"), describe_attempt(author, work));
 }
 
 json_t *record_fault(const Author *author, const Fault *fault) {
@@ -179,11 +178,11 @@ Status record_write(const char *folder, json_t *record, Durability durability, E
                         error);
 }
 
-json_t *record_slice_names(const Plan *plan, const json_t *record) {
+json_t *record_slice_names(const Slices *slices, const json_t *record) {
     json_t *names = json_object(), *name;
     size_t index;
-    for (int64_t i = 0; i < plan->slice_count; i++)
-        json_object_set_new(names, plan->slices[i].name, json_true());
+    for (int64_t i = 0; i < slices->count; i++)
+        json_object_set_new(names, slices->items[i].name, json_true());
     json_array_foreach (json_object_get(record, "slices"), index, name)
         json_object_set_new(names, json_string_value(name), json_true());
     return names;

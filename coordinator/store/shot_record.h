@@ -2,33 +2,25 @@
 #ifndef ISOFD_COORDINATOR_STORE_SHOT_RECORD_H
 #define ISOFD_COORDINATOR_STORE_SHOT_RECORD_H
 
-#include "coordinator/plan/shot.h"
+#include "coordinator/store/folder.h"
 #include "coordinator/store/stored.h"
-#include "coordinator/task/work.h"
 
 #define RECORD_RUNNING "running"
 
-/* Which coordinator of which run this is. */
-typedef struct {
-    char launch[64];
-    char host[128];
-    int coordinator;
-} Author;
-
 const char *outcome_name(Outcome outcome);
 
-/* The named values that decide a shot's results. With `shot` NULL, those common to all shots. */
-json_t *record_job(const Plan *plan, const Shot *shot);
+/* A fingerprint as it is stored. */
+json_t *record_job(const Fingerprint *job);
 
-/* How many of `job`'s values `earlier` does not share. Each is told in `text`, while it has room.
+/* How many of `job`'s values `stored` does not share. Each is told in `text`, while it has room.
  */
-int record_compare_jobs(json_t *job, const json_t *earlier, char *text, size_t size);
+int record_compare_jobs(const Fingerprint *job, const json_t *stored, char *text, size_t size);
 
 /* The record of a shot that starts running. It carries on the tries of `earlier`, if that is not
  * NULL and is from the same launch. */
-json_t *record_create(const Author *author, const Shot *shot, int64_t start_step,
+json_t *record_create(const Store *store, const Shot *shot, int64_t start_step,
                       const json_t *earlier);
-/* Ends the current try. `work` and `fault` may be NULL. */
+/* Ends the current attempt. `work` and `fault` may be NULL. */
 void record_end(json_t *record, const Author *author, Outcome outcome, const TeamWork *work,
                 const Fault *fault);
 
@@ -45,8 +37,8 @@ MUST_CHECK Status record_write(const char *folder, json_t *record, Durability du
 
 bool record_has_status(const json_t *record, const char *status);
 
-/* The names of the plan's slices and of any in `record`, which may be NULL, for layout_find. */
-json_t *record_slice_names(const Plan *plan, const json_t *record);
+/* The names of these slices and of any in `record`, which may be NULL, for layout_find. */
+json_t *record_slice_names(const Slices *slices, const json_t *record);
 
 /* The first result that a finished shot's folder lacks, or holds at another size; else NULL. */
 const char *record_lost_file(const char *folder, const json_t *record);

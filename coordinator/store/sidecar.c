@@ -8,10 +8,10 @@
 
 static const char *const axis_names[AXES] = {"x", "y", "z"};
 
-typedef enum { FRAME_GRID, FRAME_WORLD } Frame;
+typedef enum { FRAME_GRID, FRAME_WORLD } CoordinateFrame;
 
 /* Writes grid->dimensions coordinates. */
-static void convert_position(const Grid *grid, Frame frame, const double world_m[AXES],
+static void convert_position(const Grid *grid, CoordinateFrame frame, const double world_m[AXES],
                              double *coordinates) {
     double node[AXES];
     grid_locate(grid, world_m, node);
@@ -23,8 +23,8 @@ static void convert_position(const Grid *grid, Frame frame, const double world_m
     }
 }
 
-static json_t *source_list(const Shot *shot, Frame frame) {
-    const Grid *grid = &shot->plan->model->grid;
+static json_t *source_list(const Shot *shot, CoordinateFrame frame) {
+    const Grid *grid = &shot->task->scheme->grid;
     json_t *list = json_array();
     for (int64_t i = 0; i < shot->source_count; i++) {
         double at[AXES] = {0};
@@ -37,12 +37,12 @@ static json_t *source_list(const Shot *shot, Frame frame) {
 
 void sidecar_add_sources(json_t *object, const Shot *shot) {
     json_object_set_new(object, "sources", source_list(shot, FRAME_GRID));
-    if (shot->plan->model->grid.is_rotated)
+    if (shot->task->scheme->grid.is_rotated)
         json_object_set_new(object, "world_sources", source_list(shot, FRAME_WORLD));
 }
 
 /* `positions` are `stride` bytes apart. The values are NULL when memory ran out. */
-static StoredTable position_table(const char *key, const Grid *grid, Frame frame,
+static StoredTable position_table(const char *key, const Grid *grid, CoordinateFrame frame,
                                   const void *positions, size_t stride, int64_t count) {
     StoredTable table = {key, count, grid->dimensions, NULL};
     table.values = malloc((size_t)(count * table.columns + 1) * sizeof *table.values);
@@ -54,8 +54,8 @@ static StoredTable position_table(const char *key, const Grid *grid, Frame frame
 
 Status sidecar_write_with_geometry(const char *path, json_t *root, const Shot *shot,
                                    bool every_shot, Durability durability, Error *error) {
-    const Plan *plan = shot->plan;
-    const Grid *grid = &plan->model->grid;
+    const Task *task = shot->task;
+    const Grid *grid = &task->scheme->grid;
     json_t *dead = json_array();
     for (int64_t i = 0; shot->dead_count > 0 && i < shot->receiver_count; i++)
         if (shot->is_dead[i])
@@ -71,8 +71,9 @@ Status sidecar_write_with_geometry(const char *path, json_t *root, const Shot *s
         tables[count++] = position_table("world_receivers", grid, FRAME_WORLD, shot->receivers_m,
                                          sizeof(double[AXES]), shot->receiver_count);
     if (every_shot)
-        tables[count++] = position_table("shots", grid, FRAME_GRID, plan->shots.points->position_m,
-                                         sizeof(Point), plan->shots.count);
+        tables[count++] =
+            position_table("shots", grid, FRAME_GRID, task->survey->shots.points->position_m,
+                           sizeof(Point), task->survey->shots.count);
     for (int i = 0; i < count; i++)
         if (!tables[i].values) {
             json_decref(root);
@@ -85,10 +86,11 @@ Status sidecar_write_with_geometry(const char *path, json_t *root, const Shot *s
 }
 
 Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partial, Error *error) {
-    const Plan *plan = shot->plan;
-    TraceTiming timing = plan->timing;
+    const Task *task = shot->task;
+    TraceTiming timing = task->scheme->timing.traces;
     if (is_partial)
-        timing = (TraceTiming){.interval_s = timing.dt_s, .samples = plan->steps + 1};
+        timing =
+            (TraceTiming){.interval_s = timing.dt_s, .samples = task->scheme->timing.steps + 1};
     json_t *body =
         json_pack("{sI sb sf sI sb}", "shot", (json_int_t)shot->id, "partial", is_partial,
                   "interval", timing.interval_s, "samples", (json_int_t)timing.samples,
@@ -98,13 +100,13 @@ Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partia
                                        is_partial ? UNSYNCED : SYNCED, error);
 }
 
-json_t *sidecar_plane(const Plan *plan, const ShotSlice *slice) {
-    const Grid *grid = &plan->model->grid;
+json_t *sidecar_plane(const Task *task, const ShotSlice *slice) {
+    const Grid *grid = &task->scheme->grid;
     const char *name = slice->slice->name;
     int a = slice->axes[0], b = slice->axes[1], across = slice->slice->axis;
     bool is_3d = grid->dimensions == 3;
     json_t *at = is_3d ? json_real(grid_coordinate(grid, across, slice->slice->node)) : NULL;
-    json_t *density = plan->model->has_density ? json_sprintf(DENSITY_PREFIX "%s.npy", name) : NULL;
+    json_t *density = task->model->has_density ? json_sprintf(DENSITY_PREFIX "%s.npy", name) : NULL;
     return json_pack("{ss s[ss] s[II] s[ff] s[ff] ss? so? so so?}", "name", name, "axes",
                      axis_names[a], axis_names[b], "shape", (json_int_t)slice->shape[0],
                      (json_int_t)slice->shape[1], "origin",
@@ -126,7 +128,7 @@ Status sidecar_write_slice(const Shot *shot, const ShotSlice *slice, const Seams
         json_array_append_new(seam_list, json_real(seams->x_m[i]));
     json_t *root = stored_create(
         "slice", json_pack("{sI sb}", "shot", (json_int_t)shot->id, "partial", is_partial));
-    json_object_update_new(root, sidecar_plane(shot->plan, slice));
+    json_object_update_new(root, sidecar_plane(shot->task, slice));
     sidecar_add_sources(root, shot);
     json_object_set_new(root, "seams", seam_list);
     json_object_set_new(root, "steps", steps);
@@ -179,9 +181,9 @@ static Status write_plane(const Volume *volume, const Grid *grid, const ShotSlic
     return status;
 }
 
-Status sidecar_write_planes(const Plan *plan, const ShotSlice *slice, const char *folder,
+Status sidecar_write_planes(const Task *task, const ShotSlice *slice, const char *folder,
                             Error *error) {
-    const Model *model = plan->model;
+    const Model *model = task->model;
     const char *name = slice->slice->name;
     TRY(write_plane(&model->velocity, &model->grid, slice,
                     path_in(folder, VELOCITY_PREFIX "%s.npy", name).text, error));
@@ -207,10 +209,11 @@ static json_t *describe_grid(const Grid *grid) {
                      grid->is_rotated ? grid_rotation_degrees(grid) : 0.0);
 }
 
-json_t *sidecar_plan(const Plan *plan) {
-    const char *backend = plan->backend == BACKEND_AUTO ? NULL : backend_name(plan->backend);
-    return json_pack("{so ss? sf sI sI so so}", "run_file", stored_text(plan->settings->path),
-                     "backend", backend, "dt", plan->domain.dt_s, "steps",
-                     (json_int_t)plan->asked_steps, "shot_count", (json_int_t)plan->shots.count,
-                     "grid", describe_grid(&plan->model->grid), "text", stored_lines(plan->text));
+json_t *sidecar_plan(const Task *task, BackendKind backend, const char *text) {
+    return json_pack("{so ss? sf sI sI so so}", "run_file", stored_text(task->settings->path),
+                     "backend", backend == BACKEND_AUTO ? NULL : backend_name(backend), "dt",
+                     task->scheme->domain.dt_s, "steps",
+                     (json_int_t)task->scheme->timing.asked_steps, "shot_count",
+                     (json_int_t)task->survey->shots.count, "grid",
+                     describe_grid(&task->scheme->grid), "text", stored_lines(text));
 }

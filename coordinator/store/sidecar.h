@@ -2,8 +2,8 @@
 #ifndef ISOFD_COORDINATOR_STORE_SIDECAR_H
 #define ISOFD_COORDINATOR_STORE_SIDECAR_H
 
-#include "coordinator/plan/shot.h"
 #include "coordinator/store/stored.h"
+#include "coordinator/task/shot.h"
 
 /* The x of each seam between slabs. */
 typedef struct {
@@ -17,7 +17,7 @@ MUST_CHECK Status sidecar_write_traces(const Shot *shot, const char *folder, boo
                                        Error *error);
 
 /* Velocity, and density if there is any, on a slice's plane. */
-MUST_CHECK Status sidecar_write_planes(const Plan *plan, const ShotSlice *slice, const char *folder,
+MUST_CHECK Status sidecar_write_planes(const Task *task, const ShotSlice *slice, const char *folder,
                                        Error *error);
 
 /* Writes `root`, which it takes, with the shot's sources and receivers added. With `every_shot` it
@@ -26,8 +26,8 @@ MUST_CHECK Status sidecar_write_with_geometry(const char *path, json_t *root, co
                                               bool every_shot, Durability durability, Error *error);
 
 /* Where a slice lies, and the names of its model planes. */
-json_t *sidecar_plane(const Plan *plan, const ShotSlice *slice);
-json_t *sidecar_plan(const Plan *plan);
+json_t *sidecar_plane(const Task *task, const ShotSlice *slice);
+json_t *sidecar_plan(const Task *task, BackendKind backend, const char *text);
 /* Adds `sources`, and on a rotated grid `world_sources`. */
 void sidecar_add_sources(json_t *object, const Shot *shot);
 

@@ -3,8 +3,8 @@
 #ifndef ISOFD_COORDINATOR_STORE_SPOOL_H
 #define ISOFD_COORDINATOR_STORE_SPOOL_H
 
-#include "coordinator/plan/decomposition.h"
 #include "coordinator/store/partial.h"
+#include "coordinator/task/decomposition.h"
 #include "proto/ring.h"
 
 typedef struct Spool Spool;

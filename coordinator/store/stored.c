@@ -19,39 +19,34 @@ json_t *stored_create(const char *kind, json_t *body) {
     return NULL;
 }
 
-/* The bytes of the UTF-8 character at `text`, or 0 if none starts there. */
-static size_t character_bytes(const unsigned char *text) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0x80)
-        return 1;
-    if (text[0] < 0xc0 || text[0] > 0xf4)
-        return 0;
-    size_t bytes = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    uint32_t code = text[0] & (0x7fU >> bytes);
-    for (size_t i = 1; i < bytes; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
+/* The bytes of the UTF-8 character that starts `text`, or 0 if none does. */
+static size_t character_bytes(const char *text, size_t length) {
+    for (size_t bytes = 1; bytes <= 4 && bytes <= length; bytes++) {
+        json_t *character = json_stringn(text, bytes);
+        json_decref(character);
+        if (character)
+            return bytes;
     }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= least[bytes] && code <= 0x10ffff && !is_surrogate ? bytes : 0;
+    return 0;
 }
 
-/* `text` goes on to a NUL or a newline at `length`, so no character runs past it. */
 static json_t *mended_string(const char *text, size_t length) {
     static const char replacement[3] = "\xef\xbf\xbd";
+    json_t *string = json_stringn(text, length);
+    if (string)
+        return string;
     char *mended = malloc(length * sizeof replacement + 1);
     if (!mended)
         return NULL;
     size_t used = 0;
     for (size_t at = 0; at < length;) {
-        size_t bytes = character_bytes((const unsigned char *)text + at);
+        size_t bytes = character_bytes(text + at, length - at);
         size_t made = bytes ? bytes : sizeof replacement;
         memcpy(mended + used, bytes ? text + at : replacement, made);
         used += made;
         at += bytes ? bytes : 1;
     }
-    json_t *string = json_stringn(mended, used);
+    string = json_stringn(mended, used);
     free(mended);
     return string;
 }
@@ -74,114 +69,32 @@ json_t *stored_real(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
-/* jansson would print 0.1 as 0.10000000000000001. Most numbers here are round decimals, which are
- * printed as such, and several times faster than printf would. */
-static void print_real(FILE *stream, double value) {
-    enum { PLACES = 6 };
-    char text[32];
-    double millionths = rint(fabs(value) * 1e6);
-    if (millionths >= 1e15 || millionths / 1e6 != fabs(value)) {
-        snprintf(text, sizeof text, "%.17g", value);
-        fputs(text, stream);
-        if (!strpbrk(text, ".e"))
-            fputs(".0", stream);
-        return;
-    }
-    char *start = text + sizeof text, *end = start;
-    int64_t digits = (int64_t)millionths;
-    for (int place = 0; place <= PLACES || digits > 0; place++, digits /= 10) {
-        if (place == PLACES)
-            *--start = '.';
-        *--start = (char)('0' + digits % 10);
-    }
-    if (value < 0)
-        *--start = '-';
-    while (end[-1] == '0' && end[-2] != '.')
-        end--;
-    fwrite(start, 1, (size_t)(end - start), stream);
-}
-
-static void print_key(FILE *stream, const char *key) {
-    json_t *string = json_string(key);
-    json_dumpf(string, stream, JSON_ENCODE_ANY);
-    json_decref(string);
-    fputs(": ", stream);
-}
-
-/* What comes before item `index` of a list or an object at `depth`. */
-static void print_gap(FILE *stream, size_t index, int depth, bool on_one_line) {
-    if (index > 0)
-        fputs(on_one_line ? ", " : ",", stream);
-    if (!on_one_line)
-        fprintf(stream, "\n%*s", 2 * depth, "");
-}
-
-static void print_value(FILE *stream, json_t *value, int depth, bool on_one_line);
-
-static void print_members(FILE *stream, json_t *object, int depth, bool on_one_line) {
-    const char *key;
-    json_t *member;
-    size_t index = 0;
-    json_object_foreach (object, key, member) {
-        print_gap(stream, index++, depth + 1, on_one_line);
-        print_key(stream, key);
-        print_value(stream, member, depth + 1, on_one_line);
-    }
-}
-
-/* Each item of a list takes one line, except that numbers and a few words share one. */
-static void print_list(FILE *stream, json_t *list, int depth, bool on_one_line) {
-    json_t *item = json_array_get(list, 0);
-    bool has_few_words = json_is_string(item) && json_string_length(item) <= 8 &&
-                         json_array_size(list) <= MAX_MEMBERS;
-    on_one_line = on_one_line || !item || json_is_number(item) || has_few_words;
-    size_t index;
-    fputc('[', stream);
-    json_array_foreach (list, index, item) {
-        print_gap(stream, index, depth + 1, on_one_line);
-        print_value(stream, item, depth + 1, true);
-    }
-    print_gap(stream, 0, depth, on_one_line);
-    fputc(']', stream);
-}
-
-static void print_value(FILE *stream, json_t *value, int depth, bool on_one_line) {
-    if (json_is_object(value)) {
-        fputc('{', stream);
-        print_members(stream, value, depth, on_one_line);
-        print_gap(stream, 0, depth, on_one_line);
-        fputc('}', stream);
-    } else if (json_is_array(value)) {
-        print_list(stream, value, depth, on_one_line);
-    } else if (json_is_real(value)) {
-        print_real(stream, json_real_value(value));
-    } else {
-        json_dumpf(value, stream, JSON_ENCODE_ANY);
-    }
-}
-
 static void print_table(FILE *stream, const StoredTable *table) {
-    fputs(",\n  ", stream);
-    print_key(stream, table->key);
-    fputc('[', stream);
-    for (int64_t row = 0; row < table->rows; row++) {
-        fputs(row > 0 ? ",\n    [" : "\n    [", stream);
-        for (int column = 0; column < table->columns; column++) {
-            print_gap(stream, (size_t)column, 0, true);
-            print_real(stream, table->values[row * table->columns + column]);
-        }
-        fputc(']', stream);
+    json_t *row = json_array();
+    for (int column = 0; column < table->columns; column++)
+        json_array_append_new(row, json_real(0));
+    fprintf(stream, ",\n  \"%s\": [", table->key);
+    for (int64_t i = 0; i < table->rows; i++) {
+        for (int column = 0; column < table->columns; column++)
+            json_real_set(json_array_get(row, (size_t)column),
+                          table->values[i * table->columns + column]);
+        fputs(i > 0 ? ",\n    " : "\n    ", stream);
+        json_dumpf(row, stream, 0);
     }
-    print_gap(stream, 0, 1, table->rows == 0);
-    fputc(']', stream);
+    fputs("\n  ]", stream);
+    json_decref(row);
 }
 
-void stored_print(FILE *stream, json_t *root, const StoredTable *tables, int table_count) {
-    fputc('{', stream);
-    print_members(stream, root, 0, false);
+bool stored_print(FILE *stream, json_t *root, const StoredTable *tables, int table_count) {
+    char *text = json_dumps(root, JSON_INDENT(2));
+    if (!text)
+        return false;
+    fwrite(text, 1, strlen(text) - strlen("\n}"), stream);
+    free(text);
     for (int i = 0; i < table_count; i++)
         print_table(stream, &tables[i]);
     fputs("\n}\n", stream);
+    return !ferror(stream);
 }
 
 static Status print_into(const Draft *draft, json_t *root, const StoredTable *tables,
@@ -196,8 +109,7 @@ static Status print_into(const Draft *draft, json_t *root, const StoredTable *ta
     }
     char buffer[1 << 16];
     setvbuf(stream, buffer, _IOFBF, sizeof buffer);
-    stored_print(stream, root, tables, table_count);
-    bool has_failed = ferror(stream);
+    bool has_failed = !stored_print(stream, root, tables, table_count);
     if (fclose(stream) != 0 || has_failed)
         return file_output_error(error, "write", draft->path.text);
     return STATUS_OK;

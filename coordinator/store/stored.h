@@ -1,4 +1,4 @@
-/* The JSON files of a results folder: made with jansson, laid out for people to read. */
+/* The JSON files of a results folder: each with its format and kind. */
 #ifndef ISOFD_COORDINATOR_STORE_STORED_H
 #define ISOFD_COORDINATOR_STORE_STORED_H
 
@@ -27,8 +27,8 @@ typedef struct {
     double *values;
 } StoredTable;
 
-/* Prints an object, and then tables as its last members. Reals are exact. */
-void stored_print(FILE *stream, json_t *root, const StoredTable *tables, int table_count);
+/* Prints an object that is not empty, and then tables as its last members. Reals are exact. */
+bool stored_print(FILE *stream, json_t *root, const StoredTable *tables, int table_count);
 
 /* Writes a file that appears whole or not at all. Takes `root`; NULL means that memory ran out. */
 MUST_CHECK Status stored_write(const char *path, json_t *root, const StoredTable *tables,

@@ -5,8 +5,6 @@
 #include "coordinator/store/layout.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +14,7 @@ enum { STRIP_FLOATS = 1 << 24, LEAST_GROUP = 32, MOST_GROUP = 128, LINE_FLOATS =
 
 typedef struct {
     const Shot *shot;
+    const Fingerprint *job;
     const Partial *spool;
     const atomic_bool *cancel;
     int64_t levels, samples;
@@ -41,13 +40,14 @@ static bool should_stop(const Conversion *conversion) {
 
 /* The text header says what decides the samples and nothing of the machine, so that a shot's file
  * is the same wherever it ran. */
-static void describe_job(const Plan *plan, char *text, size_t size) {
+static void describe_job(const Fingerprint *job, char *text, size_t size) {
     snprintf(text, size, "Acoustic pressure modelled by isofd %s\n", ISOFD_VERSION);
-    for (int i = 0; i < plan->fingerprint_size; i++) {
+    for (int i = 0; i < job->count; i++) {
+        const FingerprintEntry *entry = &job->entries[i];
         size_t used = strlen(text);
-        if (strncmp(plan->fingerprint[i].name, "output.", strlen("output.")) != 0)
-            snprintf(text + used, size - used, "%s: %s\n", plan->fingerprint[i].name,
-                     plan->fingerprint[i].value);
+        if (strncmp(entry->name, "output.", strlen("output.")) != 0 &&
+            !fingerprint_is_default(entry))
+            snprintf(text + used, size - used, "%s: %s\n", entry->name, entry->value);
     }
     /* EBCDIC's code pages disagree on square brackets. */
     for (char *bracket; (bracket = strpbrk(text, "[]"));)
@@ -56,14 +56,14 @@ static void describe_job(const Plan *plan, char *text, size_t size) {
 
 static Status begin_segy(Conversion *conversion, const char *folder, Error *error) {
     const Shot *shot = conversion->shot;
-    describe_job(shot->plan, conversion->description, sizeof conversion->description);
+    describe_job(conversion->job, conversion->description, sizeof conversion->description);
     conversion->gather = (SegyGather){.shot_id = shot->id,
                                       .receiver_count = shot->receiver_count,
                                       .receivers_m = shot->receivers_m,
                                       .is_dead = shot->is_dead,
                                       .dimensions = shot->domain.dimensions,
                                       .samples = conversion->samples,
-                                      .interval_s = shot->plan->timing.interval_s,
+                                      .interval_s = shot->task->scheme->timing.traces.interval_s,
                                       .description = conversion->description};
     memcpy(conversion->gather.source_m, shot->position_m, sizeof shot->position_m);
     Draft *sgy = &conversion->sgy;
@@ -80,25 +80,13 @@ static Status begin_npy(Conversion *conversion, const char *folder, Error *error
     return file_write_at(npy->fd, npy->path.text, header, sizeof header, 0, error);
 }
 
-static bool are_finite(const float *values, int64_t count) {
-    int bad = 0;
-#pragma omp simd reduction(| : bad)
-    for (int64_t i = 0; i < count; i++)
-        bad |= !isfinite(values[i]);
-    return !bad;
-}
-
 /* Receivers [first, first + count), which start at `columns` in a strip of that width. */
 static Status write_group(Conversion *conversion, const float *columns, int64_t width,
                           int64_t first, int64_t count, float *traces, Error *error) {
     if (!traces)
         return disk_no_memory(conversion->spool->path, error);
     TRY(resampler_run(conversion->resampler, columns, width, count, 1, traces, error));
-    if (!are_finite(traces, count * conversion->samples)) {
-        error_set(error, STATUS_NUMERICAL, "the traces of shot %" PRId64 " overflow float32",
-                  conversion->shot->id);
-        return error_hint(error, "lower the source's amplitude");
-    }
+    TRY(shot_check_traces(conversion->shot, traces, count, error));
     int64_t trace_bytes = conversion->samples * (int64_t)sizeof *traces;
     if (conversion->npy.is_open)
         TRY(file_write_at(conversion->npy.fd, conversion->npy.path.text, traces,
@@ -170,16 +158,17 @@ static void choose_widths(Conversion *conversion, int threads) {
 }
 
 static Status convert(Conversion *conversion, const char *folder, int threads, Error *error) {
-    const Plan *plan = conversion->shot->plan;
+    const Task *task = conversion->shot->task;
     choose_widths(conversion, threads);
     conversion->strip =
         malloc((size_t)(conversion->strip_width * conversion->levels) * sizeof(float));
     if (!conversion->strip)
         return disk_no_memory(folder, error);
-    TRY(resampler_create(plan->timing, conversion->levels, &conversion->resampler, error));
-    if (plan->settings->trace_formats & TRACES_NPY)
+    TRY(resampler_create(task->scheme->timing.traces, conversion->levels, &conversion->resampler,
+                         error));
+    if (task->settings->trace_formats & TRACES_NPY)
         TRY(begin_npy(conversion, folder, error));
-    if (plan->settings->trace_formats & TRACES_SEGY)
+    if (task->settings->trace_formats & TRACES_SEGY)
         TRY(begin_segy(conversion, folder, error));
 
 #pragma omp parallel num_threads(                                                                  \
@@ -200,13 +189,14 @@ static Status convert(Conversion *conversion, const char *folder, int threads, E
     return STATUS_OK;
 }
 
-Status traces_write(const Shot *shot, const Partial *spool, const char *folder, int threads,
-                    const atomic_bool *cancel, Error *error) {
+Status traces_write(const Shot *shot, const Fingerprint *job, const Partial *spool,
+                    const char *folder, int threads, const atomic_bool *cancel, Error *error) {
     Conversion conversion = {.shot = shot,
+                             .job = job,
                              .spool = spool,
                              .cancel = cancel,
-                             .levels = shot->plan->steps + 1,
-                             .samples = shot->plan->timing.samples};
+                             .levels = shot->task->scheme->timing.steps + 1,
+                             .samples = shot->task->scheme->timing.traces.samples};
     Status status = convert(&conversion, folder, threads, error);
     draft_destroy(&conversion.npy);
     draft_destroy(&conversion.sgy);

@@ -2,15 +2,17 @@
 #ifndef ISOFD_COORDINATOR_STORE_TRACE_FILES_H
 #define ISOFD_COORDINATOR_STORE_TRACE_FILES_H
 
-#include "coordinator/plan/shot.h"
 #include "coordinator/store/partial.h"
+#include "coordinator/task/fingerprint.h"
+#include "coordinator/task/shot.h"
 
 #include <stdatomic.h>
 
 /* Corrects, resamples and writes the traces into `folder`, in bounded memory on up to `threads`
  * threads. The files are synced, and appear only if all went well. It fails soon after `*cancel` is
  * set. */
-MUST_CHECK Status traces_write(const Shot *shot, const Partial *spool, const char *folder,
-                               int threads, const atomic_bool *cancel, Error *error);
+MUST_CHECK Status traces_write(const Shot *shot, const Fingerprint *job, const Partial *spool,
+                               const char *folder, int threads, const atomic_bool *cancel,
+                               Error *error);
 
 #endif

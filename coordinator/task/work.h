@@ -1,4 +1,4 @@
-/* What supervision tells the output of workers, their work and their faults, for the report. */
+/* What the pool tells a sink of its workers, their work and their faults. */
 #ifndef ISOFD_COORDINATOR_TASK_WORK_H
 #define ISOFD_COORDINATOR_TASK_WORK_H
 
@@ -32,7 +32,7 @@ typedef struct {
     double spent_s[SPENT_KINDS];
 } MemberWork;
 
-/* What one team did on one shot, between being dealt it and ending for whatever reason. */
+/* What one team did on one shot, from taking it to ending for whatever reason. */
 typedef struct {
     double loop_start_s, loop_end_s; /* by clock_now_s(); both 0 if no step was granted */
     int64_t step;                    /* that every member reached */

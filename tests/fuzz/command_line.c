@@ -23,7 +23,7 @@ static void read_shots(const char *text) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = strndup((const char *)data, size), *rest = text;
-    const char *words[MAX_WORDS] = {"isofd-coord"};
+    const char *words[MAX_WORDS + 1] = {"isofd-coord"};
     int count = 1;
     while (rest && count < MAX_WORDS)
         words[count++] = strsep(&rest, "\n");

@@ -7,11 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void compare_job(const json_t *earlier) {
-    json_t *job = json_pack("{ss ss}", "time.dt", "0.001 s", "grid.order", "8");
+static void compare_job(const json_t *stored) {
+    static const Fingerprint JOB = {{{"time.dt", "0.001 s", NULL}, {"later", "1", "0"}}, 2};
     char text[100];
-    record_compare_jobs(job, earlier, text, sizeof text);
-    json_decref(job);
+    record_compare_jobs(&JOB, stored, text, sizeof text);
 }
 
 /* What is accepted must be written, and read again, as the same. */
@@ -45,8 +44,7 @@ static void read_record(const char *bytes, size_t size) {
     Error why;
     if (record_parse(bytes, size, "record", &record, &why) != FOUND_WHOLE)
         return;
-    static const Plan plan;
-    json_decref(record_slice_names(&plan, record));
+    json_decref(record_slice_names(&(Slices){0}, record));
     compare_job(json_object_get(record, "job"));
     Totals totals = totals_create();
     if (totals_add_record(&totals, record) < 0 || totals_loop_seconds(&totals) < 0)

@@ -38,6 +38,8 @@ Test(command_line, a_bad_command_line_exits_with_2_and_says_what_is_wrong) {
     assert_refused(coord_start_list((const char *const[]){NULL}), "no run file");
     assert_refused(coord_start("run.yaml", "--chek"), "did you mean --check?");
     assert_refused(coord_start("run.yaml", "--shots"), "--shots needs a value");
+    assert_refused(coord_start("run.yaml", "--shots", "--resume"), "--shots needs a value");
+    assert_refused(coord_start("run.yaml", "--over"), "unknown option --over");
     assert_refused(coord_start("run.yaml", "--check=yes"), "takes no value");
     assert_refused(coord_start("run.yaml", "--resume", "--overwrite"), "cannot be used together");
     assert_refused(coord_start("run.yaml", "--check", "--devices"), "cannot be used together");

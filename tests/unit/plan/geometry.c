@@ -1,20 +1,23 @@
-#include "coordinator/plan/decomposition.h"
+#include "coordinator/task/decomposition.h"
 #include "tests/support/scratch.h"
 #include "tests/unit/plan/planning.h"
 
 #include <string.h>
 
-static Shot *make_shot(const Plan *plan, int64_t id) {
+static Shot *make_shot(const Solver *solver, int64_t id) {
+    static Task task;
+    task = solver_task(solver, &solver->chosen);
     Shot *shot;
     Error error;
-    cr_assert_eq(shot_create(plan, id, &shot, &error), STATUS_OK);
+    cr_assert_eq(shot_create(&task, id, &shot, &error), STATUS_OK);
     return shot;
 }
 
-static Decomposition *make_decomposition(const Shot *shot) {
+static Decomposition *make_decomposition(const Solver *solver, Shot *shot) {
     Decomposition *decomposition;
     Error error;
-    cr_assert_eq(decomposition_create(shot, &shot->plan->teams[0], &decomposition, &error),
+    cr_assert_eq(decomposition_create(shot, &solver->resources, &solver->resources.teams[0],
+                                      &decomposition, &error),
                  STATUS_OK);
     return decomposition;
 }
@@ -79,14 +82,14 @@ Test(geometry, thin_absorbing_layers_are_warned_of_and_sooner_where_the_density_
 }
 
 Test(shots, moving_receivers_follow_the_fixed_ones_and_die_outside_the_grid) {
-    const Plan *plan =
+    const Solver *solver =
         planned(MANY_SHOTS(10), "receivers=[[1, 2, 3]]", "streamer=[[-100, 0, 15], [-250, 7, 15]]");
     assert_has(warnings(), "leave the grid in 3 of 10 shots, first in shot 1");
-    Shot *shot = make_shot(plan, 2);
+    Shot *shot = make_shot(solver, 2);
     const double positions_m[] = {1, 2, 3, 0, 0, 15, -150, 7, 15};
     cr_assert_arr_eq(shot->receivers_m, positions_m, sizeof positions_m);
     cr_assert(!shot->is_dead[0] && !shot->is_dead[1] && shot->is_dead[2]);
-    Decomposition *decomposition = make_decomposition(shot);
+    Decomposition *decomposition = make_decomposition(solver, shot);
     cr_assert_eq(decomposition->jobs[0].job.head.receiver_count, 2);
     decomposition_destroy(decomposition);
     shot_destroy(shot);
@@ -97,17 +100,18 @@ Test(shots, an_aperture_keeps_its_margin_around_the_points_and_the_whole_models_
         "model.velocity={layers: [{top: 0, value: 2000}, {top: 900, value: 5000}]}";
     const char *slices = "output.slices=[{name: far, axis: x, at: 900, every: 1},"
                          " {name: near, axis: y, at: 500, every: 1}]";
-    Domain whole = planned(layers)->domain;
-    const Plan *plan = planned(layers, "model.aperture=100", "streamer=[[-205, 30, 15]]", slices);
+    Domain whole = planned(layers)->scheme.domain;
+    const Solver *solver =
+        planned(layers, "model.aperture=100", "streamer=[[-205, 30, 15]]", slices);
     assert_has(warnings(), "a slice lies outside the aperture");
-    Shot *shot = make_shot(plan, 1);
+    Shot *shot = make_shot(solver, 1);
     const int64_t first[] = {19, 40, 0}, shape[] = {42, 24, 101};
     cr_assert_arr_eq(shot->domain.window_first, first, sizeof first);
     cr_assert_arr_eq(shot->domain.window_shape, shape, sizeof shape);
     cr_assert_eq(shot->domain.dt_s, whole.dt_s);
     cr_assert_eq(shot->slice_count, 1);
     cr_assert_str_eq(shot->slices[0].slice->name, "near");
-    Decomposition *decomposition = make_decomposition(shot);
+    Decomposition *decomposition = make_decomposition(solver, shot);
     cr_assert_eq(decomposition->slices[0].index, 20 + 50 - 40);
     cr_assert_eq(decomposition->sources[0].first[AXIS_X], 20 + 50 - 19);
     decomposition_destroy(decomposition);
@@ -115,10 +119,11 @@ Test(shots, an_aperture_keeps_its_margin_around_the_points_and_the_whole_models_
 }
 
 Test(shots, each_receiver_is_dealt_once_to_the_member_whose_slab_it_is_in) {
-    const Plan *plan = planned("run.workers=5", "receivers={line: {from: [1000, 3, 3], to: [0, 3, "
-                                                "3], count: 5000}}");
-    Shot *shot = make_shot(plan, 1);
-    Decomposition *decomposition = make_decomposition(shot);
+    const Solver *solver =
+        planned("run.workers=5", "receivers={line: {from: [1000, 3, 3], to: [0, 3, "
+                                 "3], count: 5000}}");
+    Shot *shot = make_shot(solver, 1);
+    Decomposition *decomposition = make_decomposition(solver, shot);
     bool *is_assigned = scratch_alloc(5000, sizeof *is_assigned);
     int64_t assigned = 0, wrong = 0;
     for (int member = 0; member < 5; member++) {
@@ -137,58 +142,4 @@ Test(shots, each_receiver_is_dealt_once_to_the_member_whose_slab_it_is_in) {
     cr_assert_eq(wrong, 0);
     decomposition_destroy(decomposition);
     shot_destroy(shot);
-}
-
-static const char *fact_of(const Plan *plan, const char *name) {
-    for (int i = 0; i < plan->fingerprint_size; i++)
-        if (strcmp(plan->fingerprint[i].name, name) == 0)
-            return scratch_format("%s", plan->fingerprint[i].value);
-    cr_assert_fail("there is no fact %s", name);
-    return "";
-}
-
-Test(fingerprint, each_change_to_the_results_shows_under_its_own_name) {
-    static const char *const CHANGES[][3] = {
-        {"grid.shape", AS_IT_IS, "grid.shape=[101, 101, 102]"},
-        {"grid.spacing", AS_IT_IS, "grid.spacing=[10, 10.000001, 10]"},
-        {"grid.origin", AS_IT_IS, "grid.origin=[0, 0.001, 0]"},
-        {"grid.order", AS_IT_IS, "grid.order=4"},
-        {"model.velocity", "model.velocity.layers=[{top: 0, value: 2000}, {top: 50, value: 3000}]",
-         "model.velocity.layers=[{top: 0, value: 2000}, {top: 60, value: 3000}]"},
-        {"model.density", AS_IT_IS, "model.density={layers: {top: 0, value: 1000, gradient: 1}}"},
-        {"model.aperture", AS_IT_IS, "model.aperture=100"},
-        {"boundary.type", AS_IT_IS, "boundary.type=none"},
-        {"boundary.width", AS_IT_IS, "boundary.width=21"},
-        {"boundary.free_surface", AS_IT_IS, "boundary.free_surface=true"},
-        {"source.wavelet", AS_IT_IS, "source.wavelet.delay=0.2"},
-        {"source.mode", AS_IT_IS, "source.mode=set"},
-        {"source.array", "source.array=[[0, 0, 0]]", "source.array={offset: [0, 0, 0], delay: 1}"},
-        {"receivers", "receivers=[[1, 1, 1], [2, 2, 2]]", "receivers=[[2, 2, 2], [1, 1, 1]]"},
-        {"streamer", "streamer=[[1, 1, 1]]", "streamer=[[1, 1, 2]]"},
-        {"time.dt", AS_IT_IS, "time.dt=0.001"},
-        {"time.steps", AS_IT_IS, "time.duration=2"},
-        {"time.dispersion_correction", AS_IT_IS, "time.dispersion_correction=false"},
-        {"output.traces", AS_IT_IS, "output.traces.interval=0.001"},
-        {"output.traces.formats", AS_IT_IS, "output.traces.formats=segy"},
-        {"output.slices", "output.slices={name: a, axis: x, at: 0, steps: [1]}",
-         "output.slices={name: a, axis: x, at: 0, steps: [2]}"}};
-    const char *receiver = "receivers=[[5, 5, 5]]",
-               *model = "model.velocity={layers: {top: 0, value: 2000}}";
-    for (size_t i = 0; i < COUNT_OF(CHANGES); i++) {
-        const char *before = fact_of(planned(receiver, model, CHANGES[i][1]), CHANGES[i][0]);
-        const Plan *after = planned(receiver, model, CHANGES[i][2]);
-        cr_assert_str_neq(fact_of(after, CHANGES[i][0]), before, "%s", CHANGES[i][0]);
-        cr_assert_eq(after->fingerprint_size, COUNT_OF(CHANGES));
-    }
-}
-
-Test(fingerprint, how_a_job_is_run_changes_none_of_them) {
-    FingerprintEntry fingerprint[MAX_FINGERPRINT_ENTRIES];
-    memcpy(fingerprint, planned(MANY_SHOTS(9), "model.aperture=50")->fingerprint,
-           sizeof fingerprint);
-    machine_add_gpus(2, 8 * GIB);
-    machine()->shots = "4";
-    const Plan *plan = planned(MANY_SHOTS(9), "model.aperture=50", "run.skip_quiet=false");
-    for (int i = 0; i < plan->fingerprint_size; i++)
-        cr_assert_str_eq(plan->fingerprint[i].value, fingerprint[i].value);
 }

@@ -13,14 +13,14 @@ static const char RUN_FILE[] = "grid: {shape: [101, 101, 101], spacing: 10}\n"
                                "  wavelet: {frequency: 10}\n";
 
 static Settings *last_settings;
-static Plan *last_plan;
+static Solver last_solver;
 
-Machine *machine(void) {
-    static Machine made = {.devices = {.cpu = {.index = -1,
-                                               .kernels = 1U << KERNEL_PORTABLE,
-                                               .free_bytes = INT64_C(64) << 30,
-                                               .cores = 8},
-                                       .gpu_trouble = "there is no driver"}};
+MadeUpMachine *machine(void) {
+    static MadeUpMachine made = {.devices = {.cpu = {.index = -1,
+                                                     .kernels = 1U << KERNEL_PORTABLE,
+                                                     .free_bytes = INT64_C(64) << 30,
+                                                     .cores = 8},
+                                             .gpu_trouble = "there is no driver"}};
     return &made;
 }
 
@@ -36,9 +36,8 @@ void machine_add_gpus(int count, int64_t free_bytes) {
 }
 
 static Status make(const char *const *overrides, Error *error) {
-    plan_destroy(last_plan);
+    solver_destroy(&last_solver);
     settings_destroy(last_settings);
-    last_plan = NULL;
     last_settings = NULL;
     log_mute(true);
     int count = 0;
@@ -47,23 +46,20 @@ static Status make(const char *const *overrides, Error *error) {
     cr_assert_eq(settings_parse(scratch_path("run.yaml"), RUN_FILE, sizeof RUN_FILE - 1, overrides,
                                 count, &last_settings, error),
                  STATUS_OK, "%s", error->fact);
-    PlanRequest request = {.settings = last_settings,
-                           .devices = &machine()->devices,
-                           .shots = machine()->shots,
-                           .peers = machine()->peers};
-    return plan_create(&request, &last_plan, error);
+    Machine made_up = {machine()->devices,
+                       machine()->peers.ranks > 1 ? machine()->peers : LONE_PEER};
+    return solver_create(last_settings, &made_up, machine()->shots, &last_solver, error);
 }
 
-const Plan *planned_list(const char *const *overrides) {
+const Solver *planned_list(const char *const *overrides) {
     Error error;
     cr_assert_eq(make(overrides, &error), STATUS_OK, "%s", error.fact);
-    return last_plan;
+    return &last_solver;
 }
 
 const char *refusal_list(const char *const *overrides) {
     Error error;
     cr_assert_eq(make(overrides, &error), STATUS_INPUT, "%s was not refused", overrides[0]);
-    cr_assert_null(last_plan);
     return whole_message(&error);
 }
 

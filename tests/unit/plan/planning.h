@@ -2,7 +2,7 @@
 #ifndef ISOFD_TESTS_UNIT_PLAN_PLANNING_H
 #define ISOFD_TESTS_UNIT_PLAN_PLANNING_H
 
-#include "coordinator/plan/plan.h"
+#include "coordinator/solver/solver.h"
 #include "tests/support/messages.h"
 #include "tests/support/scratch.h"
 
@@ -15,13 +15,13 @@ typedef struct {
     DeviceList devices;
     Peers peers;
     const char *shots;
-} Machine;
-Machine *machine(void);
+} MadeUpMachine;
+MadeUpMachine *machine(void);
 void machine_add_gpus(int count, int64_t free_bytes);
 
 /* The run file is a cube of 101 nodes at 10 m and 2000 m/s, with a 10 Hz source in its middle, for
  * 1 s. `overrides` are as for --set, and end with NULL. A plan lasts until the next is made. */
-const Plan *planned_list(const char *const *overrides);
+const Solver *planned_list(const char *const *overrides);
 /* The whole message of a refusal. Fails the test if there is none. */
 const char *refusal_list(const char *const *overrides);
 

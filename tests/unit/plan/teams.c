@@ -6,29 +6,31 @@
 #define LARGE "grid.shape=[1024, 1024, 1024]", "boundary.type=none"
 
 /* The devices of each team, such as "0 1 | 2 3". */
-static const char *layout(const Plan *plan) {
+static const char *layout(const Solver *solver) {
     const char *text = "";
-    for (int t = 0; t < plan->team_count; t++) {
-        const TeamPlan *team = &plan->teams[t];
-        cr_assert_eq(team->first_rank, t * plan->team_size);
+    for (int t = 0; t < solver->resources.team_count; t++) {
+        const TeamPlan *team = &solver->resources.teams[t];
+        cr_assert_eq(team->first_rank, t * solver->resources.team_size);
         for (int m = 0; m < team->members; m++)
             text = scratch_format("%s%s%d", text, m ? " " : t ? " | " : "", team->devices[m]);
     }
     return text;
 }
 
-static int steps_per_pass(const Plan *plan) {
+static int steps_per_pass(const Solver *solver) {
     const char *reason;
-    return fit_partition(plan, &plan->teams[0], &plan->domain, &reason).steps_per_pass;
+    return fit_partition(&solver->resources.workload, &solver->resources.machine,
+                         &solver->resources.teams[0], &solver->scheme.domain, &reason)
+        .steps_per_pass;
 }
 
 Test(devices, without_a_gpu_the_plan_says_why_it_is_on_the_cpu) {
-    const Plan *plan = planned(AS_IT_IS);
-    cr_assert_eq(plan->backend, BACKEND_CPU);
-    cr_assert_str_eq(layout(plan), "-1");
-    cr_assert_eq(plan->threads, 8);
-    assert_has(plan->text, "cpu, since no GPU can be used: there is no driver");
-    cr_assert_eq(planned("run.workers=3")->threads, 2);
+    const Solver *solver = planned(AS_IT_IS);
+    cr_assert_eq(solver->resources.share.backend, BACKEND_CPU);
+    cr_assert_str_eq(layout(solver), "-1");
+    cr_assert_eq(solver->resources.threads, 8);
+    assert_has(solver->plan_text, "cpu, since no GPU can be used: there is no driver");
+    cr_assert_eq(planned("run.workers=3")->resources.threads, 2);
     assert_has(refusal("run.backend=cuda"), "there is no driver");
 }
 
@@ -67,12 +69,12 @@ static const char *layout_of_rank(int rank, int ranks) {
 Test(devices, ranks_on_one_node_share_out_its_gpus_and_cores) {
     machine_add_gpus(5, 8 * GIB);
     cr_assert_str_eq(layout_of_rank(0, 2), "0 | 1");
-    cr_assert_eq(planned(MANY_SHOTS(50))->threads, 2);
+    cr_assert_eq(planned(MANY_SHOTS(50))->resources.threads, 2);
     cr_assert_str_eq(layout_of_rank(1, 2), "2 | 3 | 4");
     cr_assert_str_eq(layout_of_rank(6, 7), "1");
-    cr_assert_eq(planned(MANY_SHOTS(50))->teams[0].budget_bytes[0], 4 * GIB);
+    cr_assert_eq(planned(MANY_SHOTS(50))->resources.teams[0].budget_bytes[0], 4 * GIB);
     cr_assert_str_eq(layout_of_rank(4, 7), "4");
-    cr_assert_eq(planned(MANY_SHOTS(50))->teams[0].budget_bytes[0], 8 * GIB);
+    cr_assert_eq(planned(MANY_SHOTS(50))->resources.teams[0].budget_bytes[0], 8 * GIB);
 }
 
 Test(teams, a_team_is_the_workers_over_the_shots) {
@@ -101,7 +103,7 @@ Test(teams, slabs_of_sixteen_planes_work_at_every_order) {
     for (size_t i = 0; i < COUNT_OF(ORDERS); i++)
         cr_assert_eq(planned("grid.shape=[104, 101, 101]", "run.workers=9", "receivers=[[5, 5, 5]]",
                              scratch_format("grid.order=%d", ORDERS[i]))
-                         ->team_size,
+                         ->resources.team_size,
                      9);
 }
 
@@ -111,7 +113,7 @@ Test(teams, too_many_workers_are_refused_when_asked_for_and_left_out_when_not) {
     assert_has(message, "set run.workers to 25");
     planned("boundary.type=none", "run.workers=25");
     machine_add_gpus(32, 8 * GIB);
-    cr_assert_eq(planned("boundary.type=none")->workers, 25);
+    cr_assert_eq(planned("boundary.type=none")->resources.workers, 25);
 }
 
 Test(teams, a_job_that_does_not_fit_is_refused_with_what_it_needs_and_what_is_free) {
@@ -128,21 +130,23 @@ Test(teams, two_steps_a_pass_are_taken_where_they_fit_and_pay) {
     cr_assert_eq(steps_per_pass(planned(LARGE, "run.steps_per_pass=1")), 1);
     cr_assert_eq(steps_per_pass(planned(AS_IT_IS)), 1);
     cr_assert_eq(steps_per_pass(planned("run.steps_per_pass=2")), 2);
-    assert_has(planned(LARGE, "grid.order=12")->text, "one step a pass, since the order");
+    assert_has(planned(LARGE, "grid.order=12")->plan_text, "one step a pass, since the order");
     assert_has(refusal("grid.order=12", "run.steps_per_pass=2"), "run.steps_per_pass is 2, but");
 
     machine()->devices.gpus[0].free_bytes = 16 * GIB;
-    assert_has(planned(LARGE)->text, "one step a pass, since two would not fit in memory");
+    assert_has(planned(LARGE)->plan_text, "one step a pass, since two would not fit in memory");
     assert_has(refusal(LARGE, "run.steps_per_pass=2"), "remove run.steps_per_pass");
 }
 
 Test(teams, a_gpu_can_be_left_out_only_while_the_rest_hold_the_shot) {
     machine_add_gpus(3, 8 * GIB);
-    const Plan *plan = planned(LARGE);
+    const Solver *solver = planned(LARGE);
     TeamPlan two, one;
     Error error;
-    cr_assert_eq(plan_team_without(plan, &plan->teams[0], 1, &two, &error), STATUS_OK);
+    cr_assert_eq(
+        resources_team_without(&solver->resources, &solver->resources.teams[0], 1, &two, &error),
+        STATUS_OK);
     cr_assert(two.members == 2 && two.devices[0] == 0 && two.devices[1] == 2);
-    cr_assert_eq(plan_team_without(plan, &two, 0, &one, &error), STATUS_INPUT);
+    cr_assert_eq(resources_team_without(&solver->resources, &two, 0, &one, &error), STATUS_INPUT);
     assert_has(error.fact, "does not fit");
 }

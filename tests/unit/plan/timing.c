@@ -14,7 +14,7 @@ Test(timing, the_automatic_dt_is_whole_microseconds_under_the_limit_of_each_orde
     } LIMITS[] = {{2, 0.5774}, {4, 0.5}, {6, 0.4697}, {8, 0.4529}, {12, 0.4342}, {16, 0.4237}};
     for (size_t i = 0; i < COUNT_OF(LIMITS); i++) {
         const char *order = scratch_format("grid.order=%d", LIMITS[i].order);
-        double dt_s = planned(order)->domain.dt_s, limit_s = LIMITS[i].courant * 10 / 2000;
+        double dt_s = planned(order)->scheme.domain.dt_s, limit_s = LIMITS[i].courant * 10 / 2000;
         cr_assert(dt_s < 0.91 * limit_s && dt_s > 0.89 * limit_s, "%s: %g", order, dt_s);
         cr_assert_eq(dt_s, round(dt_s * 1e6) / 1e6);
         planned(order, scratch_format("time.dt=%.9g", 0.999 * limit_s));
@@ -23,9 +23,9 @@ Test(timing, the_automatic_dt_is_whole_microseconds_under_the_limit_of_each_orde
 }
 
 Test(timing, a_laboratory_grid_gets_a_dt_under_a_microsecond) {
-    const Plan *plan = planned("grid.spacing=0.001", "source.position=[0.05, 0.05, 0.05]",
-                               "source.wavelet.frequency=1e5", "time.duration=1e-4");
-    cr_assert_float_eq(plan->domain.dt_s, 2.03e-7, 1e-15);
+    const Solver *solver = planned("grid.spacing=0.001", "source.position=[0.05, 0.05, 0.05]",
+                                   "source.wavelet.frequency=1e5", "time.duration=1e-4");
+    cr_assert_float_eq(solver->scheme.domain.dt_s, 2.03e-7, 1e-15);
 }
 
 Test(timing, an_unstable_dt_is_refused_with_the_limit_and_a_dt_that_works) {
@@ -36,35 +36,36 @@ Test(timing, an_unstable_dt_is_refused_with_the_limit_and_a_dt_that_works) {
 }
 
 Test(timing, a_duration_of_whole_steps_gets_no_extra_one_from_rounding) {
-    cr_assert_eq(planned("time.dt=0.001", "time.duration=0.7")->asked_steps, 700);
-    cr_assert_eq(planned("time.dt=0.0007", "time.duration=0.35")->asked_steps, 500);
-    cr_assert_eq(planned("time.dt=0.001", "time.duration=0.7001")->asked_steps, 701);
-    cr_assert_eq(planned("time.duration=1e-12")->asked_steps, 1);
+    cr_assert_eq(planned("time.dt=0.001", "time.duration=0.7")->scheme.timing.asked_steps, 700);
+    cr_assert_eq(planned("time.dt=0.0007", "time.duration=0.35")->scheme.timing.asked_steps, 500);
+    cr_assert_eq(planned("time.dt=0.001", "time.duration=0.7001")->scheme.timing.asked_steps, 701);
+    cr_assert_eq(planned("time.duration=1e-12")->scheme.timing.asked_steps, 1);
 }
 
 Test(timing, a_second_at_four_milliseconds_has_251_samples_whatever_the_dt) {
-    const Plan *plan = planned("time.dt=0.0007", "output.traces.interval=0.004", RECEIVER);
-    cr_assert_eq(plan->timing.samples, 251);
-    cr_assert_eq(plan->asked_steps, 1429);
-    cr_assert_gt(plan->steps, plan->asked_steps);
+    const Solver *solver = planned("time.dt=0.0007", "output.traces.interval=0.004", RECEIVER);
+    cr_assert_eq(solver->scheme.timing.traces.samples, 251);
+    cr_assert_eq(solver->scheme.timing.asked_steps, 1429);
+    cr_assert_gt(solver->scheme.timing.steps, solver->scheme.timing.asked_steps);
 }
 
 Test(timing, the_correction_needs_receivers_and_sources_that_add) {
-    cr_assert(planned(RECEIVER)->timing.correct_dispersion);
-    cr_assert_not(planned(RECEIVER, "time.dispersion_correction=no")->timing.correct_dispersion);
-    cr_assert_not(planned(RECEIVER, "source.mode=set")->timing.correct_dispersion);
-    const Plan *plan = planned("time.dispersion_correction=yes");
-    cr_assert_not(plan->timing.correct_dispersion);
-    cr_assert_eq(plan->steps, plan->asked_steps);
+    cr_assert(planned(RECEIVER)->scheme.timing.traces.correct_dispersion);
+    cr_assert_not(planned(RECEIVER, "time.dispersion_correction=no")
+                      ->scheme.timing.traces.correct_dispersion);
+    cr_assert_not(planned(RECEIVER, "source.mode=set")->scheme.timing.traces.correct_dispersion);
+    const Solver *solver = planned("time.dispersion_correction=yes");
+    cr_assert_not(solver->scheme.timing.traces.correct_dispersion);
+    cr_assert_eq(solver->scheme.timing.steps, solver->scheme.timing.asked_steps);
     planned(RECEIVER, "source.mode=set", "time.dispersion_correction=yes");
     assert_has(warnings(), "has no effect with source.mode set");
 }
 
 Test(timing, each_source_of_an_array_fires_with_its_own_delay_and_amplitude) {
-    const Plan *plan = planned("time.dt=0.001", "source.array=[[0, 0, 0], {offset: [10, 0, 0], "
-                                                "delay: 0.02, amplitude: -2}]");
-    cr_assert_float_eq(plan->wavelets[150], 1, 1e-6);
-    cr_assert_float_eq(plan->wavelets[plan->steps + 1 + 170], -2, 1e-6);
+    const Solver *solver = planned("time.dt=0.001", "source.array=[[0, 0, 0], {offset: [10, 0, 0], "
+                                                    "delay: 0.02, amplitude: -2}]");
+    cr_assert_float_eq(solver->scheme.wavelets[150], 1, 1e-6);
+    cr_assert_float_eq(solver->scheme.wavelets[solver->scheme.timing.steps + 1 + 170], -2, 1e-6);
 }
 
 Test(timing, runs_and_traces_past_the_limits_are_refused) {
@@ -105,8 +106,9 @@ Test(timing, an_interval_that_cuts_the_wavelets_band_is_warned_of) {
 }
 
 Test(slices, frames_fall_on_the_nearest_step_and_the_plane_on_the_nearest_node) {
-    const PlanSlice *slice =
-        planned("time.dt=0.0007", "output.slices={name: a, axis: z, at: 26, every: 0.25}")->slices;
+    const Slice *slice =
+        planned("time.dt=0.0007", "output.slices={name: a, axis: z, at: 26, every: 0.25}")
+            ->scheme.slices.items;
     const int64_t steps[] = {0, 357, 714, 1071, 1429};
     cr_assert_eq(slice->node, 3);
     cr_assert_eq(slice->step_count, 5);
@@ -114,13 +116,13 @@ Test(slices, frames_fall_on_the_nearest_step_and_the_plane_on_the_nearest_node) 
 }
 
 Test(slices, steps_are_put_in_order_and_frames_are_never_closer_than_steps) {
-    const Plan *plan =
+    const Solver *solver =
         planned("time={steps: 9}", "output.slices=[{name: a, axis: x, at: 0, steps: "
                                    "[9, 0, 4, 4]}, {name: b, axis: x, at: 0, every: 1e-9}]");
     const int64_t steps[] = {0, 4, 9};
-    cr_assert_eq(plan->slices[0].step_count, 3);
-    cr_assert_arr_eq(plan->slices[0].steps, steps, sizeof steps);
-    cr_assert_eq(plan->slices[1].step_count, 10);
+    cr_assert_eq(solver->scheme.slices.items[0].step_count, 3);
+    cr_assert_arr_eq(solver->scheme.slices.items[0].steps, steps, sizeof steps);
+    cr_assert_eq(solver->scheme.slices.items[1].step_count, 10);
     assert_has(warnings(), "ascending order");
     assert_has(warnings(), "gets one every step");
 }
@@ -133,9 +135,10 @@ Test(slices, an_interval_longer_than_the_run_is_warned_of) {
 }
 
 Test(slices, a_step_past_an_automatic_end_becomes_the_last_with_a_warning) {
-    const Plan *plan = planned("output.slices={name: a, axis: x, at: 0, steps: [3, 9000, 9001]}");
-    cr_assert_eq(plan->slices[0].step_count, 2);
-    cr_assert_eq(plan->slices[0].steps[1], plan->asked_steps);
+    const Solver *solver =
+        planned("output.slices={name: a, axis: x, at: 0, steps: [3, 9000, 9001]}");
+    cr_assert_eq(solver->scheme.slices.items[0].step_count, 2);
+    cr_assert_eq(solver->scheme.slices.items[0].steps[1], solver->scheme.timing.asked_steps);
     assert_has(warnings(), "gets that one instead");
 }
 

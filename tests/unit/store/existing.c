@@ -12,7 +12,7 @@ static const Error *refusal(Mock *mock, ExistingPolicy policy, Status status) {
     return &mock->error;
 }
 
-Test(policy, results_of_a_chosen_shot_are_refused_and_untouched) {
+Test(existing, results_of_a_chosen_shot_are_refused_and_untouched) {
     run_shots("2");
     const char *report = scratch_read("out/report.json", NULL);
     const Error *error = refusal(mock_plain(NULL), EXISTING_REFUSE, STATUS_INPUT);
@@ -24,7 +24,7 @@ Test(policy, results_of_a_chosen_shot_are_refused_and_untouched) {
     run_shots("1,3");
 }
 
-Test(policy, overwrite_removes_isofds_own_files_of_the_chosen_shots_and_nothing_else) {
+Test(existing, overwrite_removes_isofds_own_files_of_the_chosen_shots_and_nothing_else) {
     static const char *const users[] = {"notes.txt",        "slice-mine.npy", "slice-field.png",
                                         "traces.npy.bak",   "traces-2.npy",   "checkpoint-1.bin",
                                         "slice-field2.npy", "mine.tmp",       "velocity-field.json",
@@ -44,21 +44,21 @@ Test(policy, overwrite_removes_isofds_own_files_of_the_chosen_shots_and_nothing_
     assert_mock_results(2);
 }
 
-Test(policy, a_users_own_report_json_is_never_replaced) {
+Test(existing, a_users_own_report_json_is_never_replaced) {
     scratch_write("out/report.json", "{\"sales\": 3}");
     assert_has(refusal(mock_plain(NULL), EXISTING_OVERWRITE, STATUS_INPUT)->fact, "report.json");
     cr_assert_str_eq(scratch_read("out/report.json", NULL), "{\"sales\": 3}");
 }
 
-Test(policy, resume_keeps_finished_shots_whatever_the_workers) {
+Test(existing, resume_keeps_finished_shots_whatever_the_workers) {
     run_shots("2");
     Mock *mock = mock_open(mock_create(NULL, "run.workers=1", "run.team_size=1"), EXISTING_RESUME);
     for (int64_t id = 1; id <= 3; id++)
-        cr_assert_eq(output_shot_is_kept(mock->output, id), id == 2);
+        cr_assert_eq(MOCK_SINK(mock)->is_kept(&mock->store.sink, id), id == 2);
     mock_destroy(mock);
 }
 
-Test(policy, resume_names_whatever_has_changed_since_a_finished_shot) {
+Test(existing, resume_names_whatever_has_changed_since_a_finished_shot) {
     static const char *const changes[][2] = {
         {"model.velocity=1800", "model.velocity was 1500 to 2500 m/s"},
         {"time.dt=0.0005", "time.dt was 0.001 s, and is now 0.0005 s"},
@@ -79,7 +79,7 @@ Test(policy, resume_names_whatever_has_changed_since_a_finished_shot) {
     assert_mock_results(1);
 }
 
-Test(policy, resume_runs_a_finished_shot_again_when_a_result_is_lost) {
+Test(existing, resume_runs_a_finished_shot_again_when_a_result_is_lost) {
     run_shots("1-2");
     scratch_remove(MOCK_SHOT "slice-field.npy");
     cr_assert_eq(truncate(scratch_path("out/shot-0002/traces.npy"), 130), 0);
@@ -89,33 +89,33 @@ Test(policy, resume_runs_a_finished_shot_again_when_a_result_is_lost) {
     assert_mock_results(2);
 }
 
-Test(policy, resume_neither_trusts_nor_removes_results_that_have_no_record) {
+Test(existing, resume_neither_trusts_nor_removes_results_that_have_no_record) {
     run_shots("1");
     scratch_remove(MOCK_SHOT "shot.json");
     assert_has(refusal(mock_plain("1"), EXISTING_RESUME, STATUS_INPUT)->detail, "shot.json");
     assert_mock_results(1);
 }
 
-Test(policy, results_that_cannot_fit_are_refused_before_anything_is_made_or_removed) {
+Test(existing, results_that_cannot_fit_are_refused_before_anything_is_made_or_removed) {
     Mock *mock = mock_plain("1");
-    mock->plan->disk.result_bytes = 1LL << 60;
+    mock->store.need.result_bytes = 1LL << 60;
     assert_has(refusal(mock, EXISTING_REFUSE, STATUS_OUTPUT)->fact, "not enough disk space");
     cr_assert(!scratch_exists("out"));
     run_shots("1");
     mock = mock_plain("1");
-    mock->plan->disk.spool_bytes = 1LL << 60;
+    mock->store.need.spool_bytes = 1LL << 60;
     refusal(mock, EXISTING_OVERWRITE, STATUS_OUTPUT);
     assert_mock_results(1);
 }
 
-Test(policy, checkpoints_that_cannot_fit_are_only_a_warning) {
+Test(existing, checkpoints_that_cannot_fit_are_only_a_warning) {
     Mock *mock = mock_plain("1");
-    mock->plan->disk.checkpoint_bytes = 1LL << 60;
+    mock->store.need.checkpoint_bytes = 1LL << 60;
     mock_destroy(mock_open(mock, EXISTING_REFUSE));
     cr_assert(has_warned("not for checkpoints"));
 }
 
-Test(policy, a_file_in_the_place_of_the_folder_is_an_output_fault) {
+Test(existing, a_file_in_the_place_of_the_folder_is_an_output_fault) {
     scratch_write("taken", "x");
     Mock *mock = mock_create("1", "output.directory=taken/out");
     assert_has(refusal(mock, EXISTING_REFUSE, STATUS_OUTPUT)->fact, "taken/out: Not a directory");

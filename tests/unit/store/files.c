@@ -63,11 +63,11 @@ Test(files, a_frame_counts_only_once_every_row_has_come) {
     static Record record = {.kind = RECORD_SLICE, .first_row = 30, .rows = 34, .columns = 12};
     Mock *mock = mock_open(mock_plain("1"), EXISTING_REFUSE);
     mock_begin(mock, 1);
-    assert_ok(mock, output_take(mock->files, 1, &record, &mock->error));
+    assert_ok(mock, MOCK_SINK(mock)->take(mock->files, 1, &record, &mock->error));
     assert_has(scratch_read(MOCK_SHOT "partial-slice-field.npy", NULL) + 10, "(0, 64, 12");
     record.first_row = 0;
     record.rows = 30;
-    assert_ok(mock, output_take(mock->files, 0, &record, &mock->error));
+    assert_ok(mock, MOCK_SINK(mock)->take(mock->files, 0, &record, &mock->error));
     assert_has(scratch_read(MOCK_SHOT "partial-slice-field.npy", NULL) + 10, "(1, 64, 12");
     mock_stop(mock, NULL);
     mock_destroy(mock);
@@ -93,8 +93,8 @@ Test(files, a_record_that_is_no_part_of_the_job_is_a_workers_fault) {
     mock_begin(mock, 1);
     for (size_t i = 0; i < COUNT_OF(heads); i++) {
         memcpy(&record, heads[i], sizeof heads[i]);
-        cr_assert_eq(output_take(mock->files, 0, &record, &mock->error), STATUS_WORKER, "case %zu",
-                     i);
+        cr_assert_eq(MOCK_SINK(mock)->take(mock->files, 0, &record, &mock->error), STATUS_WORKER,
+                     "case %zu", i);
     }
     mock_finish(mock);
     mock_destroy(mock);
@@ -155,7 +155,8 @@ Test(files, a_preview_has_a_plane_across_each_axis_through_the_first_chosen_shot
     Mock *mock = mock_create("2", "grid={shape: [64, 9, 12], spacing: 10}",
                              "shots=[[10, 10, 10], [200, 40, 70]]", "receivers=[[5, 6, 7]]",
                              "output.slices=[]");
-    assert_ok(mock, preview_write(mock->plan, scratch_path("a/b"), &mock->error));
+    assert_ok(mock, preview_write(&mock->task, mock->solver.plan_text, scratch_path("a/b"),
+                                  &mock->error));
     mock_destroy(mock);
     json_t *preview = document_load("a/b/preview.json");
     cr_assert_eq(document_length(preview, "planes"), 3);

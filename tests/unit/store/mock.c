@@ -37,20 +37,25 @@ Mock *mock_create_list(const char *shots, int rank, int ranks, const char *const
     Peers peers = LONE_PEER;
     peers.rank = rank;
     peers.ranks = ranks;
-    PlanRequest request = {mock->settings, &devices, shots, peers, false};
-    assert_ok(mock, plan_create(&request, &mock->plan, &mock->error));
+    assert_ok(mock, solver_create(mock->settings, &(Machine){devices, peers}, shots, &mock->solver,
+                                  &mock->error));
+    mock->task = solver_task(&mock->solver, &mock->solver.chosen);
+    StoreOptions options = {.plan_text = mock->solver.plan_text,
+                            .launch = ranks > 1 ? "one launch" : NULL};
+    assert_ok(mock, store_create(&mock->task, &mock->solver.resources, &options, &mock->store,
+                                 &mock->error));
     return mock;
 }
 
 void mock_destroy(Mock *mock) {
-    output_destroy(mock->output);
-    plan_destroy(mock->plan);
+    store_destroy(&mock->store);
+    solver_destroy(&mock->solver);
     settings_destroy(mock->settings);
 }
 
 Status mock_try_open(Mock *mock, ExistingPolicy policy) {
-    OutputOptions options = {policy, mock->plan->peers.ranks > 1 ? "one launch" : NULL};
-    return output_open(mock->plan, &options, &mock->output, &mock->error);
+    mock->store.policy = policy;
+    return store_open(&mock->store, &mock->error);
 }
 
 Mock *mock_open(Mock *mock, ExistingPolicy policy) {
@@ -59,18 +64,20 @@ Mock *mock_open(Mock *mock, ExistingPolicy policy) {
 }
 
 void mock_begin(Mock *mock, int64_t id) {
-    assert_ok(mock, shot_create(mock->plan, id, &mock->shot, &mock->error));
-    assert_ok(mock, decomposition_create(mock->shot, &mock->plan->teams[0], &mock->decomposition,
+    mock->start = (StartPoint){0};
+    assert_ok(mock, shot_create(&mock->task, id, &mock->shot, &mock->error));
+    assert_ok(mock, decomposition_create(mock->shot, &mock->solver.resources,
+                                         &mock->solver.resources.teams[0], &mock->decomposition,
                                          &mock->error));
-    assert_ok(mock, output_begin_shot(mock->output, id, &mock->files, &mock->start, &mock->error));
-    assert_ok(mock, output_assign_shot(mock->files, mock->decomposition, &mock->error));
+    assert_ok(mock, MOCK_SINK(mock)->begin(&mock->store.sink, mock->decomposition, &mock->files,
+                                           &mock->start, &mock->error));
     mock->step = mock->start.step > 0 ? mock->start.step : -1;
     mock->work = (TeamWork){.loop_start_s = 100.0 * (double)id,
                             .loop_end_s = 100.0 * (double)id + 2,
                             .members = mock->decomposition->partition.members};
     for (int i = 0; i < mock->work.members; i++)
         mock->work.member[i] =
-            (MemberWork){.worker = {i, 500 + i, mock->plan->devices.cpu},
+            (MemberWork){.worker = {i, 500 + i, mock->solver.resources.machine.devices.cpu},
                          .ready = {i == 0 ? HALO_DIRECT : HALO_STAGED, "", "fake"},
                          .cells_updated = 1000000000,
                          .spent_s = {1, 0.5, 0.25, 0.125}};
@@ -95,7 +102,7 @@ static void send_traces(Mock *mock, int member, int64_t step, Record *record) {
         for (int64_t i = 0; i < record->rows * record->columns; i++)
             record->values[i] = mock_sample(mock->shot->id, first + i / record->columns,
                                             rank_job->receiver_index[i % record->columns]);
-        assert_ok(mock, output_take(mock->files, member, record, &mock->error));
+        assert_ok(mock, MOCK_SINK(mock)->take(mock->files, member, record, &mock->error));
     }
 }
 
@@ -117,7 +124,7 @@ static void send_frames(Mock *mock, int member, int64_t step, Record *record) {
                 record->values[i] =
                     mock_cell(mock->shot->id, at, record->first_row + i / record->columns,
                               i % record->columns);
-            assert_ok(mock, output_take(mock->files, member, record, &mock->error));
+            assert_ok(mock, MOCK_SINK(mock)->take(mock->files, member, record, &mock->error));
         }
     }
 }
@@ -129,7 +136,7 @@ void mock_step(Mock *mock, int64_t step) {
         send_frames(mock, member, step, &record);
     }
     mock->work.step = mock->step = step;
-    assert_ok(mock, output_advance(mock->files, step, 0, &mock->error));
+    assert_ok(mock, MOCK_SINK(mock)->advance(mock->files, step, &mock->error));
 }
 
 void mock_write_checkpoint(Mock *mock, int64_t step) {
@@ -137,7 +144,7 @@ void mock_write_checkpoint(Mock *mock, int64_t step) {
     Save save;
     CheckpointFile file;
     mock_step(mock, step);
-    assert_ok(mock, output_begin_checkpoint(mock->files, step, &save, &mock->error));
+    assert_ok(mock, MOCK_SINK(mock)->checkpoints->begin(mock->files, step, &save, &mock->error));
     assert_ok(mock, checkpoint_open(&file, save.path, domain, save.step, true, &mock->error));
     float *plane = checkpoint_allocate_record(domain);
     for (int64_t x = 0; x < domain_box(domain).hi[AXIS_X]; x++) {
@@ -151,7 +158,7 @@ void mock_write_checkpoint(Mock *mock, int64_t step) {
 
 void mock_save(Mock *mock, int64_t step) {
     mock_write_checkpoint(mock, step);
-    assert_ok(mock, output_commit_checkpoint(mock->files, &mock->error));
+    assert_ok(mock, MOCK_SINK(mock)->checkpoints->commit(mock->files, &mock->error));
 }
 
 static void drop_shot(Mock *mock) {
@@ -161,41 +168,43 @@ static void drop_shot(Mock *mock) {
 
 int64_t mock_stop(Mock *mock, const Fault *fault) {
     int64_t saved_step;
-    assert_ok(mock, output_stop_shot(mock->files, &mock->work, fault, &saved_step, &mock->error));
+    assert_ok(mock,
+              MOCK_SINK(mock)->stop(mock->files, &mock->work, fault, &saved_step, &mock->error));
     drop_shot(mock);
     return saved_step;
 }
 
 Status mock_try_finish(Mock *mock, Fault *fault) {
-    output_finish_shot(mock->files, &mock->work);
+    MOCK_SINK(mock)->finish(mock->files, &mock->work);
+    mock->shot = NULL;
     drop_shot(mock);
     for (;;) {
-        TRY(output_poll(mock->output, fault));
-        if (output_is_idle(mock->output))
+        TRY(finisher_poll(&mock->store.sink.finisher, fault));
+        if (finisher_is_idle(&mock->store.sink.finisher))
             return STATUS_OK;
-        struct pollfd wake = {.fd = output_fd(mock->output), .events = POLLIN};
+        struct pollfd wake = {.fd = mock->store.sink.finisher.wake_fd, .events = POLLIN};
         cr_assert_eq(poll(&wake, 1, 120000), 1, "the output's descriptor never became readable");
     }
 }
 
 void mock_finish(Mock *mock) {
     Fault fault;
-    mock_step(mock, mock->plan->steps);
+    mock_step(mock, mock->solver.scheme.timing.steps);
     cr_assert_eq(mock_try_finish(mock, &fault), STATUS_OK, "%s", fault.error.fact);
 }
 
 Mock *mock_run(Mock *mock) {
-    for (int64_t i = 0; i < mock->plan->chosen.count; i++) {
-        if (output_shot_is_kept(mock->output, mock->plan->chosen.ids[i]))
+    for (int64_t i = 0; i < mock->solver.chosen.count; i++) {
+        if (MOCK_SINK(mock)->is_kept(&mock->store.sink, mock->solver.chosen.ids[i]))
             continue;
-        mock_begin(mock, mock->plan->chosen.ids[i]);
+        mock_begin(mock, mock->solver.chosen.ids[i]);
         mock_finish(mock);
     }
     return mock;
 }
 
 json_t *mock_end(Mock *mock, Outcome outcome) {
-    assert_ok(mock, output_write_report(mock->output, outcome, NULL, &mock->error));
+    assert_ok(mock, store_write_report(&mock->store, outcome, NULL, &mock->error));
     mock_destroy(mock);
     return document_load("out/report.json");
 }

@@ -1,8 +1,9 @@
-/* Stands in for supervision and the workers: it feeds an Output made-up values whose right places
+/* Stands in for the pool: it feeds a Store made-up values whose right places
  * are known, so that any step of a shot's life can be reached exactly. */
 #ifndef ISOFD_TESTS_UNIT_STORE_MOCK_H
 #define ISOFD_TESTS_UNIT_STORE_MOCK_H
 
+#include "coordinator/solver/solver.h"
 #include "coordinator/store/store.h"
 #include "tests/support/messages.h"
 #include "tests/support/results.h"
@@ -16,11 +17,12 @@ enum { MOCK_STEPS = 20, MOCK_RECEIVERS = 4, MOCK_FRAMES = 5 };
 
 typedef struct {
     Settings *settings;
-    Plan *plan;
-    Output *output;
+    Solver solver;
+    Task task;
+    Store store;
     Shot *shot;
     Decomposition *decomposition;
-    ShotOutput *files;
+    SinkShot *files;
     StartPoint start;
     int64_t step; /* the last that was sent; -1 before any */
     TeamWork work;
@@ -34,6 +36,7 @@ Mock *mock_create_list(const char *shots, int rank, int ranks, const char *const
 #define mock_plain(shots) mock_create(shots, NULL)
 void mock_destroy(Mock *mock);
 
+#define MOCK_SINK(mock) ((mock)->store.sink.operations)
 #define assert_ok(mock, call) cr_assert_eq(call, STATUS_OK, "%s", (mock)->error.fact)
 
 Status mock_try_open(Mock *mock, ExistingPolicy policy);

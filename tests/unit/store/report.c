@@ -62,8 +62,8 @@ Test(report, a_fault_keeps_its_text_whatever_bytes_that_holds) {
     Mock *mock = mock_open(mock_plain(NULL), EXISTING_REFUSE);
     Fault first = killed(1), second = killed(2);
     fail_shot(mock, 1);
-    output_note_fault(mock->output, &first);
-    output_note_fault(mock->output, &second);
+    MOCK_SINK(mock)->note_fault(&mock->store.sink, &first, false);
+    MOCK_SINK(mock)->note_fault(&mock->store.sink, &second, false);
     json_t *report = mock_end(mock, OUTCOME_FAILED);
     cr_assert_str_eq(document_text(report, "status"), "failed");
     cr_assert_str_eq(document_text(report, "fault.kind"), "signal");
@@ -82,7 +82,7 @@ Test(report, a_retry_goes_on_from_the_checkpoint_and_counts_both_tries) {
     Fault fault = killed(1);
     fail_shot(mock, 1);
     mock_run(mock);
-    output_note_recovered(mock->output, &fault);
+    MOCK_SINK(mock)->note_fault(&mock->store.sink, &fault, true);
     json_t *report = mock_end(mock, OUTCOME_OK);
     assert_mock_results(1);
     cr_assert_str_eq(document_text(report, "status"), "ok");
@@ -130,8 +130,8 @@ Test(report, coordinators_of_one_launch_add_to_each_others) {
     Mock *first = mock_open(mock_create_list(NULL, 0, 2, none), EXISTING_REFUSE);
     Mock *second = mock_open(mock_create_list(NULL, 1, 2, none), EXISTING_REFUSE);
     Fault at_start = killed(0);
-    output_note_worker(second->output, &(WorkerInfo){.rank = 0, .pid = 77});
-    output_note_fault(second->output, &at_start);
+    MOCK_SINK(second)->note_worker(&second->store.sink, &(WorkerInfo){.rank = 0, .pid = 77});
+    MOCK_SINK(second)->note_fault(&second->store.sink, &at_start, false);
     mock_end(second, OUTCOME_FAILED);
     json_t *report = mock_end(mock_run(first), OUTCOME_OK);
     cr_assert_str_eq(document_text(report, "status"), "failed");
@@ -146,7 +146,7 @@ Test(report, after_a_second_signal_it_is_written_even_while_another_run_has_the_
     /* A lock on an open file stands in the way of this process's own record locks too. */
     int other = open(scratch_path("out/.lock"), O_RDWR);
     cr_assert_eq(fcntl(other, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1}), 0);
-    output_cancel(mock->output);
+    mock->store.sink.finisher.is_cancelled = true;
     json_t *report = mock_end(mock, OUTCOME_INTERRUPTED);
     close(other);
     cr_assert_str_eq(document_text(report, "status"), "interrupted");

@@ -74,7 +74,7 @@ Test(saving, a_checkpoint_at_the_step_resumed_from_leaves_that_one_whole) {
     Mock *mock = mock_open(mock_plain("1"), EXISTING_RESUME);
     Save save;
     mock_begin(mock, 1);
-    assert_ok(mock, output_begin_checkpoint(mock->files, 12, &save, &mock->error));
+    assert_ok(mock, MOCK_SINK(mock)->checkpoints->begin(mock->files, 12, &save, &mock->error));
     cr_assert_eq(mock_stop(mock, NULL), 12);
     mock_destroy(mock);
     cr_assert_eq(resume(), 12);

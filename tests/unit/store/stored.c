@@ -29,11 +29,6 @@ Test(stored, every_number_is_read_back_exactly_and_as_a_real) {
                   "%.17g", values[i]);
 }
 
-Test(stored, round_decimals_are_written_as_people_write_them) {
-    write_and_load(json_pack("{s[fff]}", "v", 0.1, -20.0, 0.0007), NULL, 0);
-    cr_assert_not_null(strstr(scratch_read("a.json", NULL), "[0.1, -20.0, 0.0007]"));
-}
-
 Test(stored, bytes_that_are_not_utf8_are_replaced_and_the_rest_kept) {
 #define BAD "\xef\xbf\xbd"
     static const char *const cases[][2] = {

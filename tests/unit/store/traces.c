@@ -2,8 +2,9 @@
 #include "tests/unit/store/mock.h"
 
 static void fill_spool(Mock *mock, Partial *spool) {
-    int64_t receivers = mock->plan->receiver_count, levels = mock->plan->steps + 1;
-    assert_ok(mock, shot_create(mock->plan, 1, &mock->shot, &mock->error));
+    int64_t receivers = survey_receiver_count(&mock->solver.survey),
+            levels = mock->solver.scheme.timing.steps + 1;
+    assert_ok(mock, shot_create(&mock->task, 1, &mock->shot, &mock->error));
     assert_ok(mock, partial_create(spool, scratch_path("spool"), 2, receivers, 1, &mock->error));
     assert_ok(mock, partial_start(spool, &mock->error));
     float *row = scratch_alloc(receivers, sizeof *row);
@@ -27,7 +28,8 @@ Test(traces, a_spool_wider_than_one_strip_is_transposed_into_both_formats) {
     Partial spool;
     atomic_bool cancel = false;
     fill_spool(mock, &spool);
-    assert_ok(mock, traces_write(mock->shot, &spool, scratch_folder(), 3, &cancel, &mock->error));
+    assert_ok(mock, traces_write(mock->shot, &mock->store.fingerprint, &spool, scratch_folder(), 3,
+                                 &cancel, &mock->error));
     clean_up(mock, &spool);
 
     Tensor traces = tensor_load("traces.npy");
@@ -53,7 +55,8 @@ Test(traces, a_cancelled_conversion_leaves_no_file) {
     Partial spool;
     atomic_bool cancel = true;
     fill_spool(mock, &spool);
-    cr_assert_eq(traces_write(mock->shot, &spool, scratch_folder(), 2, &cancel, &mock->error),
+    cr_assert_eq(traces_write(mock->shot, &mock->store.fingerprint, &spool, scratch_folder(), 2,
+                              &cancel, &mock->error),
                  STATUS_OUTPUT);
     clean_up(mock, &spool);
     cr_assert(!scratch_exists("traces.npy") && !scratch_exists("traces.npy.tmp"));

@@ -1,8 +1,6 @@
-#include "coordinator/plan/decomposition.h"
+#include "coordinator/task/decomposition.h"
 
-#include "coordinator/plan/fit.h"
 #include "coordinator/plan/place.h"
-#include "coordinator/plan/stages.h"
 #include "coordinator/signal/taps.h"
 
 #include <stdlib.h>
@@ -10,7 +8,7 @@
 
 static Taps place_taps(const Shot *shot, const double position_m[AXES]) {
     double node[AXES];
-    place_locate(&shot->plan->model->grid, position_m, node);
+    place_locate(&shot->task->scheme->grid, position_m, node);
     return taps_place(&shot->domain, node);
 }
 
@@ -26,7 +24,7 @@ static void place_slices(Decomposition *decomposition) {
     Box window = domain_window(&shot->domain);
     int64_t frames = 0;
     for (int64_t i = 0; i < shot->slice_count; i++) {
-        const PlanSlice *slice = shot->slices[i].slice;
+        const Slice *slice = shot->slices[i].slice;
         int axis = slice->axis;
         decomposition->slices[i] =
             (SlicePlane){.axis = axis,
@@ -42,20 +40,20 @@ static void place_slices(Decomposition *decomposition) {
 /* What every member's job has in common: all but the receivers. */
 static Job common_job(const Decomposition *decomposition) {
     const Shot *shot = decomposition->shot;
-    const Plan *plan = shot->plan;
-    const Settings *settings = plan->settings;
+    const Task *task = shot->task;
+    const Settings *settings = task->settings;
     Job job = {.slices = decomposition->slices,
                .frame_steps = decomposition->frame_steps,
                .sources = decomposition->sources,
-               .wavelets = plan->wavelets};
+               .wavelets = task->scheme->wavelets};
     Setup *setup = &job.head.setup;
     setup->partition = decomposition->partition;
-    memcpy(setup->model_shape, plan->model->grid.shape, sizeof setup->model_shape);
-    setup->velocity = plan->model->velocity.shared;
-    setup->density = plan->model->density.shared;
+    memcpy(setup->model_shape, task->scheme->grid.shape, sizeof setup->model_shape);
+    setup->velocity = task->model->velocity.shared;
+    setup->density = task->model->density.shared;
     setup->halo = (int32_t)settings->halo;
     setup->verify_halos = settings->verify_halos;
-    job.head.steps = plan->steps;
+    job.head.steps = task->scheme->timing.steps;
     job.head.source_count = shot->source_count;
     job.head.slice_count = shot->slice_count;
     job.head.frame_count = count_frames(shot);
@@ -122,19 +120,20 @@ static bool fill(Decomposition *decomposition) {
     return has_memory;
 }
 
-Status decomposition_create(const Shot *shot, const TeamPlan *team, Decomposition **made,
-                            Error *error) {
+Status decomposition_create(Shot *shot, const Resources *resources, const TeamPlan *team,
+                            Decomposition **made, Error *error) {
     Decomposition *decomposition = *made = calloc(1, sizeof *decomposition);
     if (!decomposition)
-        return plan_out_of_memory(error, "a shot's jobs");
+        return error_no_memory(error, "a shot's jobs");
     const char *reason;
     decomposition->shot = shot;
-    decomposition->partition = fit_partition(shot->plan, team, &shot->domain, &reason);
+    decomposition->partition =
+        fit_partition(&resources->workload, &resources->machine, team, &shot->domain, &reason);
     if (fill(decomposition))
         return STATUS_OK;
     decomposition_destroy(decomposition);
     *made = NULL;
-    return plan_out_of_memory(error, "a shot's jobs");
+    return error_no_memory(error, "a shot's jobs");
 }
 
 void decomposition_destroy(Decomposition *decomposition) {

@@ -1,8 +1,9 @@
-/* One shot, dealt out among the members of a team. */
-#ifndef ISOFD_COORDINATOR_PLAN_DECOMPOSITION_H
-#define ISOFD_COORDINATOR_PLAN_DECOMPOSITION_H
+/* One shot, cut into a job for each member of a team. */
+#ifndef ISOFD_COORDINATOR_TASK_DECOMPOSITION_H
+#define ISOFD_COORDINATOR_TASK_DECOMPOSITION_H
 
-#include "coordinator/plan/shot.h"
+#include "coordinator/plan/resources.h"
+#include "coordinator/task/shot.h"
 
 typedef struct {
     /* Ready to send. To resume, set head.resume_step and head.resume_path first. */
@@ -12,19 +13,20 @@ typedef struct {
 } RankJob;
 
 typedef struct {
-    const Shot *shot; /* borrowed */
+    Shot *shot; /* borrowed */
     Partition partition;
     RankJob *jobs; /* [partition.members] */
 
-    /* What the hands point into. */
+    /* What the jobs point into. */
     SlicePlane *slices;
     int64_t *frame_steps;
     Taps *sources, *receivers;
     int64_t *receiver_index;
 } Decomposition;
 
-/* `team` is one of Plan.teams, or comes from plan_team_without. Fails only for want of memory. */
-MUST_CHECK Status decomposition_create(const Shot *shot, const TeamPlan *team,
+/* `team` is one of the resources', or comes from resources_team_without. Fails only for want of
+ * memory. */
+MUST_CHECK Status decomposition_create(Shot *shot, const Resources *resources, const TeamPlan *team,
                                        Decomposition **decomposition, Error *error);
 void decomposition_destroy(Decomposition *decomposition);
 

@@ -1,6 +1,6 @@
 /* A piece of slow work on a thread of its own, so that the event loop need not wait for a disk. */
-#ifndef ISOFD_COORDINATOR_STORE_BACKGROUND_H
-#define ISOFD_COORDINATOR_STORE_BACKGROUND_H
+#ifndef ISOFD_COORDINATOR_TASK_BACKGROUND_H
+#define ISOFD_COORDINATOR_TASK_BACKGROUND_H
 
 #include "proto/error.h"
 

@@ -1,4 +1,4 @@
-#include "coordinator/pool/interrupt.h"
+#include "coordinator/cli/signals.h"
 
 #include "proto/clock.h"
 
@@ -15,24 +15,23 @@ static const double ECHO_S = 0.1;
 enum { EXIT_DEADLINE_S = 2 };
 
 /* A handler can reach nothing but globals. It may run on any thread. */
-static atomic_int first_signal, urgent;
+static StopRequest request = {.wake_fd = -1};
 static _Atomic double first_time_s;
-static int wake_fd = -1;
 
 static void wake(int signal) {
     (void)signal;
     int saved = errno;
-    eventfd_write(wake_fd, 1);
+    eventfd_write(request.wake_fd, 1);
     errno = saved;
 }
 
 static void on_request(int signal) {
     double now_s = clock_now_s(), before_s = 0;
     if (atomic_compare_exchange_strong(&first_time_s, &before_s, now_s)) {
-        first_signal = signal;
+        request.signal = signal;
     } else if (signal != SIGHUP && now_s - before_s > ECHO_S) {
         /* A closing terminal sends SIGHUP more than once, and nobody there is in a hurry. */
-        if (!atomic_exchange(&urgent, 1))
+        if (!atomic_exchange(&request.is_urgent, 1))
             alarm(EXIT_DEADLINE_S);
     }
     wake(signal);
@@ -40,7 +39,7 @@ static void on_request(int signal) {
 
 /* The way out when a disk holds the coordinator up. Workers die with their parent. */
 static void on_alarm(int signal) {
-    _exit(128 + (first_signal ? first_signal : signal));
+    _exit(128 + (request.signal ? request.signal : signal));
 }
 
 static void handle(int signal, void (*handler)(int)) {
@@ -52,16 +51,16 @@ static void handle(int signal, void (*handler)(int)) {
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
 }
 
-Status interrupt_catch(Error *error) {
-    if (wake_fd >= 0)
+Status signals_catch(Error *error) {
+    if (request.wake_fd >= 0)
         return STATUS_OK;
-    wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (wake_fd < 0)
+    request.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (request.wake_fd < 0)
         return error_set(error, STATUS_WORKER, "cannot watch for signals: %s", strerror(errno));
     /* A script's background job starts with SIGINT ignored, yet `kill -INT` should reach it. */
     handle(SIGINT, on_request);
     handle(SIGTERM, on_request);
-    if (!interrupt_ignores(SIGHUP))
+    if (!stop_ignores(SIGHUP))
         handle(SIGHUP, on_request);
     handle(SIGCHLD, wake);
     handle(SIGALRM, on_alarm);
@@ -70,19 +69,6 @@ Status interrupt_catch(Error *error) {
     return STATUS_OK;
 }
 
-int interrupt_signal(void) {
-    return first_signal;
-}
-
-bool interrupt_is_urgent(void) {
-    return urgent;
-}
-
-bool interrupt_ignores(int signal) {
-    struct sigaction action;
-    return sigaction(signal, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
-}
-
-int interrupt_fd(void) {
-    return wake_fd;
+const StopRequest *signals_request(void) {
+    return &request;
 }

@@ -1,4 +1,4 @@
-#include "coordinator/plan/queue.h"
+#include "coordinator/survey/shot_list.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-#include "coordinator/store/background.h"
+#include "coordinator/task/background.h"
 
 #include <signal.h>
 #include <sys/eventfd.h>

@@ -1,6 +1,6 @@
 /* Which shots a run is to do, and the queue that hands them out. Shots are numbered from 1. */
-#ifndef ISOFD_COORDINATOR_PLAN_QUEUE_H
-#define ISOFD_COORDINATOR_PLAN_QUEUE_H
+#ifndef ISOFD_COORDINATOR_SURVEY_SHOT_LIST_H
+#define ISOFD_COORDINATOR_SURVEY_SHOT_LIST_H
 
 #include "proto/error.h"
 

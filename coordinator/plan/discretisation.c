@@ -1,0 +1,117 @@
+#include "coordinator/plan/discretisation.h"
+
+#include "coordinator/formats/segy/gather.h"
+#include "coordinator/log/log.h"
+#include "coordinator/log/wording.h"
+#include "coordinator/plan/point_checks.h"
+#include "coordinator/plan/sampling.h"
+
+#include <stdlib.h>
+
+enum { USEFUL_LAYER_WIDTH = 5, SAFE_LAYER_WIDTH = 10 };
+
+static Domain whole_domain(const Settings *settings, const Model *model, const Wavelet *wavelet,
+                           double dt_s) {
+    Domain domain = {.dt_s = dt_s,
+                     .fastest_m_s = model->velocity.most,
+                     .frequency_hz = wavelet->dominant_hz,
+                     .dimensions = model->grid.dimensions,
+                     .order = (int32_t)settings->order,
+                     .layer_width =
+                         settings->boundary == BOUNDARY_PML ? (int32_t)settings->boundary_width : 0,
+                     .free_surface = settings->free_surface,
+                     .has_density = model->has_density};
+    for (int axis = 0; axis < AXES; axis++) {
+        domain.window_shape[axis] = model->grid.shape[axis];
+        domain.spacing_m[axis] = model->grid.spacing_m[axis];
+    }
+    return domain;
+}
+
+static void advise_on_layers(const Domain *domain) {
+    if (domain->has_density && domain->order > 2 && domain->layer_width > 0 &&
+        domain->layer_width < SAFE_LAYER_WIDTH)
+        log_warning("absorbing layers of %s can grow without bound where the density "
+                    "varies near the edge\n  hint: use a boundary.width of %d or more",
+                    wording_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
+    else if (domain->layer_width > 0 && domain->layer_width < USEFUL_LAYER_WIDTH)
+        log_warning("absorbing layers of %s are too thin to keep the edges from reflecting\n"
+                    "  hint: use a boundary.width of %d or more",
+                    wording_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
+}
+
+static Status check_segy(const Settings *settings, const Survey *survey,
+                         const Discretisation *scheme, Error *error) {
+    const TraceTiming *traces = &scheme->timing.traces;
+    if (!(settings->trace_formats & TRACES_SEGY) || traces->samples == 0)
+        return STATUS_OK;
+    Status status = segy_check_sampling(traces->samples, traces->interval_s, error);
+    if (status != STATUS_OK) {
+        error_locate(error, settings_where(settings, "output.traces.interval"));
+        return status;
+    }
+    return point_checks_segy(survey, &scheme->aperture, error);
+}
+
+Status discretisation_create(const Settings *settings, const Model *model, const Survey *survey,
+                             const ShotList *chosen, Discretisation *scheme, Error *error) {
+    const Grid *grid = &model->grid;
+    *scheme = (Discretisation){.grid = *grid};
+    TRY(point_checks_placement(survey, grid, settings->free_surface, error));
+    TRY(timing_choose(settings, model, survey, &scheme->timing, error));
+    TRY(timing_sample_wavelets(&scheme->timing, survey, &scheme->wavelets, error));
+    scheme->domain = whole_domain(settings, model, &survey->wavelet, scheme->timing.dt_s);
+    TRY(slices_create(settings, grid, &scheme->timing, &scheme->slices, error));
+    TRY(aperture_create(grid, &scheme->domain, settings->aperture_m, survey, chosen,
+                        &scheme->aperture, error));
+    TRY(check_segy(settings, survey, scheme, error));
+
+    aperture_advise(&scheme->aperture, survey, chosen, &scheme->slices);
+    timing_advise(settings, &scheme->timing, &survey->wavelet);
+    sampling_advise(model, &survey->wavelet, scheme->domain.order);
+    advise_on_layers(&scheme->domain);
+    if (survey_receiver_count(survey) == 0 && scheme->slices.count == 0)
+        log_warning("the run records nothing\n  hint: add receivers or output.slices");
+    return STATUS_OK;
+}
+
+void discretisation_destroy(Discretisation *scheme) {
+    aperture_destroy(&scheme->aperture);
+    slices_destroy(&scheme->slices);
+    free(scheme->wavelets);
+}
+
+static bool is_same_grid(const Grid *a, const Grid *b) {
+    bool is_same = a->dimensions == b->dimensions;
+    for (int axis = 0; axis < AXES; axis++)
+        is_same = is_same && a->shape[axis] == b->shape[axis] &&
+                  a->spacing_m[axis] == b->spacing_m[axis] &&
+                  a->origin_m[axis] == b->origin_m[axis];
+    return is_same;
+}
+
+Status discretisation_check_model(const Discretisation *scheme, const Model *model, Error *error) {
+    const Domain *domain = &scheme->domain;
+    if (!is_same_grid(&model->grid, &scheme->grid) || model->has_density != domain->has_density) {
+        error_set(error, STATUS_INPUT,
+                  "this model of %s nodes, %s density, is not on the solver's grid of %s nodes, %s "
+                  "density",
+                  grid_shape_text(&model->grid).text, model->has_density ? "with" : "without",
+                  grid_shape_text(&scheme->grid).text, domain->has_density ? "with" : "without");
+        return error_hint(
+            error, "give it the first model's shape, spacing and origin, or make another solver");
+    }
+    if (model->velocity.most > domain->fastest_m_s) {
+        error_set(error, STATUS_INPUT,
+                  "the velocity reaches %.9g m/s, but the solver was made for at most %.9g m/s",
+                  model->velocity.most, domain->fastest_m_s);
+        return error_hint(error, "make a solver for the faster model");
+    }
+    if (model->stable_dt_s < domain->dt_s) {
+        error_set(error, STATUS_INPUT,
+                  "this model is stable only up to a dt of %g s, but the solver's is %.9g s",
+                  sampling_round_down(model->stable_dt_s, 4), domain->dt_s);
+        return error_hint(error, "make a solver with a smaller time.dt");
+    }
+    return STATUS_OK;
+}

@@ -1,0 +1,28 @@
+/* How the wave equation becomes steps on a grid. It is fixed for a solver's life, so every model
+ * that the solver takes has the same dt and absorbing profile. Any thread may read it. */
+#ifndef ISOFD_COORDINATOR_PLAN_DISCRETISATION_H
+#define ISOFD_COORDINATOR_PLAN_DISCRETISATION_H
+
+#include "coordinator/plan/aperture.h"
+
+typedef struct {
+    Grid grid;
+    Domain domain; /* of the whole model; under an aperture, a shot's has a smaller window */
+    Timing timing;
+    float *wavelets; /* [source][timing.steps + 1] */
+    Slices slices;
+    Aperture aperture;
+} Discretisation;
+
+/* Refuses whatever cannot be run, and warns of what is unlikely to be meant. It keeps pointers into
+ * the settings alone. Destroy `scheme` whether or not it works. */
+MUST_CHECK Status discretisation_create(const Settings *settings, const Model *model,
+                                        const Survey *survey, const ShotList *chosen,
+                                        Discretisation *scheme, Error *error);
+void discretisation_destroy(Discretisation *scheme);
+
+/* Refuses another model than the first unless this scheme suits it. */
+MUST_CHECK Status discretisation_check_model(const Discretisation *scheme, const Model *model,
+                                             Error *error);
+
+#endif

@@ -1,0 +1,27 @@
+/* The time step, the number of steps, and the sampling of traces and wavelets. */
+#ifndef ISOFD_COORDINATOR_PLAN_TIMING_H
+#define ISOFD_COORDINATOR_PLAN_TIMING_H
+
+#include "coordinator/model/model.h"
+#include "coordinator/signal/resample.h"
+#include "coordinator/survey/survey.h"
+
+typedef struct {
+    double dt_s, duration_s;
+    int64_t asked_steps; /* `steps` in the report; no slice is later */
+    int64_t steps;       /* to take, with those that the ends of the traces need */
+    TraceTiming traces;  /* samples is 0 when there are no receivers */
+} Timing;
+
+MUST_CHECK Status timing_choose(const Settings *settings, const Model *model, const Survey *survey,
+                                Timing *timing, Error *error);
+
+/* Each source's wavelet at every step, [source][steps + 1]. The caller frees it, also on failure.
+ */
+MUST_CHECK Status timing_sample_wavelets(const Timing *timing, const Survey *survey,
+                                         float **wavelets, Error *error);
+
+/* Warns of timing that is allowed, but unlikely to be meant. */
+void timing_advise(const Settings *settings, const Timing *timing, const Wavelet *wavelet);
+
+#endif

@@ -1,0 +1,211 @@
+#include "coordinator/solver/summary.h"
+
+#include "coordinator/log/wording.h"
+#include "coordinator/plan/sampling.h"
+#include "coordinator/store/disk_need.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+enum { MAX_SLICES_LISTED = 8 };
+
+static void label(FILE *out, const char *name) {
+    fprintf(out, "  %-11s", name);
+}
+
+static void write_grid(const Task *task, FILE *out) {
+    const Grid *grid = &task->scheme->grid;
+    const double last_node[AXES] = {(double)(grid->shape[AXIS_X] - 1),
+                                    (double)(grid->shape[AXIS_Y] - 1),
+                                    (double)(grid->shape[AXIS_Z] - 1)};
+    double last_m[AXES];
+    grid_position(grid, last_node, last_m);
+    for (int axis = 0; axis < AXES && grid->is_rotated; axis++)
+        last_m[axis] = round(last_m[axis] * 100) / 100;
+    label(out, "grid");
+    fprintf(out, "%s nodes (%dD), spacing %s m, order %d\n", grid_shape_text(grid).text,
+            grid->dimensions, grid_exact_text(grid, grid->spacing_m).text,
+            task->scheme->domain.order);
+    label(out, "extent");
+    fprintf(out, "%s to %s m", grid_exact_text(grid, grid->origin_m).text,
+            grid_exact_text(grid, last_m).text);
+    if (grid->is_rotated)
+        fprintf(out, ", turned by %.6g degrees", grid_rotation_degrees(grid));
+    fputc('\n', out);
+    label(out, "boundary");
+    if (task->scheme->domain.layer_width > 0)
+        fprintf(out, "absorbing layers of %s",
+                wording_count(task->scheme->domain.layer_width, "cell").text);
+    else
+        fputs("none: the edges reflect", out);
+    fputs(task->scheme->domain.free_surface ? "; a free surface on top\n" : "\n", out);
+}
+
+static void write_volume(const char *name, const Volume *volume, const char *unit, FILE *out) {
+    label(out, name);
+    if (volume->least == volume->most)
+        fprintf(out, "%g %s\n", volume->least, unit);
+    else
+        fprintf(out, "%g to %g %s\n", volume->least, volume->most, unit);
+}
+
+static void write_model(const Task *task, FILE *out) {
+    const Model *model = task->model;
+    write_volume("velocity", &model->velocity, "m/s", out);
+    if (model->has_density)
+        write_volume("density", &model->density, "kg/m3", out);
+    for (int i = 0; i < model->notes.count; i++) {
+        if (model->notes.items[i].is_warning)
+            continue;
+        label(out, "model");
+        fprintf(out, "%s\n", model->notes.items[i].text);
+    }
+    if (task->settings->aperture_m > 0) {
+        Grid window = model->grid;
+        for (int axis = 0; axis < AXES; axis++)
+            window.shape[axis] = task->scheme->aperture.largest.window_shape[axis];
+        label(out, "aperture");
+        fprintf(out, "%g m around each shot's points: at most %s nodes\n",
+                task->settings->aperture_m, grid_shape_text(&window).text);
+    }
+}
+
+static void write_time(const Task *task, FILE *out) {
+    label(out, "time");
+    fprintf(out, "dt %.9g s (%sstable up to %g s), %s to %.9g s", task->scheme->domain.dt_s,
+            task->settings->dt_s > 0 ? "" : "automatic; ",
+            sampling_round_down(task->model->stable_dt_s, 4),
+            wording_count(task->scheme->timing.asked_steps, "step").text,
+            task->scheme->timing.duration_s);
+    if (task->scheme->timing.steps > task->scheme->timing.asked_steps)
+        fprintf(out, ", and %" PRId64 " more for the ends of the traces",
+                task->scheme->timing.steps - task->scheme->timing.asked_steps);
+    fputc('\n', out);
+    static const char *const KINDS[] = {
+        [WAVELET_RICKER] = "ricker", [WAVELET_GABOR] = "gabor", [WAVELET_FILE] = "from a file"};
+    label(out, "wavelet");
+    fprintf(out, "%s, %.4g Hz, reaching %.3g Hz\n", KINDS[task->survey->wavelet.kind],
+            task->survey->wavelet.dominant_hz, task->survey->wavelet.highest_hz);
+    label(out, "sampling");
+    fprintf(out, "%.1f points per wavelength at the least; order %d needs %.1f\n",
+            sampling_points_per_wavelength(task->model, &task->survey->wavelet),
+            task->scheme->domain.order, sampling_points_needed(task->scheme->domain.order));
+}
+
+static void write_survey(const Task *task, FILE *out) {
+    label(out, "shots");
+    fprintf(out, "%" PRId64, task->shots->count);
+    if (task->shots->count < task->survey->shots.count)
+        fprintf(out, " of %" PRId64, task->survey->shots.count);
+    fprintf(out, ", with %s%s, mode %s\n",
+            wording_count(survey_source_count(task->survey), "source").text,
+            task->shots->count > 1 ? " each" : "",
+            task->settings->source_mode == SOURCE_SET ? "set" : "add");
+    if (survey_receiver_count(task->survey) > 0) {
+        label(out, "traces");
+        fputs(wording_count(survey_receiver_count(task->survey), "receiver").text, out);
+        if (task->survey->streamer.count > 0)
+            fprintf(out, " (%" PRId64 " moving)", task->survey->streamer.count);
+        fprintf(out, ", %s at %g s, dispersion correction %s\n",
+                wording_count(task->scheme->timing.traces.samples, "sample").text,
+                task->scheme->timing.traces.interval_s,
+                task->scheme->timing.traces.correct_dispersion ? "on" : "off");
+    }
+    const Grid *grid = &task->scheme->grid;
+    for (int64_t i = 0; i < min_i64(task->scheme->slices.count, MAX_SLICES_LISTED); i++) {
+        const Slice *slice = &task->scheme->slices.items[i];
+        label(out, "slice");
+        fprintf(out, "%s: %s", slice->name, wording_count(slice->step_count, "frame").text);
+        if (grid->dimensions == 3)
+            fprintf(out, " at %c = %.12g m", axis_letter(slice->axis),
+                    grid_coordinate(grid, slice->axis, slice->node));
+        fputc('\n', out);
+    }
+    if (task->scheme->slices.count > MAX_SLICES_LISTED) {
+        label(out, "");
+        fprintf(out, "and %" PRId64 " more\n", task->scheme->slices.count - MAX_SLICES_LISTED);
+    }
+}
+
+static void write_workers(const Resources *resources, FILE *out) {
+    const DeviceShare *share = &resources->share;
+    label(out, "back end");
+    fputs(backend_name(share->backend), out);
+    if (share->reason[0])
+        fprintf(out, ", since %s", share->reason);
+    int used = (int)min_i64(share->count, resources->workers);
+    for (int i = 0; i < used && share->backend == BACKEND_CUDA; i++)
+        fprintf(out, "%s%s", i ? ", " : " on ",
+                wording_device(machine_device(&resources->machine, share->indices[i])).text);
+    fputc('\n', out);
+    label(out, "workers");
+    fprintf(out, "%d", resources->workers);
+    if (share->backend == BACKEND_CPU)
+        fprintf(out, ", with %s%s", wording_count(resources->threads, "thread").text,
+                resources->workers > 1 ? " each" : "");
+    if (resources->team_count > 1)
+        fprintf(out, ", in %d teams of %d that run side by side", resources->team_count,
+                resources->team_size);
+    if (resources->machine.peers.ranks > 1)
+        fprintf(out, ", for rank %d of %d", resources->machine.peers.rank,
+                resources->machine.peers.ranks);
+    fputc('\n', out);
+}
+
+static void write_slabs(const Resources *resources, FILE *out) {
+    const TeamPlan *team = &resources->teams[0];
+    const char *reason;
+    Partition partition = fit_partition(&resources->workload, &resources->machine, team,
+                                        &resources->workload.largest, &reason);
+    int64_t thinnest = INT64_MAX, thickest = 0;
+    double most_bytes = 0, least_free_bytes = INFINITY;
+    for (int member = 0; member < team->members; member++) {
+        int64_t planes = box_length(partition_slab(&partition, member), AXIS_X);
+        thinnest = min_i64(thinnest, planes);
+        thickest = max_i64(thickest, planes);
+        most_bytes = fmax(most_bytes, fit_member_bytes(&resources->workload, &resources->machine,
+                                                       team, &partition, member));
+        least_free_bytes = fmin(least_free_bytes, (double)team->budget_bytes[member]);
+    }
+    label(out, "slabs");
+    fprintf(out, "%d along x, %" PRId64, team->members, thinnest);
+    if (thickest > thinnest)
+        fprintf(out, " to %" PRId64, thickest);
+    fprintf(out, " planes thick, %" PRId64 " cells in all\n",
+            box_cells(domain_box(&partition.domain)));
+    label(out, "passes");
+    fprintf(out, "%s%s\n", reason ? "one step a pass, since " : "two steps a pass",
+            reason ? reason : "");
+    label(out, "memory");
+    fprintf(out, "%s for each worker, of %s free\n", wording_bytes(most_bytes).text,
+            wording_bytes(least_free_bytes).text);
+}
+
+static void write_disk(const Task *task, FILE *out) {
+    DiskNeed disk = disk_need_of(task);
+    label(out, "disk");
+    fprintf(out, "%s of results in %s; for each running shot,",
+            wording_bytes((double)disk.result_bytes * (double)task->shots->count).text,
+            task->settings->directory);
+    if (disk.spool_bytes > 0)
+        fprintf(out, " %s of raw traces and", wording_bytes((double)disk.spool_bytes).text);
+    fprintf(out, " checkpoints of %s\n", wording_bytes((double)disk.checkpoint_bytes).text);
+}
+
+Status summary_write(const Task *task, const Resources *resources, char **text, Error *error) {
+    size_t size;
+    FILE *out = open_memstream(text, &size);
+    if (!out)
+        return error_no_memory(error, "the plan");
+    fprintf(out, "Plan for %s\n", task->settings->path);
+    write_grid(task, out);
+    write_model(task, out);
+    write_time(task, out);
+    write_survey(task, out);
+    if (resources->team_count > 0) {
+        write_workers(resources, out);
+        write_slabs(resources, out);
+        write_disk(task, out);
+    }
+    return fclose(out) == 0 ? STATUS_OK : error_no_memory(error, "the plan");
+}

@@ -1,0 +1,94 @@
+#include "coordinator/store/disk_sink.h"
+
+#include "coordinator/log/log.h"
+#include "coordinator/store/commit.h"
+#include "coordinator/store/existing.h"
+#include "coordinator/store/finish.h"
+#include "coordinator/store/layout.h"
+#include "coordinator/store/shot_record.h"
+
+static bool is_kept(const Sink *sink, int64_t id) {
+    const Store *store = (const Store *)sink;
+    return store->policy == EXISTING_RESUME && existing_is_finished(store, id);
+}
+
+static Status open_files(Store *store, Shot *shot, ShotFiles **files, StartPoint *start,
+                         Error *error) {
+    TRY(shot_files_create(store, shot, files, error));
+    TRY(commit_restore(*files, start, error));
+    return shot_files_open(*files, start->step, error);
+}
+
+static Status begin(Sink *sink, const Decomposition *decomposition, SinkShot **made,
+                    StartPoint *start, Error *error) {
+    ShotFiles *files;
+    if (open_files((Store *)sink, decomposition->shot, &files, start, error) != STATUS_OK) {
+        shot_files_destroy(files);
+        return error_status(error);
+    }
+    *made = &files->base;
+    return shot_files_assign(files, decomposition, error);
+}
+
+static void destroy_finished(void *context) {
+    ShotFiles *files = context;
+    Shot *shot = files->base.shot;
+    shot_files_destroy(files);
+    shot_destroy(shot);
+}
+
+static void finish(SinkShot *base, const TeamWork *work) {
+    ShotFiles *files = (ShotFiles *)base;
+    record_end(files->record, &files->store->author, OUTCOME_OK, work, NULL);
+    files->finishing = (Finishing){
+        .work = finish_shot, .destroy = destroy_finished, .context = files, .shot = base->shot->id};
+    finisher_add(&base->sink->finisher, &files->finishing);
+}
+
+/* Waits for a commit that is under way, drops a checkpoint that was only begun, and leaves the
+ * partial files readable. It fails only if the last commit did. */
+static Status stop(SinkShot *base, const TeamWork *work, const Fault *fault, int64_t *saved_step,
+                   Error *error) {
+    ShotFiles *files = (ShotFiles *)base;
+    Store *store = files->store;
+    Status status = background_collect(&files->background, error);
+    bool disk_has_failed = status != STATUS_OK || (fault && fault->kind == FAULT_IO);
+    *saved_step = files->saved_step;
+
+    /* Each of these is worth trying whatever became of the one before. */
+    Error trouble;
+    bool is_tidy = shot_files_publish(files, files->step, &trouble) == STATUS_OK;
+    is_tidy &= shot_files_remove(files, OWN_DRAFT, &trouble) == STATUS_OK;
+    if (disk_has_failed)
+        lock_release_space(&store->lock);
+    record_end(files->record, &store->author, fault ? OUTCOME_FAILED : OUTCOME_INTERRUPTED, work,
+               fault);
+    is_tidy &= record_write(files->folder.text, files->record, UNSYNCED, &trouble) == STATUS_OK;
+    if (!is_tidy && !disk_has_failed)
+        log_warning_from(&trouble);
+    shot_files_destroy(files);
+    return status;
+}
+
+static void note_worker(Sink *sink, const WorkerInfo *worker) {
+    Store *store = (Store *)sink;
+    json_array_append_new(store->workers, record_worker(&store->author, worker));
+}
+
+static void note_fault(Sink *sink, const Fault *fault, bool was_overcome) {
+    Store *store = (Store *)sink;
+    if (was_overcome)
+        json_array_append_new(store->recovered, record_fault(&store->author, fault));
+    else if (!store->fault)
+        store->fault = record_fault(&store->author, fault);
+}
+
+const SinkOperations DISK_SINK = {.is_kept = is_kept,
+                                  .begin = begin,
+                                  .take = shot_files_take,
+                                  .advance = shot_files_advance,
+                                  .checkpoints = &COMMIT_CHECKPOINTS,
+                                  .finish = finish,
+                                  .stop = stop,
+                                  .note_worker = note_worker,
+                                  .note_fault = note_fault};

@@ -1,0 +1,9 @@
+/* A Store as the pool sees it. */
+#ifndef ISOFD_COORDINATOR_STORE_DISK_SINK_H
+#define ISOFD_COORDINATOR_STORE_DISK_SINK_H
+
+#include "coordinator/task/sink.h"
+
+extern const SinkOperations DISK_SINK;
+
+#endif

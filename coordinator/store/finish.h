@@ -1,0 +1,11 @@
+/* Gives a shot's files their final names. The shot counts as finished once its record says so, and
+ * until then its checkpoints and its spool stay. */
+#ifndef ISOFD_COORDINATOR_STORE_FINISH_H
+#define ISOFD_COORDINATOR_STORE_FINISH_H
+
+#include "coordinator/store/shot_files.h"
+
+/* Makes the ShotFiles whole and records that, or else records the fault. A BackgroundWork. */
+MUST_CHECK Status finish_shot(void *context, Error *error);
+
+#endif

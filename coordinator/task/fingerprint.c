@@ -1,0 +1,137 @@
+#include "coordinator/task/fingerprint.h"
+
+#include "coordinator/log/wording.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <string.h>
+#include <xxhash.h>
+
+void fingerprint_add(Fingerprint *fingerprint, const char *name, const char *by_default,
+                     const char *format, ...) {
+    FingerprintEntry *entry = &fingerprint->entries[fingerprint->count++];
+    *entry = (FingerprintEntry){.name = name, .by_default = by_default};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(entry->value, sizeof entry->value, format, arguments);
+    va_end(arguments);
+}
+
+bool fingerprint_is_default(const FingerprintEntry *entry) {
+    return entry->by_default && strcmp(entry->value, entry->by_default) == 0;
+}
+
+/* For the entries of format 1, which every stored run has. A new one takes fingerprint_add. */
+#define add(fingerprint, name, ...) fingerprint_add(fingerprint, name, NULL, __VA_ARGS__)
+
+static void add_checksum(Fingerprint *fingerprint, const char *name, int64_t count,
+                         const char *noun, uint64_t hash) {
+    if (count == 0)
+        add(fingerprint, name, "none");
+    else
+        add(fingerprint, name, "%s with checksum %016" PRIx64, wording_count(count, noun).text,
+            hash);
+}
+
+static void add_volume(Fingerprint *fingerprint, const char *name, const Volume *volume,
+                       const char *unit) {
+    if (!volume->values)
+        add(fingerprint, name, "uniform");
+    else if (volume->least == volume->most)
+        add(fingerprint, name, "%.9g %s", volume->least, unit);
+    else
+        add(fingerprint, name, "%.9g to %.9g %s with checksum %016" PRIx64, volume->least,
+            volume->most, unit, volume->hash);
+}
+
+static void add_points(Fingerprint *fingerprint, const char *name, const PointList *list) {
+    uint64_t hash = 0;
+    for (int64_t i = 0; i < list->count; i++)
+        hash = XXH3_64bits_withSeed(list->points[i].position_m, sizeof(double[AXES]), hash);
+    add_checksum(fingerprint, name, list->count, "point", hash);
+}
+
+/* By its parameters, not its samples, whose last bits may differ from one machine to another. */
+static void add_wavelet(Fingerprint *fingerprint, const Task *task) {
+    const Wavelet *wavelet = &task->survey->wavelet;
+    if (wavelet->kind != WAVELET_FILE) {
+        add(fingerprint, "source.wavelet", "%s of %.15g Hz, delay %.15g s, amplitude %.15g",
+            wavelet->kind == WAVELET_RICKER ? "ricker" : "gabor", wavelet->dominant_hz,
+            wavelet->delay_s, wavelet->amplitude);
+        return;
+    }
+    add(fingerprint, "source.wavelet",
+        "samples with checksum %016" PRIx64 " every %.15g s from %.15g s, amplitude %.15g",
+        XXH3_64bits(wavelet->samples, (size_t)wavelet->sample_count * sizeof *wavelet->samples),
+        wavelet->interval_s, wavelet->delay_s + wavelet->first_s, wavelet->amplitude);
+}
+
+static void add_array(Fingerprint *fingerprint, const Task *task) {
+    uint64_t hash = 0;
+    for (int64_t i = 0; i < task->survey->array_count; i++) {
+        const ArrayElement *element = &task->survey->array[i];
+        const double firing[] = {element->delay_s, element->amplitude};
+        hash = XXH3_64bits_withSeed(element->offset_m.value, sizeof(double[AXES]), hash);
+        hash = XXH3_64bits_withSeed(firing, sizeof firing, hash);
+    }
+    add_checksum(fingerprint, "source.array", task->survey->array_count, "source", hash);
+}
+
+static void add_slices(Fingerprint *fingerprint, const Task *task) {
+    uint64_t hash = 0;
+    for (int64_t i = 0; i < task->scheme->slices.count; i++) {
+        const Slice *slice = &task->scheme->slices.items[i];
+        const int64_t plane[] = {slice->axis, slice->node};
+        hash = XXH3_64bits_withSeed(slice->name, strlen(slice->name), hash);
+        hash = XXH3_64bits_withSeed(plane, sizeof plane, hash);
+        hash = XXH3_64bits_withSeed(slice->steps, (size_t)slice->step_count * sizeof *slice->steps,
+                                    hash);
+    }
+    add_checksum(fingerprint, "output.slices", task->scheme->slices.count, "slice", hash);
+}
+
+/* Causes come before what follows from them, as the velocity does before an automatic dt. */
+void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
+    fingerprint->count = 0;
+    const Settings *settings = task->settings;
+    const Grid *grid = &task->scheme->grid;
+    add(fingerprint, "grid.shape", "%s", grid_shape_text(grid).text);
+    add(fingerprint, "grid.spacing", "%s m", grid_exact_text(grid, grid->spacing_m).text);
+    if (grid->is_rotated)
+        add(fingerprint, "grid.origin", "%s m, turned by %.9f degrees",
+            grid_exact_text(grid, grid->origin_m).text, grid_rotation_degrees(grid));
+    else
+        add(fingerprint, "grid.origin", "%s m", grid_exact_text(grid, grid->origin_m).text);
+    add(fingerprint, "grid.order", "%d", task->scheme->domain.order);
+    add_volume(fingerprint, "model.velocity", &task->model->velocity, "m/s");
+    add_volume(fingerprint, "model.density", &task->model->density, "kg/m3");
+    add(fingerprint, "model.aperture", settings->aperture_m > 0 ? "%.15g m" : "none",
+        settings->aperture_m);
+    add(fingerprint, "boundary.type", "%s", task->scheme->domain.layer_width ? "pml" : "none");
+    add(fingerprint, "boundary.width", "%d", task->scheme->domain.layer_width);
+    add(fingerprint, "boundary.free_surface", "%s", settings->free_surface ? "true" : "false");
+    add_wavelet(fingerprint, task);
+    add(fingerprint, "source.mode", "%s", settings->source_mode == SOURCE_SET ? "set" : "add");
+    add_array(fingerprint, task);
+    add_points(fingerprint, "receivers", &task->survey->receivers);
+    add_points(fingerprint, "streamer", &task->survey->streamer);
+    add(fingerprint, "time.dt", "%.15g s", task->scheme->domain.dt_s);
+    add(fingerprint, "time.steps", "%" PRId64, task->scheme->timing.asked_steps);
+    add(fingerprint, "time.dispersion_correction", "%s",
+        task->scheme->timing.traces.correct_dispersion ? "true" : "false");
+    add(fingerprint, "output.traces",
+        task->scheme->timing.traces.samples ? "%s at an interval of %.15g s" : "none",
+        wording_count(task->scheme->timing.traces.samples, "sample").text,
+        task->scheme->timing.traces.interval_s);
+    static const char *const FORMATS[] = {"none", "npy", "segy", "npy, segy"};
+    add(fingerprint, "output.traces.formats", "%s",
+        FORMATS[task->scheme->timing.traces.samples
+                    ? settings->trace_formats & (TRACES_NPY | TRACES_SEGY)
+                    : 0]);
+    add_slices(fingerprint, task);
+}
+
+void fingerprint_add_shot(const Task *task, int64_t id, Fingerprint *fingerprint) {
+    add(fingerprint, "source.position", "%s",
+        grid_exact_text(&task->scheme->grid, survey_shot_position(task->survey, id)).text);
+}

@@ -1,0 +1,43 @@
+/* One shot of a task: the part of the model that it steps, and its points and slices there. */
+#ifndef ISOFD_COORDINATOR_TASK_SHOT_H
+#define ISOFD_COORDINATOR_TASK_SHOT_H
+
+#include "coordinator/task/task.h"
+
+/* A slice that crosses the shot's window. Its frames cover the window. */
+typedef struct {
+    const Slice *slice;
+    int axes[2];           /* of a frame's rows and columns */
+    int64_t first_node[2]; /* of the model, along those axes */
+    int64_t shape[2];
+} ShotSlice;
+
+/* Positions are as users write them, with y = 0 in 2D. */
+typedef struct {
+    const Task *task; /* borrowed */
+    int64_t id;
+    Domain domain;
+    double position_m[AXES];
+
+    int64_t source_count;
+    double *sources_m; /* [source_count][AXES] */
+
+    int64_t receiver_count;
+    double *receivers_m; /* [receiver_count][AXES] */
+    bool *is_dead;       /* [receiver_count]: outside the grid, so no member records it */
+    int64_t dead_count;
+
+    ShotSlice
+        *slices; /* Record.slice counts these: under an aperture, maybe not all the scheme's */
+    int64_t slice_count;
+} Shot;
+
+/* Fails only for want of memory. */
+MUST_CHECK Status shot_create(const Task *task, int64_t id, Shot **shot, Error *error);
+void shot_destroy(Shot *shot);
+
+/* Fails with STATUS_NUMERICAL unless `count` of the shot's finished traces are finite. */
+MUST_CHECK Status shot_check_traces(const Shot *shot, const float *traces, int64_t count,
+                                    Error *error);
+
+#endif
