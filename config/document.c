@@ -10,7 +10,7 @@
 #include <yaml.h>
 
 /* A long text counts as several values, so that aliases cannot multiply its cost. */
-enum { BYTES_PER_VALUE = 32 };
+enum { BYTES_PER_VALUE = 32, MAX_TAG_DIRECTIVES = 100 };
 
 typedef struct {
     const char *name;
@@ -251,7 +251,22 @@ static void leave_to_arena(void *anchor) {
     (void)anchor;
 }
 
+/* libyaml compares each with every one before it, and gives no event until it has read them all. */
+static Status check_directives(YamlSource source, Error *error) {
+    int count = 0;
+    for (const char *at = strchr(source.text, '%'); at; at = strchr(at + 1, '%'))
+        if (strncmp(at, "%TAG", 4) == 0 && ++count > MAX_TAG_DIRECTIVES) {
+            error_at(error,
+                     source.has_lines ? text_where(source.name, source.text, at - source.text)
+                                      : ((Where){source.name, 0, 0}),
+                     "there are more than %d %%TAG lines", MAX_TAG_DIRECTIVES);
+            return error_hint(error, "remove them: tags have no meaning in a run file");
+        }
+    return STATUS_OK;
+}
+
 Status document_parse(YamlSource source, Arena *arena, Node **root, Error *error) {
+    TRY(check_directives(source, error));
     YamlReader reader = {.source = source, .arena = arena};
     if (!yaml_parser_initialize(&reader.parser))
         return error_set(error, STATUS_INPUT, "not enough memory to read %s", source.name);

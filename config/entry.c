@@ -118,14 +118,20 @@ static const Key *find_by_other_name(const Key *section, const char *name) {
     return NULL;
 }
 
-/* Looks below `section` for the one that has a key of this name, and appends the way to it. */
-static bool find_home(const Key *section, const char *name, Phrase *path) {
+/* Looks below `section`, which was given as `node`, for one that takes a key of this name and does
+ * not have it yet, and appends the way to it. Words such as `top` and `file` mean many things, so
+ * lists and volumes count only where the key stands just outside them. */
+static bool find_home(const Key *section, const Node *node, const char *name, bool is_near,
+                      Phrase *path) {
     if (key_find(section, name))
-        return true;
+        return !node_given(node, name);
     for (const Key *key = section->keys; key && key->name; key++) {
+        const Node *child = node_given(node, key->name);
+        if ((key->item || key->form) && !(is_near && child))
+            continue;
         Phrase longer = *path;
         phrase_add(&longer, "%s%s", path->text[0] ? "." : "", key->name);
-        if (find_home(key->item ? key->item : key, name, &longer)) {
+        if (find_home(key->item ? key->item : key, child, name, is_near, &longer)) {
             *path = longer;
             return true;
         }
@@ -134,14 +140,16 @@ static bool find_home(const Key *section, const char *name, Phrase *path) {
 }
 
 /* A key that belongs elsewhere was most likely indented too little, or else too much. */
-static Status hint_at_home(const Entry *section, const char *name, Error *error) {
+static bool hint_at_home(const Entry *section, const char *name, Error *error) {
     for (const Entry *above = section; above; above = above->parent) {
         Phrase path = above->parent ? entry_label(above) : (Phrase){0};
-        if (find_home(above->key, name, &path))
-            return error_hint(error, "%s belongs %s%s; check its indentation", name,
-                              path.text[0] ? "under " : "at the top level", path.text);
+        if (find_home(above->key, above->node, name, above == section, &path)) {
+            error_hint(error, "%s belongs %s%s; check its indentation", name,
+                       path.text[0] ? "under " : "at the top level", path.text);
+            return true;
+        }
     }
-    return error_hint(error, "remove it, or make it a comment with #");
+    return false;
 }
 
 Status entry_refuse_unknown(const Entry *section, const Node *child, Error *error) {
@@ -163,13 +171,13 @@ Status entry_refuse_unknown(const Entry *section, const Node *child, Error *erro
     Suggestion suggestion = {.typed = name, .nearest = meant ? meant->name : NULL};
     for (const Key *key = section->key->keys; key->name; key++)
         suggest_offer(&suggestion, key->name);
-    const Entry *top = section;
-    while (top->parent)
-        top = top->parent;
     bool is_sure = suggestion.nearest && suggestion.distance <= 1;
-    if (!is_sure && find_home(top->key, name, &(Phrase){0}))
-        return hint_at_home(section, name, error);
-    if (suggestion.nearest)
-        return error_hint(error, "did you mean %s?", suggestion.nearest);
-    return hint_at_home(section, name, error);
+    if (!is_sure && hint_at_home(section, name, error))
+        return error_status(error);
+    if (!suggestion.nearest)
+        return error_hint(error, "remove it, or make it a comment with #");
+    /* The value may have to change with the name, as from an index to metres. */
+    meant = key_find(section->key, suggestion.nearest);
+    return error_hint(error, "did you mean %s? (%s%s%s)", meant->name, meant->help,
+                      meant->unit ? "; in " : "", meant->unit ? meant->unit : "");
 }

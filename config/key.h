@@ -70,7 +70,7 @@ typedef struct Entry {
 } Entry;
 
 /* Checks what spans a section's keys, once they are read into `target`, and fills in the rest. */
-typedef Status Rule(const Entry *entry, void *target, Error *error);
+typedef Status KeyRule(const Entry *entry, void *target, Error *error);
 
 /* Lists of keys and of words end with a row of zeros. */
 struct Key {
@@ -89,7 +89,7 @@ struct Key {
     const char *also;      /* what other programs call it, between spaces; only ever suggested */
 
     const Key *keys; /* of a section */
-    Rule *rule;
+    KeyRule *rule;
     const char *form; /* names a section or list that is documented once for all its uses */
 
     const Key *item; /* of a list */

@@ -55,7 +55,10 @@ static const Key VOLUME[] = {
     {"unit", KEY_CHOICE, offsetof(VolumeSpec, unit), "unit of the values",
      WORDS({"m/s", UNIT_M_S}, {"km/s", UNIT_KM_S}, {"ft/s", UNIT_FT_S}, {"kg/m3", UNIT_KG_M3},
            {"g/cm3", UNIT_G_CM3}, {"kg/m^3", UNIT_KG_M3}, {"kg/m³", UNIT_KG_M3},
-           {"g/cm^3", UNIT_G_CM3}, {"g/cm³", UNIT_G_CM3}, {"g/cc", UNIT_G_CM3}),
+           {"g/cm^3", UNIT_G_CM3}, {"g/cm³", UNIT_G_CM3}, {"g/cc", UNIT_G_CM3},
+           {"s/m", UNIT_S_M}, {"s/km", UNIT_S_KM}, {"s2/m2", UNIT_S2_M2}, {"s2/km2", UNIT_S2_KM2},
+           {"s^2/m^2", UNIT_S2_M2}, {"s²/m²", UNIT_S2_M2}, {"s^2/km^2", UNIT_S2_KM2},
+           {"s²/km²", UNIT_S2_KM2}),
      .otherwise = "m/s or kg/m3"},
     {"format", KEY_CHOICE, offsetof(VolumeSpec, format), "the file's format",
      WORDS({"auto", FORMAT_AUTO}, {"segy", FORMAT_SEGY}, {"su", FORMAT_SU}, {"rsf", FORMAT_RSF},
@@ -63,6 +66,9 @@ static const Key VOLUME[] = {
      .preset = "auto", .needs = "file"},
     {"axes", KEY_AXES, offsetof(VolumeSpec, axes), "the file's axes, slowest first; raw needs it",
      .otherwise = "xyz (2D: xz) for npy", .needs = "file", .also = " order "},
+    {"flip", KEY_CHOICES, offsetof(VolumeSpec, flips), "axes along which to reverse the values",
+     WORDS({"x", 1 << AXIS_X}, {"y", 1 << AXIS_Y}, {"z", 1 << AXIS_Z}), .otherwise = "none",
+     .needs = "file", .also = " reverse mirror "},
     {"offset", KEY_INTEGER, offsetof(VolumeSpec, offset_bytes), "bytes before a raw file's values",
      .range = {0, 1e15}, .preset = "0", .needs = "file", .also = " skip "},
     {"endian", KEY_CHOICE, offsetof(VolumeSpec, endian), "byte order; for raw, auto is little",
@@ -97,8 +103,10 @@ static const Key POINTS_ITEM = {.type = KEY_SECTION, .rule = rule_points_item, K
         ENDS("corner"),
         {"count", KEY_COUNTS, offsetof(PointsItem, counts), "points along each axis, y fastest",
          KEY_REQUIRED, .range = {1, 1e9}, .also = " n number shape "})},
-    {"file", KEY_PATH, offsetof(PointsItem, path), "a table with columns x, y, z (2D: x, z)",
-     KEY_ONE_OF | KEY_INPUT, .also = " path csv "})};
+    {"file", KEY_PATH, offsetof(PointsItem, path), "a table or npy array of x, y, z (2D: x, z)",
+     KEY_ONE_OF | KEY_INPUT, .also = " path csv "},
+    {"columns", KEY_COUNTS, offsetof(PointsItem, counts), "which columns those are, from 1, in metres",
+     .range = {1, 256}, .otherwise = "by their headings", .needs = "file", .also = " usecols "})};
 
 static const Key GRID[] = {
     {"shape", KEY_TRIPLE, SETTING(grid.shape), "nodes on each axis; two entries make a 2D run",
@@ -145,7 +153,7 @@ static const Key BOUNDARY[] = {
     {"width", KEY_INTEGER, SETTING(boundary_width), "thickness of the absorbing layers",
      .unit = "cells", .range = {0, MAX_LAYER_WIDTH}, .preset = "20", .also = " nbl thickness "},
     {"free_surface", KEY_FLAG, SETTING(free_surface), "zero pressure on the top plane of nodes",
-     .words = FLAG, .preset = "false", .also = " fs "},
+     .words = FLAG, .preset = "false", .also = " fs top "},
     {0}};
 
 static const Key WAVELET[] = {

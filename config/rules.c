@@ -34,7 +34,11 @@ static Status finish_volume(const Entry *entry, VolumeSpec *volume, bool is_dens
     if (unit && is_density != (volume->unit == UNIT_KG_M3 || volume->unit == UNIT_G_CM3))
         return error_at(error, unit->where, "%s.unit is '%s', but it must be %s",
                         entry_label(entry).text, unit->text,
-                        is_density ? "kg/m3 or g/cm3" : "m/s, km/s or ft/s");
+                        is_density ? "kg/m3 or g/cm3" : "m/s, km/s or ft/s, or a slowness");
+    if (volume->unit >= UNIT_S_M && !volume->path) {
+        error_at(error, place_of(entry, "unit"), "only a file can hold slowness");
+        return error_hint(error, "give the velocity itself, and remove unit");
+    }
     return STATUS_OK;
 }
 

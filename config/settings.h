@@ -21,7 +21,18 @@ typedef enum { VOLUME_NONE, VOLUME_CONSTANT, VOLUME_LAYERS, VOLUME_FILE } Volume
 typedef enum { FORMAT_AUTO, FORMAT_RAW, FORMAT_NPY, FORMAT_SEGY, FORMAT_SU, FORMAT_RSF } FileFormat;
 typedef enum { ENDIAN_AUTO, ENDIAN_LITTLE, ENDIAN_BIG } Endian;
 typedef enum { DTYPE_FLOAT32, DTYPE_FLOAT64 } RawType;
-typedef enum { UNIT_DEFAULT, UNIT_M_S, UNIT_KM_S, UNIT_FT_S, UNIT_KG_M3, UNIT_G_CM3 } Unit;
+typedef enum {
+    UNIT_DEFAULT,
+    UNIT_M_S,
+    UNIT_KM_S,
+    UNIT_FT_S,
+    UNIT_KG_M3,
+    UNIT_G_CM3,
+    UNIT_S_M,
+    UNIT_S_KM,
+    UNIT_S2_M2,
+    UNIT_S2_KM2
+} Unit;
 
 /* An array in C order that a client hands over in place of a file: `{file: NAME}` stands for it. */
 typedef struct {
@@ -54,6 +65,7 @@ typedef struct {
     const InputArray *array; /* where `path` names one, here and below; else NULL */
     FileFormat format;
     const char *axes; /* lower case, slowest first, a permutation of "xyz" or "xz"; or NULL */
+    unsigned flips;   /* bit `axis` reverses that axis */
     int64_t offset_bytes;
     Endian endian;
     RawType dtype;
@@ -66,8 +78,9 @@ typedef enum { POINTS_ONE, POINTS_LINE, POINTS_GRID, POINTS_FILE } PointsKind;
 typedef struct {
     PointsKind kind;
     Where where;
-    Triple from_m, to_m;  /* POINTS_ONE has from_m alone */
-    int64_t counts[AXES]; /* as written: one for a line; one to three for a grid; the rest 0 */
+    Triple from_m, to_m; /* POINTS_ONE has from_m alone */
+    int64_t
+        counts[AXES]; /* as written, the rest 0: a line's or a grid's counts; a table's columns */
     const char *path;
     const InputArray *array;
 } PointsItem;

@@ -53,16 +53,26 @@ static Status refuse_size(const VolumeFile *file, int64_t expected, Error *error
     if (file_read_at(file->fd, "", start, sizeof start, 0, &unread) == STATUS_OK &&
         npy_has_magic(start, sizeof start))
         return error_hint(error, "it is an npy file: use `format: npy`");
+    char fits[200] = "";
+    for (int axis = 0; axis < AXES; axis++) {
+        Grid other = file->grid;
+        int64_t plane_bytes = nodes / other.shape[axis] * size;
+        other.shape[axis] = held / plane_bytes;
+        if (grid_has_axis(&other, axis) && held > 0 && held % plane_bytes == 0)
+            snprintf(fits + strlen(fits), sizeof fits - strlen(fits), "%s%.50s",
+                     *fits ? " or " : "", grid_shape_text(&other).text);
+    }
     if (held == nodes * (size == 4 ? 8 : 4))
-        return error_hint(error, "its size fits `dtype: %s`", size == 4 ? "float64" : "float32");
-    int64_t spare = file->size - nodes * size;
-    if (spare == 2 * (int64_t)FORTRAN_MARKER_BYTES)
-        return error_hint(error, "if Fortran wrote it as one record, add `offset: 4`");
-    if (spare >= 0 && spare < nodes)
-        return error_hint(error, "check the shape; a header would call for `offset: %" PRId64 "`",
-                          spare);
+        return error_hint(error, "its size fits `dtype: %s`, or another shape",
+                          size == 4 ? "float64" : "float32");
+    Encoding marker = {SAMPLE_UINT32, file->encoding.is_big_endian};
+    if (file->size - nodes * size == 2 * (int64_t)FORTRAN_MARKER_BYTES &&
+        sample_decode(marker, start) == (double)(nodes * size))
+        return error_hint(error, "Fortran wrote it as one record: add `offset: 4`");
+    if (*fits)
+        return error_hint(error, "check the shape; its size would fit %s", fits);
     return error_hint(error, "check the shape; a file on a grid of its own takes `shape` and "
-                             "`spacing` beside `file`");
+                             "`spacing` beside `file`, and one with a header takes `offset`");
 }
 
 Status raw_open(VolumeFile *file, const Triple *shape, Error *error) {

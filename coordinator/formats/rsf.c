@@ -5,7 +5,7 @@
 #include "coordinator/formats/input.h"
 #include "proto/file.h"
 
-#include <ctype.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -15,22 +15,50 @@
 
 enum { MAX_HEADER_BYTES = 1 << 22, RSF_AXES = 9, DIGITS = 14 };
 static const char END_OF_HEADER[] = "\f\f\004";
-static const char BLANKS[] = " \t\r\n\f\v";
+#define BLANKS " \t\f\v"
+#define LINE_ENDS "\r\n"
 
-/* Cuts `text` into its words, each ending in a NUL and without its quotes. A quote that is still
- * open at the end of a line closes there, since history lines are free text. */
-static char *split_words(char *text) {
-    char *out = text;
-    bool is_quoted = false;
-    for (const char *in = text; *in; in++) {
-        is_quoted = *in == '"' ? !is_quoted : is_quoted && *in != '\n';
-        if (!is_quoted && strchr(BLANKS, *in))
+/* Copies a value without its quotes, and returns what follows it. A quote that is still open at the
+ * end of a line closes there. */
+static const char *copy_value(const char *in, char **out) {
+    const char *start = in + strspn(in, BLANKS);
+    bool is_quoted = *start == '"' || *start == '\'';
+    const char *ends = !is_quoted      ? BLANKS LINE_ENDS
+                       : *start == '"' ? "\"" LINE_ENDS
+                                       : "'" LINE_ENDS;
+    size_t length = strcspn(start + is_quoted, ends);
+    if (!is_quoted && start > in &&
+        (*start == '#' || start[strcspn(start, "=" BLANKS LINE_ENDS)] == '='))
+        return in; /* the value is empty, and this is the next key */
+    *out = mempcpy(*out, start + is_quoted, length);
+    const char *end = start + is_quoted + length;
+    return end + (is_quoted && *end == *start);
+}
+
+/* Copies the pairs of `in` as "key=value", each with a NUL after it, and returns their end. History
+ * lines are free text, and a # starts a comment. */
+static char *split_pairs(const char *in, char *out) {
+    while (*(in += strspn(in, BLANKS LINE_ENDS))) {
+        size_t length = strcspn(in, "=" BLANKS LINE_ENDS);
+        const char *sign = in + length + strspn(in + length, BLANKS);
+        if (*in == '#') {
+            in += strcspn(in, LINE_ENDS);
+        } else if (*in == '"') {
+            in += 1 + strcspn(in + 1, "\"" LINE_ENDS);
+            in += *in == '"';
+        } else if (*sign == '=') {
+            out = mempcpy(mempcpy(out, in, length), "=", 1);
+            in = copy_value(sign + 1, &out);
             *out++ = '\0';
-        else if (*in != '"')
-            *out++ = *in;
+        } else {
+            in += length;
+        }
     }
-    *out = '\0';
     return out;
+}
+
+static bool matches(const char *text, const char *pattern) {
+    return text && strlen(text) < 40 && fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 typedef struct {
@@ -45,7 +73,7 @@ static const char *find(const RsfHeader *header, const char *name, int number) {
     snprintf(key, sizeof key, number ? "%s%d=" : "%s=", name, number);
     const char *value = NULL;
     for (const char *word = header->words; word < header->end; word += strlen(word) + 1)
-        if (strncmp(word, key, strlen(key)) == 0)
+        if (strncasecmp(word, key, strlen(key)) == 0)
             value = word + strlen(key);
     return value;
 }
@@ -89,19 +117,29 @@ static Status read_shape(const RsfHeader *header, VolumeFile *file, Error *error
     return array_set_axes(file, rank, lengths + AXES - rank, axes, error);
 }
 
+#define METRES "m?(et@(er|re)?(s))"
+#define KILOMETRES "@(km|kilo" METRES ")"
+#define FEET "@(f|ft|feet|foot)"
+#define SECONDS "s?(ec?(ond)?(s))"
+#define PER "*( )@(/|per|p)*( )"
+#define SQUARED "?(^|[*][*])2"
+
 /* 0 for a unit that is not a length. */
 static double metres_in(const char *unit) {
     static const struct {
-        const char *name;
+        const char *pattern;
         double metres;
-    } LENGTHS[] = {{"", 1},       {"m", 1},      {"meter", 1},   {"meters", 1},
-                   {"metre", 1},  {"metres", 1}, {"km", 1000},   {"kilometers", 1000},
-                   {"cm", 0.01},  {"mm", 0.001}, {"ft", 0.3048}, {"feet", 0.3048},
-                   {"kft", 304.8}};
+    } LENGTHS[] = {{"?(" METRES ")", 1}, {KILOMETRES, 1000}, {"cm", 0.01},
+                   {"mm", 0.001},        {FEET, 0.3048},     {"kft", 304.8}};
     for (size_t i = 0; i < COUNT_OF(LENGTHS); i++)
-        if (strcasecmp(unit, LENGTHS[i].name) == 0)
+        if (matches(unit, LENGTHS[i].pattern))
             return LENGTHS[i].metres;
     return 0;
+}
+
+/* A depth axis that falls to below zero, or is labelled so, is elevation: the top comes first. */
+static bool is_elevation(const RsfHeader *header, int number, double last) {
+    return !(last > -1e-9) || matches(find(header, "label", number), "*@(elev|height|altitude)*");
 }
 
 static Status read_axis(const RsfHeader *header, int number, VolumeFile *file, Error *error) {
@@ -109,16 +147,31 @@ static Status read_axis(const RsfHeader *header, int number, VolumeFile *file, E
     double spacing, origin;
     TRY(find_number(header, "d", number, &spacing, error));
     TRY(find_number(header, "o", number, &origin, error));
+    if (axis != AXIS_Z && file->has_axes && matches(find(header, "label", number), "@(depth*|z)"))
+        notes_warn(&file->notes, NULL,
+                   "label%d of %s says depth, but that axis is taken as %c\n  hint: `axes` beside "
+                   "`file` lists the axes from the last to the first",
+                   number, header->path, axis_letter(axis));
     const char *unit = find(header, "unit", number);
     double metres = metres_in(unit ? unit : "");
+    double last = origin + (double)(file->grid.shape[axis] - 1) * spacing;
+    if (spacing < 0 && (axis != AXIS_Z || !is_elevation(header, number, last))) {
+        notes_tell(&file->notes, NULL, "d%d is negative, so the values are reversed along %c",
+                   number, axis_letter(axis));
+        file->is_reversed[axis] = true;
+        origin = fabs(last) < -1e-9 * spacing ? 0 : last;
+        spacing = -spacing;
+    }
     if (metres == 0) {
         snprintf(file->doubt[axis], sizeof file->doubt[axis], "unit%d is %.20s, not a length",
                  number, unit);
         return STATUS_OK;
     }
     if (spacing <= 0) {
-        snprintf(file->doubt[axis], sizeof file->doubt[axis], "d%d is %g, not positive", number,
-                 spacing);
+        snprintf(file->doubt[axis], sizeof file->doubt[axis], "d%d is %g%s", number, spacing,
+                 spacing < 0 ? ", as for elevations; the first sample is taken as the top, unless "
+                               "`flip: [z]` is given"
+                             : "");
         return STATUS_OK;
     }
     file->has_spacing[axis] = !isnan(spacing);
@@ -151,14 +204,26 @@ static Status read_encoding(const RsfHeader *header, VolumeFile *file, Error *er
     return error_hint(error, "convert it to real binary numbers: native_float or xdr_float");
 }
 
-static Unit find_value_unit(const RsfHeader *header) {
-    static const char *const NAMES[] = {
-        [UNIT_KM_S] = "km/s", [UNIT_FT_S] = "ft/s", [UNIT_G_CM3] = "g/cm3"};
+static void read_value_unit(const RsfHeader *header, VolumeFile *file) {
+    static const char *const PATTERNS[] = {[UNIT_DEFAULT] = "?(" METRES PER SECONDS "|kg/m?(^)3)",
+                                           [UNIT_KM_S] = "@(" KILOMETRES PER SECONDS "|m/ms|mm/us)",
+                                           [UNIT_FT_S] = FEET PER SECONDS,
+                                           [UNIT_G_CM3] = "g?(m|r)" PER "@(cc|cm?(^)3)",
+                                           [UNIT_S_M] = SECONDS PER METRES,
+                                           [UNIT_S_KM] = SECONDS PER KILOMETRES,
+                                           [UNIT_S2_M2] = SECONDS SQUARED PER METRES SQUARED,
+                                           [UNIT_S2_KM2] = SECONDS SQUARED PER KILOMETRES SQUARED};
     const char *unit = find(header, "unit", 0);
-    for (size_t i = 0; unit && i < COUNT_OF(NAMES); i++)
-        if (NAMES[i] && strcasecmp(unit, NAMES[i]) == 0)
-            return (Unit)i;
-    return UNIT_DEFAULT;
+    for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
+        if (PATTERNS[i] && matches(unit, PATTERNS[i])) {
+            file->unit = (Unit)i;
+            return;
+        }
+    if (unit && file->spec->unit == UNIT_DEFAULT)
+        notes_warn(&file->notes, NULL,
+                   "%s has unit=%.40s, which is not known, so the values are not converted\n  "
+                   "hint: `unit` beside `file` settles it",
+                   header->path, unit);
 }
 
 static void set_data_path(VolumeFile *file, const char *name) {
@@ -195,7 +260,7 @@ static Status open_samples(const RsfHeader *header, VolumeFile *file, Error *err
 }
 
 static Status read_header(char *text, int64_t size, VolumeFile *file, Error *error) {
-    RsfHeader header = {.path = file->spec->path, .words = text};
+    RsfHeader header = {.path = file->spec->path, .words = text + size + 1};
     TRY(file_read_at(file->fd, header.path, text, size, 0, error));
     text[size] = '\0';
     char *end = strstr(text, END_OF_HEADER);
@@ -209,20 +274,21 @@ static Status read_header(char *text, int64_t size, VolumeFile *file, Error *err
     }
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
         memset(text, ' ', 3);
-    header.end = split_words(text);
+    header.end = split_pairs(text, text + size + 1);
 
     TRY(read_shape(&header, file, error));
     for (int number = 1; number <= file->grid.dimensions; number++)
         TRY(read_axis(&header, number, file, error));
     TRY(read_encoding(&header, file, error));
-    file->unit = find_value_unit(&header);
+    read_value_unit(&header, file);
     return open_samples(&header, file, error);
 }
 
 Status rsf_open(VolumeFile *file, const Triple *shape, Error *error) {
     (void)shape;
     int64_t size = min_i64(file->size, MAX_HEADER_BYTES);
-    char *text = malloc((size_t)size + 1);
+    /* The text, and then its pairs: each grows by a NUL at the most. */
+    char *text = malloc(3 * (size_t)size + 2);
     Status status =
         text ? read_header(text, size, file, error) : input_no_memory(error, file->spec->path);
     free(text);
@@ -240,7 +306,10 @@ Status rsf_open(VolumeFile *file, const Triple *shape, Error *error) {
 }
 
 bool rsf_recognise(const unsigned char *start, int64_t size) {
-    const unsigned char *found = memmem(start, (size_t)size, "n1=", 3);
-    return found && (found == start || isspace(found[-1])) &&
-           !memchr(start, '\0', (size_t)(found - start)) && memmem(start, (size_t)size, "in=", 3);
+    char *text = strndup((const char *)start, (size_t)size), *pairs = malloc(2 * (size_t)size + 1);
+    RsfHeader header = {.words = pairs, .end = text && pairs ? split_pairs(text, pairs) : pairs};
+    bool is_rsf = find(&header, "n", 1) && find(&header, "in", 0);
+    free(text);
+    free(pairs);
+    return is_rsf;
 }

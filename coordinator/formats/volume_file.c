@@ -3,6 +3,7 @@
 #include "coordinator/formats/input.h"
 #include "coordinator/formats/npy.h"
 #include "coordinator/formats/readers.h"
+#include "coordinator/formats/segy/trace_file.h"
 #include "proto/file.h"
 
 #include <inttypes.h>
@@ -83,7 +84,7 @@ static Status choose_format(VolumeFile *file, Error *error) {
     TRY(refuse_foreign(spec->path, start, error));
     if (file->format == FORMAT_AUTO && rsf_recognise(start, size))
         file->format = FORMAT_RSF;
-    if (file->format == FORMAT_AUTO && segy_recognise(start, size))
+    if (file->format == FORMAT_AUTO && trace_file_is_segy(start, size))
         file->format = FORMAT_SEGY;
     if (file->format != FORMAT_AUTO)
         return STATUS_OK;
@@ -132,6 +133,14 @@ static Status read_headers(VolumeFile *file, const Triple *shape, Error *error) 
     TRY(choose_format(file, error));
     TRY(FORMATS[file->format].open(file, shape, error));
     TRY(check_keys(file, error));
+    for (int axis = 0; axis < AXES; axis++)
+        if (file->spec->flips >> axis & 1) {
+            if (!grid_has_axis(&file->grid, axis))
+                return error_set(error, STATUS_INPUT,
+                                 "`flip` names y, but %s is 2D, with the axes x and z", path);
+            file->is_reversed[axis] = !file->is_reversed[axis];
+            notes_tell(&file->notes, NULL, "flipped along %c", axis_letter(axis));
+        }
     return check_shape(file, error);
 }
 

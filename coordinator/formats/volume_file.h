@@ -37,8 +37,9 @@ typedef struct {
     LineNumbers lines[2]; /* of a SEG-Y cube, along x and y; else counts of 0 */
     ModelNotes notes;
 
-    int order[AXES];  /* the axes as stored, slowest first */
-    int64_t *columns; /* x * ny + y for each trace; NULL where `order` tells */
+    int order[AXES];        /* the axes as stored, slowest first */
+    bool is_reversed[AXES]; /* the values are stored from the last node to the first */
+    int64_t *columns;       /* x * ny + y for each trace; NULL where `order` tells */
 } VolumeFile;
 
 /* Reads the headers. `shape` is the one to assume where the file has none, and may be unset.

@@ -59,19 +59,44 @@ static double time_of(const Table *table, int64_t row) {
     return table->values[row * COLUMNS + TIME];
 }
 
-/* Times are often printed with few digits, so each may be a little off the even spacing. */
-static Status check_even(const char *path, const Table *table, double interval_s, Error *error) {
-    int64_t worst = 1;
-    bool is_even = interval_s > 0;
-    for (int64_t row = 1; row < table->row_count; row++) {
-        double drift_s = time_of(table, row) - time_of(table, 0) - (double)row * interval_s;
-        is_even = is_even && fabs(drift_s) <= 0.15 * interval_s;
-        if (fabs(time_of(table, row) - time_of(table, row - 1) - interval_s) >
-            fabs(time_of(table, worst) - time_of(table, worst - 1) - interval_s))
-            worst = row;
+/* The power of ten to which the times were printed, where that is under half their interval. */
+static double rounding_of(const Table *table, double interval_s) {
+    double quantum_s = pow(10, floor(log10(0.501 * interval_s)));
+    for (int64_t row = 0; row < table->row_count; row++)
+        if (!(fabs(remainder(time_of(table, row), quantum_s)) < 1e-3 * quantum_s))
+            return 0;
+    return quantum_s;
+}
+
+/* By least squares, which averages the rounding out. */
+static double fit_interval_s(const Table *table) {
+    double moment = 0, weight = 0;
+    for (int64_t row = 0; row < table->row_count; row++) {
+        double arm = (double)row - (double)(table->row_count - 1) / 2;
+        moment += arm * time_of(table, row);
+        weight += arm * arm;
     }
-    if (is_even)
+    return moment / weight;
+}
+
+/* Times are often printed with few digits, so each may be a little off the even spacing. Where
+ * they are far off, the first and the last no longer give the interval. */
+static Status check_even(const char *path, const Table *table, double *interval_s, Error *error) {
+    int64_t worst = 1;
+    double drift_s = 0, slip_s = 0;
+    for (int64_t row = 1; row < table->row_count; row++) {
+        double off_s = fabs(time_of(table, row) - time_of(table, 0) - (double)row * *interval_s);
+        double step_s = fabs(time_of(table, row) - time_of(table, row - 1) - *interval_s);
+        drift_s = off_s <= drift_s || isnan(drift_s) ? drift_s : off_s;
+        worst = step_s > slip_s ? row : worst;
+        slip_s = fmax(slip_s, step_s);
+    }
+    if (*interval_s > 0 && drift_s <= 0.15 * *interval_s)
         return STATUS_OK;
+    if (*interval_s > 0 && fmax(drift_s, slip_s) <= 1.001 * rounding_of(table, *interval_s)) {
+        *interval_s = fit_interval_s(table);
+        return STATUS_OK;
+    }
     error_at(error, row_where(path, table, worst),
              "the wavelet's times do not rise evenly: %.9g s follows %.9g s", time_of(table, worst),
              time_of(table, worst - 1));
@@ -90,10 +115,11 @@ static Status take_times(const WaveletSpec *spec, const Table *table, WaveletFil
         return error_hint(error, "add the interval in seconds, as in {file: ..., dt: 0.001}");
     }
     double interval_s = (time_of(table, last) - time_of(table, 0)) / (double)last;
-    TRY(check_even(spec->path, table, interval_s, error));
+    TRY(check_even(spec->path, table, &interval_s, error));
     if (spec->dt_s == 0)
         file->interval_s = interval_s;
-    if (fabs(file->interval_s - interval_s) * (double)last > 0.3 * interval_s) {
+    if (fabs(file->interval_s - interval_s) * (double)last >
+        fmax(0.3 * interval_s, rounding_of(table, interval_s))) {
         error_at(error, spec->where,
                  "the wavelet's dt is %.9g s, but the times in %s are %.9g s apart", spec->dt_s,
                  spec->path, interval_s);
@@ -124,6 +150,12 @@ static Status take_samples(const char *path, const Table *table, WaveletFile *fi
         file->samples[row] = (float)value;
         is_silent = is_silent && file->samples[row] == 0;
     }
+    double first = table->values[AMPLITUDE];
+    if (table->lines && !table->has[TIME] && first > 8 && first == (double)table->row_count - 1) {
+        error_at(error, row_where(path, table, 0),
+                 "%.0f could be a sample, or the count of those under it", first);
+        return error_hint(error, "put # before a count; if it is a sample, add a 0 at the end");
+    }
     if (is_silent)
         return error_at(error, ((Where){path, 0, 0}), "every sample of the wavelet is zero");
     return STATUS_OK;
@@ -132,7 +164,7 @@ static Status take_samples(const char *path, const Table *table, WaveletFile *fi
 Status wavelet_file_read(const WaveletSpec *spec, WaveletFile *file, Error *error) {
     Table table = {0};
     *file = (WaveletFile){0};
-    TableRequest request = {WAVELET_COLUMNS, COLUMNS, "sample", MAX_WAVELET_SAMPLES};
+    TableRequest request = {WAVELET_COLUMNS, COLUMNS, "sample", MAX_WAVELET_SAMPLES, NULL, NULL};
     Status status = npy_is_meant(spec->path, spec->array)
                         ? read_npy(spec, &table, error)
                         : table_read(spec->path, &request, &table, &file->notes, error);

@@ -221,6 +221,28 @@ static void tell_file(const VolumeFile *file, const Grid *grid, const char *name
         notes_add(notes, file->notes.items[i].is_warning, name, "%s", file->notes.items[i].text);
 }
 
+/* Writers fill in a sample interval, often 4000, whether or not they were given one. */
+static void warn_of_placeholder(const VolumeFile *file, const Grid *run, const Grid *grid,
+                                const Provenance sources[AXES], const char *name,
+                                ModelNotes *notes) {
+    int assumed = -1, disputed = -1;
+    for (int axis = 0; axis < AXES; axis++) {
+        if (grid_has_axis(grid, axis) && sources[axis] == FROM_GRID)
+            assumed = axis;
+        if (sources[axis] == FROM_FILE &&
+            fabs(grid->spacing_m[axis] / run->spacing_m[axis] - 1) > 1e-6)
+            disputed = axis;
+    }
+    if (assumed >= 0 && disputed >= 0)
+        notes_warn(notes, name,
+                   "%s gives no spacing along %c, so its %g m along %c, where the grid has %g m, "
+                   "may be a placeholder; the model is resampled by it\n  hint: give the file's "
+                   "true `spacing` beside `file`: %s if its nodes are the grid's",
+                   file->spec->path, axis_letter(assumed), grid->spacing_m[disputed],
+                   axis_letter(disputed), run->spacing_m[disputed],
+                   grid_values_text(run, run->spacing_m).text);
+}
+
 /* One warning is enough, since the remedy is the same for every axis. */
 static void warn_of_spacing(const VolumeFile *file, const Grid *grid,
                             const Provenance sources[AXES], const char *name, ModelNotes *notes) {
@@ -266,5 +288,6 @@ Status grid_choice_of_file(const VolumeFile *file, const Grid *run, const char *
     if (file->grid.is_rotated && !keeps_coordinates(file))
         notes_tell(notes, name, "`origin` replaces the file's coordinates, and its rotation too");
     warn_of_spacing(file, grid, spacings, name, notes);
+    warn_of_placeholder(file, run, grid, spacings, name, notes);
     return STATUS_OK;
 }

@@ -1,19 +1,41 @@
 #include "coordinator/model/load.h"
 
 #include "coordinator/formats/volume_reader.h"
+#include "coordinator/model/quantity.h"
 
 #include <string.h>
 
 enum { PREPARED_VALUES = 1 << 23 };
 
+static int64_t column_of(const VolumeFile *file, int64_t stored) {
+    const int64_t *shape = file->grid.shape;
+    int64_t column = volume_file_column(file, stored);
+    if (file->is_reversed[AXIS_X])
+        column += (shape[AXIS_X] - 1 - 2 * (column / shape[AXIS_Y])) * shape[AXIS_Y];
+    if (file->is_reversed[AXIS_Y])
+        column += shape[AXIS_Y] - 1 - 2 * (column % shape[AXIS_Y]);
+    return column;
+}
+
+static void finish_column(const VolumeFile *file, Unit unit, float *values, int64_t depths) {
+    for (int64_t z = 0; file->is_reversed[AXIS_Z] && z < depths / 2; z++) {
+        float value = values[z];
+        values[z] = values[depths - 1 - z];
+        values[depths - 1 - z] = value;
+    }
+    if (quantity_is_slowness(unit))
+        for (int64_t z = 0; z < depths; z++)
+            values[z] = values[z] > 0 ? (float)quantity_convert(unit, values[z]) : values[z];
+}
+
 static bool is_stored_in_order(const VolumeReader *reader) {
     for (int64_t i = 0; i < reader->columns; i++)
-        if (volume_file_column(reader->file, i) != i)
+        if (column_of(reader->file, i) != i)
             return false;
     return true;
 }
 
-static Status load_batch(const VolumeReader *reader, int64_t first, bool is_in_order,
+static Status load_batch(const VolumeReader *reader, Unit unit, int64_t first, bool is_in_order,
                          const Volume *volume, VolumeDigest *digest, Error *error) {
     int64_t count = min_i64(reader->batch, reader->columns - first), depths = reader->depths;
     float *values = is_in_order ? volume->values + first * depths : reader->values;
@@ -21,7 +43,8 @@ static Status load_batch(const VolumeReader *reader, int64_t first, bool is_in_o
         volume_prepare(volume, first * depths, count * depths);
     TRY(volume_reader_read(reader, first, count, values, error));
     for (int64_t i = 0; i < count; i++) {
-        int64_t column = volume_file_column(reader->file, first + i);
+        int64_t column = column_of(reader->file, first + i);
+        finish_column(reader->file, unit, values + i * depths, depths);
         volume_digest_column(digest, column, values + i * depths, depths);
         if (!is_in_order)
             memcpy(volume->values + column * depths, values + i * depths,
@@ -30,10 +53,11 @@ static Status load_batch(const VolumeReader *reader, int64_t first, bool is_in_o
     return STATUS_OK;
 }
 
-Status load_volume(const VolumeFile *file, double scale, const char *name, Volume *volume,
+Status load_volume(const VolumeFile *file, Unit unit, const char *name, Volume *volume,
                    Error *error) {
     TRY(volume_create(&file->grid, false, name, volume, error));
-    VolumeReader reader = volume_reader_plan(file, scale);
+    VolumeReader reader =
+        volume_reader_plan(file, quantity_is_slowness(unit) ? 1 : quantity_scale(unit));
     bool is_in_order = is_stored_in_order(&reader);
     VolumeDigest total = DIGEST_EMPTY;
     Status status = STATUS_OK;
@@ -50,7 +74,7 @@ Status load_volume(const VolumeFile *file, double scale, const char *name, Volum
 #pragma omp for schedule(dynamic, reader.across == 1 ? 32 : 1)
         for (int64_t first = 0; first < reader.columns; first += reader.batch)
             if (own == STATUS_OK)
-                own = load_batch(&reader, first, is_in_order, volume, &digest, &failure);
+                own = load_batch(&reader, unit, first, is_in_order, volume, &digest, &failure);
         volume_reader_destroy(&reader);
 #pragma omp critical
         {

@@ -5,9 +5,9 @@
 #include "coordinator/formats/volume_file.h"
 #include "coordinator/model/volume.h"
 
-/* Reads the whole file into a new volume on the file's own shape, with each value times `scale`,
+/* Reads the whole file into a new volume on the file's own shape, flipped and converted,
  * on several threads. Beyond the volume it needs little memory. */
-MUST_CHECK Status load_volume(const VolumeFile *file, double scale, const char *name,
-                              Volume *volume, Error *error);
+MUST_CHECK Status load_volume(const VolumeFile *file, Unit unit, const char *name, Volume *volume,
+                              Error *error);
 
 #endif

@@ -40,9 +40,9 @@ static Status place_part(Property *part, Model *model, Error *error) {
                        &model->notes, error);
 }
 
-static Status read_part(const Property *part, double scale, ModelNotes *notes, Volume *volume,
+static Status read_part(const Property *part, Unit unit, ModelNotes *notes, Volume *volume,
                         Error *error) {
-    TRY(load_volume(part->file, scale, quantity_name(part->quantity), volume, error));
+    TRY(load_volume(part->file, unit, quantity_name(part->quantity), volume, error));
     TRY(quantity_check(part->quantity, part->spec, part->file, volume, &part->stored, notes,
                        error));
     if (part->quantity == QUANTITY_VELOCITY)
@@ -56,11 +56,11 @@ static Status read_part(const Property *part, double scale, ModelNotes *notes, V
 }
 
 static Status fill_part(const Property *part, Model *model, Volume *volume, Error *error) {
-    double scale = quantity_scale(quantity_unit(part->quantity, part->spec, part->file));
+    Unit unit = quantity_unit(part->quantity, part->spec, part->file);
     if (part->file)
-        return locate(part, read_part(part, scale, &model->notes, volume, error), error);
-    TRY(profile_create(part->spec, &model->grid, scale, quantity_name(part->quantity), volume,
-                       &model->notes, error));
+        return locate(part, read_part(part, unit, &model->notes, volume, error), error);
+    TRY(profile_create(part->spec, &model->grid, quantity_scale(unit),
+                       quantity_name(part->quantity), volume, &model->notes, error));
     Status status = quantity_check(part->quantity, part->spec, NULL, volume, &model->grid,
                                    &model->notes, error);
     return locate(part, status, error);

@@ -16,7 +16,7 @@ static Status fill_layers(const VolumeSpec *spec, const Grid *grid, double scale
         error_at(error, layers[0].where,
                  "the first %s layer has its top at %g m, but the grid starts above it, at %g m",
                  name, layers[0].top_m, grid->origin_m[AXIS_Z]);
-        return error_hint(error, "use `top: %g`", grid->origin_m[AXIS_Z]);
+        return error_hint(error, "add a layer above it, with `top: %g`", grid->origin_m[AXIS_Z]);
     }
     const LayerSpec *lost = NULL;
     for (int64_t i = 0; i < spec->layer_count; i++) {

@@ -4,12 +4,14 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 /* Nothing in the ground lies outside the usual range. Naming the plain unit allows other values,
  * up to the hard limits, past which float32 arithmetic on them would overflow or vanish. */
 static const double USUAL_LEAST = 25, USUAL_MOST = 1e5, HARD_LEAST = 1e-6, HARD_MOST = 1e12;
 /* Water in ft/s is faster than the first, and little rock in m/s is as fast as the second. */
 static const double FEET_LEAST = 4500, FEET_MOST = 9000;
+static const double PLAUSIBLE_LEAST = 100, PLAUSIBLE_MOST = 13000;
 
 static const struct {
     const char *name;
@@ -21,10 +23,13 @@ static const struct {
 
 static const struct {
     const char *name;
-    double scale;
+    double scale, power; /* the plain value is scale * value ^ power */
 } UNITS[] = {
-    [UNIT_DEFAULT] = {"", 1},       [UNIT_M_S] = {"m/s", 1},     [UNIT_KM_S] = {"km/s", 1000},
-    [UNIT_FT_S] = {"ft/s", 0.3048}, [UNIT_KG_M3] = {"kg/m3", 1}, [UNIT_G_CM3] = {"g/cm3", 1000},
+    [UNIT_DEFAULT] = {"", 1, 1},       [UNIT_M_S] = {"m/s", 1, 1},
+    [UNIT_KM_S] = {"km/s", 1000, 1},   [UNIT_FT_S] = {"ft/s", 0.3048, 1},
+    [UNIT_KG_M3] = {"kg/m3", 1, 1},    [UNIT_G_CM3] = {"g/cm3", 1000, 1},
+    [UNIT_S_M] = {"s/m", 1, -1},       [UNIT_S_KM] = {"s/km", 1000, -1},
+    [UNIT_S2_M2] = {"s2/m2", 1, -0.5}, [UNIT_S2_KM2] = {"s2/km2", 1000, -0.5},
 };
 
 const char *quantity_name(Quantity quantity) {
@@ -37,6 +42,16 @@ static const char *unit_name(Unit unit) {
 
 double quantity_scale(Unit unit) {
     return UNITS[unit].scale;
+}
+
+bool quantity_is_slowness(Unit unit) {
+    return UNITS[unit].power < 0;
+}
+
+double quantity_convert(Unit unit, double value) {
+    if (!quantity_is_slowness(unit))
+        return UNITS[unit].scale * value;
+    return UNITS[unit].scale / (UNITS[unit].power == -1 ? value : sqrt(value));
 }
 
 Unit quantity_unit(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file) {
@@ -78,6 +93,31 @@ static bool seems_byte_swapped(const Subject *subject) {
     return true;
 }
 
+/* Lists the units in which a file's small values would be velocities of rock, water or soil. Only
+ * the user knows which is meant, so each comes with its result. */
+static bool hint_at_unit(const Subject *subject, Error *error) {
+    static const Unit CANDIDATES[] = {UNIT_S2_KM2, UNIT_S_KM, UNIT_S2_M2, UNIT_S_M, UNIT_KM_S};
+    const Volume *volume = subject->volume;
+    char list[400] = "";
+    for (size_t i = 0; subject->file && subject->unit == UNIT_DEFAULT &&
+                       subject->quantity == QUANTITY_VELOCITY && i < COUNT_OF(CANDIDATES);
+         i++) {
+        Unit unit = CANDIDATES[i];
+        double a = quantity_convert(unit, volume->least), b = quantity_convert(unit, volume->most);
+        const char *what = UNITS[unit].power == 1    ? ""
+                           : UNITS[unit].power == -1 ? " (slowness)"
+                                                     : " (squared slowness)";
+        if (fmin(a, b) >= PLAUSIBLE_LEAST && fmax(a, b) <= PLAUSIBLE_MOST &&
+            (!*what || fmax(a, b) > 1000))
+            snprintf(list + strlen(list), sizeof list - strlen(list),
+                     "%s`unit: %s`%s makes them %.0f to %.0f m/s", *list ? "; " : "",
+                     unit_name(unit), what, fmin(a, b), fmax(a, b));
+    }
+    if (*list)
+        error_hint(error, "say beside `file` what the values are: %s", list);
+    return *list;
+}
+
 static Status refuse_value(const Subject *subject, Error *error) {
     const Volume *volume = subject->volume;
     int64_t first = 0, count = 0;
@@ -92,7 +132,9 @@ static Status refuse_value(const Subject *subject, Error *error) {
     grid_position(subject->grid, at, position_m);
     char value[32] = "NaN";
     if (!isnan(volume->values[first]))
-        snprintf(value, sizeof value, "%g", volume->values[first] / quantity_scale(subject->unit));
+        snprintf(value, sizeof value, "%g",
+                 volume->values[first] /
+                     (quantity_is_slowness(subject->unit) ? 1 : quantity_scale(subject->unit)));
 
     error_set(error, STATUS_INPUT, "%s is %s at node %s, but it must be %s", subject->subject,
               value, grid_node_text(subject->grid, node).text,
@@ -102,6 +144,8 @@ static Status refuse_value(const Subject *subject, Error *error) {
                  "nodes count from 0, and that one lies at %s m; %" PRId64 " of %" PRId64
                  " values are unusable",
                  grid_values_text(subject->grid, position_m).text, count, volume->count);
+    if (hint_at_unit(subject, error))
+        return error_status(error);
     if (seems_byte_swapped(subject))
         return error_hint(error, "the values make sense in the other byte order: use `endian: %s`",
                           subject->file->encoding.is_big_endian ? "little" : "big");
@@ -122,6 +166,11 @@ static Status check_unit(const Subject *subject, Error *error) {
 
     char range[64];
     snprintf(range, sizeof range, least == most ? "%g" : "%g to %g", least, most);
+    if (quantity_is_slowness(subject->unit)) {
+        error_set(error, STATUS_INPUT, "%s is %s m/s if its values are in %s", subject->subject,
+                  range, unit_name(subject->unit));
+        return error_hint(error, "correct `unit`; without it, the units that fit are listed");
+    }
     if (most > USUAL_MOST) {
         error_set(error, STATUS_INPUT, "%s is %s %s, which is too high for the ground",
                   subject->subject, range, subject->plain);
@@ -129,12 +178,16 @@ static Status check_unit(const Subject *subject, Error *error) {
             return error_hint(error, "the values seem not to be in %s: use `unit: %s`",
                               thousandfold, subject->plain);
     } else {
+        bool is_thousandfold = most > 1 || subject->quantity == QUANTITY_DENSITY;
         error_set(error, STATUS_INPUT, "%s is %s %s, which looks like %s%s", subject->subject,
-                  range, subject->plain, thousandfold, most < USUAL_LEAST ? "" : " in places");
-        if (most < USUAL_LEAST && subject->file)
+                  range, subject->plain, is_thousandfold ? thousandfold : "another unit",
+                  most < USUAL_LEAST ? "" : " in places");
+        if (hint_at_unit(subject, error))
+            return error_status(error);
+        if (subject->file && subject->quantity == QUANTITY_DENSITY && subject->unit == UNIT_DEFAULT)
             return error_hint(error, "add `unit: %s` beside `file`; `unit: %s` keeps the values",
                               thousandfold, subject->plain);
-        if (!subject->file)
+        if (!subject->file && is_thousandfold)
             return error_hint(error, "write it in %s: %g for %g", subject->plain, 1000 * least,
                               least);
     }
@@ -157,7 +210,7 @@ Status quantity_check(Quantity quantity, const VolumeSpec *spec, const VolumeFil
     if (!is_usable(volume->least) || !is_usable(volume->most))
         return refuse_value(&subject, error);
     TRY(check_unit(&subject, error));
-    if (quantity_scale(subject.unit) != 1)
+    if (quantity_convert(subject.unit, 2) != 2)
         notes_tell(notes, subject.name, "converted from %s to %s", unit_name(subject.unit),
                    subject.plain);
     if (file && quantity == QUANTITY_VELOCITY && subject.unit == UNIT_DEFAULT &&

@@ -13,6 +13,9 @@ const char *quantity_name(Quantity quantity);
 Unit quantity_unit(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file);
 double quantity_scale(Unit unit); /* to m/s or kg/m3 */
 
+bool quantity_is_slowness(Unit unit);
+double quantity_convert(Unit unit, double value); /* the same for any unit */
+
 /* Refuses a value that is not finite and positive, naming its node, and values that seem to be in
  * another unit. `file` is NULL for a profile or a borrowed array. */
 MUST_CHECK Status quantity_check(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file,

@@ -67,6 +67,11 @@ static Status refuse_overhang(const VolumeFile *file, const Regrid *regrid, int 
     error_detail(error, "the file's shape is %s at a spacing of %s m, and the grid's %s at %s m",
                  grid_shape_text(from).text, grid_values_text(from, from->spacing_m).text,
                  grid_shape_text(to).text, grid_values_text(to, to->spacing_m).text);
+    if (memcmp(from->shape, to->shape, sizeof to->shape) == 0)
+        return error_hint(
+            error,
+            "if the file's nodes are the grid's, give `spacing: %s` and `origin: %s` beside `file`",
+            grid_values_text(to, to->spacing_m).text, grid_values_text(to, to->origin_m).text);
     if (has_swapped_shape(from, to))
         return error_hint(error, "the axes seem to be in another order: check %s",
                           file->has_axes ? "grid.shape, which is x, y, z" : "`axes` beside `file`");
@@ -95,6 +100,16 @@ static void tell(const VolumeFile *file, const Regrid *regrid, Quantity quantity
                    "only a corner of %s is used: it has %s nodes, and the grid %s\n"
                    "  hint: if it covers the same ground, give its `spacing` beside `file`",
                    file->spec->path, grid_shape_text(from).text, grid_shape_text(to).text);
+    for (int axis = 0; axis < AXES; axis++)
+        if (from->shape[axis] > 1 && regrid->step[axis] > (double)from->shape[axis] / 2) {
+            notes_warn(notes, name,
+                       "%s collapses along %c: it spans %g m, and the grid's spacing is %g m\n  "
+                       "hint: give the file's true `spacing` in metres beside `file`",
+                       file->spec->path, axis_letter(axis),
+                       (double)(from->shape[axis] - 1) * from->spacing_m[axis],
+                       to->spacing_m[axis]);
+            break;
+        }
     for (int axis = 0; axis < AXES; axis++)
         if (overhang(regrid, axis) > SAME_NODE_CELLS)
             notes_tell(notes, name, "its edge values are continued for %.4g m along %c",

@@ -22,6 +22,17 @@ static const TableColumn POINT_COLUMNS[2][AXES] = {
      {"z", Z_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED}},
 };
 
+/* These could head other things, such as a row's number, so they count only where x has no better.
+ */
+static const TableColumn RARER_COLUMNS[2][AXES] = {
+    {{"x", "e distance dist chainage", MEASURE_LENGTH, COLUMN_REQUIRED},
+     {"y", "n " Y_NAMES, MEASURE_LENGTH, COLUMN_IF_NAMED},
+     {"z", Z_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED}},
+    {{"x", "e", MEASURE_LENGTH, COLUMN_REQUIRED},
+     {"y", "n", MEASURE_LENGTH, COLUMN_REQUIRED},
+     {"z", Z_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED}},
+};
+
 typedef struct {
     PointList *list;
     int dimensions;
@@ -153,8 +164,17 @@ static Status add_rows(Builder *builder, const Table *table, Error *error) {
 
 static Status add_file(Builder *builder, Error *error) {
     const PointsItem *item = item_of(builder);
-    TableRequest request = {POINT_COLUMNS[builder->dimensions - 2], AXES, builder->list->noun,
-                            builder->limit};
+    TableRequest request = {POINT_COLUMNS[builder->dimensions - 2],
+                            AXES,
+                            builder->list->noun,
+                            builder->limit,
+                            RARER_COLUMNS[builder->dimensions - 2],
+                            item->counts[0] ? item->counts : NULL};
+    if (request.places &&
+        (item->counts[1] == 0 || (item->counts[2] > 0) != (builder->dimensions == 3)))
+        return error_at(error, item->where,
+                        "`columns` must give the numbers of %s, as the grid is %dD",
+                        builder->dimensions == 3 ? "x, y and z" : "x and z", builder->dimensions);
     Table table;
     ModelNotes notes = {0};
     Status status = table_read(item->path, &request, &table, &notes, error);
@@ -178,6 +198,9 @@ static Status add_values(Builder *builder, const NpyHeader *header, const double
                  width, builder->list->noun, width);
         return error_hint(error, "give each a row of %s", width == 3 ? "x, y, z" : "x, z");
     }
+    if (item->counts[0])
+        return error_at(error, item->where, "`columns` is for tables, but %s is an array",
+                        item->path);
     int64_t rows = header->count / width;
     TRY(make_room(builder, (double)rows, error));
     for (int64_t row = 0; row < rows; row++, values += width) {

@@ -30,6 +30,17 @@ static const SegyField BINARY_REVISION = {3501, FIELD_UINT16};
 static const SegyField BINARY_FIXED_LENGTH = {3503, FIELD_INT16};
 static const SegyField BINARY_EXTRA_TEXTS = {3505, FIELD_INT16};
 
+/* Revision 2. The last three have eight bytes. */
+static const SegyField BINARY_BYTE_ORDER = {3297, FIELD_INT32};
+static const SegyField BINARY_EXTENSIONS = {3507, FIELD_UINT16};
+static const SegyField BINARY_EXTENSIONS_2_0 = {3507, FIELD_INT32};
+static const SegyField BINARY_TRAILERS = {3529, FIELD_INT32};
+enum {
+    BINARY_EXACT_INTERVAL_BYTE = 3273,
+    BINARY_TRACE_COUNT_BYTE = 3513,
+    BINARY_FIRST_TRACE_BYTE = 3521
+};
+
 static const SegyField TRACE_NUMBER_IN_LINE = {1, FIELD_INT32};
 static const SegyField TRACE_NUMBER_IN_FILE = {5, FIELD_INT32};
 static const SegyField TRACE_RECORD = {9, FIELD_INT32};
@@ -58,6 +69,7 @@ static const SegyField TRACE_DELAY_SCALAR = {215, FIELD_INT16};
 
 /* Values that those fields take. */
 enum { SEGY_FORMAT_IEEE = 5, SEGY_REVISION_1 = 0x0100, SEGY_SORTED_AS_RECORDED = 1 };
+enum { SEGY_REVISION_2 = 0x0200, SEGY_BYTE_ORDER = 0x01020304 };
 enum { SEGY_METRES = 1, SEGY_FEET = 2 };
 enum { SEGY_LIVE = 1, SEGY_DEAD = 2 };
 enum { SEGY_LENGTHS = 1, SEGY_ARC_SECONDS = 2, SEGY_DEGREES_MINUTES_SECONDS = 4 };

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Readers take the count of samples as unsigned, but many take the interval as signed. */
+/* A trace's header has 16 bits for each, and many readers take the interval as signed. */
 enum { MAX_SAMPLES = UINT16_MAX, MAX_INTERVAL_US = INT16_MAX, MAX_DIVISOR = 10000 };
 enum { WRITE_BYTES = 1 << 20 };
 /* Keeps every coordinate, and the distance between any two points, within 32 bits. */
@@ -22,8 +22,11 @@ Status segy_check_sampling(int64_t samples, double interval_s, Error *error) {
         error_set(error, STATUS_INPUT, "SEG-Y cannot hold a trace interval of %.10g s", interval_s);
         error_detail(error, "its headers take a whole number of microseconds, from 1 to %d",
                      MAX_INTERVAL_US);
+        /* A longer interval would lose the highest frequencies. */
+        if (!(interval_us >= 1))
+            return error_hint(error, "write npy alone");
         return error_hint(error, "set output.traces.interval to %g, or write npy alone",
-                          fmin(fmax(floor(interval_us), 1), 32000) * 1e-6);
+                          fmin(floor(interval_us), 32000) * 1e-6);
     }
     if (samples > MAX_SAMPLES) {
         error_set(error, STATUS_INPUT,
@@ -33,12 +36,12 @@ Status segy_check_sampling(int64_t samples, double interval_s, Error *error) {
         if (needed_us > MAX_INTERVAL_US)
             return error_hint(error, "shorten the run, or write npy alone");
         return error_hint(error,
-                          "set output.traces.interval to %g or more, shorten the run, or write "
-                          "npy alone",
-                          needed_us * 1e-6);
+                          "shorten the run, or write npy alone; an output.traces.interval of %g "
+                          "would fit, but holds only what is under %.3g Hz",
+                          needed_us * 1e-6, 0.4e6 / needed_us);
     }
     unsigned char text[SEGY_TEXT_BYTES];
-    return text_header_format(text, "", "", error);
+    return text_header_format(text, 1, "", "", error);
 }
 
 Status segy_check_position(const double position_m[AXES], Error *error) {
@@ -50,6 +53,10 @@ Status segy_check_position(const double position_m[AXES], Error *error) {
             return error_hint(error, "move grid.origin nearer to zero, or write npy alone");
         }
     return STATUS_OK;
+}
+
+int segy_revision(int64_t samples) {
+    return samples > INT16_MAX ? 2 : 1;
 }
 
 static int64_t trace_bytes(int64_t samples) {
@@ -99,7 +106,8 @@ static Status format_text(unsigned char *text, const SegyGather *gather, Error *
              gather->shot_id, gather->source_m[AXIS_X], gather->source_m[AXIS_Y],
              gather->source_m[AXIS_Z], gather->receiver_count, gather->samples,
              gather->interval_s * 1e3);
-    return text_header_format(text, head, gather->description ? gather->description : "", error);
+    return text_header_format(text, segy_revision(gather->samples), head,
+                              gather->description ? gather->description : "", error);
 }
 
 Status segy_begin(SegyWriter *writer, int fd, const char *path, const SegyGather *gather,
@@ -128,6 +136,11 @@ Status segy_begin(SegyWriter *writer, int fd, const char *path, const SegyGather
     segy_put(header, BINARY_SORTING, SEGY_SORTED_AS_RECORDED);
     segy_put(header, BINARY_LENGTH_UNIT, SEGY_METRES);
     segy_put(header, BINARY_REVISION, SEGY_REVISION_1);
+    if (segy_revision(gather->samples) == 2) {
+        segy_put(header, BINARY_REVISION, SEGY_REVISION_2);
+        segy_put(header, BINARY_LONG_SAMPLES, gather->samples);
+        segy_put(header, BINARY_BYTE_ORDER, SEGY_BYTE_ORDER);
+    }
     segy_put(header, BINARY_FIXED_LENGTH, 1);
     return file_write_at(fd, path, header, sizeof header, 0, error);
 }

@@ -1,4 +1,4 @@
-/* Writes a shot gather as SEG-Y: revision 1, big-endian, IEEE samples. */
+/* Writes a shot gather as SEG-Y: big-endian, IEEE samples. */
 #ifndef ISOFD_COORDINATOR_FORMATS_SEGY_GATHER_H
 #define ISOFD_COORDINATOR_FORMATS_SEGY_GATHER_H
 
@@ -25,6 +25,9 @@ typedef struct {
  * with error_locate. */
 MUST_CHECK Status segy_check_sampling(int64_t samples, double interval_s, Error *error);
 MUST_CHECK Status segy_check_position(const double position_m[AXES], Error *error);
+
+/* 1, or 2 for more samples than the signed counts of revision 1 hold. */
+int segy_revision(int64_t samples);
 
 /* The size of the whole file. */
 int64_t segy_gather_bytes(int64_t receiver_count, int64_t samples);

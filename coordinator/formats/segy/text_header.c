@@ -21,10 +21,11 @@ static const char *fill_card(char card[CARD_BYTES], const char *text) {
     return text + (*text == '\n');
 }
 
-Status text_header_format(unsigned char text[SEGY_TEXT_BYTES], const char *head, const char *body,
-                          Error *error) {
+Status text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision, const char *head,
+                          const char *body, Error *error) {
     char cards[SEGY_TEXT_BYTES + 1];
-    const char *closing = "SEG Y REV1\nEND TEXTUAL HEADER\n";
+    const char *closing =
+        revision == 2 ? "SEG-Y_REV2.0\nEND TEXTUAL HEADER\n" : "SEG Y REV1\nEND TEXTUAL HEADER\n";
     for (int number = 1; number <= CARDS; number++) {
         char *card = &cards[(ptrdiff_t)(number - 1) * CARD_BYTES];
         snprintf(card, CARD_BYTES + 1, "C%2u%*s", (unsigned)number % 100, CARD_BYTES - 3, "");

@@ -7,7 +7,7 @@
 
 /* Lays out the lines of `head`, then those of `body`, wrapping long ones and dropping what does not
  * fit above the two closing cards. A character outside ASCII becomes '?'. */
-MUST_CHECK Status text_header_format(unsigned char text[SEGY_TEXT_BYTES], const char *head,
-                                     const char *body, Error *error);
+MUST_CHECK Status text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision,
+                                     const char *head, const char *body, Error *error);
 
 #endif

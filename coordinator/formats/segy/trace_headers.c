@@ -164,18 +164,18 @@ static Status arrange(VolumeFile *file, TraceLayout *layout, Traces *traces, con
     return STATUS_OK;
 }
 
-Status traces_arrange(VolumeFile *file, const Triple *shape, double metres, Error *error) {
-    file->trace_header_bytes = SEGY_TRACE_HEADER_BYTES;
+Status traces_arrange(VolumeFile *file, int64_t count, const Triple *shape, double metres,
+                      Error *error) {
     TraceLayout layout = {
         .file = file,
         .trace_bytes =
-            SEGY_TRACE_HEADER_BYTES + file->grid.shape[AXIS_Z] * sample_bytes(file->encoding.type),
+            file->trace_header_bytes + file->grid.shape[AXIS_Z] * sample_bytes(file->encoding.type),
         .key = {TRACE_INLINE, TRACE_CROSSLINE, TRACE_RECORD, TRACE_CDP, TRACE_OFFSET},
         .scalar = TRACE_COORDINATE_SCALAR,
         .lines_are_big_endian = file->encoding.is_big_endian,
         .metres = metres,
+        .count = count,
     };
-    layout.count = (file->size - file->data_offset) / layout.trace_bytes;
     Traces traces = {.count = layout.count};
     traces.places = calloc((size_t)layout.count, sizeof *traces.places);
     file->columns = calloc((size_t)layout.count, sizeof *file->columns);

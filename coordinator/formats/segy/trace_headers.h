@@ -24,8 +24,8 @@ typedef struct {
 /* Reads the trace headers and places the traces: sets the file's shape along x and y, its columns,
  * and the geometry that the coordinates give. The encoding, the data offset and the shape along z
  * are already set. `metres` is the length of the file's unit. */
-MUST_CHECK Status traces_arrange(VolumeFile *file, const Triple *shape, double metres,
-                                 Error *error);
+MUST_CHECK Status traces_arrange(VolumeFile *file, int64_t count, const Triple *shape,
+                                 double metres, Error *error);
 
 /* The steps of traces_arrange, after the headers are read. */
 MUST_CHECK Status traces_place(VolumeFile *file, const Traces *traces, const Triple *shape,

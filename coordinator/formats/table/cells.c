@@ -99,6 +99,7 @@ static void read_row(RowCursor *cursor, Row *row) {
         cursor->next = after_comment_mark(first);
     for (int index = 0; index < MAX_CELLS; index++) {
         row->cells[index] = read_cell(cursor, row->is_comment);
+        row->raw_count = index + 1;
         if (row->cells[index].length > 0)
             row->count = index + 1;
         if (*cursor->next == '\0' || *cursor->next == '\n' || starts_remark(cursor->next))
@@ -133,6 +134,11 @@ bool cells_has_only(TableCell cell, const char *characters) {
         if (!strchr(characters, cell.text[i]))
             return false;
     return true;
+}
+
+bool cells_is_count(const Row *row) {
+    return row->count == 1 && row->cells[0].length < 10 && *row->cells[0].text != '0' &&
+           cells_has_only(row->cells[0], "0123456789");
 }
 
 TableCell cells_at(const Row *row, int index) {

@@ -23,6 +23,7 @@ typedef struct {
     RowCursor start; /* reads this row again */
     bool is_comment; /* its cells are then those after the mark */
     int count;       /* up to the last cell that is not empty */
+    int raw_count;   /* with the empty ones at its end */
     TableCell cells[MAX_CELLS];
 } Row;
 
@@ -31,6 +32,9 @@ bool cells_next_row(RowCursor *cursor, Row *row);
 bool cells_next_uncommented(RowCursor *cursor, Row *row);
 
 bool cells_has_only(TableCell cell, const char *characters);
+
+/* Whether a row is one whole number above 0, as a count of the rows under it would be. */
+bool cells_is_count(const Row *row);
 
 /* An empty cell past the row's end. */
 TableCell cells_at(const Row *row, int index);

@@ -4,6 +4,7 @@
 #include "coordinator/formats/table/search.h"
 #include "coordinator/log/wording.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool is_required(const TableColumn *column) {
@@ -31,15 +32,19 @@ static Status hint_at_header(const TableSearch *search, Error *error) {
                       search->request->noun, names);
 }
 
+static void explain_headings(const Row *header, Error *error) {
+    for (int i = 0; i < header->count; i++)
+        if (heading_has_word(header->cells[i], UPWARD_WORDS))
+            error_detail(error, "\"%.*s\" is measured upwards, but z is depth, positive down",
+                         cells_shown(header->cells[i]), header->cells[i].text);
+        else if (heading_has_word(header->cells[i], ANGLE_WORDS))
+            error_detail(error, "positions are metres in the grid's frame, not degrees");
+}
+
 static Status refuse_missing(const TableSearch *search, const Row *header,
                              const TableColumn *column, Error *error) {
     error_at(error, where_of(search, header), "the header has no column for %s", column->name);
-    for (int i = 0; i < header->count; i++)
-        if (heading_has_word(header->cells[i], "elevation elev height altitude alt"))
-            error_detail(error, "\"%.*s\" is measured upwards, but z is depth, positive down",
-                         cells_shown(header->cells[i]), header->cells[i].text);
-        else if (heading_has_word(header->cells[i], "lat lon long latitude longitude"))
-            error_detail(error, "positions are metres in the grid's frame, not degrees");
+    explain_headings(header, error);
     return hint_at_header(search, error);
 }
 
@@ -99,6 +104,9 @@ static Status take_header(const TableSearch *search, const Row *header, const Ro
     if (!search_data(search, columns->body, &data))
         data.count = 0;
     columns->has_header = true;
+    columns->header = *header;
+    if (data.count > 0)
+        columns->first = data;
     columns->width = header->count;
     columns->width_line = header->start.line;
     for (int c = 0; c < request->column_count; c++)
@@ -124,7 +132,9 @@ static Status refuse_count(const TableSearch *search, const Row *data, Error *er
     error_at(error, where_of(search, data), "this row has %s, but a %s has %d",
              wording_count(numbers, "number").text, search->request->noun, search->required);
     if (numbers > search->required)
-        error_detail(error, "without a header, there is no telling which of them are meant");
+        error_detail(
+            error, "without a header%s, there is no telling which of them are meant",
+            search->required > 1 ? ", or their numbers beside `file` as in `columns: [2, 3]`" : "");
     for (int i = data->count - 1; i >= 0 && numbers < search->required; i--)
         if (!cells_is_number(data->cells[i]))
             error_detail(error, "\"%.*s\" is not a number", cells_shown(data->cells[i]),
@@ -132,30 +142,85 @@ static Status refuse_count(const TableSearch *search, const Row *data, Error *er
     return hint_at_header(search, error);
 }
 
-/* Headings that mean nothing here pass for a title, but the user should know. */
-static void warn_of_strange_header(const TableSearch *search, const Row *data, ModelNotes *notes) {
+/* How many columns a row of words names, and how many of those away from where they were taken. */
+static int count_named(const TableRequest *request, const Columns *columns, const Row *words,
+                       int *misplaced) {
+    int named = 0;
+    for (int c = 0; c < request->column_count; c++) {
+        int index = columns->cell[c] < 0 ? -1 : heading_find(words, &request->columns[c], 0);
+        named += index >= 0;
+        *misplaced += index >= 0 && index != columns->cell[c];
+    }
+    return named;
+}
+
+/* A title or a comment is not the header, but must not say otherwise than what was taken. */
+static Status check_title(const TableSearch *search, const Columns *columns, const Row *row,
+                          ModelNotes *notes, Error *error) {
+    const TableRequest *request = search->request;
+    TableCell line = {row->start.next, (int)strcspn(row->start.next, "\n")};
+    double scale = columns->cell[0] < 0 ? 1 : heading_scale(line, request->columns[0].measure);
+    bool has_other_unit = scale != 1 && columns->scale[0] == 1;
+    Row words;
+    if (!columns->has_header && !request->places && columns->width > 1 &&
+        search_split(row, columns->width, &words)) {
+        int misplaced = 0, named = count_named(request, columns, &words, &misplaced);
+        bool is_other = request->columns[0].measure == MEASURE_LENGTH &&
+                        heading_has_word(line, UPWARD_WORDS " lat lon latitude longitude");
+        if (is_other || has_other_unit || (misplaced > 0 && 2 * named >= search->required)) {
+            error_at(error, where_of(search, row),
+                     "these headings do not name every column, and do not fit the usual order and "
+                     "units");
+            explain_headings(&words, error);
+            return hint_at_header(search, error);
+        }
+        if (!row->is_comment && notes->count == 0) {
+            error_at(
+                error, where_of(search, row),
+                "no heading here is known, so the columns are taken in the usual order and units");
+            hint_at_header(search, error);
+            notes_warn(notes, NULL, "%s\n  hint: %s", error->fact, error->hint);
+        }
+    }
+    if (has_other_unit && notes->count == 0)
+        notes_warn(notes, NULL,
+                   "%s:%d: this line names a unit, but only a heading can set one, so the numbers "
+                   "are taken as %s\n  hint: if they are not, head each column as in \"%s\"",
+                   search->path, row->start.line,
+                   request->columns[0].measure == MEASURE_TIME ? "seconds" : "metres",
+                   request->columns[0].measure == MEASURE_TIME ? "time (ms)" : "x (km)");
+    return STATUS_OK;
+}
+
+/* Looks at what stands above the first row of data. */
+static Status check_titles(const TableSearch *search, Columns *columns, ModelNotes *notes,
+                           Error *error) {
     RowCursor cursor = search->top;
     Row row;
-    int line = 0;
-    while (cells_next_uncommented(&cursor, &row) && row.start.line < data->start.line) {
-        heading_tidy_row(&row);
-        line = row.count == data->count && row.count > 1 ? row.start.line : 0;
+    while (cells_next_row(&cursor, &row) && row.start.line < columns->first.start.line) {
+        bool is_above_header = columns->has_header && row.start.line < columns->width_line;
+        if (cells_is_count(&row) && !row.is_comment && !is_above_header) {
+            columns->promised_rows = strtoll(row.cells[0].text, NULL, 10);
+            columns->promise_line = row.start.line;
+        } else if (is_above_header || !columns->has_header) {
+            TRY(check_title(search, columns, &row, notes, error));
+        }
     }
-    if (line == 0)
-        return;
-    Error warning;
-    error_at(&warning, ((Where){search->path, line, 0}),
-             "no heading here is known, so the columns are taken in the usual order and units");
-    hint_at_header(search, &warning);
-    notes_warn(notes, NULL, "%s\n  hint: %s", warning.fact, warning.hint);
+    return STATUS_OK;
 }
 
 static Status take_in_order(const TableSearch *search, const Row *data, Columns *columns,
                             Error *error) {
     int spare = count_numbers(data) - search->required, index = 0;
+    const int64_t *place = search->request->places;
     columns->body = data->start;
     columns->width = data->count;
     columns->width_line = data->start.line;
+    for (int c = 0; place && c < search->request->column_count; c++)
+        if (is_required(&search->request->columns[c]))
+            columns->cell[c] = (int)*place++ - 1;
+    if (place)
+        return STATUS_OK;
     for (int c = 0; c < search->request->column_count && spare >= 0; c++) {
         const TableColumn *column = &search->request->columns[c];
         if (column->need == COLUMN_OPTIONAL && spare > 0)
@@ -185,53 +250,19 @@ Status columns_find(const char *path, const Text *text, const TableRequest *requ
         error_at(error, ((Where){path, 0, 0}), "there are no rows of numbers in this file");
         return hint_at_header(&search, error);
     }
-    if (search_header(&search, &data, &header, &columns->body) != NAMES_NONE)
-        return take_header(&search, &header, &data, columns, error);
-    TRY(take_in_order(&search, &data, columns, error));
-    warn_of_strange_header(&search, &data, notes);
-    return STATUS_OK;
-}
-
-/* A lone dash elsewhere stands for a missing value. */
-static bool is_rule(const Row *row) {
-    for (int i = 0; i < row->count; i++)
-        if (!cells_has_only(row->cells[i], "-=_:+` ") || row->cells[i].length == 1)
-            return false;
-    return true;
-}
-
-static bool is_header_again(const Columns *columns, const TableRequest *request, Row row) {
-    heading_tidy_row(&row);
-    int named = 0;
-    for (int c = 0; c < request->column_count; c++) {
-        Heading heading = heading_read(cells_at(&row, columns->cell[c]), &request->columns[c]);
-        if (heading.names_column && (heading.scale > 0 ? heading.scale : 1) == columns->scale[c])
-            named++;
-        else if (columns->cell[c] >= 0 && request->columns[c].need != COLUMN_ANY_NAME)
-            return false;
-    }
-    return named > 0;
-}
-
-static bool is_units(const Columns *columns, const TableRequest *request, const Row *row) {
-    int known = 0;
-    for (int c = 0; c < request->column_count; c++) {
-        TableCell cell = cells_at(row, columns->cell[c]);
-        Heading heading = heading_read(cell, &request->columns[c]);
-        bool is_dash = cell.length > 0 && cells_has_only(cell, "-()[]") &&
-                       row->start.line == columns->width_line + 1;
-        bool is_free = request->columns[c].measure == MEASURE_ANY && !cells_is_number(cell);
-        if (is_dash || (heading.is_unit && heading.scale == columns->scale[c]))
-            known++;
-        else if (columns->cell[c] >= 0 && !is_free)
-            return false;
-    }
-    return known > 0;
-}
-
-bool columns_is_decoration(const Columns *columns, const TableRequest *request, const Row *row) {
-    if (is_rule(row))
-        return true;
-    return columns->has_header &&
-           (is_header_again(columns, request, *row) || is_units(columns, request, row));
+    columns->first = data;
+    TableRequest other = *request;
+    other.columns = request->other_columns;
+    TableSearch second = {path, &other, search.top, search.required};
+    Naming naming = search_header(&search, &data, &header, &columns->body);
+    if (naming != NAMES_ALL && other.columns &&
+        search_header(&second, &data, &columns->header, &columns->body) == NAMES_ALL)
+        search = second;
+    naming = search_header(&search, &data, &header, &columns->body);
+    columns->named = search.request->columns;
+    TRY(naming == NAMES_NONE || request->places
+            ? take_in_order(&search, &data, columns, error)
+            : take_header(&search, &header, &data, columns, error));
+    columns->top = search.top;
+    return check_titles(&search, columns, notes, error);
 }

@@ -9,17 +9,19 @@
 #include "coordinator/log/notes.h"
 
 typedef struct {
+    RowCursor top;
     RowCursor body;                  /* past any titles, header and units */
     int cell[MAX_TABLE_COLUMNS];     /* of each wanted column; -1 when it is absent */
     double scale[MAX_TABLE_COLUMNS]; /* to metres or seconds */
+    const TableColumn *named; /* the request's columns, under the headings that the file has */
     bool has_header;
     int width, width_line; /* the cells of the header, or else of the first row, and its line */
+    Row header, first;     /* the header, where there is one, and the first row of data */
+    int64_t promised_rows; /* by a count above the rows; else 0 */
+    int promise_line;
 } Columns;
 
 MUST_CHECK Status columns_find(const char *path, const Text *text, const TableRequest *request,
                                Columns *columns, ModelNotes *notes, Error *error);
-
-/* Whether a row of the body is the header or its units again, or a rule of dashes. */
-bool columns_is_decoration(const Columns *columns, const TableRequest *request, const Row *row);
 
 #endif

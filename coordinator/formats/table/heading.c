@@ -3,6 +3,7 @@
 #include "proto/error.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -66,6 +67,21 @@ static bool is_among(TableCell word, const char *list) {
     return false;
 }
 
+static bool matches(TableCell word, const char *pattern) {
+    char text[32];
+    snprintf(text, sizeof text, "%.*s", word.length, word.text);
+    return fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+/* Parts of the name of a coordinate system. A datum alone may mean degrees, so it needs a sign that
+ * the position is projected. */
+static bool names_frame(TableCell word, TableCell heading) {
+    bool is_projected = heading_has_word(heading, "easting northing utm m ft km");
+    return matches(word, "@(utm*([0-9])?([a-z])|msl|bsl)") ||
+           (is_projected &&
+            matches(word, "?(nad|wgs|ed|etrs|gda|osgb|epsg|zone)*([0-9])?([0-9][ns])"));
+}
+
 static double unit_scale(TableCell word, Measure measure) {
     for (size_t i = 0; i < COUNT_OF(UNITS); i++)
         if (UNITS[i].measure == measure && is_among(word, UNITS[i].words))
@@ -82,7 +98,8 @@ Heading heading_read(TableCell cell, const TableColumn *column) {
             has_name = true;
         else if (scale > 0 && heading.scale == 0)
             heading.scale = scale;
-        else if (is_among(words.word, HARMLESS))
+        else if (is_among(words.word, HARMLESS) ||
+                 (column->measure == MEASURE_LENGTH && names_frame(words.word, cell)))
             continue;
         else if (words.in_brackets)
             heading.has_strange_unit = column->measure != MEASURE_ANY;
@@ -99,6 +116,17 @@ bool heading_has_word(TableCell cell, const char *words) {
         if (is_among(in_cell.word, words))
             return true;
     return false;
+}
+
+double heading_scale(TableCell text, Measure measure) {
+    bool follows_number = false;
+    for (Words words = {.rest = text}; next_word(&words);) {
+        double scale = unit_scale(words.word, measure);
+        if (scale > 0 && scale != 1 && !follows_number)
+            return scale;
+        follows_number = isdigit((unsigned char)*words.word.text);
+    }
+    return 1;
 }
 
 const char *heading_units(Measure measure) {

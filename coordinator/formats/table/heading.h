@@ -24,6 +24,12 @@ void heading_tidy_row(Row *row);
 /* Whether a cell has any of `words`, which are in lower case with blanks between them. */
 bool heading_has_word(TableCell cell, const char *words);
 
+/* The scale of a unit that any text names, as in "positions in km" but not "12 km"; else 1. */
+double heading_scale(TableCell text, Measure measure);
+
+#define UPWARD_WORDS "elevation elev height altitude alt"
+#define ANGLE_WORDS "lat lon long latitude longitude"
+
 /* For messages: "m, km, ..." */
 const char *heading_units(Measure measure);
 

@@ -27,6 +27,8 @@ typedef struct {
     int column_count;
     const char *noun; /* what a row is, for messages */
     int64_t most_rows;
+    const TableColumn *other_columns; /* the same under rarer headings, tried second; or NULL */
+    const int64_t *places; /* of the required columns, from 1, whatever the headings; or NULL */
 } TableRequest;
 
 #endif

@@ -11,6 +11,9 @@ enum { SAMPLE_ROWS = 200 }; /* that are not comments: the header is among these 
 /* The likelier one first: a semicolon or a tab is seldom there for another reason. */
 static const char SEPARATORS[] = ";\t|, ";
 
+static const char TITLE_WORDS[] =
+    "survey line project crew job date year version receivers sources shots stations";
+
 typedef struct {
     int numbers, near_numbers, filled; /* cells; a near number starts as a number does */
     int missing;                       /* cells such as NaN */
@@ -85,23 +88,40 @@ char search_separator(const TableSearch *search) {
     return best;
 }
 
+/* As "R1" and "R20" are. */
+static bool are_names_alike(TableCell a, TableCell b) {
+    int stem = 0;
+    while (stem < a.length && !isdigit((unsigned char)a.text[stem]))
+        stem++;
+    return stem > 0 && stem < a.length && stem < b.length && isdigit((unsigned char)b.text[stem]) &&
+           memcmp(a.text, b.text, (size_t)stem) == 0;
+}
+
 /* Tells a row of data from a title. A row with a slip in it must count as data, so that it is
  * refused and not skipped. `after` is past the row. */
 static bool is_data(const TableSearch *search, const Row *row, RowCursor after) {
-    RowShape shape = shape_of(row);
+    Row next;
+    if (!cells_next_uncommented(&after, &next))
+        next.count = 0;
+    RowShape shape = shape_of(row), next_shape = shape_of(&next);
+    bool next_is_full = next_shape.numbers >= search->required;
+    if (next_is_full && ((cells_is_count(row) && next_shape.numbers > 1) ||
+                         (next_shape.pattern & 1 && heading_has_word(row->cells[0], TITLE_WORDS))))
+        return false;
+    if (next_is_full && are_names_alike(row->cells[0], next.cells[0]))
+        return true;
     bool is_one_word =
         row->count == 1 && !memchr(row->cells[0].text, ' ', (size_t)row->cells[0].length);
     if (2 * shape.near_numbers > shape.filled)
         return shape.numbers + shape.missing > 0 || (search->required == 1 && is_one_word);
-    Row next;
-    if (shape.numbers == 0 || !cells_next_uncommented(&after, &next))
+    if (shape.numbers == 0 || next.count == 0)
         return shape.numbers >= search->required;
-    RowShape next_shape = shape_of(&next);
     int in_line = __builtin_popcountll(shape.near_pattern & next_shape.pattern);
     if (in_line >= search->required && in_line > 1)
         return true;
-    return next.count == row->count && next_shape.numbers >= search->required &&
-           (shape.pattern & ~next_shape.pattern) == 0;
+    bool is_as_wide =
+        next.count == row->count || (next.count == row->raw_count && !(next_shape.pattern & 1));
+    return is_as_wide && next_is_full && (shape.pattern & ~next_shape.pattern) == 0;
 }
 
 bool search_data(const TableSearch *search, RowCursor cursor, Row *row) {
@@ -131,6 +151,18 @@ static Naming read_as_header(const TableSearch *search, Row *row, int width) {
                       (search->required > 1 || row->count > 1) &&
                       (start.separator != ' ' || shape_of(row).numbers == 0);
     return row->count == width || may_differ ? naming : NAMES_NONE;
+}
+
+bool search_split(const Row *row, int width, Row *split) {
+    for (const char *separator = SEPARATORS; *separator; separator++) {
+        RowCursor cursor = {row->start.next, row->start.line, *separator};
+        if (!cells_next_row(&cursor, split) || split->start.line != row->start.line)
+            continue;
+        heading_tidy_row(split);
+        if (split->count == width && shape_of(split).numbers == 0)
+            return true;
+    }
+    return false;
 }
 
 static bool has_words_enough(const TableSearch *search, const Row *row) {

@@ -18,6 +18,9 @@ char search_separator(const TableSearch *search);
 /* The first row from `cursor` on that is not a title. */
 bool search_data(const TableSearch *search, RowCursor cursor, Row *row);
 
+/* Whether some separator splits a row into `width` words, as headings would be. */
+bool search_split(const Row *row, int width, Row *split);
+
 /* How many of the required columns a row names. */
 typedef enum { NAMES_NONE, NAMES_SOME, NAMES_ALL } Naming;
 

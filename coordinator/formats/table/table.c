@@ -1,7 +1,7 @@
 #include "coordinator/formats/table/table.h"
 
 #include "coordinator/formats/table/columns.h"
-#include "coordinator/formats/table/heading.h"
+#include "coordinator/formats/table/row.h"
 #include "proto/box.h"
 
 #include <inttypes.h>
@@ -63,42 +63,6 @@ static Status refuse_cell(const TableReader *reader, const Row *row, int c, Erro
     return error_hint(error, "put a plain number there, or # before the row to leave it out");
 }
 
-/* A row with too many cells may have had a number split, and its columns shifted. Words at its
- * end are harmless. */
-static Status check_width(const TableReader *reader, const Row *row, Error *error) {
-    const Columns *columns = &reader->columns;
-    int last_used = 0;
-    for (int c = 0; c < reader->request->column_count; c++)
-        last_used = columns->cell[c] > last_used ? columns->cell[c] : last_used;
-    if (row->count <= columns->width)
-        return STATUS_OK;
-    int first_word = last_used + 1;
-    while (first_word < row->count &&
-           (row->cells[first_word].length == 0 || cells_is_number(row->cells[first_word])))
-        first_word++;
-    if (first_word <= max_i64(columns->width - 1, last_used + 1) && first_word < row->count)
-        return STATUS_OK;
-    error_at(error, where_of(reader, row), "this row has %d columns, but line %d has %d",
-             row->count, columns->width_line, columns->width);
-    if (row->start.separator == ',')
-        return error_hint(error, "commas separate the columns here, so write numbers as 1234.5");
-    return error_hint(error, "give every column a heading, and quote text that has blanks in it");
-}
-
-/* A spreadsheet's total would pass for one more row. */
-static Status check_not_total(const TableReader *reader, const Row *row, Error *error) {
-    for (int i = 0; i < row->count; i++) {
-        TableCell cell = row->cells[i];
-        if (cell.length <= 12 && cell.length >= 3 && cell.text[0] > '9' &&
-            heading_has_word(cell, "total totals subtotal sum average mean")) {
-            error_at(error, where_of(reader, row), "the row \"%.*s\" does not look like a %s",
-                     cells_shown(cell), cell.text, reader->request->noun);
-            return error_hint(error, "remove it, or put # before it");
-        }
-    }
-    return STATUS_OK;
-}
-
 static void note_mark(TableReader *reader, const Row *row, TableCell cell, Number number) {
     if (!number.is_ambiguous) {
         reader->shown[number.mark] = true;
@@ -119,14 +83,13 @@ static Status take_row(TableReader *reader, const Row *row, Error *error) {
         Number number;
         if (!cells_number(cell, reader->known, &number) ||
             !isfinite(number.value * reader->columns.scale[c]))
-            return columns_is_decoration(&reader->columns, request, row)
+            return row_is_decoration(&reader->columns, request, row)
                        ? STATUS_OK
                        : refuse_cell(reader, row, c, error);
         values[c] = number.value * reader->columns.scale[c];
         note_mark(reader, row, cell, number);
     }
-    TRY(check_width(reader, row, error));
-    TRY(check_not_total(reader, row, error));
+    TRY(row_check(&reader->columns, request, row, where_of(reader, row), error));
     TRY(make_room(reader, row, error));
     memcpy(&table->values[table->row_count * request->column_count], values,
            (size_t)request->column_count * sizeof *values);
@@ -175,11 +138,46 @@ static Status resolve_doubts(TableReader *reader, Error *error) {
     return STATUS_OK;
 }
 
+/* Where names are words, "#1" is one too. Where they are numbers, it is more likely a comment. */
+static Status check_comments(const TableReader *reader, ModelNotes *notes, Error *error) {
+    const Columns *columns = &reader->columns;
+    RowCursor cursor = columns->top;
+    Row row;
+    bool has_mark = columns->cell[0] != 0 && strchr(cursor.next, '#');
+    while (has_mark && cells_next_row(&cursor, &row)) {
+        if (!row.is_comment || !row_may_be_named(columns, reader->request, &row))
+            continue;
+        error_at(error, where_of(reader, &row),
+                 "\"#%.*s\" could be the name of a %s, or start a comment",
+                 cells_shown(row.cells[0]), row.cells[0].text, reader->request->noun);
+        error_hint(error, "put a name in quotes; to leave the row out, put a blank after the #");
+        if (!cells_is_number(cells_at(&columns->first, 0)))
+            return error_status(error);
+        notes_warn(notes, NULL, "%s; it is left out\n  hint: %s", error->fact, error->hint);
+        break;
+    }
+    return STATUS_OK;
+}
+
+static Status check_count(const TableReader *reader, Error *error) {
+    const Columns *columns = &reader->columns;
+    if (columns->promised_rows == 0 || columns->promised_rows == reader->table->row_count)
+        return STATUS_OK;
+    error_at(error, ((Where){reader->path, columns->promise_line, 0}),
+             "this row holds only %" PRId64 ", which is not the count of the %" PRId64
+             " rows under it",
+             columns->promised_rows, reader->table->row_count);
+    return error_hint(error,
+                      "see whether rows or cells are missing; if not, put # before this row");
+}
+
 static Status parse_text(TableReader *reader, const Text *text, ModelNotes *notes, Error *error) {
     TRY(columns_find(reader->path, text, reader->request, &reader->columns, notes, error));
     for (int c = 0; c < reader->request->column_count; c++)
         reader->table->has[c] = reader->columns.cell[c] >= 0;
     TRY(take_rows(reader, error));
+    TRY(check_comments(reader, notes, error));
+    TRY(check_count(reader, error));
     return resolve_doubts(reader, error);
 }
 

@@ -39,6 +39,9 @@ Test(refusals, an_unknown_key_comes_with_what_was_meant) {
         {"boundary: {free-surface: true}\n", "did you mean free_surface?"},
         {"run:\nworkers: 2\n", ":6:1:|workers belongs under run"},
         {"run:\n  output: {}\n", "output belongs at the top level"},
+        {"boundary: {top: free}\n", "did you mean free_surface?"},
+        {"boundary: {gradient: 1}\n", "remove it"},
+        {"boundary: {thickness: 200}\n", "did you mean width?|in cells"},
         {"run.workers: 2\n", "dots are for --set"},
         {"colour: red\n", "the keys there are grid, model|remove it"},
         {"\"a\\e[2J\": 1\n", "'a\\x1b[2J'"},
@@ -193,4 +196,16 @@ Test(refusals, input_past_a_limit_is_refused) {
 Test(refusals, a_hundred_thousand_written_points_are_within_the_limits) {
     const char *text = scratch_format(LEAST_RUN "receivers:\n%s", repeat("- [1, 2, 3]\n", 100000));
     cr_expect_eq(accepted(text, NULL)->receivers.count, 100000);
+}
+
+Test(refusals, a_flood_of_tag_directives_is_refused_before_it_is_parsed) {
+    const char *text = "";
+    for (int i = 0; i < 101; i++)
+        text = scratch_format("%s%%TAG !t%d! tag:a\n", text, i);
+    Settings *settings;
+    Error error;
+    cr_assert_neq(
+        settings_parse("run.yaml", text, (int64_t)strlen(text), NULL, 0, &settings, &error),
+        STATUS_OK);
+    cr_assert_str_eq(error.fact, "run.yaml:101:1: there are more than 100 %TAG lines");
 }

@@ -93,7 +93,7 @@ Test(arrays, a_raw_file_of_the_wrong_size_is_refused_with_both_sizes_and_a_guess
     assert_says(refusal("shape: [4, 3, 20], spacing: 5", model),
                 "run.yaml:2:", "v.bin has 912 bytes", "960 are expected", "4 x 3 x 20");
     write_array("v.bin", "sixteen bytes...", "xyz", CUBE);
-    assert_says(refusal(GRID, model), "offset: 16");
+    assert_says(refusal(GRID, model), "takes `offset`");
     write_array("v.bin", "", "xyz", (Cube){.shape = {4, 3, 19}, .type = SAMPLE_FLOAT64});
     assert_says(refusal(GRID, model), "dtype: float64");
     write_npy("v.bin", "xyz", false, CUBE);
@@ -104,6 +104,7 @@ Test(arrays, a_raw_file_of_the_wrong_size_is_refused_with_both_sizes_and_a_guess
 Test(arrays, one_fortran_record_is_read_past_its_markers) {
     write_array("v.bin", "mark", "xyz", CUBE);
     cut_file("v.bin", 4 + 912, -4);
+    patch_file("v.bin", 1, 4, __builtin_bswap32(912));
     assert_says(refusal(GRID, "velocity: {file: v.bin, axes: xyz}"), "Fortran", "offset: 4");
     assert_holds(load(GRID, "velocity: {file: v.bin, axes: xyz, offset: 4}"), CUBE);
 }

@@ -113,8 +113,23 @@ Test(gather, what_segy_cannot_hold_is_refused_with_a_value_that_would_do) {
     cr_assert(strstr(error.detail, "microseconds") && strstr(error.hint, "0.001666"));
     cr_assert_eq(segy_check_sampling(100, 0.04, &error), STATUS_INPUT);
     cr_assert_eq(segy_check_sampling(100, 1e-7, &error), STATUS_INPUT);
+    cr_assert_str_eq(error.hint, "write npy alone");
     cr_assert_eq(segy_check_position((double[]){0, 9e8, 0}, &error), STATUS_INPUT);
     cr_assert_eq(segy_check_position((double[]){0, 0, NAN}, &error), STATUS_INPUT);
+}
+
+Test(gather, more_samples_than_revision_1_holds_are_labelled_revision_2) {
+    SegyGather gather = two_receivers((double[2 *AXES]){0});
+    gather.samples = 40001;
+    int fd = open(scratch_path("g.sgy"), O_WRONLY | O_CREAT, 0600);
+    SegyWriter writer;
+    Error error;
+    cr_assert_eq(segy_begin(&writer, fd, "g.sgy", &gather, &error), STATUS_OK);
+    close(fd);
+    const unsigned char *file = (const unsigned char *)scratch_read("g.sgy", NULL);
+    cr_assert_eq(short_at(file, 3501), 0x0200);
+    cr_assert_eq(long_at(file, 3269), 40001);
+    cr_assert_eq(long_at(file, 3297), 0x01020304);
 }
 
 Test(gather, a_failed_write_is_an_output_fault_with_the_path) {

@@ -47,7 +47,7 @@ Test(rsf, a_bad_header_is_refused_with_its_key) {
         {"data_format=native_complex", "native_complex"},
         {"in=stdin", "no samples"},
         {"unit1=s", "unit1 is s, not a length"},
-        {"d2=-5", "d2 is -5"},
+        {"d1=-5", "d1 is -5, as for elevations"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         write_rsf(cases[i][0]);
@@ -68,4 +68,33 @@ Test(rsf, the_headers_unit_of_the_values_is_used) {
     write_rsf("unit=\"km/s\"");
     write_array("m/v.rsf@", "", "yxz", (Cube){.shape = {4, 3, 5}, .field = in_km_s});
     cr_assert_eq(load("", RSF)->velocity.least, 1500);
+}
+
+Test(rsf, a_header_typed_by_hand_means_what_it_says) {
+    write_rsf("# was d1=10\no2 = 1500 # not o2=7\nO3=40 label1= d3= 8 in='v.rsf@' title='a d2=9'");
+    const Model *model = load("", RSF);
+    assert_holds(model, CUBE);
+    cr_assert_arr_eq(model->grid.spacing_m, ((double[]){5, 8, 5}), sizeof(double[AXES]));
+    cr_assert_arr_eq(model->grid.origin_m, ((double[]){1500, 40, 0}), sizeof(double[AXES]));
+}
+
+Test(rsf, a_negative_spacing_reverses_its_axis) {
+    write_rsf("o1=40 d1=-10 o2=100 d2=-5");
+    const Model *model = load("", RSF);
+    cr_assert_eq(velocity_at(model, 0, 1, 0), ramp(3, 1, 4));
+    cr_assert_arr_eq(model->grid.origin_m, ((double[]){85, 0, 0}), sizeof(double[AXES]));
+    write_rsf("o1=0 d1=-5");
+    assert_holds(load("spacing: 5", RSF), CUBE);
+}
+
+Test(rsf, a_unit_is_known_in_its_usual_spellings_or_announced) {
+    const char *const feet[] = {"ft/sec", "'Feet per second'", "fps"};
+    for (size_t i = 0; i < COUNT_OF(feet); i++) {
+        write_rsf(scratch_format("unit=%s", feet[i]));
+        assert_near(load("", RSF)->velocity.least, 457.2, 1e-4);
+    }
+    write_rsf("unit=m/sec");
+    cr_assert_str_empty(notes_of(load("", RSF), true));
+    write_rsf("unit=cm/s");
+    assert_says(notes_of(load("", RSF), true), "unit=cm/s, which is not known");
 }

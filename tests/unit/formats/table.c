@@ -55,6 +55,11 @@ Test(table, titles_comments_and_empty_rows_are_passed_over) {
         "Receivers,,\nCrew,2024,3\n,,\nx,y,z\n1250,-7.5,20\n500.25,6543210.125,30\n",
         "```csv\nx,y,z\n-,-,-\n1250,-7.5,20\n500.25,6543210.125,30\n```\n",
         "% made by a script\n// on 3 May 2024\n1250 -7.5 20\n500.25 6543210.125 30\n",
+        "2\n1250 -7.5 20\n500.25 6543210.125 30\n",
+        "x y z\n2\n1250 -7.5 20\n500.25 6543210.125 30\n",
+        "Survey 12 2024\n1250 -7.5 20\n500.25 6543210.125 30\n",
+        "# line along x\n# every 25 ft\n#1 2 3\n1250 -7.5 20\n500.25 6543210.125 30\n",
+        "# x y h\n1250 -7.5 20\n500.25 6543210.125 30\n",
         "# x y z are in metres\nx,y,z\n1250,-7.5,20\nx,y,z\n500.25,6543210.125,30\n",
     };
     assert_all_read(texts, COUNT_OF(texts), 3);
@@ -67,6 +72,9 @@ Test(table, a_header_gives_the_order_and_the_units) {
         "depth_m;Easting;NORTHING\n20;1250;-7,5\n30;500,25;6543210,125\n",
         "GroupY,Receiver X,z in cm\n-7.5,1250,2000\n6543210.125,500.25,3000\n",
         "z,x,y\nm,km,m\n20,1.25,-7.5\n30,0.50025,6543210.125\n",
+        "Northing (NAD83),Easting (WGS 84 / UTM zone 31N),z\n-7.5,1250,20\n6543210.125,500.25,30\n",
+        "Y_UTM31N,X_UTM31N,Z\n-7.5,1250,20\n6543210.125,500.25,30\n",
+        "N,E,Z\n-7.5,1250,20\n6543210.125,500.25,30\n",
         "# z x y\n20 1250 -7.5\n30 500.25 6543210.125\n",
         "# columns: z, x, y\n20 1250 -7.5\n30 500.25 6543210.125\n",
     };
@@ -75,6 +83,10 @@ Test(table, a_header_gives_the_order_and_the_units) {
 
 Test(table, other_columns_are_ignored) {
     const char *const texts[] = {
+        "n,distance,x,y,z\n1,0,1250,-7.5,20\n2,9,500.25,6543210.125,30\n",
+        "Line Station x y z Remark\n1 101 1250 -7.5 20\n1 102 500.25 6543210.125 30 moved\n",
+        "ID x y z Water Level\n1 1250 -7.5 20 4\n2 500.25 6543210.125 30 4\n",
+        "name,x,y,z\n\"#1\",1250,-7.5,20\n#R9,1,2,3\nR2,500.25,6543210.125,30\n",
         ",x,y,z\n0,1250,-7.5,20\n1,500.25,6543210.125,30\n",
         "#,x,y,z,water depth\n1,1250,-7.5,20,90\n2,500.25,6543210.125,30,\n",
         "Station #,x,y,z\n\"A, 1\",1250,-7.5,20\n5\" pipe,500.25,6543210.125,30\n",
@@ -87,8 +99,11 @@ Test(table, other_columns_are_ignored) {
 }
 
 Test(table, in_2d_the_columns_are_x_and_z) {
-    const char *const texts[] = {"1250,20\n500.25,30\n", "1250,0 20,0\n500,25 30,0\n",
-                                 "1250;20\n500,25;30\n", "z,y,x\n20,5,1250\n30,5,500.25\n"};
+    const char *const texts[] = {
+        "1250,20\n500.25,30\n",           "1250,0 20,0\n500,25 30,0\n",
+        "1250;20\n500,25;30\n",           "Depth (m),Distance (km)\n20,1.25\n30,0.50025\n",
+        "# x y\n1250 20\n500.25 30\n",    "Survey 12 2024\n1250 20\n500.25 30\n",
+        "z,y,x\n20,5,1250\n30,5,500.25\n"};
     assert_all_read(texts, COUNT_OF(texts), 2);
 }
 
@@ -122,6 +137,25 @@ Test(table, what_is_wrong_or_in_doubt_is_refused_at_its_line) {
         {"1,2\nx,z\n3,4\n", 2, "p.csv:1: this row of numbers stands above the header"},
         {"name,x,z\nA,1,2\nTotal,1,2\n", 2, "p.csv:3: the row \"Total\""},
         {"1,2\n1,2\n1,2\n1,2\n", 2, "p.csv:4: the table has more than 3 receivers"},
+        {"# x_km y_km elev_km\n1 2 0.5\n", 3, "p.csv:1: these headings"},
+        {"# northing easting elevation\n1 2 3\n", 3, "p.csv:1: these headings"},
+        {"# northing, easting, h\n1 2 3\n", 3, "p.csv:1: these headings"},
+        {"# depth offset\n1 2\n", 2, "p.csv:1: these headings"},
+        {"a_ft,b_ft\n1,2\n", 2, "p.csv:1: these headings"},
+        {"lon,lat,h\n1,2,3\n", 3, "p.csv:1: these headings"},
+        {"Station ID  X  Y  Z  Static\n101  1250  100  12  4\n", 3, "p.csv:2: there is no telling"},
+        {"Source X Z Static\n1250 12 4\n", 2, "p.csv:2: there is no telling"},
+        {"id x z static\n1 1250 12 4\n1250 12 4\n", 2, "p.csv:3: there is no telling"},
+        {"Name X Y Z Remark\nWell 7 1250 100 12\n", 3, "p.csv:2: there is no telling"},
+        {"R1 1250 12 ok\nWell 7 1250 12\n", 2, "p.csv:2: there is no telling"},
+        {"R1,100,,\nR2,300,200,20\n", 3, "p.csv:1:"},
+        {"north,100,,\nsouth,300,200,20\n", 3, "p.csv:1:"},
+        {"R1\nR2 300 200 20\n", 3, "p.csv:1:"},
+        {"#1,100,200,20\nR2,300,200,20\n", 3, "p.csv:1: \"#1\" could be the name"},
+        {"name,x,z\nA,1,2\n#2,3,4\n", 2, "p.csv:3: \"#2\" could be the name"},
+        {"3\n1 2\n3 4\n", 2, "p.csv:1: this row holds only 3"},
+        {"X (WGS84),Y (WGS84),z\n3.2,60.1,5\n", 3, "p.csv:1: the unit in"},
+        {"n,x,z\n1,2,3\n", 3, "p.csv:1: the header has no column for y"},
         {"x,z\n", 2, "no rows of numbers"},
     };
     for (size_t c = 0; c < COUNT_OF(cases); c++) {
@@ -141,4 +175,29 @@ Test(table, unknown_headings_are_announced_and_a_point_knows_its_line) {
     cr_assert_not_null(log_kept_warning(0));
     cr_assert(strstr(log_kept_warning(0), "p.csv:1: no heading here is known"));
     points_destroy(&list);
+}
+
+Test(table, a_unit_in_a_title_and_a_doubtful_comment_are_announced) {
+    PointList list;
+    Error error;
+    cr_assert_eq(read_points("# all positions are in km\nx,z\n1,2\n", 2, &list, &error), STATUS_OK);
+    cr_assert(strstr(log_kept_warning(0), "p.csv:1: this line names a unit"));
+    points_destroy(&list);
+    cr_assert_eq(read_points("id,x,z\n#1,1,2\n2,1,2\n", 2, &list, &error), STATUS_OK);
+    cr_assert(strstr(log_kept_warning(1), "it is left out"));
+    points_destroy(&list);
+}
+
+Test(table, columns_can_be_given_by_number) {
+    PointsItem item = {.kind = POINTS_FILE,
+                       .counts = {1, 3},
+                       .path = scratch_outside_data("geometry/denise/source_OBC_VSP.dat")};
+    PointsSpec spec = {&item, 1};
+    PointList list;
+    Error error;
+    cr_assert_eq(points_create(&spec, 2, "shot", 100, &list, &error), STATUS_OK, "%s", error.fact);
+    cr_assert_eq(list.count, 100);
+    cr_assert_arr_eq(list.points[1].position_m, ((double[]){880, 0, 40}), sizeof(double[AXES]));
+    points_destroy(&list);
+    cr_assert_neq(points_create(&spec, 3, "shot", 100, &list, &error), STATUS_OK);
 }

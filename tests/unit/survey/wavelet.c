@@ -110,6 +110,20 @@ Test(wavelet, a_time_column_gives_the_interval_and_the_start) {
     }
 }
 
+Test(wavelet, times_rounded_in_print_give_their_interval) {
+    for (int count = 50; count < 53; count++) {
+        const char *text = "";
+        for (int i = 1; i <= count; i++)
+            text = scratch_format("%s%.4f %d\n", text, i / 3000.0, i % 3);
+        WaveletSpec spec = file_spec(scratch_write("w.txt", "%s", text), 0);
+        Wavelet wavelet;
+        Error error;
+        cr_assert_eq(wavelet_create(&spec, &wavelet, &error), STATUS_OK, "%s", error.fact);
+        cr_assert_float_eq(wavelet.interval_s * 3000, 1, 2.5e-3);
+        wavelet_destroy(&wavelet);
+    }
+}
+
 Test(wavelet, a_lone_column_may_have_a_heading_and_decimal_commas) {
     const char *const texts[] = {"0\n0,5\n-1,25\n", "amplitude\n0,0\n0,5\n-1,25\n",
                                  "My wavelet at 2 ms\n0\n0.5\n-1.25", "w\n0\n5D-1\n-1.250\n"};
@@ -135,6 +149,7 @@ Test(wavelet, a_bad_file_is_refused_with_its_cause) {
         {"0 0\n0.1 1\n0.2 1\n0.4 1\n0.5 0\n", 0, "w.txt:4: the wavelet's times do not rise evenly"},
         {"0 0\n2 1\n4 0\n", 0.002, "are 2 s apart"},
         {"0 1 2 3 4\n", 0.001, "w.txt:1: this row has 5 numbers"},
+        {"9\n0\n0\n0\n1\n0\n-1\n0\n0\n0\n", 0.001, "w.txt:1: 9 could be a sample"},
         {"", 0.001, "no rows of numbers"},
     };
     for (size_t c = 0; c < COUNT_OF(cases); c++)
