@@ -216,7 +216,7 @@ static void *serve(void *context) {
     return NULL;
 }
 
-Status cluster_open_queue(Cluster *cluster, ShotQueue *queue, Error *error) {
+Status cluster_open_queue(Cluster *cluster, ItemQueue *queue, Error *error) {
     if (!cluster->plugin)
         return STATUS_OK;
     queue->claim = claim;

@@ -33,7 +33,7 @@ MUST_CHECK Status cluster_check_tasks(Cluster *cluster, const Task *task, Error 
 
 /* Makes `queue` hand out its shots among all ranks, until cluster_close_queue. That waits, on rank
  * 0, for every other rank to have called it. */
-MUST_CHECK Status cluster_open_queue(Cluster *cluster, ShotQueue *queue, Error *error);
+MUST_CHECK Status cluster_open_queue(Cluster *cluster, ItemQueue *queue, Error *error);
 void cluster_close_queue(Cluster *cluster);
 
 #endif

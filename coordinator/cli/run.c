@@ -111,7 +111,6 @@ static Status run_shots(Run *run, int *signal, Error *error) {
 
     TaskRun shots = {.task = &run->task,
                      .sink = &run->store.sink,
-                     .queue.list = run->task.shots,
                      .stop = signals_request(),
                      .show_progress = progress_log,
                      .is_last = true};

@@ -134,7 +134,7 @@ static Status status_of(FaultKind kind) {
     return kind == FAULT_IO ? STATUS_OUTPUT : STATUS_WORKER;
 }
 
-static void write_fact(const Symptom *symptom, Fault *fault) {
+static void write_fact(const Symptom *symptom, const char *shot_name, Fault *fault) {
     char *fact = fault->error.fact;
     size_t size = sizeof fault->error.fact;
     const Device *device = &fault->device;
@@ -144,15 +144,15 @@ static void write_fact(const Symptom *symptom, Fault *fault) {
     else
         append(fact, size, " ", "on GPU %d (%s, %s)", device->index, device->name, device->uuid);
     append(fact, size, " ", "%s", symptom->deed);
-    append(fact, size, " ", "%s shot %" PRId64 " at step %" PRId64 " (phase: %s)",
-           symptom->phase == PHASE_SHUTDOWN ? "after" : "in", fault->shot, fault->step,
+    append(fact, size, " ", "%s %s at step %" PRId64 " (phase: %s)",
+           symptom->phase == PHASE_SHUTDOWN ? "after" : "in", shot_name, fault->step,
            phase_name(fault->phase));
     if (symptom->error.fact[0])
         append(fact, size, ": ", "%s", symptom->error.fact);
 }
 
 void blame_describe(const Symptom *symptoms, const WorkerInfo *workers, int members, int first,
-                    int64_t shot, Fault *fault) {
+                    int64_t shot, const char *shot_name, Fault *fault) {
     const Symptom *cause = &symptoms[first];
     *fault = (Fault){.kind = cause->kind,
                      .rank = workers[first].rank,
@@ -162,7 +162,7 @@ void blame_describe(const Symptom *symptoms, const WorkerInfo *workers, int memb
                      .phase = cause->phase,
                      .error = cause->error};
     fault->error.status = status_of(cause->kind);
-    write_fact(cause, fault);
+    write_fact(cause, shot_name, fault);
     for (int i = 0; i < members; i++) {
         const Symptom *later = &symptoms[i];
         if (i != first && later->sign != SIGN_NONE)

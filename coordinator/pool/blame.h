@@ -41,7 +41,7 @@ int blame_first(const Symptom *symptoms, int members);
 
 /* The fault of member `first`, with the other members' symptoms as its consequences. */
 void blame_describe(const Symptom *symptoms, const WorkerInfo *workers, int members, int first,
-                    int64_t shot, Fault *fault);
+                    int64_t shot, const char *shot_name, Fault *fault);
 
 /* A fault of the coordinator's own, for which no worker is to blame. */
 void blame_coordinator(const Error *error, int64_t shot, int64_t step, Phase phase, Fault *fault);

@@ -11,7 +11,14 @@ static Sink *sink_of(const Dispatch *dispatch) {
 }
 
 static void note_fault(const Dispatch *dispatch, const Fault *fault, bool was_overcome) {
-    sink_of(dispatch)->operations->note_fault(sink_of(dispatch), fault, was_overcome);
+    const Task *task = dispatch->context->run->task;
+    Fault told = *fault;
+    if (task->model_count > 1 && fault->shot > 0) {
+        told.is_in_stack = true;
+        told.model = task_model_of(task, fault->shot);
+        told.shot = task_shot_of(task, fault->shot);
+    }
+    sink_of(dispatch)->operations->note_fault(sink_of(dispatch), &told, was_overcome);
 }
 
 void dispatch_order(Dispatch *dispatch, Order order) {
@@ -68,11 +75,12 @@ static void leave_out_bad_gpus(Dispatch *dispatch, int team) {
 }
 
 static int64_t next_new_shot(Dispatch *dispatch) {
-    int64_t id = 0;
-    while (shot_queue_next(&dispatch->context->run->queue, &id))
-        if (!sink_of(dispatch)->operations->is_kept(sink_of(dispatch), id))
-            return id;
-    return 0;
+    TaskRun *run = dispatch->context->run;
+    int64_t item;
+    do
+        item = task_next_item(run->task, &run->queue);
+    while (item != 0 && run->sink->operations->is_kept(run->sink, item));
+    return item;
 }
 
 int64_t dispatch_next_shot(Dispatch *dispatch, int team) {
@@ -119,10 +127,11 @@ static bool retry(Dispatch *dispatch, int team, Fault *fault, TeamEvent event) {
     if (!retry)
         return false;
     Error message = blame_message(fault);
-    log_warning("%s%s%s\n  shot %" PRId64 " starts again from step %" PRId64 " (retry %" PRId64
-                " of %" PRId64 ")",
-                message.fact, message.detail[0] ? "\n  " : "", message.detail, event.shot,
-                event.saved_step, retry->retries, allowed);
+    log_warning("%s%s%s\n  %s starts again from step %" PRId64 " (retry %" PRId64 " of %" PRId64
+                ")",
+                message.fact, message.detail[0] ? "\n  " : "", message.detail,
+                task_item_name(dispatch->context->run->task, event.shot).text, event.saved_step,
+                retry->retries, allowed);
     return true;
 }
 
@@ -187,7 +196,7 @@ void dispatch_hear(Dispatch *dispatch, int team, TeamEvent event) {
         return;
     }
     retry_queue_remove(&dispatch->retry_queue, event.shot);
-    if (event.kind == EVENT_STOPPED && sink_of(dispatch)->is_resumable)
+    if (event.kind == EVENT_STOPPED && sink_of(dispatch)->operations->checkpoints)
         tell_of_stop(event);
 }
 

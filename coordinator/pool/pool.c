@@ -126,7 +126,7 @@ Status pool_create(const Resources *resources, Pool **made, Error *error) {
 Status pool_run(Pool *pool, TaskRun *run, Error *error) {
     const Resources *resources = pool->context.resources;
     /* Coordinators that share the shots each expect an equal part of them. */
-    Progress progress = {.shot_count = divide_up(run->task->shots->count - run->sink->kept_count,
+    Progress progress = {.shot_count = divide_up(task_item_count(run->task) - run->sink->kept_count,
                                                  resources->machine.peers.ranks),
                          .steps_a_shot = run->task->scheme->timing.steps};
     pool->context.run = run;

@@ -210,7 +210,7 @@ static void find_fault(Team *team) {
     if (team->attempt && team->attempt->work.loop_start_s == 0)
         cause->step = team->attempt->start.step; /* the control block may hold the last shot's */
     blame_describe(group->symptoms, group->workers, group->members, first, team->shot_id,
-                   &team->fault);
+                   task_item_name(team->context->run->task, team->shot_id).text, &team->fault);
     if (cause->kind == FAULT_NUMERICAL && team->attempt)
         say_where(team, cause->cell, &team->fault);
     team->has_fault = true;

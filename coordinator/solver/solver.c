@@ -3,6 +3,7 @@
 #include "coordinator/log/log.h"
 #include "coordinator/solver/summary.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 static Status load_inputs(Solver *solver, const char *shots, Error *error) {
@@ -50,8 +51,15 @@ Status solver_create(const Settings *settings, const Machine *machine, const cha
     return summary_write(&task, &solver->resources, &solver->plan_text, error);
 }
 
+static void destroy_models(Model *const *models, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        model_destroy(models[i]);
+}
+
 void solver_destroy(Solver *solver) {
     pool_destroy(solver->pool);
+    destroy_models(solver->models, solver->model_count);
+    free(solver->models);
     model_destroy(solver->model);
     free(solver->plan_text);
     resources_destroy(&solver->resources);
@@ -61,16 +69,40 @@ void solver_destroy(Solver *solver) {
     *solver = (Solver){0};
 }
 
-Status solver_set_model(Solver *solver, Model *model, Error *error) {
-    Status status = discretisation_check_model(&solver->scheme, model, error);
-    model_destroy(status == STATUS_OK ? solver->model : model);
-    if (status == STATUS_OK)
-        solver->model = model;
-    return status;
+Status solver_set_models(Solver *solver, Model *const *models, int64_t count, Error *error) {
+    Model **list = count > 0 ? malloc((size_t)count * sizeof(Model *)) : NULL;
+    Status status = list || count == 0 ? STATUS_OK : error_no_memory(error, "the models");
+    for (int64_t i = 0; status == STATUS_OK && i < count; i++) {
+        list[i] = models[i];
+        status = discretisation_check_model(&solver->scheme, models[i], error);
+        char name[48];
+        if (status != STATUS_OK && count > 1) {
+            snprintf(name, sizeof name, "the model at index %" PRId64, i);
+            error_locate(error, (Where){.file = name});
+        }
+    }
+    if (status != STATUS_OK) {
+        destroy_models(models, count);
+        free(list);
+        return status;
+    }
+    destroy_models(solver->models, solver->model_count);
+    free(solver->models);
+    solver->models = list;
+    solver->model_count = count;
+    return STATUS_OK;
 }
 
 Task solver_task(const Solver *solver, const ShotList *shots) {
-    return (Task){solver->settings, &solver->scheme, &solver->survey, solver->model, shots};
+    const Model *const *models =
+        (const Model *const *)(solver->models ? solver->models : &solver->model);
+    return (Task){.settings = solver->settings,
+                  .scheme = &solver->scheme,
+                  .survey = &solver->survey,
+                  .model = models[0],
+                  .models = models,
+                  .model_count = max_i64(solver->model_count, 1),
+                  .shots = shots};
 }
 
 Status solver_run(Solver *solver, TaskRun *run, Error *error) {

@@ -12,7 +12,9 @@ typedef struct {
     Discretisation scheme;
     Resources resources; /* has no teams when it was made without a machine */
     char *plan_text;     /* lines that each end in a newline */
-    Model *model;
+    Model *model;        /* the first, whose density later ones may borrow */
+    Model **models;      /* those that were set in its place; else NULL */
+    int64_t model_count;
     Pool *pool; /* NULL until the first task */
 } Solver;
 
@@ -25,9 +27,11 @@ MUST_CHECK Status solver_create(const Settings *settings, const Machine *machine
 /* Ends the workers. Accepts a zeroed Solver. */
 void solver_destroy(Solver *solver);
 
-/* Owns `model` from here on. One that does not suit the discretisation is refused and destroyed,
- * and the solver keeps the one before. */
-MUST_CHECK Status solver_set_model(Solver *solver, Model *model, Error *error);
+/* Takes a stack of models, or one, and owns them from here on; the list stays the caller's. If one
+ * does not suit the discretisation, all are destroyed and the solver keeps those that it had. With
+ * a count of 0 it goes back to the first model. */
+MUST_CHECK Status solver_set_models(Solver *solver, Model *const *models, int64_t count,
+                                    Error *error);
 
 /* The task of `shots`, which are among the chosen ones. It lasts until the next model is set. */
 Task solver_task(const Solver *solver, const ShotList *shots);

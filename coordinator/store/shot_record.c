@@ -130,7 +130,7 @@ json_t *record_fault(const Author *author, const Fault *fault) {
     bool has_worker = fault->rank >= 0;
     const Device *device = &fault->device;
     return json_pack(
-        "{ss so? so so? so? so? so? sI ss so so so so}", "kind", fault_kind_name(fault->kind),
+        "{ss so? so so? so? so? so? sI ss so so so so so*}", "kind", fault_kind_name(fault->kind),
         "rank", has_worker ? json_integer(fault->rank) : NULL, "host", stored_text(author->host),
         "device", has_worker ? json_integer(device->index) : NULL, "device_name",
         has_worker ? stored_text(device->name) : NULL, "device_uuid",
@@ -138,7 +138,8 @@ json_t *record_fault(const Author *author, const Fault *fault) {
         fault->shot > 0 ? json_integer(fault->shot) : NULL, "step", (json_int_t)fault->step,
         "phase", phase_name(fault->phase), "message", stored_text(fault->error.fact), "detail",
         stored_text(fault->error.detail), "hint", stored_text(fault->error.hint), "consequences",
-        stored_lines(fault->consequences));
+        stored_lines(fault->consequences), "model",
+        fault->is_in_stack ? json_integer(fault->model) : NULL);
 }
 
 bool record_has_status(const json_t *record, const char *status) {

@@ -78,12 +78,3 @@ void shot_list_destroy(ShotList *list) {
     free(list->ids);
     *list = (ShotList){0};
 }
-
-bool shot_queue_next(ShotQueue *queue, int64_t *id) {
-    int64_t place = queue->claim ? queue->claim(queue->context) : queue->taken;
-    if (place >= queue->list->count)
-        return false;
-    queue->taken++;
-    *id = queue->list->ids[place];
-    return true;
-}

@@ -49,8 +49,8 @@ static Job common_job(const Decomposition *decomposition) {
     Setup *setup = &job.head.setup;
     setup->partition = decomposition->partition;
     memcpy(setup->model_shape, task->scheme->grid.shape, sizeof setup->model_shape);
-    setup->velocity = task->model->velocity.shared;
-    setup->density = task->model->density.shared;
+    setup->velocity = shot->model->velocity.shared;
+    setup->density = shot->model->density.shared;
     setup->halo = (int32_t)settings->halo;
     setup->verify_halos = settings->verify_halos;
     job.head.steps = task->scheme->timing.steps;

@@ -46,6 +46,13 @@ static Status advance(SinkShot *shot, int64_t step, Error *error) {
     return STATUS_OK;
 }
 
+static int64_t first_value(const MemorySink *memory, int64_t item) {
+    const Task *task = memory->task;
+    int64_t place = task_model_of(task, item) * task->shots->count +
+                    memory->places[task_shot_of(task, item) - 1];
+    return place * survey_receiver_count(task->survey) * task->scheme->timing.traces.samples;
+}
+
 static Status make_traces(void *context, Error *error) {
     const MemoryShot *own = context;
     const MemorySink *memory = (const MemorySink *)own->base.sink;
@@ -54,11 +61,8 @@ static Status make_traces(void *context, Error *error) {
         return error_set(error, STATUS_WORKER,
                          "the workers ended shot %" PRId64 " without sending all of its traces",
                          shot->id);
-    const ShotList *shots = memory->task->shots;
-    const int64_t *id =
-        bsearch(&shot->id, shots->ids, (size_t)shots->count, sizeof *id, compare_i64);
-    int64_t receivers = shot->receiver_count, samples = memory->task->scheme->timing.traces.samples;
-    float *traces = memory->traces + (id - shots->ids) * receivers * samples;
+    int64_t receivers = shot->receiver_count;
+    float *traces = memory->traces + first_value(memory, shot->item);
     TRY(resampler_run(memory->resampler, own->levels, receivers, receivers, own->finishing.threads,
                       traces, error));
     return shot_check_traces(shot, traces, receivers, error);
@@ -74,8 +78,10 @@ static void destroy_finished(void *context) {
 static void finish(SinkShot *base, const TeamWork *work) {
     (void)work;
     MemoryShot *shot = (MemoryShot *)base;
-    shot->finishing = (Finishing){
-        .work = make_traces, .destroy = destroy_finished, .context = shot, .shot = base->shot->id};
+    shot->finishing = (Finishing){.work = make_traces,
+                                  .destroy = destroy_finished,
+                                  .context = shot,
+                                  .shot = base->shot->item};
     finisher_add(&base->sink->finisher, &shot->finishing);
 }
 
@@ -109,19 +115,25 @@ static const SinkOperations OPERATIONS = {.is_kept = is_kept,
                                           .note_worker = note_worker,
                                           .note_fault = note_fault};
 
-Status memory_sink_create(const Task *task, const Resources *resources, float *traces,
-                          MemorySink *memory, Error *error) {
+Status memory_sink_create(const Task *task, const Resources *resources, SharedArray shared,
+                          float *traces, MemorySink *memory, Error *error) {
     const Timing *timing = &task->scheme->timing;
-    *memory = (MemorySink){.sink.operations = &OPERATIONS, .task = task};
+    *memory = (MemorySink){.sink.operations = &OPERATIONS, .task = task, .shared = shared};
     memory->traces = traces;
     if (task->scheme->slices.count > 0 || timing->traces.samples == 0)
         return error_set(error, STATUS_INPUT,
                          "results in memory need receivers, and cannot hold output.slices");
+    memory->places = calloc((size_t)task->survey->shots.count, sizeof *memory->places);
+    if (!memory->places)
+        return error_no_memory(error, "the list of shots");
+    for (int32_t place = 0; place < task->shots->count; place++)
+        memory->places[task->shots->ids[place] - 1] = place;
     TRY(finisher_create(task, resources, &memory->sink.finisher, error));
     return resampler_create(timing->traces, timing->steps + 1, &memory->resampler, error);
 }
 
 void memory_sink_destroy(MemorySink *memory) {
     finisher_destroy(&memory->sink.finisher);
+    free(memory->places);
     resampler_destroy(memory->resampler);
 }

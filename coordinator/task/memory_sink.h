@@ -7,16 +7,20 @@
 typedef struct {
     Sink sink;
     const Task *task;
-    float *traces; /* [task's shot][receiver][sample] */
+    SharedArray shared;
+    float *traces;   /* [model][task's shot][most receivers][sample] */
+    int32_t *places; /* of each of the survey's shots in the task's list */
     Resampler *resampler;
     WorkerInfo workers[MAX_WORKERS]; /* by rank; pid is 0 for one that never ran */
     bool has_failed;
     Fault fault; /* the first that no retry overcame */
 } MemorySink;
 
-/* Borrows `task` and `traces`. Destroy `memory` whether or not it works. */
-MUST_CHECK Status memory_sink_create(const Task *task, const Resources *resources, float *traces,
-                                     MemorySink *memory, Error *error);
+/* Borrows `task`, and `traces`, which `shared` names to workers. Every value is written, so it need
+ * not be cleared. Destroy `memory` whether or not it works. */
+MUST_CHECK Status memory_sink_create(const Task *task, const Resources *resources,
+                                     SharedArray shared, float *traces, MemorySink *memory,
+                                     Error *error);
 void memory_sink_destroy(MemorySink *memory);
 
 #endif

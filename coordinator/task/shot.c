@@ -2,7 +2,6 @@
 
 #include "coordinator/plan/place.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,14 +36,17 @@ static void place_slices(Shot *shot) {
     }
 }
 
-Status shot_create(const Task *task, int64_t id, Shot **made, Error *error) {
+Status shot_create(const Task *task, int64_t item, Shot **made, Error *error) {
+    int64_t id = task_shot_of(task, item);
     Shot *shot = *made = malloc(sizeof *shot);
     if (!shot)
         return error_no_memory(error, "a shot");
     const double *position_m = survey_shot_position(task->survey, id);
     *shot =
         (Shot){.task = task,
+               .item = item,
                .id = id,
+               .model = task->models[task_model_of(task, item)],
                .domain = aperture_window(&task->scheme->aperture, task->survey, id),
                .source_count = survey_source_count(task->survey),
                .sources_m = calloc((size_t)survey_source_count(task->survey), sizeof(double[AXES])),
@@ -84,6 +86,7 @@ Status shot_check_traces(const Shot *shot, const float *traces, int64_t count, E
         bad |= !isfinite(traces[i]);
     if (!bad)
         return STATUS_OK;
-    error_set(error, STATUS_NUMERICAL, "the traces of shot %" PRId64 " overflow float32", shot->id);
+    error_set(error, STATUS_NUMERICAL, "the traces of %s overflow float32",
+              task_item_name(shot->task, shot->item).text);
     return error_hint(error, "lower the source's amplitude");
 }

@@ -15,7 +15,8 @@ typedef struct {
 /* Positions are as users write them, with y = 0 in 2D. */
 typedef struct {
     const Task *task; /* borrowed */
-    int64_t id;
+    int64_t item, id;
+    const Model *model;
     Domain domain;
     double position_m[AXES];
 
@@ -33,7 +34,7 @@ typedef struct {
 } Shot;
 
 /* Fails only for want of memory. */
-MUST_CHECK Status shot_create(const Task *task, int64_t id, Shot **shot, Error *error);
+MUST_CHECK Status shot_create(const Task *task, int64_t item, Shot **shot, Error *error);
 void shot_destroy(Shot *shot);
 
 /* Fails with STATUS_NUMERICAL unless `count` of the shot's finished traces are finite. */

@@ -34,8 +34,8 @@ typedef struct {
 } SinkCheckpoints;
 
 typedef struct {
-    /* Whether the sink has this shot's results already. */
-    bool (*is_kept)(const Sink *sink, int64_t id);
+    /* Whether the sink has this item's results already. */
+    bool (*is_kept)(const Sink *sink, int64_t item);
 
     /* Borrows the decomposition and its shot until `finish` or `stop`. `start` comes zeroed, and is
      * set if the shot has a checkpoint. After any failure of a call on a shot, stop it, if there is
@@ -65,7 +65,7 @@ typedef struct {
 struct Sink {
     const SinkOperations *operations;
     bool is_resumable;  /* what a failed task has finished is kept, so other shots go on */
-    int64_t kept_count; /* of the task's shots */
+    int64_t kept_count; /* of the task's items */
     Finisher finisher;  /* has the shots that `finish` was given */
 };
 

@@ -9,7 +9,7 @@
 typedef struct {
     const Task *task;
     Sink *sink;
-    ShotQueue queue; /* of the task's shots */
+    ItemQueue queue;
     const StopRequest *stop;
     void (*show_progress)(Progress *progress); /* called often; may be NULL */
     bool is_last; /* each team then quits, and frees its devices, once it has nothing to do */

@@ -18,7 +18,9 @@ typedef struct {
     FaultKind kind;
     int rank;      /* -1 when no worker is to blame, as when the coordinator cannot write */
     Device device; /* that worker's */
-    int64_t shot;  /* 0 outside any shot */
+    int64_t shot;  /* 0 outside any shot. Inside the pool it is the item. */
+    bool is_in_stack;
+    int64_t model; /* its index there */
     int64_t step;
     Phase phase;
     Error error;             /* the message, and the run's exit status */

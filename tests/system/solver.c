@@ -8,6 +8,7 @@
 #include "tests/support/results.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { SHOTS = 3, RECEIVERS = 9 };
@@ -63,24 +64,35 @@ static void close_client(Client *client) {
         cr_assert_not(pid_is_alive(client->pids[rank]));
 }
 
-static Status set_model(Client *client, const char *text) {
+static Model *load_model(const char *text) {
     Settings *settings = load_settings(text);
     Model *model;
-    cr_assert_eq(model_create(settings, &model, &client->error), STATUS_OK);
+    Error error;
+    cr_assert_eq(model_create(settings, &model, &error), STATUS_OK);
     settings_destroy(settings);
-    return solver_set_model(&client->solver, model, &client->error);
+    return model;
+}
+
+static Status set_model(Client *client, const char *text) {
+    return solver_set_models(&client->solver, (Model *[]){load_model(text)}, 1, &client->error);
 }
 
 static Status run_forward(Client *client, Tensor *traces) {
     Solver *solver = &client->solver;
-    *traces = tensor_create(3, SHOTS, RECEIVERS, solver->scheme.timing.traces.samples);
     Task task = solver_task(solver, &solver->chosen);
+    *traces =
+        tensor_create(3, task_item_count(&task), RECEIVERS, solver->scheme.timing.traces.samples);
+    size_t bytes = (size_t)traces->count * sizeof(float);
+    int fd = memfd_create("traces", MFD_CLOEXEC);
+    cr_assert_eq(ftruncate(fd, (off_t)bytes), 0);
+    traces->values = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    memset(traces->values, 0xff, bytes);
     MemorySink memory;
-    cr_assert_eq(
-        memory_sink_create(&task, &solver->resources, traces->values, &memory, &client->error),
-        STATUS_OK);
+    cr_assert_eq(memory_sink_create(&task, &solver->resources, shared_array_name(getpid(), fd),
+                                    traces->values, &memory, &client->error),
+                 STATUS_OK);
     StopRequest stop = {.wake_fd = -1};
-    TaskRun run = {.task = &task, .sink = &memory.sink, .queue.list = task.shots, .stop = &stop};
+    TaskRun run = {.task = &task, .sink = &memory.sink, .stop = &stop};
     Status status = solver_run(solver, &run, &client->error);
     for (int rank = 0; rank < client->workers; rank++)
         client->pids[rank] = memory.workers[rank].pid;
@@ -88,15 +100,20 @@ static Status run_forward(Client *client, Tensor *traces) {
     return status;
 }
 
-static void assert_forward_is_as_a_run(Client *client, const char *model) {
-    Tensor traces;
-    cr_assert_eq(run_forward(client, &traces), STATUS_OK, "%s", client->error.fact);
+static void assert_is_as_a_run(Tensor traces, int index, const char *model) {
     coord_ok("run.yaml", "--overwrite", "--set", model);
     for (int shot = 0; shot < SHOTS; shot++) {
         Tensor wanted = tensor_load(scratch_format("out/shot-%04d/traces.npy", shot + 1));
-        cr_assert(wanted.count * SHOTS == traces.count && tensor_peak(wanted) > 0);
-        cr_assert_arr_eq(tensor_row(traces, shot), wanted.values, wanted.count * sizeof(float));
+        cr_assert(wanted.count * traces.shape[0] == traces.count && tensor_peak(wanted) > 0);
+        cr_assert_arr_eq(tensor_row(traces, index * SHOTS + shot), wanted.values,
+                         wanted.count * sizeof(float));
     }
+}
+
+static void assert_forward_is_as_a_run(Client *client, const char *model) {
+    Tensor traces;
+    cr_assert_eq(run_forward(client, &traces), STATUS_OK, "%s", client->error.fact);
+    assert_is_as_a_run(traces, 0, model);
 }
 
 static void check_two_models(int workers, int team_size) {
@@ -136,5 +153,18 @@ Test(solver, after_a_worker_has_died_the_next_task_runs_on_new_ones) {
     assert_has(client.error.fact, "rank 1");
     unsetenv("ISOFD_INJECT");
     assert_forward_is_as_a_run(&client, model_with_top(100, 2000));
+    close_client(&client);
+}
+
+Test(solver, a_stack_of_models_runs_as_one_task) {
+    Client client;
+    Tensor traces;
+    open_client(&client, 2, 1);
+    const char *texts[] = {model_with_top(60, 2600), model_with_top(150, 1800)};
+    Model *models[] = {load_model(texts[0]), load_model(texts[1])};
+    cr_assert_eq(solver_set_models(&client.solver, models, 2, &client.error), STATUS_OK);
+    cr_assert_eq(run_forward(&client, &traces), STATUS_OK, "%s", client.error.fact);
+    for (int i = 0; i < 2; i++)
+        assert_is_as_a_run(traces, i, texts[i]);
     close_client(&client);
 }

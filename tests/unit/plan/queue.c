@@ -7,11 +7,12 @@ static const char *handed_out(const char *text, int64_t shot_count) {
     Error error;
     const char *result = "";
     if (shot_list_create(text, shot_count, &list, &error) == STATUS_OK) {
-        ShotQueue queue = {.list = &list};
-        int64_t id;
-        while (shot_queue_next(&queue, &id))
+        Survey survey = {.shots.count = shot_count};
+        Task task = {.survey = &survey, .model_count = 1, .shots = &list};
+        ItemQueue queue = {0};
+        for (int64_t id; (id = task_next_item(&task, &queue));)
             result = scratch_format("%s%d ", result, (int)id);
-        cr_assert_not(shot_queue_next(&queue, &id));
+        cr_assert_eq(task_next_item(&task, &queue), 0);
     } else {
         result = scratch_format("%s", error.fact);
     }

@@ -22,7 +22,7 @@ static Fault describe(const Symptom symptoms[3]) {
         workers[i] = (WorkerInfo){.rank = 4 + i,
                                   .device = {.index = i, .name = "RTX 6000", .uuid = "GPU-1f2e"}};
     Fault fault;
-    blame_describe(symptoms, workers, 3, blame_first(symptoms, 3), 12, &fault);
+    blame_describe(symptoms, workers, 3, blame_first(symptoms, 3), 12, "shot 12", &fault);
     return fault;
 }
 
