@@ -1,4 +1,4 @@
-/* What a back end offers: memory, and the arithmetic of a step on a Slab.
+/* What a back end offers: a table for memory and streams, and one for the arithmetic of a step.
  *
  * With u the field and m = (v dt / h)^2, one step is
  *
@@ -25,7 +25,7 @@ typedef enum { STREAM_MAIN, STREAM_EDGE, STREAMS } Stream;
 
 enum { HANDLE_BYTES = 128, BOX_ALIGNMENT = 16 };
 
-/* One or two plain steps from level `step`. The numbers are indices into Slab.fields.
+/* One or two plain steps from level `step`. The numbers are indices into Wavefield.fields.
  * One step overwrites `previous` with the next level. Two steps leave their inputs alone, write
  * level step + 1 to `middle` and step + 2 to `last`, and hold any `set` source at its value on
  * the middle level; they read `current` 2 radii around the box and `previous` 1 radius. */
@@ -47,7 +47,7 @@ typedef struct {
     int64_t bad_cell; /* the least (x * ny + y) * nz + z that is not finite, or -1 */
 } Scan;
 
-struct Backend {
+typedef struct {
     /* Makes a device this process's own. `threads` is for the CPU. */
     MUST_CHECK Status (*open)(int index, int threads, Device *device, Error *error);
 
@@ -78,57 +78,64 @@ struct Backend {
     /* Waits up to `timeout_s` for a stream to drain. */
     MUST_CHECK Status (*finish)(Stream stream, double timeout_s, bool *drained, Error *error);
 
-    /* Chooses the strides of a slab's fields. */
-    FieldLayout (*layout)(const Domain *domain);
+    /* For tests of blame: makes a real illegal access on the device. */
+    void (*crash)(void);
+    /* Brackets a phase for a profiler; NULL ends the innermost. */
+    void (*mark)(const char *name);
+} DeviceTable;
+
+typedef struct {
     /* Chooses kernels and tiles once the medium is loaded, and names them in slab->kernel_name.
-     * It may use the fields as scratch. `unprepare` accepts a slab that was never prepared. */
-    MUST_CHECK Status (*prepare)(Slab *slab, Error *error);
+     * It may overwrite `scratch`. `unprepare` accepts a slab that was never prepared. */
+    MUST_CHECK Status (*prepare)(Slab *slab, const Wavefield *scratch, Error *error);
     void (*unprepare)(Slab *slab);
 
     /* The boxes of `advance` and `absorb` lie in the domain and may be empty. Along z they start
      * on a multiple of BOX_ALIGNMENT, and end on one or at the domain's end. */
-    void (*advance)(const Slab *slab, Stream stream, Pass pass, Box box);
+    void (*advance)(const Wavefield *wave, Stream stream, Pass pass, Box box);
 
-    /* On each PML region's cells in `box`, with D1 and D2 the derivatives across the PML region:
+    /* On each PML region's cells in `box`, with D1 and D2 the derivatives across the region:
      *
      *     psi        = decay psi + gain D1(u)
      *     zeta       = decay zeta + gain (D2(u) + D1(psi))
      *     correction = m (D1(psi) + zeta)
      *
-     * where u is fields[field], and psi is zero outside the PML region. Corrections are added along
-     * x, y, z, and subtracted along z, y, x. Across a PML region the box has all of it or none,
+     * where u is fields[field], and psi is zero outside the region. Corrections are added along
+     * x, y, z, and subtracted along z, y, x. Across a region the box has all of it or none,
      * except that it stops at the slab's own planes: psi of an x PML region is then also updated on
      * the ghost planes that its Array has. */
-    void (*absorb)(const Slab *slab, Stream stream, int field, Target target, Box box);
+    void (*absorb)(const Wavefield *wave, Stream stream, int field, Target target, Box box);
 
-    /* May be NULL. Gives the bits of absorbing `older` into `newer` with sign 1 and then `newer`
+    /* Gives the bits of absorbing `older` into `newer` with sign 1 and then `newer`
      * into `older` with sign -1, but faster. `box` is whole planes, and cuts no x PML region. */
-    void (*absorb_between)(const Slab *slab, int older, int newer, Box box);
+    void (*absorb_between)(const Wavefield *wave, int older, int newer, Box box);
 
     /* For each source cell on planes [x_lo, x_hi), the correction is the sum of its terms at
      * `step`, taken in order. With SOURCE_SET the cell is overwritten with that sum instead. */
-    void (*inject)(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
+    void (*inject)(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
                    int64_t x_hi);
 
     /* Writes every receiver's pressure (the field times root_density, where there is one) to one
-     * row of slab->receivers.block. */
-    void (*sample)(const Slab *slab, Stream stream, int field, int64_t row);
+     * row of the receivers' block. */
+    void (*sample)(const Wavefield *wave, Stream stream, int field, int64_t row);
 
     /* Looks at the cells of the given fields that are in `box` but not in `skip`. */
-    MUST_CHECK Status (*scan)(const Slab *slab, const int *fields, int field_count, Box box,
+    MUST_CHECK Status (*scan)(const Wavefield *wave, const int *fields, int field_count, Box box,
                               Box skip, Scan *scan, Error *error);
 
     /* Set when slab->runs_resident: takes pass.steps whole single steps of a lone slab in one
      * launch, corrections included, and samples each new level into rows from `row` on. The two
      * fields swap roles at every step. */
-    void (*run_resident)(const Slab *slab, Pass pass, int64_t row);
+    void (*run_resident)(const Wavefield *wave, Pass pass, int64_t row);
 
     /* For the benchmark: b = a * m - b over whole fields, the traffic of a step with no stencil. */
-    void (*triad)(const Slab *slab, int a, int b);
-    /* For tests of blame: makes a real illegal access on the device. */
-    void (*crash)(void);
-    /* Brackets a phase for a profiler; NULL ends the innermost. */
-    void (*mark)(const char *name);
+    void (*triad)(const Wavefield *wave, int a, int b);
+} OperatorTable;
+
+struct Backend {
+    BackendTraits traits;
+    DeviceTable device;
+    OperatorTable operators;
 };
 
 extern const Backend cpu_backend;

@@ -30,7 +30,7 @@ static double decades_of(const Domain *domain) {
 /* A coordinate is stretched by 1 + sigma / (alpha + i omega). Over one step, the convolution that
  * this implies is memory = decay memory + gain input. alpha keeps the slowest waves from
  * lingering. */
-void profile_fill(const Domain *domain, PmlRegion region, float *decay, float *gain) {
+void pml_profile_fill(const Domain *domain, PmlRegion region, float *decay, float *gain) {
     int axis = region.axis;
     Box window = domain_window(domain);
     int64_t margin = margin_of(domain);

@@ -5,6 +5,6 @@
 #include "proto/domain.h"
 
 /* Fills one value for each cell across `region`. Both are 0 outside the layer itself. */
-void profile_fill(const Domain *domain, PmlRegion region, float *decay, float *gain);
+void pml_profile_fill(const Domain *domain, PmlRegion region, float *decay, float *gain);
 
 #endif

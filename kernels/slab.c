@@ -18,10 +18,12 @@ static void *carve(Allocator *allocator, int64_t count, size_t size) {
     return piece;
 }
 
-static Array carve_array(Allocator *allocator, Box box, FieldLayout layout) {
-    int64_t floats = box_length(box, AXIS_X) * layout.plane + 2 * layout.guard;
-    float *start = carve(allocator, floats, sizeof(float));
-    return (Array){start ? start + layout.guard : NULL, box, layout.row, layout.plane};
+static Array array_in(Block block, const ArrayPlace *place) {
+    return (Array){(float *)block.base + place->first, place->box, place->row, place->plane};
+}
+
+static ArrayList list_arrays(const Slab *slab, int member, ArrayGroup group) {
+    return partition_arrays(&slab->partition, member, slab->backend->traits.layout, group);
 }
 
 /* A sum of weights above zero would let a constant field grow, so the centre is rounded down. */
@@ -30,7 +32,7 @@ static float round_down(double value) {
     return rounded > value ? nextafterf(rounded, -INFINITY) : rounded;
 }
 
-static Weights weights_for(const Domain *domain) {
+Weights slab_weights(const Domain *domain) {
     Weights weights = {.radius = domain_radius(domain)};
     double total = 0;
     for (int axis = 0; axis < AXES; axis++) {
@@ -49,52 +51,28 @@ static Weights weights_for(const Domain *domain) {
     return weights;
 }
 
-static int64_t region_length(const Absorber *absorber) {
-    return box_length(absorber->region.box, absorber->region.axis);
-}
-
-static void carve_arrays(Slab *slab, Allocator *state, Allocator *medium) {
-    const Domain *domain = &slab->partition.domain;
-    FieldLayout layout = slab->backend->layout(domain);
-    for (int i = 0; i < slab->field_count; i++)
-        slab->fields[i] = carve_array(state, slab->held, layout);
-    slab->speed = carve_array(medium, slab->held, layout);
-    if (domain->has_density) {
-        slab->centre = carve_array(medium, slab->held, layout);
-        slab->root_density = carve_array(medium, slab->held, layout);
-    }
-
-    Box reach = slab_reach(slab);
-    for (int i = 0; i < slab->absorber_count; i++) {
-        Absorber *absorber = &slab->absorbers[i];
-        Box part = box_cut(absorber->region.box, AXIS_X, reach.lo[AXIS_X], reach.hi[AXIS_X]);
-        FieldLayout dense = {.row = round_up(box_length(part, AXIS_Z), PML_ALIGNMENT)};
-        dense.plane = dense.row * box_length(part, AXIS_Y);
-        absorber->psi = carve_array(state, part, dense);
-        absorber->zeta = carve_array(state, part, dense);
-        absorber->decay = carve(medium, region_length(absorber), sizeof(float));
-        absorber->gain = carve(medium, region_length(absorber), sizeof(float));
-    }
-}
-
 static void upload(const Slab *slab, const void *to, const void *from, int64_t count, size_t size) {
     if (count > 0)
-        slab->backend->copy(STREAM_MAIN, (void *)to, from, count * (int64_t)size);
+        slab->backend->device.copy(STREAM_MAIN, (void *)to, from, count * (int64_t)size);
 }
 
 static Status finish_uploads(const Slab *slab, Error *error) {
     bool drained = false;
-    TRY(slab->backend->finish(STREAM_MAIN, 600, &drained, error));
+    TRY(slab->backend->device.finish(STREAM_MAIN, 600, &drained, error));
     return drained ? STATUS_OK
                    : error_set(error, STATUS_WORKER, "a copy to the device never ended");
 }
 
+static int64_t region_length(PmlRegion region) {
+    return box_length(region.box, region.axis);
+}
+
 static Status upload_profile(const Slab *slab, const Absorber *absorber, Error *error) {
-    int64_t length = region_length(absorber);
+    int64_t length = region_length(absorber->region);
     float *values = calloc(2 * (size_t)length + 1, sizeof *values);
     if (!values)
         return error_set(error, STATUS_WORKER, "no memory for an absorbing profile");
-    profile_fill(&slab->partition.domain, absorber->region, values, values + length);
+    pml_profile_fill(&slab->partition.domain, absorber->region, values, values + length);
     upload(slab, absorber->decay, values, length, sizeof *values);
     upload(slab, absorber->gain, values + length, length, sizeof *values);
     Status status = finish_uploads(slab, error);
@@ -102,82 +80,120 @@ static Status upload_profile(const Slab *slab, const Absorber *absorber, Error *
     return status;
 }
 
-static Status allocate_arrays(Slab *slab, Error *error) {
-    Allocator state = {0}, medium = {0};
-    carve_arrays(slab, &state, &medium);
-    TRY(slab->backend->allocate(state.used, slab->partition.members > 1, &slab->state, error));
-    TRY(slab->backend->allocate(medium.used, false, &slab->medium, error));
-    carve_arrays(slab, &(Allocator){slab->state.base, 0}, &(Allocator){slab->medium.base, 0});
-    for (int i = 0; i < slab->absorber_count; i++)
-        TRY(upload_profile(slab, &slab->absorbers[i], error));
+/* The profiles follow the arrays. Returns the bytes of the whole block. */
+static int64_t carve_profiles(Slab *slab, const ArrayList *arrays) {
+    Medium *medium = &slab->medium;
+    Allocator allocator = {medium->block.base, arrays->floats * (int64_t)sizeof(float)};
+    PmlRegion regions[MAX_PML_REGIONS];
+    medium->absorber_count = domain_pml_regions(&slab->partition.domain, regions);
+    for (int i = 0; i < medium->absorber_count; i++) {
+        const float *decay = carve(&allocator, region_length(regions[i]), sizeof(float));
+        const float *gain = carve(&allocator, region_length(regions[i]), sizeof(float));
+        medium->absorbers[i] = (Absorber){regions[i], decay, gain};
+    }
+    return allocator.used;
+}
+
+static Status allocate_medium(Slab *slab, Error *error) {
+    Medium *medium = &slab->medium;
+    Array *by_kind[ARRAY_KINDS] = {[ARRAY_SPEED] = &medium->speed,
+                                   [ARRAY_CENTRE] = &medium->centre,
+                                   [ARRAY_ROOT_DENSITY] = &medium->root_density};
+    ArrayList arrays = list_arrays(slab, slab->member, GROUP_MEDIUM);
+    TRY(slab->backend->device.allocate(carve_profiles(slab, &arrays), false, &medium->block,
+                                       error));
+    carve_profiles(slab, &arrays);
+    for (int i = 0; i < arrays.count; i++)
+        *by_kind[arrays.items[i].kind] = array_in(medium->block, &arrays.items[i]);
+    for (int i = 0; i < medium->absorber_count; i++)
+        TRY(upload_profile(slab, &medium->absorbers[i], error));
     return STATUS_OK;
 }
 
 Status slab_create(const Backend *backend, const Partition *partition, int member, Slab **slab,
                    Error *error) {
-    *slab = NULL;
-    Slab *made = calloc(1, sizeof *made);
-    if (!made)
+    if (!(*slab = malloc(sizeof **slab)))
         return error_set(error, STATUS_WORKER, "no memory for a slab");
-    made->backend = backend;
-    made->partition = *partition;
-    made->weights = weights_for(&partition->domain);
-    made->own = made->held = partition_slab(partition, member);
-    made->held.lo[AXIS_X] -= partition_halo(partition, member, SIDE_LOW);
-    made->held.hi[AXIS_X] += partition_halo(partition, member, SIDE_HIGH);
-    made->field_count = 2 * partition->steps_per_pass;
-
-    PmlRegion regions[MAX_PML_REGIONS];
-    made->absorber_count = domain_pml_regions(&partition->domain, regions);
-    for (int i = 0; i < made->absorber_count; i++)
-        made->absorbers[i].region = regions[i];
-
-    Status status = allocate_arrays(made, error);
-    if (status == STATUS_OK)
-        *slab = made;
-    else
-        slab_destroy(made);
-    return status;
+    **slab = (Slab){.backend = backend,
+                    .partition = *partition,
+                    .member = member,
+                    .weights = slab_weights(&partition->domain),
+                    .own = partition_slab(partition, member),
+                    .held = partition_held(partition, member)};
+    return allocate_medium(*slab, error);
 }
 
 void slab_destroy(Slab *slab) {
     if (!slab)
         return;
-    slab->backend->unprepare(slab);
-    slab->backend->release(&slab->points);
-    slab->backend->release(&slab->medium);
-    slab->backend->release(&slab->state);
+    slab->backend->operators.unprepare(slab);
+    slab->backend->device.release(&slab->medium.block);
     free(slab);
 }
 
-static void carve_points(Slab *slab, Allocator *allocator, int64_t term_count,
-                         int64_t wavelet_count) {
-    Sources *sources = &slab->sources;
-    Receivers *receivers = &slab->receivers;
-    sources->cells = carve(allocator, sources->cell_count, sizeof(SourceCell));
-    sources->terms = carve(allocator, term_count, sizeof(SourceTerm));
-    sources->wavelets = carve(allocator, wavelet_count * sources->samples, sizeof(float));
-    receivers->taps = carve(allocator, receivers->count, sizeof(Taps));
-    receivers->block = carve(allocator, receivers->count * receivers->rows, sizeof(float));
+const Array *wavefield_array(const Wavefield *wave, ArrayKind kind, int index) {
+    const Array *by_kind[ARRAY_KINDS] = {
+        [ARRAY_FIELD] = wave->fields, [ARRAY_PSI] = wave->psi, [ARRAY_ZETA] = wave->zeta};
+    return by_kind[kind] + index;
 }
 
-Status slab_set_points(Slab *slab, const Sources *sources, int64_t term_count,
-                       int64_t wavelet_count, const Receivers *receivers, Error *error) {
-    slab->sources = *sources;
-    slab->receivers = *receivers;
-    Allocator needed = {NULL, PIECE_ALIGNMENT};
-    carve_points(slab, &needed, term_count, wavelet_count);
+Wavefield wavefield_in_block(const Slab *slab, int member, Block block) {
+    Wavefield wave = {
+        .slab = slab, .field_count = 2 * slab->partition.steps_per_pass, .block = block};
+    ArrayList arrays = list_arrays(slab, member, GROUP_WAVEFIELD);
+    for (const ArrayPlace *place = arrays.items; place < arrays.items + arrays.count; place++)
+        *(Array *)wavefield_array(&wave, place->kind, place->index) = array_in(block, place);
+    return wave;
+}
+
+Status wavefield_create(const Slab *slab, Wavefield **wave, Error *error) {
+    if (!(*wave = malloc(sizeof **wave)))
+        return error_set(error, STATUS_WORKER, "no memory for a wavefield");
+    **wave = (Wavefield){.slab = slab};
+    int64_t bytes =
+        list_arrays(slab, slab->member, GROUP_WAVEFIELD).floats * (int64_t)sizeof(float);
+    TRY(slab->backend->device.allocate(bytes, slab->partition.members > 1, &(*wave)->block, error));
+    **wave = wavefield_in_block(slab, slab->member, (*wave)->block);
+    return STATUS_OK;
+}
+
+void wavefield_destroy(Wavefield *wave) {
+    if (!wave)
+        return;
+    wave->slab->backend->device.release(&wave->points.block);
+    wave->slab->backend->device.release(&wave->block);
+    free(wave);
+}
+
+/* Returns the bytes of the block. */
+static int64_t carve_points(Points *points, int64_t term_count, int64_t wavelet_count) {
+    Allocator allocator = {points->block.base, 0};
+    Sources *sources = &points->sources;
+    Receivers *receivers = &points->receivers;
+    sources->cells = carve(&allocator, sources->cell_count, sizeof(SourceCell));
+    sources->terms = carve(&allocator, term_count, sizeof(SourceTerm));
+    sources->wavelets = carve(&allocator, wavelet_count * sources->samples, sizeof(float));
+    receivers->taps = carve(&allocator, receivers->count, sizeof(Taps));
+    receivers->block = carve(&allocator, receivers->count * receivers->rows, sizeof(float));
+    return allocator.used + PIECE_ALIGNMENT;
+}
+
+Status wavefield_set_points(Wavefield *wave, const Sources *sources, int64_t term_count,
+                            int64_t wavelet_count, const Receivers *receivers, Error *error) {
+    const Slab *slab = wave->slab;
+    Points *points = &wave->points;
     /* The shots of a survey are alike, and freeing device memory is slow. */
-    if (needed.used > slab->points.bytes) {
-        slab->backend->release(&slab->points);
-        slab->points = (Block){0};
-        TRY(slab->backend->allocate(needed.used, false, &slab->points, error));
+    int64_t bytes = carve_points(&(Points){*sources, *receivers, {0}}, term_count, wavelet_count);
+    if (bytes > points->block.bytes) {
+        slab->backend->device.release(&points->block);
+        TRY(slab->backend->device.allocate(bytes, false, &points->block, error));
     }
-    carve_points(slab, &(Allocator){slab->points.base, 0}, term_count, wavelet_count);
-    upload(slab, slab->sources.cells, sources->cells, sources->cell_count, sizeof(SourceCell));
-    upload(slab, slab->sources.terms, sources->terms, term_count, sizeof(SourceTerm));
-    upload(slab, slab->sources.wavelets, sources->wavelets, wavelet_count * sources->samples,
+    *points = (Points){*sources, *receivers, points->block};
+    carve_points(points, term_count, wavelet_count);
+    upload(slab, points->sources.cells, sources->cells, sources->cell_count, sizeof(SourceCell));
+    upload(slab, points->sources.terms, sources->terms, term_count, sizeof(SourceTerm));
+    upload(slab, points->sources.wavelets, sources->wavelets, wavelet_count * sources->samples,
            sizeof(float));
-    upload(slab, slab->receivers.taps, receivers->taps, receivers->count, sizeof(Taps));
+    upload(slab, points->receivers.taps, receivers->taps, receivers->count, sizeof(Taps));
     return finish_uploads(slab, error);
 }

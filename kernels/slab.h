@@ -1,4 +1,5 @@
-/* One slab's arrays in a back end's memory. Only that back end may follow the pointers. */
+/* A slab's medium, wavefields and points in a back end's memory. Only that back end may follow the
+ * pointers to their values. */
 #ifndef ISOFD_KERNELS_SLAB_H
 #define ISOFD_KERNELS_SLAB_H
 
@@ -7,8 +8,6 @@
 #include "proto/taylor.h"
 
 typedef struct Backend Backend;
-
-enum { MAX_FIELDS = 4 };
 
 typedef struct {
     void *base;
@@ -28,12 +27,6 @@ static inline float *array_cell(const Array *array, int64_t x, int64_t y, int64_
            (y - array->box.lo[AXIS_Y]) * array->row + (z - array->box.lo[AXIS_Z]);
 }
 
-/* In floats, each a multiple of 16. Whatever lies between rows and planes, and in the `guard`
- * before and after an array, is zero and stays zero. */
-typedef struct {
-    int64_t row, plane, guard;
-} FieldLayout;
-
 /* Weights in units of the x spacing h: an axis of spacing g has them times (h/g)^2, or h/g. */
 typedef struct {
     int radius;
@@ -42,14 +35,20 @@ typedef struct {
     float first[AXES][MAX_RADIUS + 1];  /* [axis][distance], from 1 */
 } Weights;
 
-/* The part of a PML region that a slab holds. psi and zeta have the same box and strides, with rows
- * padded to a multiple of PML_ALIGNMENT; the box is empty when the slab holds none of it. */
 typedef struct {
     PmlRegion region;
-    Array psi, zeta;
-    const float *decay,
-        *gain; /* by cell across the whole PML region; both 0 outside the layer itself */
+    const float *decay, *gain; /* by cell across the region; both 0 outside the layer itself */
 } Absorber;
+
+/* What a step reads of the model. Every array covers Slab.held. */
+typedef struct {
+    Array speed;        /* m = (v dt / h)^2 */
+    Array centre;       /* with density: each cell's own Weights.centre; else data is NULL */
+    Array root_density; /* with density: pressure is the field times this; else data is NULL */
+    Absorber absorbers[MAX_PML_REGIONS];
+    int absorber_count;
+    Block block;
+} Medium;
 
 typedef struct {
     int32_t at[AXES];
@@ -79,32 +78,39 @@ typedef struct {
     int64_t rows;
 } Receivers;
 
+/* What drives a wavefield, and where it is recorded. */
+typedef struct {
+    Sources sources;
+    Receivers receivers;
+    Block block;
+} Points;
+
+/* One member's part of a domain. Any number of wavefields may be stepped in it. */
 typedef struct {
     const Backend *backend;
     Partition partition;
+    int member;
     Weights weights;
     Box own;  /* the cells that it updates */
-    Box held; /* with the ghost planes; the box of every array below but the absorbers' */
-    /* The field is zero outside the domain; over a free surface it is u(-z) = -u(z). */
-    Array fields[MAX_FIELDS];
-    int field_count;    /* twice the steps a pass */
-    Array speed;        /* m = (v dt / h)^2 */
-    Array centre;       /* with density: each cell's own Weights.centre; else data is NULL */
-    Array root_density; /* with density: pressure is the field times this; else data is NULL */
-    Absorber absorbers[MAX_PML_REGIONS];
-    int absorber_count;
-    Sources sources;
-    Receivers receivers;
-
-    Block state;  /* the fields and the memory fields; shareable when there are neighbours */
-    Block medium; /* the other arrays */
-    Block points; /* the sources and the receivers */
+    Box held; /* with the ghost planes */
+    Medium medium;
 
     /* Set by the back end's `prepare`. */
     void *prepared;
     bool runs_resident;
     char kernel_name[100];
 } Slab;
+
+typedef struct {
+    const Slab *slab;
+    /* The field is zero outside the domain; over a free surface it is u(-z) = -u(z). */
+    Array fields[MAX_FIELDS];
+    int field_count; /* twice the steps a pass */
+    /* The memory fields of each absorber; the box is empty when the slab holds none of it. */
+    Array psi[MAX_PML_REGIONS], zeta[MAX_PML_REGIONS];
+    Block block; /* shareable when there are neighbours */
+    Points points;
+} Wavefield;
 
 /* The own cells and a radius of ghost planes: where memory fields are kept, and where the first of
  * two steps is taken. */
@@ -113,14 +119,27 @@ static inline Box slab_reach(const Slab *slab) {
                    slab->own.hi[AXIS_X] + slab->weights.radius);
 }
 
-/* Allocates one member's arrays, all zero, and sets the weights and the absorbing profiles. */
+Weights slab_weights(const Domain *domain);
+
+/* Allocates one member's medium, all zero, and sets the weights and the absorbing profiles. After a
+ * failure of this or of wavefield_create, the caller still destroys what was made. */
 MUST_CHECK Status slab_create(const Backend *backend, const Partition *partition, int member,
                               Slab **slab, Error *error);
 void slab_destroy(Slab *slab);
 
+/* Allocates a wavefield at rest, with no points. The slab must outlive it. */
+MUST_CHECK Status wavefield_create(const Slab *slab, Wavefield **wave, Error *error);
+void wavefield_destroy(Wavefield *wave);
+
+/* The arrays of any member's wavefield, given its block. */
+Wavefield wavefield_in_block(const Slab *slab, int member, Block block);
+
+const Array *wavefield_array(const Wavefield *wave, ArrayKind kind, int index);
+
 /* Copies host `sources` (with that many terms and wavelets) and receivers' taps to the device, in
  * place of the earlier ones, and makes a block of `receivers->rows` rows. */
-MUST_CHECK Status slab_set_points(Slab *slab, const Sources *sources, int64_t term_count,
-                                  int64_t wavelet_count, const Receivers *receivers, Error *error);
+MUST_CHECK Status wavefield_set_points(Wavefield *wave, const Sources *sources, int64_t term_count,
+                                       int64_t wavelet_count, const Receivers *receivers,
+                                       Error *error);
 
 #endif

@@ -19,28 +19,32 @@ typedef struct {
     int64_t version, step;
     int64_t shape[AXES];
     int64_t order, layer_width, free_surface;
-} Header;
+} CheckpointHeader;
 
-static Header header_for(const Domain *domain, int64_t step) {
+static CheckpointHeader header_for(const Domain *domain, int64_t step) {
     Box all = domain_box(domain);
-    return (Header){{'i', 's', 'o', 'f', 'd', '-', 'c', 'p'},
-                    CHECKPOINT_VERSION,
-                    step,
-                    {all.hi[AXIS_X], all.hi[AXIS_Y], all.hi[AXIS_Z]},
-                    domain->order,
-                    domain->layer_width,
-                    domain->free_surface != 0};
+    return (CheckpointHeader){{'i', 's', 'o', 'f', 'd', '-', 'c', 'p'},
+                              CHECKPOINT_VERSION,
+                              step,
+                              {all.hi[AXIS_X], all.hi[AXIS_Y], all.hi[AXIS_Z]},
+                              domain->order,
+                              domain->layer_width,
+                              domain->free_surface != 0};
+}
+
+ArrayList checkpoint_arrays(const Domain *domain) {
+    Box all = domain_box(domain);
+    return slab_arrays_list(domain, all, all, 2, (LayoutRules){0}, GROUP_WAVEFIELD);
 }
 
 /* In the records of the planes [x_lo, x_hi), without their sums. */
 static int64_t floats_in(const Domain *domain, int64_t x_lo, int64_t x_hi) {
     Box planes = box_cut(domain_box(domain), AXIS_X, x_lo, x_hi);
-    PmlRegion regions[MAX_PML_REGIONS];
-    int count = domain_pml_regions(domain, regions);
-    int64_t cells = box_cells(planes);
-    for (int i = 0; i < count; i++)
-        cells += box_cells(box_intersect(regions[i].box, planes));
-    return 2 * cells;
+    ArrayList list = checkpoint_arrays(domain);
+    int64_t floats = 0;
+    for (int i = 0; i < list.count; i++)
+        floats += box_cells(box_intersect(list.items[i].box, planes));
+    return floats;
 }
 
 static int64_t bytes_of(int64_t floats) {
@@ -48,7 +52,8 @@ static int64_t bytes_of(int64_t floats) {
 }
 
 static int64_t offset_of_plane(const Domain *domain, int64_t x) {
-    return (int64_t)sizeof(Header) + bytes_of(floats_in(domain, 0, x) + x * CHECKPOINT_SUM_FLOATS);
+    return (int64_t)sizeof(CheckpointHeader) +
+           bytes_of(floats_in(domain, 0, x) + x * CHECKPOINT_SUM_FLOATS);
 }
 
 int64_t checkpoint_bytes(const Domain *domain) {
@@ -63,7 +68,7 @@ Status checkpoint_create(const char *path, const Domain *domain, int64_t step, E
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
     if (fd < 0)
         return file_output_error(error, "create", path);
-    Header header = header_for(domain, step);
+    CheckpointHeader header = header_for(domain, step);
     Status status = file_write_at(fd, path, &header, sizeof header, 0, error);
     if (status == STATUS_OK && ftruncate(fd, checkpoint_bytes(domain)) != 0)
         status = file_output_error(error, "extend", path);
@@ -73,7 +78,7 @@ Status checkpoint_create(const char *path, const Domain *domain, int64_t step, E
 }
 
 static Status check_header(const CheckpointFile *file, Error *error) {
-    Header found, wanted = header_for(file->domain, file->step);
+    CheckpointHeader found, wanted = header_for(file->domain, file->step);
     TRY(file_read_at(file->fd, file->path, &found, sizeof found, 0, error));
     if (memcmp(&found, &wanted, sizeof found) != 0)
         return error_set(error, STATUS_INPUT,

@@ -7,15 +7,17 @@
 #ifndef ISOFD_PROTO_CHECKPOINT_H
 #define ISOFD_PROTO_CHECKPOINT_H
 
-#include "proto/domain.h"
 #include "proto/error.h"
+#include "proto/slab_arrays.h"
 
 enum { CHECKPOINT_VERSION = 1 };
 
+/* The arrays of a record, in its order. Field 0 is the one at the step. */
+ArrayList checkpoint_arrays(const Domain *domain);
+
 int64_t checkpoint_bytes(const Domain *domain);
 
-/* The floats in the record of plane `x`; a buffer for it has room for CHECKPOINT_SUM_FLOATS more.
- */
+/* The floats in the record of plane `x`; its buffer has room for CHECKPOINT_SUM_FLOATS more. */
 int64_t checkpoint_plane_floats(const Domain *domain, int64_t x);
 enum { CHECKPOINT_SUM_FLOATS = 2 };
 
@@ -26,8 +28,7 @@ float *checkpoint_allocate_record(const Domain *domain);
 MUST_CHECK Status checkpoint_create(const char *path, const Domain *domain, int64_t step,
                                     Error *error);
 
-/* Reads the whole file, and fails with STATUS_INPUT unless it is this domain's, whole, at `step`.
- */
+/* Reads the whole file, and fails with STATUS_INPUT unless it is this domain's at `step`. */
 MUST_CHECK Status checkpoint_verify(const char *path, const Domain *domain, int64_t step,
                                     Error *error);
 

@@ -1,4 +1,4 @@
-/* The shared memory of one team: grants, the barrier, heartbeats, error record and the rings.
+/* The shared memory of one team: grants, the barrier, heartbeats, error records and the rings.
  * It is a memfd, made anew whenever the team is started. Nothing in it is a lock, so a process
  * may die at any point without blocking another. */
 #ifndef ISOFD_PROTO_CONTROL_H
@@ -63,7 +63,7 @@ typedef struct {
     Box live[2];
     uint64_t halo_sum[2][SIDES];
     char link_trouble[SIDES][160];
-} Slot;
+} WorkerSlot;
 
 /* What a worker is started with, beside `isofd-worker --rank N --control FD`. */
 typedef struct {
@@ -85,7 +85,7 @@ typedef struct {
     _Atomic uint32_t abort;                 /* workers exit at once, with status 0 */
     _Alignas(128) _Atomic uint32_t barrier_generation;
     _Atomic uint32_t barrier_sleepers;
-    Slot slots[MAX_MEMBERS];
+    WorkerSlot slots[MAX_MEMBERS];
     _Alignas(4096) Ring rings[]; /* one a member; the staged halos follow them in the file */
 } ControlBlock;
 

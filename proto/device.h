@@ -23,12 +23,28 @@ typedef enum {
     KERNEL_KINDS
 } KernelKind;
 
+/* How a back end wants its arrays laid out. */
+typedef struct {
+    int32_t has_margins;     /* a radius of zeros around the cells, so that no edge is tested for */
+    int32_t has_odd_strides; /* in cache lines, so that neighbours fall in different cache sets */
+} LayoutRules;
+
+/* What the planner must know of a back end. */
+typedef struct {
+    LayoutRules layout;
+    int64_t overhead_bytes;       /* of a worker, beside its slab: buffers, and a CUDA context */
+    int64_t two_step_least_cells; /* of a slab for which two steps a pass pay */
+    int32_t two_step_least_cores; /* with fewer, they pay only up to order 4 */
+    uint32_t one_step_kernels;    /* the families that cannot take two steps a pass */
+} BackendTraits;
+
 typedef struct {
     int32_t index;    /* among the visible GPUs; -1 for the CPU */
     uint32_t kernels; /* bit (1 << KernelKind) is set for each family that it can run */
     int64_t total_bytes, free_bytes;
     int64_t cores;  /* of the CPU, that this process may use */
     uint64_t peers; /* bit i is set when it and GPU i can reach each other's memory */
+    BackendTraits traits;
     char name[96];
     char uuid[48];     /* "GPU-..."; empty for the CPU */
     char trouble[160]; /* why it cannot be used; empty when it can */

@@ -27,8 +27,7 @@ typedef struct {
 } Domain;
 
 /* An absorbing layer and the cells inside it that its stencil reaches: the whole domain on two
- * axes, and a range of `axis`. PML regions of one axis never overlap; where they would, they are
- * one. */
+ * axes, and a range of `axis`. Where two regions of an axis would overlap, they are one. */
 typedef struct {
     int axis;
     Box box; /* across z it may pass the domain's end by less than PML_ALIGNMENT cells */

@@ -1,27 +1,21 @@
-/* A message is a Frame, its fixed body, and for a Job the arrays in the order of `Job`. Both ends
+/* A message is a header, its fixed body, and for a Job the arrays in the order of `Job`. Both ends
  * are one build on one machine, so the structs travel as they lie in memory. */
 #include "proto/message.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <xxhash.h>
 
-enum { MESSAGE_VERSION = 1, JOB_ARRAYS = 5, MAX_ITEMS = 1 << 30 };
+enum { MESSAGE_VERSION = 2, JOB_ARRAYS = 5, MAX_ITEMS = 1 << 30 };
 
 typedef struct {
-    uint64_t sum; /* of all that follows it */
     uint32_t version, type;
-} Frame;
+} MessageHeader;
 
 static const size_t BODY_BYTES[MESSAGE_TYPES] = {
     [MESSAGE_DEVICES] = sizeof(DeviceList), [MESSAGE_HELLO] = sizeof(Device),
     [MESSAGE_JOB] = sizeof(JobHead),        [MESSAGE_RELAY] = sizeof(Relay),
     [MESSAGE_READY] = sizeof(Ready),        [MESSAGE_SAVE] = sizeof(Save),
 };
-
-static uint64_t sum_of(const void *bytes, size_t size) {
-    return XXH3_64bits((const char *)bytes + sizeof(uint64_t), size - sizeof(uint64_t));
-}
 
 /* Returns the total. */
 static size_t measure_arrays(const JobHead *head, size_t sizes[JOB_ARRAYS]) {
@@ -36,15 +30,15 @@ static size_t measure_arrays(const JobHead *head, size_t sizes[JOB_ARRAYS]) {
 Status message_encode(const Message *message, void **bytes, size_t *size, Error *error) {
     const Job *job = &message->job;
     size_t sizes[JOB_ARRAYS] = {0}, body = BODY_BYTES[message->type];
-    *size = sizeof(Frame) + body;
+    *size = sizeof(MessageHeader) + body;
     if (message->type == MESSAGE_JOB)
         *size += measure_arrays(&job->head, sizes);
     char *start = malloc(*size), *at = start;
     if (!start)
         return error_set(error, STATUS_WORKER, "no memory for a message of %zu bytes", *size);
 
-    Frame frame = {0, MESSAGE_VERSION, message->type};
-    at = mempcpy(at, &frame, sizeof frame);
+    MessageHeader header = {MESSAGE_VERSION, message->type};
+    at = mempcpy(at, &header, sizeof header);
     at = mempcpy(at, &message->devices, body);
     if (message->type == MESSAGE_JOB) {
         const void *arrays[JOB_ARRAYS] = {job->slices, job->frame_steps, job->sources,
@@ -53,8 +47,6 @@ Status message_encode(const Message *message, void **bytes, size_t *size, Error 
             if (sizes[i] > 0)
                 at = mempcpy(at, arrays[i], sizes[i]);
     }
-    frame.sum = sum_of(start, *size);
-    memcpy(start, &frame, sizeof frame);
     *bytes = start;
     return STATUS_OK;
 }
@@ -121,23 +113,21 @@ static bool body_is_valid(Message *message, const char *rest, size_t size) {
 }
 
 Status message_decode(const void *bytes, size_t size, Message *message, Error *error) {
-    Frame frame;
+    MessageHeader header;
     message->storage = NULL;
-    if (size < sizeof frame)
+    if (size < sizeof header)
         return error_set(error, STATUS_WORKER, "a message of %zu bytes is cut short", size);
-    memcpy(&frame, bytes, sizeof frame);
-    if (frame.sum != sum_of(bytes, size))
-        return error_set(error, STATUS_WORKER, "a message of %zu bytes fails its checksum", size);
-    if (frame.version != MESSAGE_VERSION || !within(frame.type, 1, MESSAGE_TYPES - 1))
+    memcpy(&header, bytes, sizeof header);
+    if (header.version != MESSAGE_VERSION || !within(header.type, 1, MESSAGE_TYPES - 1))
         return error_set(error, STATUS_WORKER, "a message has the unknown version %u or type %u",
-                         frame.version, frame.type);
+                         header.version, header.type);
 
-    message->type = (MessageType)frame.type;
-    size_t fixed = sizeof frame + BODY_BYTES[frame.type];
+    message->type = (MessageType)header.type;
+    size_t fixed = sizeof header + BODY_BYTES[header.type];
     if (size >= fixed)
-        memcpy(&message->devices, (const char *)bytes + sizeof frame, BODY_BYTES[frame.type]);
+        memcpy(&message->devices, (const char *)bytes + sizeof header, BODY_BYTES[header.type]);
     if (size < fixed || !body_is_valid(message, (const char *)bytes + fixed, size - fixed))
         return error_set(error, STATUS_WORKER, "a message of type %u holds a value out of range",
-                         frame.type);
+                         header.type);
     return STATUS_OK;
 }

@@ -22,8 +22,7 @@ static bool has_neighbour(const Partition *partition, int member, int side) {
     return side == SIDE_LOW ? member > 0 : member < partition->members - 1;
 }
 
-/* Two radii serve both a pass of two steps and the twice differentiated field of an x PML region.
- */
+/* Two radii serve both a pass of two steps and an x PML region, which differentiates twice. */
 static int64_t halo_of_radii(const Partition *partition, int64_t radii) {
     return max_i64(radii * domain_radius(&partition->domain), partition->receiver_reach);
 }
@@ -48,6 +47,20 @@ int64_t partition_halo(const Partition *partition, int member, int side) {
     return halo_of_radii(partition, in_region ? 2 : partition->steps_per_pass);
 }
 
+Box partition_held(const Partition *partition, int member) {
+    Box held = partition_slab(partition, member);
+    held.lo[AXIS_X] -= partition_halo(partition, member, SIDE_LOW);
+    held.hi[AXIS_X] += partition_halo(partition, member, SIDE_HIGH);
+    return held;
+}
+
+ArrayList partition_arrays(const Partition *partition, int member, LayoutRules rules,
+                           ArrayGroup group) {
+    return slab_arrays_list(&partition->domain, partition_slab(partition, member),
+                            partition_held(partition, member), 2 * partition->steps_per_pass, rules,
+                            group);
+}
+
 int64_t partition_unmet_halo(const Partition *partition) {
     int64_t unmet = 0;
     for (int member = 0; member < partition->members; member++)
@@ -61,16 +74,16 @@ int64_t partition_unmet_halo(const Partition *partition) {
 
 const char *partition_two_step_obstacle(const Partition *partition, const Device *device) {
     const Domain *domain = &partition->domain;
-    bool is_gpu = device->index >= 0;
+    uint32_t families = device->kernels & ~device->traits.one_step_kernels;
     if (domain->dimensions != 3)
         return "the grid is 2D";
     if (domain->order > TWO_STEP_MAX_ORDER)
         return "the order is above 8";
     if (domain->has_density)
         return "the model has density";
-    if (is_gpu && !(device->kernels & 1U << KERNEL_HOPPER))
+    if (!families)
         return "the GPU cannot run the Hopper kernels";
-    if (is_gpu && partition->kernel == KERNEL_PORTABLE)
+    if (partition->kernel == KERNEL_PORTABLE && !(families & 1U << KERNEL_PORTABLE))
         return "run.kernel is portable";
     for (int member = 0; member < partition->members; member++)
         if (partition_seam_meets_pml(partition, member, SIDE_HIGH))
@@ -82,40 +95,21 @@ const char *partition_two_step_obstacle(const Partition *partition, const Device
  * it gains nothing on a thin slab, on one that stays in cache, or on a CPU with too few cores to
  * exhaust its memory's bandwidth. */
 bool partition_two_steps_pay(const Partition *partition, const Device *device) {
-    if (device->index < 0 && partition->domain.order > 4 && device->cores < 12)
+    if (partition->domain.order > 4 && device->cores < device->traits.two_step_least_cores)
         return false;
     Box slab = partition_slab(partition, 0);
-    int64_t least_cells = device->index >= 0 ? 12000000 : 4000000;
     int64_t least_planes = partition->members > 1 ? 96 : 48;
-    return box_cells(slab) >= least_cells && box_length(slab, AXIS_X) >= least_planes &&
-           box_length(slab, AXIS_Y) >= 24 && box_length(slab, AXIS_Z) >= 32;
+    return box_cells(slab) >= device->traits.two_step_least_cells &&
+           box_length(slab, AXIS_X) >= least_planes && box_length(slab, AXIS_Y) >= 24 &&
+           box_length(slab, AXIS_Z) >= 32;
 }
 
 int64_t partition_bytes(const Partition *partition, int member, const Device *device,
                         int64_t receivers) {
-    const Domain *domain = &partition->domain;
-    bool is_gpu = device->index >= 0;
-    int64_t radius = domain_radius(domain);
-    Box own = partition_slab(partition, member);
-    Box held = box_with(own, AXIS_X, own.lo[AXIS_X] - partition_halo(partition, member, SIDE_LOW),
-                        own.hi[AXIS_X] + partition_halo(partition, member, SIDE_HIGH));
-
-    /* The CPU surrounds its arrays with zeros; a GPU only pads its rows. */
-    int64_t row = round_up(held.hi[AXIS_Z], 16) + (is_gpu ? 0 : 32);
-    int64_t rows = held.hi[AXIS_Y] + (is_gpu || domain->dimensions == 2 ? 0 : 2 * radius);
-    int64_t planes = box_length(held, AXIS_X) + (is_gpu ? 0 : 4 * radius + 2);
-    int64_t arrays = 2 * partition->steps_per_pass + (domain->has_density ? 3 : 1);
-    double floats = (double)(arrays * planes) * (double)(rows * row);
-
-    PmlRegion regions[MAX_PML_REGIONS];
-    int count = domain_pml_regions(domain, regions);
-    for (int i = 0; i < count; i++) {
-        Box part = box_cut(regions[i].box, AXIS_X, held.lo[AXIS_X], held.hi[AXIS_X]);
-        part.hi[AXIS_Z] = round_up(part.hi[AXIS_Z], PML_ALIGNMENT);
-        floats += 2 * (double)box_cells(part);
-    }
-
-    /* A receiver has its taps and two rows of traces. The rest is buffers and a CUDA context. */
-    double bytes = 4 * floats + 256 * (double)receivers + (is_gpu ? 640e6 : 80e6);
+    /* A receiver has its taps and two rows of traces. */
+    double bytes = 256 * (double)receivers + (double)device->traits.overhead_bytes;
+    for (ArrayGroup group = GROUP_WAVEFIELD; group <= GROUP_MEDIUM; group++)
+        bytes +=
+            4 * (double)partition_arrays(partition, member, device->traits.layout, group).floats;
     return bytes < 1e17 ? (int64_t)bytes : (int64_t)1e17;
 }

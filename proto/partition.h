@@ -2,8 +2,7 @@
 #ifndef ISOFD_PROTO_PARTITION_H
 #define ISOFD_PROTO_PARTITION_H
 
-#include "proto/device.h"
-#include "proto/domain.h"
+#include "proto/slab_arrays.h"
 
 enum { MAX_MEMBERS = 64 };
 enum { SIDE_LOW, SIDE_HIGH, SIDES };
@@ -25,8 +24,13 @@ int partition_owner(const Partition *partition, int64_t x);
 /* How many of its neighbour's planes a member keeps on one side; 0 at the domain's ends. */
 int64_t partition_halo(const Partition *partition, int member, int side);
 
-/* Whether the seam on that side is close enough to an x PML region for the PML region to need its
- * halo. */
+/* Its slab with those planes. */
+Box partition_held(const Partition *partition, int member);
+
+ArrayList partition_arrays(const Partition *partition, int member, LayoutRules rules,
+                           ArrayGroup group);
+
+/* Whether the seam on that side is so close to an x PML region that the region needs its halo. */
 bool partition_seam_meets_pml(const Partition *partition, int member, int side);
 
 /* The deepest halo that is deeper than a slab which must supply it; 0 when the partition works. */

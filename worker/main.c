@@ -12,13 +12,13 @@ static const char USAGE[] = "isofd-worker is started by isofd-coord; run that in
                             "       isofd-worker --probe [--cpu]\n"
                             "       isofd-worker --version | --help\n";
 
-static Slot *own_slot;
+static WorkerSlot *own_slot;
 
 static void note_signal(int number) {
     atomic_store(&own_slot->signal, number);
 }
 
-static void note_signals(Slot *slot) {
+static void note_signals(WorkerSlot *slot) {
     own_slot = slot;
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);

@@ -23,8 +23,8 @@ static Status start(Member *member, Error *error) {
     const Launch *launch = &member->control->launch;
     int device = launch->devices[member->index];
     member_enter(member, PHASE_STARTUP);
-    TRY(injection_parse(getenv("ISOFD_INJECT"), launch->first_rank + member->index, device,
-                        launch->restarts, &member->injection, error));
+    TRY(fault_injection_parse(getenv("ISOFD_INJECT"), launch->first_rank + member->index, device,
+                              launch->restarts, &member->injection, error));
     TRY(choose_backend(member, error));
     TRY(channel_connect(launch->socket_path, &member->channel, error));
 
@@ -32,9 +32,10 @@ static Status start(Member *member, Error *error) {
     cpu_list_devices(&host);
     int share = (int)clamp_i64(host.cpu.cores / launch->members, 1, MAX_LOADING_THREADS);
     member->host_threads = launch->backend == BACKEND_CUDA ? share : launch->threads;
-    TRY(member->backend->open(device, launch->threads, &member->device, error));
+    TRY(member->backend->device.open(device, launch->threads, &member->device, error));
     member_expose(member, MOMENT_STARTUP, 0);
-    TRY(member->backend->lock_host(&member->control->rings[member->index], sizeof(Ring), error));
+    TRY(member->backend->device.lock_host(&member->control->rings[member->index], sizeof(Ring),
+                                          error));
     TRY(member_drain(member, STREAM_MAIN, error));
     member_enter(member, PHASE_IDLE);
     return member_send(member, &(Message){.type = MESSAGE_HELLO, .hello = member->device}, error);
@@ -44,7 +45,7 @@ static Status quit(Member *member, Workspace *workspace, Error *error) {
     member_enter(member, PHASE_SHUTDOWN);
     member_expose(member, MOMENT_SHUTDOWN, INT64_MAX);
     TRY(workspace_unload(workspace, member, error));
-    member->backend->unlock_host(&member->control->rings[member->index]);
+    member->backend->device.unlock_host(&member->control->rings[member->index]);
     channel_destroy(member->channel);
     member->channel = NULL;
     return STATUS_OK;

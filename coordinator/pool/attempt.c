@@ -160,7 +160,7 @@ static void sum_up(Attempt *attempt, const WorkerGroup *group) {
     work->loop_end_s = group->aborted_s > 0 ? group->aborted_s : clock_now_s();
     work->step = group_step(group);
     for (int i = 0; i < group->members; i++) {
-        const Slot *slot = &group->control->slots[i];
+        const WorkerSlot *slot = &group->control->slots[i];
         work->member[i].cells_updated = slot->cells_updated;
         for (int kind = 0; kind < SPENT_KINDS; kind++)
             work->member[i].spent_s[kind] = 1e-9 * (double)slot->spent_ns[kind];

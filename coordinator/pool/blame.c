@@ -58,7 +58,7 @@ Symptom symptom_of_death(const Child *child) {
     return symptom;
 }
 
-Symptom symptom_of_error_record(const Slot *slot) {
+Symptom symptom_of_error_record(const WorkerSlot *slot) {
     /* A worker that is failing may have written anything. */
     int32_t kind = slot->fault;
     Symptom symptom = {.sign = SIGN_ERROR_RECORD,

@@ -30,7 +30,7 @@ typedef struct {
 
 /* These leave the time, the phase and the step to the caller, but for the time of error record. */
 Symptom symptom_of_death(const Child *child);
-Symptom symptom_of_error_record(const Slot *slot);
+Symptom symptom_of_error_record(const WorkerSlot *slot);
 Symptom symptom_of_stall(double for_s, double timeout_s, bool stopped, bool is_deadlock);
 Symptom symptom_of_signal(int signal);
 Symptom symptom_of_nonsense(const Error *error);

@@ -115,7 +115,7 @@ int64_t group_cells_updated(const WorkerGroup *group) {
     return cells;
 }
 
-static Phase phase_of(const Slot *slot) {
+static Phase phase_of(const WorkerSlot *slot) {
     return (Phase)clamp_i64(slot->phase, 0, PHASES - 1);
 }
 
@@ -129,7 +129,7 @@ static void note(WorkerGroup *group, int member, Symptom symptom) {
     bool is_certain = symptom.sign == SIGN_DEATH || symptom.sign == SIGN_ERROR_RECORD;
     if (noted->sign != SIGN_NONE && !(is_in_doubt(noted) && is_certain))
         return;
-    const Slot *slot = &group->control->slots[member];
+    const WorkerSlot *slot = &group->control->slots[member];
     if (symptom.sign != SIGN_ERROR_RECORD)
         symptom.time_s = group->watched_s;
     symptom.phase = phase_of(slot);
@@ -149,7 +149,7 @@ static bool ended_as_told(const WorkerGroup *group, const Child *child) {
 
 static void examine(WorkerGroup *group, int member) {
     Child *child = &group->children[member];
-    const Slot *slot = &group->control->slots[member];
+    const WorkerSlot *slot = &group->control->slots[member];
     /* In this order: a worker writes its error record before it exits. */
     child_poll(child);
     if (slot->fault != FAULT_NONE)
@@ -185,7 +185,7 @@ static void tell_of_slow_disks(WorkerGroup *group) {
 static void look_for_stall(WorkerGroup *group, double elapsed_s) {
     WorkerSample samples[MAX_MEMBERS];
     for (int i = 0; i < group->members; i++) {
-        const Slot *slot = &group->control->slots[i];
+        const WorkerSlot *slot = &group->control->slots[i];
         bool is_cpu = group->workers[i].device.index < 0;
         samples[i] = (WorkerSample){.heartbeat = slot->heartbeat,
                                     .cpu_s = is_cpu ? child_cpu_s(&group->children[i]) : 0,

@@ -18,10 +18,10 @@ enum {
  * sample, and is then faded out. */
 typedef struct {
     int64_t whole, fading; /* levels */
-} Span;
+} LevelSpan;
 
 struct Resampler {
-    Span span;
+    LevelSpan span;
     int64_t samples, recorded; /* `recorded` levels of the span are in the spool */
     float *fade;               /* [span.fading] */
     Warp *warp;                /* NULL when the levels are the samples */
@@ -40,9 +40,9 @@ static WarpKind kind_of(TraceTiming timing) {
     return timing.correct_dispersion ? WARP_FROM_STEPS : WARP_NONE;
 }
 
-static Span span_of(TraceTiming timing) {
+static LevelSpan span_of(TraceTiming timing) {
     if (is_plain_copy(timing))
-        return (Span){timing.samples, 0};
+        return (LevelSpan){timing.samples, 0};
     double ratio = timing.interval_s / timing.dt_s;
     double last = ceil((double)(timing.samples - 1) * ratio);
     /* The correction looks ahead by an Airy function's tail, which widens as this root. */
@@ -50,11 +50,11 @@ static Span span_of(TraceTiming timing) {
     /* A fade over 8 cycles of the cutoff moves little across it. The bound keeps a very coarse
      * interval from lengthening the run by much. */
     double fading = fmin(ceil(8 / warp_cutoff(kind_of(timing), ratio)), 256 + floor(last / 8));
-    return (Span){(int64_t)(last + ahead) + 1, (int64_t)fading};
+    return (LevelSpan){(int64_t)(last + ahead) + 1, (int64_t)fading};
 }
 
 int64_t resample_steps_needed(TraceTiming timing) {
-    Span span = span_of(timing);
+    LevelSpan span = span_of(timing);
     return span.whole + span.fading - 1;
 }
 
@@ -64,7 +64,7 @@ static Status refuse_memory(int64_t levels, Error *error) {
 }
 
 static Status prepare_warp(Resampler *resampler, TraceTiming timing, Error *error) {
-    Span span = resampler->span;
+    LevelSpan span = resampler->span;
     resampler->fade = calloc((size_t)span.fading + 1, sizeof *resampler->fade);
     if (!resampler->fade)
         return refuse_memory(span.whole, error);
@@ -131,7 +131,7 @@ static bool is_silent(const float *row, int64_t levels) {
 }
 
 static void make_trace(const Resampler *resampler, WarpSpace *space, float *row, float *trace) {
-    Span span = resampler->span;
+    LevelSpan span = resampler->span;
     size_t trace_bytes = (size_t)resampler->samples * sizeof *trace;
     if (is_silent(row, resampler->recorded)) {
         memset(trace, 0, trace_bytes);

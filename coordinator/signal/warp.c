@@ -71,8 +71,8 @@ static int64_t centre_of(const Warp *warp) {
 static void fill_gains(Warp *warp, const Kaiser *kaiser) {
     double edge = window_kaiser_at(kaiser, 1); /* 1 / I0(shape) */
     for (int64_t i = 0; i < warp->shape.input_count; i++) {
-        double turn = M_PI * WIDTH * (double)(i - centre_of(warp)) / warp->input_length;
-        double root = sqrt(KAISER_SHAPE * KAISER_SHAPE - turn * turn);
+        double angle = M_PI * WIDTH * (double)(i - centre_of(warp)) / warp->input_length;
+        double root = sqrt(KAISER_SHAPE * KAISER_SHAPE - angle * angle);
         warp->gain[i] = (float)(root / (WIDTH * sinh(root) * edge));
     }
 }

@@ -10,7 +10,7 @@
 
 /* The spool is read in strips of neighbouring receivers, as wide as memory allows so that the reads
  * are few. Threads then take groups of a strip's receivers, and each writes its own. */
-enum { STRIP_FLOATS = 1 << 24, LEAST_GROUP = 32, MOST_GROUP = 128, LINE_FLOATS = 16 };
+enum { STRIP_FLOATS = 1 << 24, LEAST_GROUP = 32, MOST_GROUP = 128 };
 
 typedef struct {
     const Shot *shot;

@@ -1,5 +1,4 @@
-/* Cuts the absorbing PML regions into sheets, each of which one thread updates while it is in
- * cache. */
+/* Cuts the PML regions into sheets, each of which one thread updates while it is in cache. */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads.h"
 
@@ -16,8 +15,9 @@ _Static_assert(ROWS_ACROSS_Z *MAX_ACROSS <= SHEET_FLOATS && MAX_ACROSS <= MAX_LE
                "a sheet must fit its scratch");
 
 typedef struct {
-    const Slab *slab;
+    const Wavefield *wave;
     const Absorber *absorber;
+    const Array *psi, *zeta;
     int field;
     Target target;
     int row_axis; /* along which a sheet's rows follow each other */
@@ -25,35 +25,35 @@ typedef struct {
     int64_t size[AXES];   /* of a sheet */
     int64_t sheets[AXES]; /* along each axis */
     int64_t count;
-} Absorption;
+} RegionSheets;
 
 static Rows rows_of(const Array *array, Box box, int row_axis) {
     return (Rows){array_cell(array, box.lo[AXIS_X], box.lo[AXIS_Y], box.lo[AXIS_Z]),
                   row_axis == AXIS_X ? array->plane : array->row};
 }
 
-static Sheet describe_sheet(const Absorption *work, Box box) {
-    const Slab *slab = work->slab;
+static Sheet describe_sheet(const RegionSheets *work, Box box) {
+    const Wavefield *wave = work->wave;
     const Absorber *absorber = work->absorber;
     int axis = absorber->region.axis;
     int64_t depth = box.lo[axis] - absorber->region.box.lo[axis];
-    Sheet sheet = {.radius = slab->weights.radius,
+    Sheet sheet = {.radius = wave->slab->weights.radius,
                    .across_z = axis == AXIS_Z,
                    .decay = absorber->decay + depth,
                    .gain = absorber->gain + depth,
                    .rows = box_length(box, work->row_axis),
                    .length = box_length(box, AXIS_Z),
                    .psi_end = box_length(box, work->row_axis),
-                   .u = rows_of(&slab->fields[work->field], box, work->row_axis),
-                   .speed = rows_of(&slab->speed, box, work->row_axis),
-                   .psi = rows_of(&absorber->psi, box, work->row_axis),
-                   .zeta = rows_of(&absorber->zeta, box, work->row_axis),
+                   .u = rows_of(&wave->fields[work->field], box, work->row_axis),
+                   .speed = rows_of(&wave->slab->medium.speed, box, work->row_axis),
+                   .psi = rows_of(work->psi, box, work->row_axis),
+                   .zeta = rows_of(work->zeta, box, work->row_axis),
                    .sign = work->target.sign};
-    memcpy(sheet.first, slab->weights.first[axis], sizeof sheet.first);
-    memcpy(sheet.second, slab->weights.second[axis], sizeof sheet.second);
+    memcpy(sheet.first, wave->slab->weights.first[axis], sizeof sheet.first);
+    memcpy(sheet.second, wave->slab->weights.second[axis], sizeof sheet.second);
     if (axis == AXIS_X) {
-        sheet.psi_first = absorber->psi.box.lo[AXIS_X] - box.lo[AXIS_X];
-        sheet.psi_end = absorber->psi.box.hi[AXIS_X] - box.lo[AXIS_X];
+        sheet.psi_first = work->psi->box.lo[AXIS_X] - box.lo[AXIS_X];
+        sheet.psi_end = work->psi->box.hi[AXIS_X] - box.lo[AXIS_X];
     }
     return sheet;
 }
@@ -86,9 +86,9 @@ static void mirror_rows(Sheet *sheet, int64_t z, float *scratch) {
     sheet->u = copy;
 }
 
-static void absorb_one(const Absorption *work, int64_t number) {
-    const Slab *slab = work->slab;
-    const Tiling *tiling = slab->prepared;
+static void absorb_one(const RegionSheets *work, int64_t number) {
+    const Wavefield *wave = work->wave;
+    const CpuTiles *tiling = wave->slab->prepared;
     Box box = work->box;
     for (int axis = AXIS_Z; axis >= AXIS_X; axis--) {
         int64_t lo = box.lo[axis] + number % work->sheets[axis] * work->size[axis];
@@ -98,31 +98,32 @@ static void absorb_one(const Absorption *work, int64_t number) {
     _Alignas(64) float padded[SHEET_FLOATS], mirrored[SHEET_FLOATS], unwanted[MAX_LENGTH];
     Sheet sheet = describe_sheet(work, box);
     pad_psi(&sheet, padded);
-    if (sheet.across_z && slab->partition.domain.free_surface && box.lo[AXIS_Z] < sheet.radius)
+    if (sheet.across_z && wave->slab->partition.domain.free_surface &&
+        box.lo[AXIS_Z] < sheet.radius)
         mirror_rows(&sheet, box.lo[AXIS_Z], mirrored);
     if (work->target.field == NO_FIELD)
         sheet.target = (Rows){memset(unwanted, 0, sheet.length * sizeof(float)), 0};
     else
-        sheet.target = rows_of(&slab->fields[work->target.field], box, work->row_axis);
+        sheet.target = rows_of(&wave->fields[work->target.field], box, work->row_axis);
     tiling->family->absorb(&sheet);
 }
 
-/* The two PML regions of an axis take turns. Across z, the end of one row lies beside the start of
+/* The two PML regions of an axis alternate. Across z, the end of one row lies beside the start of
  * the next, so they are fetched from memory together. */
 static void absorb_sheets(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
-    const Absorption *regions = context;
+    const RegionSheets *regions = context;
     for (int64_t item = first; item < end; item++)
         if (item / SIDES < regions[item % SIDES].count)
             absorb_one(&regions[item % SIDES], item / SIDES);
 }
 
-static void cut_into_sheets(Absorption *work) {
+static void cut_into_sheets(RegionSheets *work) {
     int axis = work->absorber->region.axis;
     int64_t rows = ROWS_ACROSS_Z, length = MAX_LENGTH;
     work->row_axis = box_length(work->box, AXIS_Y) > 1 ? AXIS_Y : AXIS_X;
     if (axis != AXIS_Z) {
-        int64_t across = box_length(work->absorber->psi.box, axis) + 2 * (int64_t)MAX_RADIUS;
+        int64_t across = box_length(work->psi->box, axis) + 2 * (int64_t)MAX_RADIUS;
         work->row_axis = axis;
         rows = MAX_ACROSS;
         length = clamp_i64(SHEET_FLOATS / across / LINE_FLOATS, 1, MAX_LENGTH / LINE_FLOATS) *
@@ -139,57 +140,62 @@ static void cut_into_sheets(Absorption *work) {
 }
 
 /* Fills in the PML regions across one axis, and returns how many threads they are worth. */
-static int find_regions(const Slab *slab, int axis, int field, Target target, Box box,
-                        Absorption regions[SIDES]) {
+static int find_regions(const Wavefield *wave, int axis, int field, Target target, Box box,
+                        RegionSheets regions[SIDES]) {
     int64_t cells = 0;
-    for (int i = 0, side = 0; i < slab->absorber_count; i++) {
-        const Absorber *absorber = &slab->absorbers[i];
+    for (int i = 0, side = 0; i < wave->slab->medium.absorber_count; i++) {
+        const Absorber *absorber = &wave->slab->medium.absorbers[i];
         if (absorber->region.axis != axis)
             continue;
-        Absorption *region = &regions[side++];
-        *region = (Absorption){slab, absorber, field, target,
-                               .box = box_intersect(box, absorber->psi.box)};
+        RegionSheets *region = &regions[side++];
+        *region = (RegionSheets){wave,
+                                 absorber,
+                                 &wave->psi[i],
+                                 &wave->zeta[i],
+                                 field,
+                                 target,
+                                 .box = box_intersect(box, wave->psi[i].box)};
         cut_into_sheets(region);
         cells += box_cells(region->box);
     }
     return threads_for_work(4 * cells);
 }
 
-static int64_t most_sheets(const Absorption regions[SIDES]) {
+static int64_t most_sheets(const RegionSheets regions[SIDES]) {
     return max_i64(regions[SIDE_LOW].count, regions[SIDE_HIGH].count);
 }
 
-static void absorb_axis(const Slab *slab, int axis, int field, Target target, Box box) {
-    Absorption regions[SIDES] = {0};
-    int threads = find_regions(slab, axis, field, target, box, regions);
+static void absorb_axis(const Wavefield *wave, int axis, int field, Target target, Box box) {
+    RegionSheets regions[SIDES] = {0};
+    int threads = find_regions(wave, axis, field, target, box, regions);
     threads_run(threads, SIDES * most_sheets(regions), absorb_sheets, regions);
 }
 
 /* Corrections are added across x, y and z, and subtracted in the reverse order. That brings the
  * two visits to the z PML regions together in cpu_absorb_between. */
-void cpu_absorb(const Slab *slab, Stream stream, int field, Target target, Box box) {
+void cpu_absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box) {
     (void)stream;
     for (int i = 0; i < AXES; i++)
-        absorb_axis(slab, target.sign > 0 ? i : AXIS_Z - i, field, target, box);
+        absorb_axis(wave, target.sign > 0 ? i : AXIS_Z - i, field, target, box);
 }
 
 /* Across z a sheet depends on no other rows, so the second visit finds it in cache. */
 static void absorb_sheets_twice(const void *context, int64_t first, int64_t end, int thread) {
-    const Absorption *visits = context;
+    const RegionSheets *visits = context;
     for (int64_t sheet = first; sheet < end; sheet++) {
         absorb_sheets(visits, SIDES * sheet, SIDES * (sheet + 1), thread);
         absorb_sheets(visits + SIDES, SIDES * sheet, SIDES * (sheet + 1), thread);
     }
 }
 
-void cpu_absorb_between(const Slab *slab, int older, int newer, Box box) {
+void cpu_absorb_between(const Wavefield *wave, int older, int newer, Box box) {
     Target forward = {newer, 1}, backward = {older, -1};
-    absorb_axis(slab, AXIS_X, older, forward, box);
-    absorb_axis(slab, AXIS_Y, older, forward, box);
-    Absorption visits[2 * SIDES] = {0};
-    find_regions(slab, AXIS_Z, older, forward, box, visits);
-    int threads = find_regions(slab, AXIS_Z, newer, backward, box, visits + SIDES);
+    absorb_axis(wave, AXIS_X, older, forward, box);
+    absorb_axis(wave, AXIS_Y, older, forward, box);
+    RegionSheets visits[2 * SIDES] = {0};
+    find_regions(wave, AXIS_Z, older, forward, box, visits);
+    int threads = find_regions(wave, AXIS_Z, newer, backward, box, visits + SIDES);
     threads_run(threads, most_sheets(visits), absorb_sheets_twice, visits);
-    absorb_axis(slab, AXIS_Y, newer, backward, box);
-    absorb_axis(slab, AXIS_X, newer, backward, box);
+    absorb_axis(wave, AXIS_Y, newer, backward, box);
+    absorb_axis(wave, AXIS_X, newer, backward, box);
 }

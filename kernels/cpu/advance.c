@@ -9,8 +9,8 @@
 enum { MAX_TILE_LENGTH = 1024 };
 
 typedef struct {
-    const Slab *slab;
-    const Tiling *tiling;
+    const Wavefield *wave;
+    const CpuTiles *tiling;
     Pass pass;
     Box box, domain;
     int64_t tiles[AXES];
@@ -22,29 +22,30 @@ static float *corner(const Array *array, int64_t x, Box box) {
 
 /* All of a sweep of `box` from plane `x` on, except for `current` and where the results go. */
 static Sweep begin_sweep(const Advance *work, int previous, Box box, int64_t x) {
-    const Slab *slab = work->slab;
-    const Domain *domain = &slab->partition.domain;
-    Sweep sweep = {.weights = slab->weights,
+    const Wavefield *wave = work->wave;
+    const Domain *domain = &wave->slab->partition.domain;
+    Sweep sweep = {.weights = wave->slab->weights,
                    .planes = (int)min_i64(box.hi[AXIS_X] - x, work->tiling->family->planes),
                    .rows = box_length(box, AXIS_Y),
                    .length = round_up(box_length(box, AXIS_Z), LINE_FLOATS),
-                   .row = slab->speed.row,
+                   .row = wave->slab->medium.speed.row,
                    .flat = domain->dimensions == 2,
                    .under_surface = domain->free_surface && box.lo[AXIS_Z] == 0};
     for (int p = 0; p < sweep.planes; p++) {
-        sweep.previous[p] = corner(&slab->fields[previous], x + p, box);
-        sweep.speed[p] = corner(&slab->speed, x + p, box);
-        sweep.centre[p] = slab->centre.data ? corner(&slab->centre, x + p, box) : NULL;
+        sweep.previous[p] = corner(&wave->fields[previous], x + p, box);
+        sweep.speed[p] = corner(&wave->slab->medium.speed, x + p, box);
+        sweep.centre[p] =
+            wave->slab->medium.centre.data ? corner(&wave->slab->medium.centre, x + p, box) : NULL;
     }
     return sweep;
 }
 
 static Sweep begin_first_sweep(const Advance *work, Box box, int64_t x) {
-    const Slab *slab = work->slab;
-    int radius = slab->weights.radius;
+    const Wavefield *wave = work->wave;
+    int radius = wave->slab->weights.radius;
     Sweep sweep = begin_sweep(work, work->pass.previous, box, x);
     for (int i = 0; i < sweep.planes + 2 * radius; i++)
-        sweep.current[i] = corner(&slab->fields[work->pass.current], x - radius + i, box);
+        sweep.current[i] = corner(&wave->fields[work->pass.current], x - radius + i, box);
     return sweep;
 }
 
@@ -52,7 +53,7 @@ static void step_once(const Advance *work, Box tile) {
     for (int64_t x = tile.lo[AXIS_X]; x < tile.hi[AXIS_X];) {
         Sweep sweep = begin_first_sweep(work, tile, x);
         for (int p = 0; p < sweep.planes; p++)
-            sweep.next[p] = corner(&work->slab->fields[work->pass.previous], x + p, tile);
+            sweep.next[p] = corner(&work->wave->fields[work->pass.previous], x + p, tile);
         work->tiling->family->sweep(&sweep);
         x += sweep.planes;
     }
@@ -63,18 +64,18 @@ typedef struct {
     float *data;
     Box reach; /* the cells that the second step reads, in the domain or not */
     Box made;  /* those of them in the domain */
-} Ring;
+} PlaneRing;
 
 /* The slot of plane `x`, as an array that holds that plane at every x. */
-static Array ring_slot(const Advance *work, const Ring *ring, int64_t x) {
+static Array ring_slot(const Advance *work, const PlaneRing *ring, int64_t x) {
     int64_t slot = (x - ring->reach.lo[AXIS_X]) % work->tiling->ring_planes;
     return (Array){ring->data + slot * work->tiling->ring_plane,
                    box_with(ring->reach, AXIS_Z, -LINE_FLOATS, ring->reach.hi[AXIS_Z]),
-                   work->slab->speed.row, 0};
+                   work->wave->slab->medium.speed.row, 0};
 }
 
 /* Zeroes the rows of a slot that lie outside the domain. */
-static void clear_outside(const Advance *work, const Ring *ring, int64_t x) {
+static void clear_outside(const Advance *work, const PlaneRing *ring, int64_t x) {
     Array slot = ring_slot(work, ring, x);
     Box made = ring->made;
     for (int64_t y = ring->reach.lo[AXIS_Y]; y < ring->reach.hi[AXIS_Y]; y++)
@@ -84,7 +85,7 @@ static void clear_outside(const Advance *work, const Ring *ring, int64_t x) {
 }
 
 /* Takes the first step on planes [x, end). */
-static void fill_ring(const Advance *work, const Ring *ring, int64_t x, int64_t end) {
+static void fill_ring(const Advance *work, const PlaneRing *ring, int64_t x, int64_t end) {
     for (int64_t plane = x; plane < end; plane++)
         clear_outside(work, ring, plane);
     Box box = box_cut(ring->made, AXIS_X, x, end);
@@ -97,7 +98,7 @@ static void fill_ring(const Advance *work, const Ring *ring, int64_t x, int64_t 
         }
         work->tiling->family->sweep(&sweep);
         for (int p = 0; p < sweep.planes; p++, x++)
-            cpu_hold_sources(&work->slab->sources, work->pass.step + 1, &slots[p],
+            cpu_hold_sources(&work->wave->points.sources, work->pass.step + 1, &slots[p],
                              box_with(box, AXIS_X, x, x + 1));
     }
 }
@@ -106,14 +107,14 @@ static void fill_ring(const Advance *work, const Ring *ring, int64_t x, int64_t 
  * cache. The rim of the ring is also computed by the next tile, so tiles never wait on each other.
  */
 static void step_twice(const Advance *work, Box tile, int thread) {
-    const Slab *slab = work->slab;
-    const Tiling *tiling = work->tiling;
-    int radius = slab->weights.radius;
-    Ring ring = {.data = tiling->rings.base, .reach = tile};
+    const Wavefield *wave = work->wave;
+    const CpuTiles *tiling = work->tiling;
+    int radius = wave->slab->weights.radius;
+    PlaneRing ring = {.data = tiling->rings.base, .reach = tile};
     ring.data += thread * tiling->ring_planes * tiling->ring_plane;
     for (int axis = 0; axis < AXES; axis++) {
         int rim = axis == AXIS_Z ? LINE_FLOATS : radius;
-        if (domain_has_axis(&slab->partition.domain, axis))
+        if (domain_has_axis(&wave->slab->partition.domain, axis))
             ring.reach = box_with(ring.reach, axis, tile.lo[axis] - rim, tile.hi[axis] + rim);
     }
     ring.made = box_intersect(ring.reach, work->domain);
@@ -128,8 +129,8 @@ static void step_twice(const Advance *work, Box tile, int thread) {
             sweep.current[i] = corner(&slot, x, tile);
         }
         for (int p = 0; p < sweep.planes; p++) {
-            sweep.copy[p] = corner(&slab->fields[work->pass.middle], x + p, tile);
-            sweep.next[p] = corner(&slab->fields[work->pass.last], x + p, tile);
+            sweep.copy[p] = corner(&wave->fields[work->pass.middle], x + p, tile);
+            sweep.next[p] = corner(&wave->fields[work->pass.last], x + p, tile);
         }
         tiling->family->sweep(&sweep);
         x += sweep.planes;
@@ -178,17 +179,17 @@ static int64_t best_cuts(int64_t planes, int64_t columns, int threads, int overh
     return best;
 }
 
-void cpu_advance(const Slab *slab, Stream stream, Pass pass, Box box) {
+void cpu_advance(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     (void)stream;
     if (box_is_empty(box))
         return;
-    const Tiling *tiling = slab->prepared;
-    Advance work = {slab, tiling, pass, box, domain_box(&slab->partition.domain), {1, 1, 1}};
+    const CpuTiles *tiling = wave->slab->prepared;
+    Advance work = {wave, tiling, pass, box, domain_box(&wave->slab->partition.domain), {1, 1, 1}};
     int threads = (int)min_i64(threads_for_work(box_cells(box)), tiling->threads);
     work.tiles[AXIS_Y] = divide_up(box_length(box, AXIS_Y), tiling->tile_rows);
     work.tiles[AXIS_Z] = divide_up(box_length(box, AXIS_Z), MAX_TILE_LENGTH);
     int64_t columns = work.tiles[AXIS_Y] * work.tiles[AXIS_Z];
-    work.tiles[AXIS_X] =
-        best_cuts(box_length(box, AXIS_X), columns, threads, pass.steps * slab->weights.radius);
+    work.tiles[AXIS_X] = best_cuts(box_length(box, AXIS_X), columns, threads,
+                                   pass.steps * wave->slab->weights.radius);
     threads_run(threads, columns * work.tiles[AXIS_X], advance_tiles, &work);
 }

@@ -21,7 +21,7 @@ static float *row_start(const Array *array, Box box, int64_t row) {
     return array_cell(array, row_x(box, row), row_y(box, row), box.lo[AXIS_Z]);
 }
 
-static void for_rows(Box box, Task *task, const void *context) {
+static void for_rows(Box box, ThreadBody *task, const void *context) {
     threads_run(threads_for_work(box_cells(box) / 2), count_rows(box), task, context);
 }
 
@@ -68,13 +68,13 @@ Status cpu_read(const Array *array, const Array *scale, Box box, float *to, Erro
     return STATUS_OK;
 }
 
-typedef uint32_t __attribute__((may_alias)) Bits;
+typedef uint32_t __attribute__((may_alias)) FloatBits;
 
 typedef struct {
     const Array *field;
     Box box, skip, domain;
     Scan *scan;
-} Search;
+} RowScan;
 
 static void merge_scan(Scan *scan, Scan part) {
     scan->nonzero = box_join(scan->nonzero, part.nonzero);
@@ -83,9 +83,10 @@ static void merge_scan(Scan *scan, Scan part) {
 }
 
 /* Looks at cells [lo, hi) of a row. */
-static void scan_run(const Search *work, int64_t x, int64_t y, int64_t lo, int64_t hi, Scan *scan) {
+static void scan_run(const RowScan *work, int64_t x, int64_t y, int64_t lo, int64_t hi,
+                     Scan *scan) {
     const float *values = array_cell(work->field, x, y, 0);
-    const Bits *bits = (const Bits *)values;
+    const FloatBits *bits = (const FloatBits *)values;
     uint32_t any = 0, carries = 0;
 #pragma omp simd reduction(| : any, carries)
     for (int64_t z = lo; z < hi; z++) {
@@ -109,7 +110,7 @@ static void scan_run(const Search *work, int64_t x, int64_t y, int64_t lo, int64
 
 static void scan_rows(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
-    const Search *work = context;
+    const RowScan *work = context;
     Box box = work->box, skip = work->skip;
     Scan found = {.bad_cell = -1};
     for (int64_t row = first; row < end; row++) {
@@ -125,13 +126,13 @@ static void scan_rows(const void *context, int64_t first, int64_t end, int threa
     merge_scan(work->scan, found);
 }
 
-Status cpu_scan(const Slab *slab, const int *fields, int field_count, Box box, Box skip, Scan *scan,
-                Error *error) {
+Status cpu_scan(const Wavefield *wave, const int *fields, int field_count, Box box, Box skip,
+                Scan *scan, Error *error) {
     (void)error;
     *scan = (Scan){.bad_cell = -1};
     for (int i = 0; i < field_count; i++) {
-        Search work = {&slab->fields[fields[i]], box, box_intersect(skip, box),
-                       domain_box(&slab->partition.domain), scan};
+        RowScan work = {&wave->fields[fields[i]], box, box_intersect(skip, box),
+                        domain_box(&wave->slab->partition.domain), scan};
         for_rows(box, scan_rows, &work);
     }
     return STATUS_OK;
@@ -155,7 +156,7 @@ static void triad_rows(const void *context, int64_t first, int64_t end, int thre
     }
 }
 
-void cpu_triad(const Slab *slab, int a, int b) {
-    Streaming work = {&slab->fields[a], &slab->fields[b], &slab->speed};
+void cpu_triad(const Wavefield *wave, int a, int b) {
+    Streaming work = {&wave->fields[a], &wave->fields[b], &wave->slab->medium.speed};
     for_rows(work.b->box, triad_rows, &work);
 }

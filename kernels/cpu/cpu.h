@@ -13,9 +13,9 @@ typedef struct {
     /* With two steps a pass, each thread keeps its tile's middle level in a ring of planes. */
     Block rings;
     int64_t ring_plane, ring_planes;
-} Tiling;
+} CpuTiles;
 
-/* device.c */
+/* machine.c */
 void cpu_describe(Device *device);
 int64_t cpu_total_bytes(void);
 /* NULL when this processor cannot run that family; KERNEL_AUTO gives its fastest. */
@@ -35,26 +35,25 @@ void cpu_zero(Stream stream, void *memory, int64_t bytes);
 MUST_CHECK Status cpu_write(const Array *array, Box box, const float *from, Error *error);
 MUST_CHECK Status cpu_read(const Array *array, const Array *scale, Box box, float *to,
                            Error *error);
-MUST_CHECK Status cpu_scan(const Slab *slab, const int *fields, int field_count, Box box, Box skip,
-                           Scan *scan, Error *error);
-void cpu_triad(const Slab *slab, int a, int b);
+MUST_CHECK Status cpu_scan(const Wavefield *wave, const int *fields, int field_count, Box box,
+                           Box skip, Scan *scan, Error *error);
+void cpu_triad(const Wavefield *wave, int a, int b);
 
 /* prepare.c */
-FieldLayout cpu_layout(const Domain *domain);
-MUST_CHECK Status cpu_prepare(Slab *slab, Error *error);
+MUST_CHECK Status cpu_prepare(Slab *slab, const Wavefield *scratch, Error *error);
 void cpu_unprepare(Slab *slab);
 
 /* advance.c */
-void cpu_advance(const Slab *slab, Stream stream, Pass pass, Box box);
+void cpu_advance(const Wavefield *wave, Stream stream, Pass pass, Box box);
 
 /* absorb.c */
-void cpu_absorb(const Slab *slab, Stream stream, int field, Target target, Box box);
-void cpu_absorb_between(const Slab *slab, int older, int newer, Box box);
+void cpu_absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box);
+void cpu_absorb_between(const Wavefield *wave, int older, int newer, Box box);
 
 /* points.c */
-void cpu_inject(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
+void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
                 int64_t x_hi);
-void cpu_sample(const Slab *slab, Stream stream, int field, int64_t row);
+void cpu_sample(const Wavefield *wave, Stream stream, int field, int64_t row);
 /* Overwrites the cells of `box` that are `set` sources with their values at `step`. */
 void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box);
 

@@ -5,7 +5,6 @@
 #include "kernels/slab.h"
 
 enum { MAX_SWEEP_PLANES = 4 };
-enum { LINE_FLOATS = 16 }; /* a cache line */
 
 /* One step on the same rows of a few neighbouring planes. Each pointer is to the first cell, and
  * rows are `row` floats apart in every array. */
@@ -34,12 +33,12 @@ static inline float *rows_at(Rows rows, int64_t row) {
     return rows.data + row * rows.stride;
 }
 
-/* A flat piece of a PML region that spans it: its rows follow each other across a PML region of x
+/* A flat piece of a PML region that spans it: its rows follow each other across a region of x
  * or y, and run across one of z. */
 typedef struct {
     int radius;
     bool across_z;
-    float first[MAX_RADIUS + 1], second[MAX_RADIUS + 1]; /* the weights across the PML region */
+    float first[MAX_RADIUS + 1], second[MAX_RADIUS + 1]; /* the weights across the region */
     const float *decay, *gain;                           /* from the sheet's first cell */
     int64_t rows, length;
     int64_t psi_first, psi_end; /* the rows of psi, which may pass the others into ghost planes */

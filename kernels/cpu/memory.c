@@ -20,8 +20,8 @@ enum { HUGE_PAGE = 2 << 20, SMALL_PAGE = 4096, COPY_PIECE = 1 << 16, NO_FD = -1 
 typedef struct {
     int64_t pid, fd, bytes;
     uint64_t device, inode;
-} Handle;
-_Static_assert(sizeof(Handle) <= HANDLE_BYTES, "a handle must fit");
+} MemfdHandle;
+_Static_assert(sizeof(MemfdHandle) <= HANDLE_BYTES, "a handle must fit");
 
 static int64_t mapped_bytes(int64_t bytes) {
     return bytes < HUGE_PAGE ? max_i64(bytes, 1) : round_up(bytes, HUGE_PAGE);
@@ -106,20 +106,20 @@ Status cpu_export_block(const Block *block, unsigned char handle[HANDLE_BYTES], 
     struct stat file;
     if (!block->base || fstat((int)block->token, &file) != 0)
         return error_set(error, STATUS_WORKER, "cannot export a block that is not shareable");
-    Handle own = {getpid(), block->token, block->bytes, file.st_dev, file.st_ino};
+    MemfdHandle own = {getpid(), block->token, block->bytes, file.st_dev, file.st_ino};
     memset(handle, 0, HANDLE_BYTES);
     memcpy(handle, &own, sizeof own);
     return STATUS_OK;
 }
 
-static bool is_handles_file(const Handle *handle, const struct stat *file) {
+static bool is_handles_file(const MemfdHandle *handle, const struct stat *file) {
     return file->st_dev == handle->device && file->st_ino == handle->inode &&
            handle->bytes <= file->st_size && file->st_size == mapped_bytes(handle->bytes);
 }
 
 Status cpu_import_block(const unsigned char handle[HANDLE_BYTES], Block *block, Error *error) {
     *block = (Block){0};
-    Handle other;
+    MemfdHandle other;
     memcpy(&other, handle, sizeof other);
     char path[64];
     snprintf(path, sizeof path, "/proc/%lld/fd/%lld", (long long)other.pid, (long long)other.fd);

@@ -44,11 +44,11 @@ typedef struct {
     const Array *field;
     int64_t step;
     float sign;
-} Injection;
+} CellInjection;
 
 static void inject_cells(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
-    const Injection *work = context;
+    const CellInjection *work = context;
     for (int64_t i = first; i < end; i++) {
         const SourceCell *cell = &work->cells[i];
         float sum = sum_terms(work->sources, cell, work->step);
@@ -58,35 +58,35 @@ static void inject_cells(const void *context, int64_t first, int64_t end, int th
     }
 }
 
-void cpu_inject(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
+void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
                 int64_t x_hi) {
     (void)stream;
-    const Sources *sources = &slab->sources;
+    const Sources *sources = &wave->points.sources;
     int64_t first = first_cell_from(sources, x_lo), count = first_cell_from(sources, x_hi) - first;
     if (count <= 0 || target.field == NO_FIELD)
         return;
-    Injection work = {sources, sources->cells + first, &slab->fields[target.field], step,
-                      target.sign};
+    CellInjection work = {sources, sources->cells + first, &wave->fields[target.field], step,
+                          target.sign};
     threads_run(threads_for_work(4 * count), count, inject_cells, &work);
 }
 
-typedef float Quad __attribute__((vector_size(4 * sizeof(float))));
+typedef float FourFloats __attribute__((vector_size(4 * sizeof(float))));
 
-static Quad quad_at(const Array *array, int64_t x, int64_t y, int64_t z) {
-    Quad quad;
+static FourFloats quad_at(const Array *array, int64_t x, int64_t y, int64_t z) {
+    FourFloats quad;
     memcpy(&quad, array_cell(array, x, y, z), sizeof quad);
     return quad;
 }
 
 /* The sums over x and y for four depths from `z`. Those past the last tap are of the row's later
  * cells or its padding, and are not used. */
-static Quad sum_columns(const Array *field, const Array *scale, const Taps *taps, int64_t z) {
-    Quad sum = {0};
+static FourFloats sum_columns(const Array *field, const Array *scale, const Taps *taps, int64_t z) {
+    FourFloats sum = {0};
     for (int i = 0; i < taps->count[AXIS_X]; i++) {
-        Quad plane = {0};
+        FourFloats plane = {0};
         for (int j = 0; j < taps->count[AXIS_Y]; j++) {
             int64_t x = taps->first[AXIS_X] + i, y = taps->first[AXIS_Y] + j;
-            Quad pressure = quad_at(field, x, y, z);
+            FourFloats pressure = quad_at(field, x, y, z);
             if (scale->data)
                 pressure *= quad_at(scale, x, y, z);
             plane += taps->weight[AXIS_Y][j] * pressure;
@@ -97,34 +97,34 @@ static Quad sum_columns(const Array *field, const Array *scale, const Taps *taps
 }
 
 typedef struct {
-    const Slab *slab;
+    const Wavefield *wave;
     const Array *field;
     float *row;
-} Sampling;
+} RowSampling;
 
 static void sample_receivers(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
-    const Sampling *work = context;
+    const RowSampling *work = context;
     for (int64_t i = first; i < end; i++) {
-        const Taps *taps = &work->slab->receivers.taps[i];
+        const Taps *taps = &work->wave->points.receivers.taps[i];
         float sum = 0;
         for (int k = 0; k < taps->count[AXIS_Z]; k += 4) {
-            Quad columns =
-                sum_columns(work->field, &work->slab->root_density, taps, taps->first[AXIS_Z] + k);
-            for (int stream = 0; stream < 4 && k + stream < taps->count[AXIS_Z]; stream++)
-                sum += taps->weight[AXIS_Z][k + stream] * columns[stream];
+            FourFloats columns = sum_columns(work->field, &work->wave->slab->medium.root_density,
+                                             taps, taps->first[AXIS_Z] + k);
+            for (int lane = 0; lane < 4 && k + lane < taps->count[AXIS_Z]; lane++)
+                sum += taps->weight[AXIS_Z][k + lane] * columns[lane];
         }
         work->row[i] = sum;
     }
 }
 
-void cpu_sample(const Slab *slab, Stream stream, int field, int64_t row) {
+void cpu_sample(const Wavefield *wave, Stream stream, int field, int64_t row) {
     (void)stream;
-    const Receivers *receivers = &slab->receivers;
+    const Receivers *receivers = &wave->points.receivers;
     if (receivers->count == 0)
         return;
-    Sampling work = {slab, &slab->fields[field], receivers->block + row * receivers->count};
-    int64_t cost = slab->partition.domain.dimensions == 3 ? 256 : 32; /* in cell updates */
+    RowSampling work = {wave, &wave->fields[field], receivers->block + row * receivers->count};
+    int64_t cost = wave->slab->partition.domain.dimensions == 3 ? 256 : 32; /* in cell updates */
     threads_run(threads_for_work(receivers->count * cost), receivers->count, sample_receivers,
                 &work);
 }

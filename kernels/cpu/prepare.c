@@ -1,4 +1,4 @@
-/* Chooses a slab's strides, kernels and tiles. */
+/* Chooses a slab's kernels and tiles. */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads.h"
 #include "proto/clock.h"
@@ -19,30 +19,21 @@ enum {
 /* Start-up must not look like a stall, however slow the kernels or busy the machine. */
 static const double LONGEST_TRIAL_S = 1;
 
-/* The zeros after a row, or a plane, are also those before the next. Both strides are an odd
- * number of cache lines, so that a cell's neighbours fall in different sets of the cache. */
-FieldLayout cpu_layout(const Domain *domain) {
-    Box all = domain_box(domain);
-    int radius = domain_radius(domain);
-    int64_t row = ((divide_up(all.hi[AXIS_Z], LINE_FLOATS) + 1) | 1) * LINE_FLOATS;
-    int64_t plane = domain->dimensions == 2 ? row : ((all.hi[AXIS_Y] + radius) | 1) * row;
-    return (FieldLayout){row, plane, radius * plane + LINE_FLOATS};
-}
-
 /* Sets the tiles' rows, and returns the bytes of the rings that they need. */
-static int64_t set_rows(const Slab *slab, Tiling *tiling, int64_t rows) {
+static int64_t set_rows(const Slab *slab, CpuTiles *tiling, int64_t rows) {
     int64_t rim = 2 * (int64_t)slab->weights.radius;
     tiling->tile_rows = min_i64(rows, box_length(slab->own, AXIS_Y));
     if (slab->partition.steps_per_pass == 1)
         return 0;
-    tiling->ring_plane = ((tiling->tile_rows + rim) | 1) * slab->speed.row;
+    tiling->ring_plane = ((tiling->tile_rows + rim) | 1) * slab->medium.speed.row;
     tiling->ring_planes = rim + tiling->family->planes;
     return tiling->threads * tiling->ring_planes * tiling->ring_plane * (int64_t)sizeof(float);
 }
 
 /* Taller tiles have less rim, until they no longer fit in cache. What a thread really gets of a
  * shared cache cannot be looked up, least of all in a virtual machine, so it is tried. */
-static int64_t fastest_rows(const Slab *slab, Tiling *tiling, int64_t most_rows) {
+static int64_t fastest_rows(const Wavefield *scratch, CpuTiles *tiling, int64_t most_rows) {
+    const Slab *slab = scratch->slab;
     Box part = box_cut(slab->own, AXIS_Y, 0, 4L * MOST_ROWS);
     int64_t plane_cells = part.hi[AXIS_Y] * part.hi[AXIS_Z];
     int64_t planes = divide_up((int64_t)tiling->threads * TRIAL_CELLS_PER_THREAD, plane_cells);
@@ -56,7 +47,7 @@ static int64_t fastest_rows(const Slab *slab, Tiling *tiling, int64_t most_rows)
             double start_s = clock_now_s();
             if (start_s > end_s)
                 return round > 0 ? best : USUAL_ROWS;
-            cpu_advance(slab, STREAM_MAIN, pass, part);
+            cpu_advance(scratch, STREAM_MAIN, pass, part);
             double taken_s = clock_now_s() - start_s;
             if (taken_s < least_s) {
                 least_s = taken_s;
@@ -66,7 +57,8 @@ static int64_t fastest_rows(const Slab *slab, Tiling *tiling, int64_t most_rows)
     return best;
 }
 
-static Status choose_tiles(const Slab *slab, Tiling *tiling, Error *error) {
+static Status choose_tiles(const Wavefield *scratch, CpuTiles *tiling, Error *error) {
+    const Slab *slab = scratch->slab;
     bool tries =
         box_cells(slab->own) >= LEAST_TRIAL_CELLS && box_length(slab->own, AXIS_Y) > FEWEST_ROWS;
     int64_t rows = tries ? MOST_ROWS : USUAL_ROWS;
@@ -76,13 +68,13 @@ static Status choose_tiles(const Slab *slab, Tiling *tiling, Error *error) {
     if (bytes > 0)
         TRY(cpu_allocate(bytes, false, &tiling->rings, error));
     if (tries)
-        set_rows(slab, tiling, fastest_rows(slab, tiling, rows));
+        set_rows(slab, tiling, fastest_rows(scratch, tiling, rows));
     /* The ends of the rings' rows must be zero, whatever the trial found in the fields. */
     cpu_zero(STREAM_MAIN, tiling->rings.base, bytes);
     return STATUS_OK;
 }
 
-Status cpu_prepare(Slab *slab, Error *error) {
+Status cpu_prepare(Slab *slab, const Wavefield *scratch, Error *error) {
     cpu_unprepare(slab);
     const Family *family = cpu_family(slab->partition.kernel);
     if (!family) {
@@ -90,11 +82,11 @@ Status cpu_prepare(Slab *slab, Error *error) {
                     "this processor cannot run the kernels that run.kernel asks for");
         return error_hint(error, "remove run.kernel, or use portable");
     }
-    Tiling *tiling = slab->prepared = malloc(sizeof *tiling);
+    CpuTiles *tiling = slab->prepared = malloc(sizeof *tiling);
     if (!tiling)
         return error_set(error, STATUS_WORKER, "no memory for a slab's tiles");
-    *tiling = (Tiling){.family = family, .threads = threads_count()};
-    TRY(choose_tiles(slab, tiling, error));
+    *tiling = (CpuTiles){.family = family, .threads = threads_count()};
+    TRY(choose_tiles(scratch, tiling, error));
     slab->runs_resident = false;
     char tiles[32] = "";
     if (tiling->tile_rows > 1)
@@ -106,7 +98,7 @@ Status cpu_prepare(Slab *slab, Error *error) {
 }
 
 void cpu_unprepare(Slab *slab) {
-    Tiling *tiling = slab->prepared;
+    CpuTiles *tiling = slab->prepared;
     if (tiling)
         cpu_release(&tiling->rings);
     free(tiling);

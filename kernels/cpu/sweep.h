@@ -18,7 +18,7 @@ enum {
 typedef struct {
     int radius, planes, first;
     int64_t at;
-} Place;
+} SweepPlace;
 
 typedef Vector Sums[PLANES_AT_ONCE][LINE_VECTORS];
 
@@ -30,13 +30,13 @@ typedef Vector Sums[PLANES_AT_ONCE][LINE_VECTORS];
 #define CELLS(array, place, p, v)                                                                  \
     ((array)[(place).first + (p)] + (place).at + (int64_t)(v)*LANES_PER_VECTOR)
 
-INLINE const float *field(const Sweep *sweep, Place place, int p, int v) {
+INLINE const float *field(const Sweep *sweep, SweepPlace place, int p, int v) {
     return CELLS(sweep->current, place, place.radius + p, v);
 }
 
 /* The processor cannot follow this many streams by itself. These are the ones that come from
  * memory; the rest were read a moment ago. */
-INLINE void prefetch(const Sweep *sweep, Place place) {
+INLINE void prefetch(const Sweep *sweep, SweepPlace place) {
     UNROLLED for (int p = 0; p < place.planes; p++) {
         __builtin_prefetch(field(sweep, place, p + place.radius, 0) + PREFETCH_FLOATS);
         __builtin_prefetch(CELLS(sweep->previous, place, p, 0) + PREFETCH_FLOATS);
@@ -44,7 +44,7 @@ INLINE void prefetch(const Sweep *sweep, Place place) {
     }
 }
 
-INLINE void start_with_centre(Sums sums, const Sweep *sweep, Place place) {
+INLINE void start_with_centre(Sums sums, const Sweep *sweep, SweepPlace place) {
     if (sweep->centre[0]) {
         FOR_VECTORS(place, p, v) {
             sums[p][v] = vector_load(CELLS(sweep->centre, place, p, v));
@@ -63,7 +63,7 @@ INLINE Vector add_pair(Vector sum, float weight, Vector before, Vector after) {
     return vector_pin(vector_fma(vector_all(weight), before + after, sum));
 }
 
-INLINE void add_along_x(Sums sums, const Sweep *sweep, Place place) {
+INLINE void add_along_x(Sums sums, const Sweep *sweep, SweepPlace place) {
     UNROLLED for (int d = 1; d <= place.radius; d++) {
         FOR_VECTORS(place, p, v) {
             sums[p][v] = add_pair(sums[p][v], sweep->weights.second[AXIS_X][d],
@@ -73,7 +73,7 @@ INLINE void add_along_x(Sums sums, const Sweep *sweep, Place place) {
     }
 }
 
-INLINE void add_along_y(Sums sums, const Sweep *sweep, Place place) {
+INLINE void add_along_y(Sums sums, const Sweep *sweep, SweepPlace place) {
     UNROLLED for (int d = 1; d <= place.radius; d++) {
         FOR_VECTORS(place, p, v) {
             const float *cells = field(sweep, place, p, v);
@@ -119,7 +119,7 @@ INLINE void add_along_z(Vector sums[LINE_VECTORS], const Sweep *sweep, const flo
 }
 
 /* The order of this sum is what makes every family round alike. */
-INLINE void update(const Sweep *sweep, Place place, bool on_surface) {
+INLINE void update(const Sweep *sweep, SweepPlace place, bool on_surface) {
     Sums sums;
     prefetch(sweep, place);
     start_with_centre(sums, sweep, place);
@@ -151,7 +151,7 @@ INLINE void update(const Sweep *sweep, Place place, bool on_surface) {
     }
 }
 
-INLINE void sweep_rows(const Sweep *sweep, Place place) {
+INLINE void sweep_rows(const Sweep *sweep, SweepPlace place) {
     for (int64_t y = 0; y < sweep->rows; y++) {
         int64_t start = y * sweep->row, end = start + sweep->length;
         int64_t surface = sweep->under_surface ? start : -1;
@@ -165,10 +165,10 @@ INLINE void sweep_rows(const Sweep *sweep, Place place) {
 
 INLINE void sweep_with_radius(const Sweep *sweep, int radius) {
     if (PLANES_AT_ONCE > 1 && sweep->planes == PLANES_AT_ONCE)
-        sweep_rows(sweep, (Place){radius, PLANES_AT_ONCE, 0, 0});
+        sweep_rows(sweep, (SweepPlace){radius, PLANES_AT_ONCE, 0, 0});
     else
         for (int p = 0; p < sweep->planes; p++)
-            sweep_rows(sweep, (Place){radius, 1, p, 0});
+            sweep_rows(sweep, (SweepPlace){radius, 1, p, 0});
 }
 
 static UNCHECKED FAMILY_TARGET void sweep_planes(const Sweep *sweep) {

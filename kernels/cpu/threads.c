@@ -51,14 +51,15 @@ int threads_for_work(int64_t cells) {
     return (int)clamp_i64(cells / CELLS_PER_THREAD, 1, thread_count);
 }
 
-static void run_flushed(Task *task, const void *context, int64_t first, int64_t end, int thread) {
+static void run_flushed(ThreadBody *task, const void *context, int64_t first, int64_t end,
+                        int thread) {
     uint64_t mode = get_mode();
     set_mode(mode | FLUSH_BITS);
     task(context, first, end, thread);
     set_mode(mode);
 }
 
-void threads_run(int threads, int64_t count, Task *task, const void *context) {
+void threads_run(int threads, int64_t count, ThreadBody *task, const void *context) {
     if (count <= 0)
         return;
     if (threads == 1 || count == 1) {

@@ -11,10 +11,10 @@ int threads_count(void);
 int threads_for_work(int64_t cells);
 
 /* Does items [first, end). `thread` is below the `threads` of the call. */
-typedef void Task(const void *context, int64_t first, int64_t end, int thread);
+typedef void ThreadBody(const void *context, int64_t first, int64_t end, int thread);
 
 /* Runs `task` over items [0, count) with denormals flushed, and restores each thread's mode.
  * Threads take runs of items as they come free, so no result may depend on who does what. */
-void threads_run(int threads, int64_t count, Task *task, const void *context);
+void threads_run(int threads, int64_t count, ThreadBody *task, const void *context);
 
 #endif

@@ -37,13 +37,14 @@ struct Abreast {
     }
 };
 
-/* For the next launch on `stream`. Each stream has two sets of marks, which launches use in turn.
+/* For the next launch on `stream`. Each stream has two sets of marks, which launches alternate
+ * between.
  */
 inline Abreast abreast_for(Stream stream, int planes) {
-    static int turns[STREAMS];
+    static int generations[STREAMS];
     unsigned *sets = runtime.marks + 2 * Abreast::MARKS * stream;
-    int turn = turns[stream] ^= 1;
-    return {sets + turn * Abreast::MARKS, sets + (1 - turn) * Abreast::MARKS,
+    int generation = generations[stream] ^= 1;
+    return {sets + generation * Abreast::MARKS, sets + (1 - generation) * Abreast::MARKS,
             min(planes, Abreast::MARKS * Abreast::PLANES_A_MARK)};
 }
 static_assert(2 * Abreast::MARKS * STREAMS <= MARK_WORDS);

@@ -14,20 +14,20 @@ constexpr int USUAL_THREADS = 192, MAX_THREADS = 512, MAX_PARTS = 8;
 static_assert(2 * (MAX_LAYER_WIDTH + MAX_RADIUS) <= MAX_THREADS, "a line must fit in a block");
 
 /* Some lines of one PML region. */
-struct Part {
+struct RegionPart {
     Layer layer;
-    Span starts; /* the first quad of every line */
+    CellRange starts; /* the first quad of every line */
 };
 
 struct Absorption {
     View field, target, speed;
     float sign;
-    Span held, box; /* psi is also kept on ghost planes, outside the box */
-    Span clear;     /* the cells in no PML region of a later axis */
+    CellRange held, box; /* psi is also kept on ghost planes, outside the box */
+    CellRange clear;     /* the cells in no PML region of a later axis */
     int surface_offset;
     Weights weights;
     unsigned part_count;
-    Part parts[MAX_PARTS];
+    RegionPart parts[MAX_PARTS];
 };
 
 /* One thread's quad of a line. Across z the threads of a line are neighbours; otherwise those of
@@ -35,8 +35,8 @@ struct Absorption {
 template <int R, int AXIS> struct Visit {
     static constexpr int UNIT = AXIS == AXIS_Z ? 4 : 1;
     const Absorption &job;
-    /* Parts take turns: across z, the end of one row and the start of the next share a page. */
-    const Part &part = job.parts[blockIdx.x % job.part_count];
+    /* Parts alternate: across z, the end of one row and the start of the next share a page. */
+    const RegionPart &part = job.parts[blockIdx.x % job.part_count];
     const Layer &layer = part.layer;
     unsigned line = blockIdx.x / job.part_count * (AXIS == AXIS_Z ? blockDim.y : blockDim.x) +
                     (AXIS == AXIS_Z ? threadIdx.y : threadIdx.x);
@@ -124,10 +124,10 @@ __global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
 }
 
 /* The cells of the domain that lie in no PML region of an axis after `axis`. */
-Box clear_of_later_regions(const Slab *slab, int axis) {
-    Box clear = slab->held;
-    for (int i = 0; i < slab->absorber_count; i++) {
-        const PmlRegion &region = slab->absorbers[i].region;
+Box clear_of_later_regions(const Wavefield *wave, int axis) {
+    Box clear = wave->slab->held;
+    for (int i = 0; i < wave->slab->medium.absorber_count; i++) {
+        const PmlRegion &region = wave->slab->medium.absorbers[i].region;
         if (region.axis > axis && region.box.lo[region.axis] == 0)
             clear.lo[region.axis] = region.box.hi[region.axis];
         else if (region.axis > axis)
@@ -138,78 +138,78 @@ Box clear_of_later_regions(const Slab *slab, int axis) {
 
 /* Visits the lines across AXIS in each of `boxes`. */
 template <int AXIS, bool TWICE>
-void launch(const Slab *slab, Stream stream, Absorption &job, const Boxes &boxes) {
+void launch(const Wavefield *wave, Stream stream, Absorption &job, const Boxes &boxes) {
     unsigned length = 0;
     int64_t lines = 0;
     job.part_count = 0;
-    for (int i = 0; i < slab->absorber_count; i++) {
-        const Absorber &absorber = slab->absorbers[i];
-        int64_t first = absorber.psi.box.lo[AXIS];
+    for (int i = 0; i < wave->slab->medium.absorber_count; i++) {
+        const Absorber &absorber = wave->slab->medium.absorbers[i];
+        int64_t first = wave->psi[i].box.lo[AXIS];
         for (int k = 0; k < boxes.count && absorber.region.axis == AXIS; k++) {
-            Box box = box_intersect(absorber.psi.box, boxes.items[k]);
+            Box box = box_intersect(wave->psi[i].box, boxes.items[k]);
             if (box_is_empty(box))
                 continue;
-            Span starts = span_of(box_with(box, AXIS, first, first + 1));
-            job.parts[job.part_count++] = {layer_of(slab, absorber), starts};
+            CellRange starts = range_of(box_with(box, AXIS, first, first + 1));
+            job.parts[job.part_count++] = {layer_of(wave, i), starts};
             lines = max_i64(lines, starts.quads());
-            length = max(length, (unsigned)box_length(absorber.psi.box, AXIS));
+            length = max(length, (unsigned)box_length(wave->psi[i].box, AXIS));
         }
     }
     if (job.part_count == 0)
         return;
-    job.clear = span_of(clear_of_later_regions(slab, AXIS));
+    job.clear = range_of(clear_of_later_regions(wave, AXIS));
     /* Lines come in eights where they can, which makes whole cache lines along z. */
     unsigned places = AXIS == AXIS_Z ? length / 4 : length;
     unsigned side_by_side = max(USUAL_THREADS / places / 8 * 8, min(MAX_THREADS / places, 8U));
     unsigned blocks = blocks_for(lines, side_by_side) * job.part_count;
     dim3 threads = AXIS == AXIS_Z ? dim3(places, side_by_side) : dim3(side_by_side, places);
-    with_radius(slab->weights.radius, [&](auto radius) {
+    with_radius(wave->slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
         auto kernel = TWICE ? absorb_twice<R, AXIS> : absorb_once<R, AXIS>;
         kernel<<<blocks, threads, 0, runtime.streams[stream]>>>(job);
     });
 }
 
-Absorption absorption_for(const Slab *slab, int field, Target target, Box box) {
-    return {view_of(slab->fields[field]),
-            target.field == NO_FIELD ? View{} : view_of(slab->fields[target.field]),
-            view_of(slab->speed),
+Absorption absorption_for(const Wavefield *wave, int field, Target target, Box box) {
+    return {view_of(wave->fields[field]),
+            target.field == NO_FIELD ? View{} : view_of(wave->fields[target.field]),
+            view_of(wave->slab->medium.speed),
             target.sign,
-            span_of(slab->held),
-            span_of(box),
+            range_of(wave->slab->held),
+            range_of(box),
             {},
-            surface_offset(slab),
-            slab->weights};
+            surface_offset(wave),
+            wave->slab->weights};
 }
 
 } // namespace
 
-void absorb(const Slab *slab, Stream stream, int field, Target target, Box box) {
-    Absorption job = absorption_for(slab, field, target, box);
+void absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box) {
+    Absorption job = absorption_for(wave, field, target, box);
     Boxes all = {1, {box}};
     if (target.sign > 0)
-        launch<AXIS_X, false>(slab, stream, job, all);
+        launch<AXIS_X, false>(wave, stream, job, all);
     else
-        launch<AXIS_Z, false>(slab, stream, job, all);
-    launch<AXIS_Y, false>(slab, stream, job, all);
+        launch<AXIS_Z, false>(wave, stream, job, all);
+    launch<AXIS_Y, false>(wave, stream, job, all);
     if (target.sign > 0)
-        launch<AXIS_Z, false>(slab, stream, job, all);
+        launch<AXIS_Z, false>(wave, stream, job, all);
     else
-        launch<AXIS_X, false>(slab, stream, job, all);
+        launch<AXIS_X, false>(wave, stream, job, all);
 }
 
-void absorb_between(const Slab *slab, int older, int newer, Box box) {
-    Absorption job = absorption_for(slab, older, {newer, 1}, box);
+void absorb_between(const Wavefield *wave, int older, int newer, Box box) {
+    Absorption job = absorption_for(wave, older, {newer, 1}, box);
     Boxes all = {1, {box}};
-    launch<AXIS_X, true>(slab, STREAM_MAIN, job, all);
-    launch<AXIS_Y, true>(slab, STREAM_MAIN, job, all);
-    launch<AXIS_Z, true>(slab, STREAM_MAIN, job, all);
+    launch<AXIS_X, true>(wave, STREAM_MAIN, job, all);
+    launch<AXIS_Y, true>(wave, STREAM_MAIN, job, all);
+    launch<AXIS_Z, true>(wave, STREAM_MAIN, job, all);
     /* The lines that had to wait for a later axis. */
-    job = absorption_for(slab, newer, {older, -1}, box);
-    launch<AXIS_Y, false>(slab, STREAM_MAIN, job,
-                          box_rim(box, clear_of_later_regions(slab, AXIS_Y)));
-    launch<AXIS_X, false>(slab, STREAM_MAIN, job,
-                          box_rim(box, clear_of_later_regions(slab, AXIS_X)));
+    job = absorption_for(wave, newer, {older, -1}, box);
+    launch<AXIS_Y, false>(wave, STREAM_MAIN, job,
+                          box_rim(box, clear_of_later_regions(wave, AXIS_Y)));
+    launch<AXIS_X, false>(wave, STREAM_MAIN, job,
+                          box_rim(box, clear_of_later_regions(wave, AXIS_X)));
 }
 
 } // namespace isofd

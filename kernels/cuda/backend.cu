@@ -1,4 +1,4 @@
-/* The CUDA back end's table, and the choice of kernels. */
+/* The CUDA back end's tables, and the choice of kernels. */
 #include "kernels/cuda/view.cuh"
 
 namespace isofd {
@@ -7,19 +7,12 @@ namespace {
 /* Up to these sizes a step in the resident kernel is quicker than its separate launches. */
 constexpr int64_t MOST_RESIDENT_CELLS_2D = 3000000, MOST_RESIDENT_CELLS_3D = 1000000;
 
-/* The copy engine and the kernels' own tests supply the zeros around an array. */
-FieldLayout layout(const Domain *domain) {
-    Box all = domain_box(domain);
-    int64_t row = round_up(all.hi[AXIS_Z], BOX_ALIGNMENT);
-    return {row, row * all.hi[AXIS_Y], 0};
-}
-
 bool uses_hopper(const Slab *slab) {
     return ISOFD_HOPPER && runtime.properties.major == 9 &&
            slab->partition.kernel != KERNEL_PORTABLE;
 }
 
-Status prepare(Slab *slab, Error *error) {
+Status prepare(Slab *slab, const Wavefield *, Error *error) {
     const Partition &partition = slab->partition;
     bool is_flat = partition.domain.dimensions == 2, is_double = partition.steps_per_pass == 2;
     if (partition.kernel > KERNEL_HOPPER ||
@@ -42,16 +35,16 @@ Status prepare(Slab *slab, Error *error) {
 void unprepare(Slab *) {
 }
 
-void advance(const Slab *slab, Stream stream, Pass pass, Box box) {
+void advance(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     if (box_is_empty(box))
         return;
-    if (slab->partition.domain.dimensions == 2)
-        return advance_flat(slab, stream, pass, box);
+    if (wave->slab->partition.domain.dimensions == 2)
+        return advance_flat(wave, stream, pass, box);
 #if ISOFD_HOPPER
-    if (uses_hopper(slab))
-        return (pass.steps == 2 ? advance_hopper_twice : advance_hopper)(slab, stream, pass, box);
+    if (uses_hopper(wave->slab))
+        return (pass.steps == 2 ? advance_hopper_twice : advance_hopper)(wave, stream, pass, box);
 #endif
-    advance_portable(slab, stream, pass, box);
+    advance_portable(wave, stream, pass, box);
 }
 
 __global__ void triad_quads(const float *a, const float *speed, float *b, int64_t floats) {
@@ -60,11 +53,12 @@ __global__ void triad_quads(const float *a, const float *speed, float *b, int64_
         store(b + i, fused(load(a + i), load(speed + i), -load(b + i)));
 }
 
-void triad(const Slab *slab, int a, int b) {
+void triad(const Wavefield *wave, int a, int b) {
+    const Slab *slab = wave->slab;
     constexpr int THREADS = 256;
-    int64_t floats = box_length(slab->held, AXIS_X) * slab->speed.plane;
+    int64_t floats = box_length(slab->held, AXIS_X) * slab->medium.speed.plane;
     triad_quads<<<blocks_for(floats / 4, THREADS), THREADS, 0, runtime.streams[STREAM_MAIN]>>>(
-        slab->fields[a].data, slab->speed.data, slab->fields[b].data, floats);
+        wave->fields[a].data, slab->medium.speed.data, wave->fields[b].data, floats);
 }
 
 void crash() {
@@ -75,31 +69,36 @@ void crash() {
 } // namespace isofd
 
 const Backend cuda_backend = {
-    .open = isofd::open_device,
-    .allocate = isofd::allocate,
-    .release = isofd::release,
-    .export_block = isofd::export_block,
-    .import_block = isofd::import_block,
-    .close_import = isofd::close_import,
-    .lock_host = isofd::lock_host,
-    .unlock_host = isofd::unlock_host,
-    .copy = isofd::copy,
-    .zero = isofd::zero,
-    .write = isofd::write_box,
-    .read = isofd::read_box,
-    .follow = isofd::follow,
-    .finish = isofd::finish,
-    .layout = isofd::layout,
-    .prepare = isofd::prepare,
-    .unprepare = isofd::unprepare,
-    .advance = isofd::advance,
-    .absorb = isofd::absorb,
-    .absorb_between = isofd::absorb_between,
-    .inject = isofd::inject,
-    .sample = isofd::sample,
-    .scan = isofd::scan,
-    .run_resident = isofd::run_resident,
-    .triad = isofd::triad,
-    .crash = isofd::crash,
-    .mark = isofd::mark,
+    /* The copy engine and the kernels' own tests supply the zeros around an array. */
+    .traits = {.layout = {},
+               .overhead_bytes = 640000000,
+               .two_step_least_cells = 12000000,
+               .two_step_least_cores = 0,
+               .one_step_kernels = 1U << KERNEL_PORTABLE},
+    .device = {.open = isofd::open_device,
+               .allocate = isofd::allocate,
+               .release = isofd::release,
+               .export_block = isofd::export_block,
+               .import_block = isofd::import_block,
+               .close_import = isofd::close_import,
+               .lock_host = isofd::lock_host,
+               .unlock_host = isofd::unlock_host,
+               .copy = isofd::copy,
+               .zero = isofd::zero,
+               .write = isofd::write_box,
+               .read = isofd::read_box,
+               .follow = isofd::follow,
+               .finish = isofd::finish,
+               .crash = isofd::crash,
+               .mark = isofd::mark},
+    .operators = {.prepare = isofd::prepare,
+                  .unprepare = isofd::unprepare,
+                  .advance = isofd::advance,
+                  .absorb = isofd::absorb,
+                  .absorb_between = isofd::absorb_between,
+                  .inject = isofd::inject,
+                  .sample = isofd::sample,
+                  .scan = isofd::scan,
+                  .run_resident = isofd::run_resident,
+                  .triad = isofd::triad},
 };

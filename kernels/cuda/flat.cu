@@ -18,11 +18,11 @@ template <int R> __global__ void flat_step(const __grid_constant__ Step step, un
 
 } // namespace
 
-void advance_flat(const Slab *slab, Stream stream, Pass pass, Box box) {
-    Step step = step_for(slab, pass, box);
+void advance_flat(const Wavefield *wave, Stream stream, Pass pass, Box box) {
+    Step step = step_for(wave, pass, box);
     unsigned across_z = blocks_for(step.box.row_quads(), TILE_QUADS);
     unsigned blocks = across_z * blocks_for(step.box.length(AXIS_X), TILE_X);
-    with_radius(slab->weights.radius, [&](auto radius) {
+    with_radius(wave->slab->weights.radius, [&](auto radius) {
         flat_step<decltype(radius)::value>
             <<<blocks, dim3(TILE_QUADS, TILE_X), 0, runtime.streams[stream]>>>(step, across_z);
     });

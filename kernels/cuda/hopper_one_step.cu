@@ -5,11 +5,11 @@
 namespace isofd {
 namespace {
 
-struct Maps {
+struct OneStepMaps {
     CUtensorMap current, previous, speed, centre;
 };
 
-template <int RADIUS, bool DENSE, int Z> struct Shape {
+template <int RADIUS, bool DENSE, int Z> struct OneStepShape {
     static constexpr int R = RADIUS, TILE_Y = 32, TILE_Z = Z, STAGES = 3;
     static constexpr bool HAS_DENSITY = DENSE;
     /* Two rows a thread halve the reads along y, where the registers allow. */
@@ -23,8 +23,8 @@ template <int RADIUS, bool DENSE, int Z> struct Shape {
 
 template <class T>
 __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS)
-    hopper_step(const __grid_constant__ Maps maps, const __grid_constant__ Step step,
-                const Tiling tiling) {
+    hopper_step(const __grid_constant__ OneStepMaps maps, const __grid_constant__ Step step,
+                const BlockGrid tiling) {
     constexpr int R = T::R;
     extern __shared__ __align__(128) float shared[];
     __shared__ Arrivals<T::STAGES> arrivals;
@@ -56,14 +56,14 @@ __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS)
 
     Column<R, T::ROWS> column;
     for (int round = 0; round < count; round += R) {
-        UNROLL for (int turn = 0; turn < R; turn++) {
-            int k = round + turn;
+        UNROLL for (int rotation = 0; rotation < R; rotation++) {
+            int k = round + rotation;
             if (k >= count)
                 break;
             const float *stage = shared + k % T::STAGES * T::STAGE;
             arrivals.await(k);
             Stencil done[T::ROWS];
-            column.template push<T::PITCH>(step.weights, turn,
+            column.template push<T::PITCH>(step.weights, rotation,
                                            stage + (y + R) * T::PITCH + z + z_rim(R),
                                            corner.z + z + step.surface_offset, done);
             UNROLL for (int row = 0; row < T::ROWS; row++) {
@@ -81,30 +81,34 @@ __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS)
     }
 }
 
-template <class T> void launch(const Slab *slab, Stream stream, Pass pass, Box box) {
+template <class T> void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     static const int resident = count_resident(hopper_step<T>, T::THREADS, T::SHARED_BYTES);
-    Maps maps = {tensor_map(slab->fields[pass.current], T::RIM_Y, T::PITCH),
-                 tensor_map(slab->fields[pass.previous], T::TILE_Y, T::TILE_Z),
-                 tensor_map(slab->speed, T::TILE_Y, T::TILE_Z),
-                 T::HAS_DENSITY ? tensor_map(slab->centre, T::TILE_Y, T::TILE_Z) : CUtensorMap{}};
-    Tiling tiling = cheapest_tiling(box, {T::TILE_Y, T::TILE_Z, T::R, 16 * max(T::R, 4), resident});
+    OneStepMaps maps = {tensor_map(wave->fields[pass.current], T::RIM_Y, T::PITCH),
+                        tensor_map(wave->fields[pass.previous], T::TILE_Y, T::TILE_Z),
+                        tensor_map(wave->slab->medium.speed, T::TILE_Y, T::TILE_Z),
+                        T::HAS_DENSITY ? tensor_map(wave->slab->medium.centre, T::TILE_Y, T::TILE_Z)
+                                       : CUtensorMap{}};
+    BlockGrid tiling =
+        cheapest_tiling(box, {T::TILE_Y, T::TILE_Z, T::R, 16 * max(T::R, 4), resident});
     hopper_step<T>
         <<<(unsigned)tiling.blocks(), T::THREADS, T::SHARED_BYTES, runtime.streams[stream]>>>(
-            maps, step_for(slab, pass, box), tiling);
+            maps, step_for(wave, pass, box), tiling);
 }
 
 } // namespace
 
-void advance_hopper(const Slab *slab, Stream stream, Pass pass, Box box) {
+void advance_hopper(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     /* Wide tiles are faster, unless they hang far over the box's end. */
     int64_t length = box_length(box, AXIS_Z);
     bool is_wide = 5 * round_up(length, 128) <= 6 * round_up(length, 64);
-    with_radius(slab->weights.radius, [&](auto radius) {
+    with_radius(wave->slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value, WIDE = R <= 4 ? 128 : 64;
-        auto chosen = slab->centre.data
-                          ? (is_wide ? launch<Shape<R, true, WIDE>> : launch<Shape<R, true, 64>>)
-                          : (is_wide ? launch<Shape<R, false, WIDE>> : launch<Shape<R, false, 64>>);
-        chosen(slab, stream, pass, box);
+        auto chosen = wave->slab->medium.centre.data
+                          ? (is_wide ? launch<OneStepShape<R, true, WIDE>>
+                                     : launch<OneStepShape<R, true, 64>>)
+                          : (is_wide ? launch<OneStepShape<R, false, WIDE>>
+                                     : launch<OneStepShape<R, false, 64>>);
+        chosen(wave, stream, pass, box);
     });
 }
 

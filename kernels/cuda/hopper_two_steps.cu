@@ -21,20 +21,20 @@
 namespace isofd {
 namespace {
 
-struct Maps {
+struct TwoStepMaps {
     CUtensorMap current, previous, speed;
 };
 
 struct DoubleStep {
     View middle, last;
-    Span box;
+    CellRange box;
     int first_held_plane, surface_offset;
     Weights weights;
     Sources pinned; /* the `set` sources, if any */
     int64_t middle_step;
 };
 
-template <int RADIUS, int Y, int Z> struct Shape {
+template <int RADIUS, int Y, int Z> struct TwoStepShape {
     static constexpr int R = RADIUS, TILE_Y = Y, TILE_Z = Z, ROWS = 2, RIM = z_rim(R);
     static constexpr int STAGES = 3;
     static constexpr int WIDE_Y = TILE_Y + 2 * R, WIDE_Z = TILE_Z + 2 * RIM;   /* the first step */
@@ -46,7 +46,7 @@ template <int RADIUS, int Y, int Z> struct Shape {
     static constexpr int LEADERS = (LEADER_JOBS + 31) / 32 * 32, THREADS = FOLLOWERS + LEADERS + 32;
 
     /* The followers need the speed and the field R planes after the leaders, so both wait in
-     * longer rings. Each has one more plane for the turn that the followers lag. */
+     * longer rings. Each has one more plane for the plane by which the followers lag. */
     static constexpr int SPEED_PLANES = STAGES + R + 1, DELAY_PLANES = R + 2;
 
     struct Shared {
@@ -73,7 +73,7 @@ template <class T> struct Walk {
     Cell corner;
     int count; /* planes of the field, from 2R before the corner */
 
-    INLINE void request(const Maps &maps, int k) const {
+    INLINE void request(const TwoStepMaps &maps, int k) const {
         if (k >= count)
             return;
         Cell wide = {corner.x - step.first_held_plane + k - 3 * R, corner.y - R, corner.z - T::RIM};
@@ -87,7 +87,7 @@ template <class T> struct Walk {
         arrivals.request(k, shared.speed[k % T::SPEED_PLANES], maps.speed, wide);
     }
 
-    INLINE void feed(const Maps &maps, Abreast abreast) const {
+    INLINE void feed(const TwoStepMaps &maps, Abreast abreast) const {
         abreast.start();
         for (int k = 0; k < count; k++) {
             meet<EVERYONE, T::THREADS>();
@@ -122,14 +122,14 @@ template <class T> struct Walk {
         int depth = corner.z + z - T::RIM + step.surface_offset;
         Column<R, T::ROWS> column;
         for (int round = 0; round < count; round += R) {
-            UNROLL for (int turn = 0; turn < R; turn++) {
-                int k = round + turn;
+            UNROLL for (int rotation = 0; rotation < R; rotation++) {
+                int k = round + rotation;
                 if (k >= count)
                     break;
                 shared.arrivals.await(k);
                 Stencil done[T::ROWS];
                 column.template push<T::FIELD_Z>(
-                    step.weights, turn,
+                    step.weights, rotation,
                     shared.field[k % T::STAGES] + (y + R) * T::FIELD_Z + z + T::RIM, depth, done);
                 UNROLL for (int row = 0; row < T::ROWS; row++) {
                     if (k < 2 * R || !has_job)
@@ -161,15 +161,15 @@ template <class T> struct Walk {
         int64_t out = step.last[{corner.x - 4 * R, corner.y + y, corner.z + z}] - step.last.origin;
         Column<R, T::ROWS> column;
         for (int round = 0; round < count; round += R) {
-            UNROLL for (int turn = 0; turn < R; turn++, out += step.last.plane) {
-                int k = round + turn;
+            UNROLL for (int rotation = 0; rotation < R; rotation++, out += step.last.plane) {
+                int k = round + rotation;
                 if (k >= count)
                     break;
                 meet<EVERYONE, T::THREADS>();
                 if (k < 2 * R)
                     continue;
                 Stencil done[T::ROWS];
-                column.template push<T::WIDE_Z>(step.weights, turn, shared.middle[k % 2] + wide,
+                column.template push<T::WIDE_Z>(step.weights, rotation, shared.middle[k % 2] + wide,
                                                 corner.z + z + step.surface_offset, done);
                 UNROLL for (int row = 0; row < T::ROWS; row++) {
                     if (k < 4 * R || row >= rows)
@@ -189,8 +189,9 @@ template <class T> struct Walk {
 
 template <class T>
 __global__ void __launch_bounds__(T::THREADS, 1)
-    hopper_two_steps(const __grid_constant__ Maps maps, const __grid_constant__ DoubleStep step,
-                     const Tiling tiling, int first_block, const Abreast abreast) {
+    hopper_two_steps(const __grid_constant__ TwoStepMaps maps,
+                     const __grid_constant__ DoubleStep step, const BlockGrid tiling,
+                     int first_block, const Abreast abreast) {
     extern __shared__ __align__(128) float memory[];
     Cell corner = tiling.corner<T::TILE_Y, T::TILE_Z>(step.box, first_block + blockIdx.x);
     Walk<T> walk = {step, *reinterpret_cast<typename T::Shared *>(memory), corner,
@@ -215,22 +216,22 @@ template <class T> TileShape shape_of() {
     return {T::TILE_Y, T::TILE_Z, 3 * T::R, 256, resident};
 }
 
-template <class T> void launch(const Slab *slab, Stream stream, Pass pass, Box box) {
-    Maps maps = {tensor_map(slab->fields[pass.current], T::FIELD_Y, T::FIELD_Z),
-                 tensor_map(slab->fields[pass.previous], T::WIDE_Y, T::WIDE_Z),
-                 tensor_map(slab->speed, T::WIDE_Y, T::WIDE_Z)};
-    DoubleStep step = {view_of(slab->fields[pass.middle]),
-                       view_of(slab->fields[pass.last]),
-                       span_of(box),
-                       (int)slab->held.lo[AXIS_X],
-                       surface_offset(slab),
-                       slab->weights,
-                       slab->sources.mode == SOURCE_SET ? slab->sources : Sources{},
+template <class T> void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
+    TwoStepMaps maps = {tensor_map(wave->fields[pass.current], T::FIELD_Y, T::FIELD_Z),
+                        tensor_map(wave->fields[pass.previous], T::WIDE_Y, T::WIDE_Z),
+                        tensor_map(wave->slab->medium.speed, T::WIDE_Y, T::WIDE_Z)};
+    DoubleStep step = {view_of(wave->fields[pass.middle]),
+                       view_of(wave->fields[pass.last]),
+                       range_of(box),
+                       (int)wave->slab->held.lo[AXIS_X],
+                       surface_offset(wave),
+                       wave->slab->weights,
+                       wave->points.sources.mode == SOURCE_SET ? wave->points.sources : Sources{},
                        pass.step + 1};
     /* Each wave of blocks is a launch. Its tiles then start together and stay abreast, so they
      * share their rims through L2; blocks started one by one as others end do not. */
     TileShape shape = shape_of<T>();
-    Tiling tiling = cheapest_tiling(box, shape);
+    BlockGrid tiling = cheapest_tiling(box, shape);
     int shortest = step.box.length(AXIS_X) - (tiling.chunks - 1) * tiling.chunk_planes;
     for (int64_t first = 0; first < tiling.blocks(); first += shape.resident)
         hopper_two_steps<T><<<(unsigned)min_i64(shape.resident, tiling.blocks() - first),
@@ -241,23 +242,24 @@ template <class T> void launch(const Slab *slab, Stream stream, Pass pass, Box b
 /* The shapes have about the same area, which is all that the registers hold. The one that wastes
  * least of it on this box wins, and the first wins a tie. */
 template <class... Shapes>
-void launch_cheapest(const Slab *slab, Stream stream, Pass pass, Box box) {
+void launch_cheapest(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     int64_t costs[] = {
         tiling_cost(cheapest_tiling(box, shape_of<Shapes>()), shape_of<Shapes>())...};
-    void (*launches[])(const Slab *, Stream, Pass, Box) = {launch<Shapes>...};
-    launches[std::min_element(costs, std::end(costs)) - costs](slab, stream, pass, box);
+    void (*launches[])(const Wavefield *, Stream, Pass, Box) = {launch<Shapes>...};
+    launches[std::min_element(costs, std::end(costs)) - costs](wave, stream, pass, box);
 }
 
 } // namespace
 
-void advance_hopper_twice(const Slab *slab, Stream stream, Pass pass, Box box) {
-    with_radius(slab->weights.radius, [&](auto radius) {
+void advance_hopper_twice(const Wavefield *wave, Stream stream, Pass pass, Box box) {
+    with_radius(wave->slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
         if constexpr (R == 4)
-            launch_cheapest<Shape<R, 24, 64>, Shape<R, 26, 56>, Shape<R, 32, 48>>(slab, stream,
-                                                                                  pass, box);
+            launch_cheapest<TwoStepShape<R, 24, 64>, TwoStepShape<R, 26, 56>,
+                            TwoStepShape<R, 32, 48>>(wave, stream, pass, box);
         else if constexpr (R < 4)
-            launch_cheapest<Shape<R, 24, 64>, Shape<R, 26, 56>>(slab, stream, pass, box);
+            launch_cheapest<TwoStepShape<R, 24, 64>, TwoStepShape<R, 26, 56>>(wave, stream, pass,
+                                                                              box);
         else
             note(cudaErrorNotSupported);
     });

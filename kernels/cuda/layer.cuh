@@ -1,4 +1,4 @@
-/* The arithmetic of an absorbing PML region, as Backend.absorb defines it. */
+/* The arithmetic of a PML region, as OperatorTable.absorb defines it. */
 #ifndef ISOFD_KERNELS_CUDA_LAYER_CUH
 #define ISOFD_KERNELS_CUDA_LAYER_CUH
 
@@ -45,9 +45,9 @@ struct Damping {
 };
 
 struct Layer {
-    Span span; /* of the memory fields */
+    CellRange span; /* of the memory fields */
     View psi, zeta;
-    const float *decay, *gain; /* by the cell's index along the PML region's axis */
+    const float *decay, *gain; /* by the cell's index along the region's axis */
     int window_lo, window_hi;  /* along that axis */
 
     /* Whether any cell of a quad is in the layer itself. Elsewhere the memory fields stay zero,
@@ -64,12 +64,17 @@ struct Layer {
     }
 };
 
-inline Layer layer_of(const Slab *slab, const Absorber &absorber) {
+inline Layer layer_of(const Wavefield *wave, int region) {
+    const Absorber &absorber = wave->slab->medium.absorbers[region];
     int axis = absorber.region.axis;
-    Box window = domain_window(&slab->partition.domain);
+    Box window = domain_window(&wave->slab->partition.domain);
     int64_t first = absorber.region.box.lo[axis];
-    return {span_of(absorber.psi.box), view_of(absorber.psi), view_of(absorber.zeta),
-            absorber.decay - first,    absorber.gain - first, (int)window.lo[axis],
+    return {range_of(wave->psi[region].box),
+            view_of(wave->psi[region]),
+            view_of(wave->zeta[region]),
+            absorber.decay - first,
+            absorber.gain - first,
+            (int)window.lo[axis],
             (int)window.hi[axis]};
 }
 

@@ -8,12 +8,12 @@ namespace isofd {
 /* A smaller block may be part of a larger one, all of which its handle would then expose. */
 constexpr int64_t EXPORT_UNIT = 2 << 20;
 
-struct Handle {
+struct IpcHandle {
     cudaIpcMemHandle_t ipc;
     cudaUUID_t device; /* indices differ between processes */
     int64_t bytes;
 };
-static_assert(sizeof(Handle) <= HANDLE_BYTES);
+static_assert(sizeof(IpcHandle) <= HANDLE_BYTES);
 
 Status allocate(int64_t bytes, bool shareable, Block *block, Error *error) {
     *block = Block{};
@@ -38,7 +38,7 @@ void release(Block *block) {
 }
 
 Status export_block(const Block *block, unsigned char bytes[HANDLE_BYTES], Error *error) {
-    Handle handle = {{}, runtime.properties.uuid, block->bytes};
+    IpcHandle handle = {{}, runtime.properties.uuid, block->bytes};
     TRY(report(cudaIpcGetMemHandle(&handle.ipc, block->base), "making an IPC handle", error));
     memset(bytes, 0, HANDLE_BYTES);
     memcpy(bytes, &handle, sizeof handle);
@@ -61,7 +61,7 @@ static bool can_reach(const cudaUUID_t &uuid) {
 }
 
 Status import_block(const unsigned char bytes[HANDLE_BYTES], Block *block, Error *error) {
-    Handle handle;
+    IpcHandle handle;
     memcpy(&handle, bytes, sizeof handle);
     *block = Block{};
     if (!can_reach(handle.device))

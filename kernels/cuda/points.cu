@@ -22,20 +22,20 @@ __global__ void sample_receivers(Sampler sampler, View field, int64_t row) {
 
 } // namespace
 
-void inject(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
+void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
             int64_t x_hi) {
-    const Sources &sources = slab->sources;
+    const Sources &sources = wave->points.sources;
     if (sources.cell_count == 0 || box_is_empty(box_cut(sources.box, AXIS_X, x_lo, x_hi)))
         return;
     inject_cells<<<blocks_for(sources.cell_count, THREADS), THREADS, 0, runtime.streams[stream]>>>(
-        sources, view_of(slab->fields[target.field]), target.sign, step, (int)x_lo, (int)x_hi);
+        sources, view_of(wave->fields[target.field]), target.sign, step, (int)x_lo, (int)x_hi);
 }
 
-void sample(const Slab *slab, Stream stream, int field, int64_t row) {
-    unsigned blocks = blocks_for(slab->receivers.count * RECEIVER_THREADS, THREADS);
+void sample(const Wavefield *wave, Stream stream, int field, int64_t row) {
+    unsigned blocks = blocks_for(wave->points.receivers.count * RECEIVER_THREADS, THREADS);
     if (blocks > 0)
         sample_receivers<<<blocks, THREADS, 0, runtime.streams[stream]>>>(
-            sampler_for(slab), view_of(slab->fields[field]), row);
+            sampler_for(wave), view_of(wave->fields[field]), row);
 }
 
 } // namespace isofd

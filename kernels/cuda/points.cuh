@@ -74,8 +74,8 @@ struct Sampler {
     }
 };
 
-inline Sampler sampler_for(const Slab *slab) {
-    return {slab->receivers, view_of(slab->root_density)};
+inline Sampler sampler_for(const Wavefield *wave) {
+    return {wave->points.receivers, view_of(wave->slab->medium.root_density)};
 }
 
 } // namespace isofd

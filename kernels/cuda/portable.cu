@@ -41,7 +41,7 @@ template <int R> struct Plane {
 
 template <int R>
 __global__ void __launch_bounds__(THREADS, R <= 4 ? 2 : 1)
-    portable_step(const __grid_constant__ Step step, const Tiling tiling) {
+    portable_step(const __grid_constant__ Step step, const BlockGrid tiling) {
     using Tile = Plane<R>;
     __shared__ alignas(16) float shared[2][Tile::FLOATS];
     Cell corner = tiling.corner<TILE_Y, TILE_Z>(step.box, blockIdx.x);
@@ -53,8 +53,8 @@ __global__ void __launch_bounds__(THREADS, R <= 4 ? 2 : 1)
     Column<R, 1> column;
     plane.fetch(step, corner, corner.x - R);
     for (int round = 0; round < count; round += R) {
-        UNROLL for (int turn = 0; turn < R; turn++) {
-            int k = round + turn;
+        UNROLL for (int rotation = 0; rotation < R; rotation++) {
+            int k = round + rotation;
             if (k >= count)
                 break;
             /* With two buffers, one barrier a plane keeps writers and readers apart. */
@@ -70,8 +70,8 @@ __global__ void __launch_bounds__(THREADS, R <= 4 ? 2 : 1)
 
             Stencil done[1];
             const float *own = shared[k % 2] + (y + R) * Tile::PITCH + z + z_rim(R);
-            column.template push<Tile::PITCH>(step.weights, turn, own, at.z + step.surface_offset,
-                                              done);
+            column.template push<Tile::PITCH>(step.weights, rotation, own,
+                                              at.z + step.surface_offset, done);
             if (is_due)
                 store(step.previous[at], done[0].next(previous, speed, centre));
         }
@@ -80,13 +80,13 @@ __global__ void __launch_bounds__(THREADS, R <= 4 ? 2 : 1)
 
 } // namespace
 
-void advance_portable(const Slab *slab, Stream stream, Pass pass, Box box) {
-    with_radius(slab->weights.radius, [&](auto radius) {
+void advance_portable(const Wavefield *wave, Stream stream, Pass pass, Box box) {
+    with_radius(wave->slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
         static const int resident = count_resident(portable_step<R>, THREADS, 0);
-        Tiling tiling = cheapest_tiling(box, {TILE_Y, TILE_Z, R, 16 * max(R, 4), resident});
+        BlockGrid tiling = cheapest_tiling(box, {TILE_Y, TILE_Z, R, 16 * max(R, 4), resident});
         portable_step<R><<<(unsigned)tiling.blocks(), THREADS, 0, runtime.streams[stream]>>>(
-            step_for(slab, pass, box), tiling);
+            step_for(wave, pass, box), tiling);
     });
 }
 

@@ -1,6 +1,6 @@
 /* The resident kernel for any small grid. The arrays stay in L2, and the blocks meet twice a step:
  * once psi is known, and once the new level is. */
-#include "kernels/cuda/residence.cuh"
+#include "kernels/cuda/resident.cuh"
 #include "kernels/cuda/tiling.cuh"
 
 #include <utility>
@@ -16,7 +16,8 @@ INLINE Across<R, AXIS> field_across(const Step &step, const View &field, Cell at
             at.z + step.surface_offset};
 }
 
-template <int R, int AXIS> INLINE void step_psi(const Residence &job, const View &field, Cell at) {
+template <int R, int AXIS>
+INLINE void step_psi(const ResidentRun &job, const View &field, Cell at) {
     const Layer *layer = job.layer_at<AXIS>(at);
     if (!layer || !layer->damps<AXIS>(at))
         return;
@@ -25,7 +26,7 @@ template <int R, int AXIS> INLINE void step_psi(const Residence &job, const View
 }
 
 template <int R, int AXIS>
-INLINE void correct(const Residence &job, const View &field, Cell at, Quad scale,
+INLINE void correct(const ResidentRun &job, const View &field, Cell at, Quad scale,
                     Corrections &corrections) {
     const Layer *layer = job.layer_at<AXIS>(at);
     if (!layer)
@@ -42,8 +43,8 @@ INLINE void correct(const Residence &job, const View &field, Cell at, Quad scale
 }
 
 template <int R, bool FLAT>
-INLINE void step_quad(const Residence &job, const View &field, const View &other, int step, Cell at,
-                      QuadSources found) {
+INLINE void step_quad(const ResidentRun &job, const View &field, const View &other, int step,
+                      Cell at, QuadSources found) {
     Quad values = job.source_values(step, found), previous = load(other[at]);
     Quad speed = load(job.step.speed[at]), centre = job.step.centre_at(at);
     Stencil stencil = gather<R, FLAT>(job.step, field, at);
@@ -58,7 +59,7 @@ INLINE void step_quad(const Residence &job, const View &field, const View &other
 
 template <int R, bool FLAT>
 __global__ void __launch_bounds__(THREADS, 1)
-    resident_steps(const __grid_constant__ Residence job) {
+    resident_steps(const __grid_constant__ ResidentRun job) {
     cooperative_groups::grid_group grid = cooperative_groups::this_grid();
     unsigned first = (unsigned)thread_index(), stride = (unsigned)thread_count();
     unsigned quads = (unsigned)job.step.box.quads();
@@ -97,7 +98,7 @@ __global__ void tabulate_sources(Sources sources, int64_t first_step, float *tab
             source_value(sources, sources.cells[thread_index()], first_step + blockIdx.y);
 }
 
-template <int R, bool FLAT> void launch(Residence &job) {
+template <int R, bool FLAT> void launch(ResidentRun &job) {
     static const int resident = count_resident(resident_steps<R, FLAT>, THREADS, 0);
     /* A small grid is spread over the whole device, in smaller blocks. */
     int64_t wanted = job.step.box.quads() + job.sampling_threads();
@@ -108,16 +109,16 @@ template <int R, bool FLAT> void launch(Residence &job) {
                                      arguments, 0, runtime.streams[STREAM_MAIN]));
 }
 
-void run_steps(const Slab *slab, Residence &job) {
+void run_steps(const Wavefield *wave, ResidentRun &job) {
     const Sources &sources = job.sources;
     if (sources.cell_count > 0)
         tabulate_sources<<<dim3(blocks_for(sources.cell_count, THREADS), job.steps), THREADS, 0,
                            runtime.streams[STREAM_MAIN]>>>(
             sources, job.first_step + (sources.mode == SOURCE_SET), runtime.scratch);
-    bool is_flat = slab->partition.domain.dimensions == 2;
+    bool is_flat = wave->slab->partition.domain.dimensions == 2;
     if (is_flat && run_in_strips(job))
         return;
-    with_radius(slab->weights.radius, [&](auto radius) {
+    with_radius(wave->slab->weights.radius, [&](auto radius) {
         if (is_flat)
             launch<decltype(radius)::value, true>(job);
         else
@@ -127,26 +128,26 @@ void run_steps(const Slab *slab, Residence &job) {
 
 } // namespace
 
-void run_resident(const Slab *slab, Pass pass, int64_t row) {
-    Residence job = {};
-    job.step = step_for(slab, pass, slab->own);
+void run_resident(const Wavefield *wave, Pass pass, int64_t row) {
+    ResidentRun job = {};
+    job.step = step_for(wave, pass, wave->slab->own);
     int counts[AXES] = {};
-    for (int i = 0; i < slab->absorber_count; i++) {
-        int axis = slab->absorbers[i].region.axis;
-        job.layers[axis][counts[axis]++] = layer_of(slab, slab->absorbers[i]);
+    for (int i = 0; i < wave->slab->medium.absorber_count; i++) {
+        int axis = wave->slab->medium.absorbers[i].region.axis;
+        job.layers[axis][counts[axis]++] = layer_of(wave, i);
     }
-    job.has_layers = slab->absorber_count > 0;
-    job.sources = slab->sources;
-    job.source_span = span_of(slab->sources.box);
+    job.has_layers = wave->slab->medium.absorber_count > 0;
+    job.sources = wave->points.sources;
+    job.source_span = range_of(wave->points.sources.box);
     job.source_span.lo[AXIS_Z] = job.source_span.lo[AXIS_Z] / 4 * 4;
-    job.sampler = sampler_for(slab);
+    job.sampler = sampler_for(wave);
     job.source_table = runtime.scratch;
     int most_steps = (int)min_i64(SCRATCH_FLOATS / (job.sources.cell_count + 1), 4096);
     for (int done = 0; done < pass.steps; done += job.steps) {
         job.first_step = pass.step + done;
         job.first_row = row + done;
         job.steps = min(most_steps, pass.steps - done);
-        run_steps(slab, job);
+        run_steps(wave, job);
         if (job.steps % 2)
             std::swap(job.step.current, job.step.previous);
     }

@@ -47,6 +47,7 @@ static void write_uuid(const cudaUUID_t &uuid, char *text) {
 static cudaError_t describe(int index, cudaDeviceProp *properties, Device *device) {
     *device = Device{};
     device->index = index;
+    device->traits = cuda_backend.traits;
     cudaError_t result = cudaGetDeviceProperties(properties, index);
     if (result != cudaSuccess)
         return result;

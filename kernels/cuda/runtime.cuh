@@ -68,25 +68,25 @@ void unlock_host(void *memory);
 void copy(Stream stream, void *to, const void *from, int64_t bytes);
 void zero(Stream stream, void *memory, int64_t bytes);
 
-/* boxes.cu */
+/* cells.cu */
 Status write_box(const Array *array, Box box, const float *from, Error *error);
 Status read_box(const Array *array, const Array *scale, Box box, float *to, Error *error);
-Status scan(const Slab *slab, const int *fields, int field_count, Box box, Box skip, Scan *scan,
-            Error *error);
+Status scan(const Wavefield *wave, const int *fields, int field_count, Box box, Box skip,
+            Scan *scan, Error *error);
 
 /* The kernels of `advance`: portable.cu, flat.cu, hopper_one_step.cu and hopper_two_steps.cu */
-void advance_portable(const Slab *slab, Stream stream, Pass pass, Box box);
-void advance_flat(const Slab *slab, Stream stream, Pass pass, Box box);
-void advance_hopper(const Slab *slab, Stream stream, Pass pass, Box box);
-void advance_hopper_twice(const Slab *slab, Stream stream, Pass pass, Box box);
+void advance_portable(const Wavefield *wave, Stream stream, Pass pass, Box box);
+void advance_flat(const Wavefield *wave, Stream stream, Pass pass, Box box);
+void advance_hopper(const Wavefield *wave, Stream stream, Pass pass, Box box);
+void advance_hopper_twice(const Wavefield *wave, Stream stream, Pass pass, Box box);
 
 /* absorb.cu, points.cu and resident.cu */
-void absorb(const Slab *slab, Stream stream, int field, Target target, Box box);
-void absorb_between(const Slab *slab, int older, int newer, Box box);
-void inject(const Slab *slab, Stream stream, int64_t step, Target target, int64_t x_lo,
+void absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box);
+void absorb_between(const Wavefield *wave, int older, int newer, Box box);
+void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
             int64_t x_hi);
-void sample(const Slab *slab, Stream stream, int field, int64_t row);
-void run_resident(const Slab *slab, Pass pass, int64_t row);
+void sample(const Wavefield *wave, Stream stream, int field, int64_t row);
+void run_resident(const Wavefield *wave, Pass pass, int64_t row);
 
 } // namespace isofd
 

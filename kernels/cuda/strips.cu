@@ -2,7 +2,7 @@
  * shared memory and each thread one quad's state in registers, so a step reads only the planes
  * beside its strip from L2, and the blocks meet once. As between workers, psi across x is computed
  * again on a radius of the neighbours' planes. The blocks after the strips sample the receivers. */
-#include "kernels/cuda/residence.cuh"
+#include "kernels/cuda/resident.cuh"
 
 #include <cuda_pipeline.h>
 
@@ -30,7 +30,7 @@ template <int R, int AXIS> struct Memory {
     Quad zeta = {};
     Damping damping = {};
 
-    INLINE Memory(const Residence &job, Cell at, bool exists, float *own_psi, int pitch)
+    INLINE Memory(const ResidentRun &job, Cell at, bool exists, float *own_psi, int pitch)
         : layer(exists ? job.layer_at<AXIS>(at) : nullptr), damps(layer && layer->damps<AXIS>(at)),
           psi(own_psi), stride(AXIS == AXIS_X ? pitch : 1) {
         if (!damps)
@@ -78,7 +78,8 @@ INLINE void for_ghosts(const Step &step, const Strips &strips, Cell at, int plan
     }
 }
 
-template <int R> INLINE void step_strip(const Residence &job, const Strips &strips, float *shared) {
+template <int R>
+INLINE void step_strip(const ResidentRun &job, const Strips &strips, float *shared) {
     cooperative_groups::grid_group grid = cooperative_groups::this_grid();
     const Step &step = job.step;
     const Weights &weights = step.weights;
@@ -151,7 +152,7 @@ template <int R> INLINE void step_strip(const Residence &job, const Strips &stri
 
 template <int R>
 __global__ void __launch_bounds__(MAX_THREADS, 1)
-    strip_steps(const __grid_constant__ Residence job, const Strips strips) {
+    strip_steps(const __grid_constant__ ResidentRun job, const Strips strips) {
     extern __shared__ __align__(16) float shared[];
     if (blockIdx.x < strips.count)
         return step_strip<R>(job, strips, shared);
@@ -164,7 +165,7 @@ __global__ void __launch_bounds__(MAX_THREADS, 1)
 
 } // namespace
 
-bool run_in_strips(Residence &job) {
+bool run_in_strips(ResidentRun &job) {
     const cudaDeviceProp &device = runtime.properties;
     int radius = job.step.weights.radius, quads = job.step.box.row_quads();
     int length = job.step.box.length(AXIS_X);

@@ -6,7 +6,7 @@
 
 namespace isofd {
 
-struct Tiling {
+struct BlockGrid {
     int across_z, across_y, chunks;
     int chunk_planes;
 
@@ -15,14 +15,14 @@ struct Tiling {
     }
 
     /* Blocks that run together are neighbours, so that each finds its rim in L2. */
-    template <int TILE_Y, int TILE_Z> INLINE Cell corner(const Span &box, int block) const {
+    template <int TILE_Y, int TILE_Z> INLINE Cell corner(const CellRange &box, int block) const {
         int row = block / across_z;
         return {box.lo[AXIS_X] + row / across_y * chunk_planes,
                 box.lo[AXIS_Y] + row % across_y * TILE_Y,
                 box.lo[AXIS_Z] + block % across_z * TILE_Z};
     }
 
-    INLINE int planes(const Span &box, Cell corner) const {
+    INLINE int planes(const CellRange &box, Cell corner) const {
         return min(chunk_planes, box.hi[AXIS_X] - corner.x);
     }
 };
@@ -35,20 +35,20 @@ struct TileShape {
 };
 
 /* The time that a tiling takes, in planes: blocks run in waves, and a part wave costs a whole. */
-inline int64_t tiling_cost(const Tiling &tiling, const TileShape &shape) {
+inline int64_t tiling_cost(const BlockGrid &tiling, const TileShape &shape) {
     return divide_up(tiling.blocks(), shape.resident) * (tiling.chunk_planes + shape.lead_in);
 }
 
-inline Tiling cheapest_tiling(Box box, const TileShape &shape) {
+inline BlockGrid cheapest_tiling(Box box, const TileShape &shape) {
     int64_t planes = box_length(box, AXIS_X);
     auto with_chunks = [&](int64_t chunks) {
         int64_t length = divide_up(planes, chunks);
-        return Tiling{(int)divide_up(box_length(box, AXIS_Z), shape.z),
-                      (int)divide_up(box_length(box, AXIS_Y), shape.y),
-                      (int)divide_up(planes, length), (int)length};
+        return BlockGrid{(int)divide_up(box_length(box, AXIS_Z), shape.z),
+                         (int)divide_up(box_length(box, AXIS_Y), shape.y),
+                         (int)divide_up(planes, length), (int)length};
     };
     int64_t fewest = divide_up(planes, shape.longest_chunk);
-    Tiling best = with_chunks(fewest);
+    BlockGrid best = with_chunks(fewest);
     for (int64_t chunks = fewest + 1; chunks <= min_i64(planes, fewest + shape.resident); chunks++)
         if (tiling_cost(with_chunks(chunks), shape) < tiling_cost(best, shape))
             best = with_chunks(chunks);

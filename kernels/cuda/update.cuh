@@ -19,8 +19,8 @@ __host__ __device__ constexpr int z_rim(int radius) {
 /* What is added to a quad's z to give its depth under a mirror, when there is no mirror. */
 constexpr int NO_SURFACE = 1 << 20;
 
-inline int surface_offset(const Slab *slab) {
-    return slab->partition.domain.free_surface ? 0 : NO_SURFACE;
+inline int surface_offset(const Wavefield *wave) {
+    return wave->slab->partition.domain.free_surface ? 0 : NO_SURFACE;
 }
 
 /* A quad and its neighbours along z. */
@@ -92,28 +92,28 @@ struct Stencil {
 };
 
 /* ROWS quads of a thread that walks along x. It keeps the last R planes' values and open sums in
- * registers, in a ring: the caller unrolls its loop R times, so that `turn` is a constant. */
+ * registers, in a ring: the caller unrolls its loop R times, so that `rotation` is a constant. */
 template <int R, int ROWS> struct Column {
     Quad values[R][ROWS] = {}, sums[R][ROWS] = {};
 
     /* Takes the next plane from shared memory, where `first` is the thread's first quad, and
-     * gives the stencils of the plane R before it. `turn` counts planes modulo R. */
+     * gives the stencils of the plane R before it. `rotation` counts planes modulo R. */
     template <int PITCH>
-    INLINE void push(const Weights &weights, int turn, const float *first, int depth,
+    INLINE void push(const Weights &weights, int rotation, const float *first, int depth,
                      Stencil (&done)[ROWS]) {
         auto plane = [&](int dy, int dz) { return load(first + dy * PITCH + dz); };
-        auto below = [&](int row, int d) { return values[(turn + R - d) % R][row]; };
+        auto below = [&](int row, int d) { return values[(rotation + R - d) % R][row]; };
         Quad opened[ROWS];
         open_sums<R, ROWS, false>(weights, below, plane, depth, opened);
         UNROLL for (int row = 0; row < ROWS; row++) {
             Quad value = plane(row, 0);
             UNROLL for (int d = 1; d <= R; d++) {
-                Quad &sum = sums[(turn + R - d) % R][row];
+                Quad &sum = sums[(rotation + R - d) % R][row];
                 sum = extend_sum(weights, d, value, sum);
             }
-            done[row] = {values[turn][row], sums[turn][row]};
-            values[turn][row] = value;
-            sums[turn][row] = opened[row];
+            done[row] = {values[rotation][row], sums[rotation][row]};
+            values[rotation][row] = value;
+            sums[rotation][row] = opened[row];
         }
     }
 };
@@ -121,7 +121,7 @@ template <int R, int ROWS> struct Column {
 /* What a kernel needs for one step in place. */
 struct Step {
     View current, previous, speed, centre;
-    Span held, box;
+    CellRange held, box;
     int surface_offset;
     Weights weights;
 
@@ -130,15 +130,15 @@ struct Step {
     }
 };
 
-inline Step step_for(const Slab *slab, Pass pass, Box box) {
-    return {view_of(slab->fields[pass.current]),
-            view_of(slab->fields[pass.previous]),
-            view_of(slab->speed),
-            view_of(slab->centre),
-            span_of(slab->held),
-            span_of(box),
-            surface_offset(slab),
-            slab->weights};
+inline Step step_for(const Wavefield *wave, Pass pass, Box box) {
+    return {view_of(wave->fields[pass.current]),
+            view_of(wave->fields[pass.previous]),
+            view_of(wave->slab->medium.speed),
+            view_of(wave->slab->medium.centre),
+            range_of(wave->slab->held),
+            range_of(box),
+            surface_offset(wave),
+            wave->slab->weights};
 }
 
 /* One quad's stencil all at once. `beside(axis, by)` is the quad that many cells away. */

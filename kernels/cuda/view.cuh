@@ -64,7 +64,7 @@ struct Cell {
     }
 };
 
-struct Span {
+struct CellRange {
     int lo[AXES], hi[AXES];
 
     __host__ __device__ int length(int axis) const {
@@ -90,8 +90,8 @@ struct Span {
     }
 };
 
-inline Span span_of(Box box) {
-    Span span = {};
+inline CellRange range_of(Box box) {
+    CellRange span = {};
     for (int axis = 0; axis < AXES && !box_is_empty(box); axis++) {
         span.lo[axis] = (int)box.lo[axis];
         span.hi[axis] = (int)box.hi[axis];
@@ -108,7 +108,7 @@ struct View {
         return origin + (at.x * plane + (int64_t)at.y * row + at.z);
     }
     /* The quad `by` cells from `at` along an axis; zero outside `span`. */
-    INLINE Quad beside(const Span &span, Cell at, int axis, int by) const {
+    INLINE Quad beside(const CellRange &span, Cell at, int axis, int by) const {
         int64_t stride = axis == AXIS_X ? plane : axis == AXIS_Y ? row : 1;
         return span.has(axis, at.along(axis) + by) ? load((*this)[at] + by * stride) : Quad{};
     }

@@ -54,7 +54,7 @@ typedef struct {
     const double *start;
     int64_t stride, length, at;
     bool is_odd, is_clamped;
-} Line;
+} ReferenceLine;
 
 static int64_t stride_of(const Reference *reference, int axis) {
     return reference_index(reference, axis == AXIS_X, axis == AXIS_Y, axis == AXIS_Z);
@@ -64,7 +64,7 @@ static int64_t coordinate(const Reference *reference, int64_t cell, int axis) {
     return cell / stride_of(reference, axis) % reference->shape[axis];
 }
 
-static double line_value(const Line *line, int64_t offset) {
+static double line_value(const ReferenceLine *line, int64_t offset) {
     int64_t at = line->at + offset;
     if (line->is_clamped)
         at = clamp_i64(at, 0, line->length - 1);
@@ -79,12 +79,13 @@ static double derivative(const Reference *reference, int degree, const double *v
                          Outside outside, int64_t cell, int axis) {
     const Domain *domain = &reference->domain;
     int64_t at = coordinate(reference, cell, axis), stride = stride_of(reference, axis);
-    Line line = {volume + cell - at * stride,
-                 stride,
-                 reference->shape[axis],
-                 at,
-                 .is_odd = outside == OUTSIDE_FIELD && axis == AXIS_Z && domain->free_surface,
-                 .is_clamped = outside == OUTSIDE_EDGE};
+    ReferenceLine line = {volume + cell - at * stride,
+                          stride,
+                          reference->shape[axis],
+                          at,
+                          .is_odd =
+                              outside == OUTSIDE_FIELD && axis == AXIS_Z && domain->free_surface,
+                          .is_clamped = outside == OUTSIDE_EDGE};
     double sum = degree == 2 ? reference->second[0] * volume[cell] : 0;
     for (int d = 1; d <= domain_radius(domain); d++) {
         double after = line_value(&line, d), before = line_value(&line, -d);

@@ -1,5 +1,5 @@
 /* Jobs of the sizes that GPUs are for. They skip on the CPU back end. */
-#include "tests/support/program.h"
+#include "tests/support/devices.h"
 #include "tests/support/results.h"
 
 static void need_gpu(void) {
@@ -24,11 +24,11 @@ static const char *corner_job(int nx, int ny, int nz) {
 
 Test(full_size, a_grid_of_over_two_billion_cells_is_right_in_its_last_corner) {
     need_gpu();
+    need_two_steps();
+    if (test_device()->free_bytes < INT64_C(48000000000))
+        cr_skip_test("needs a GPU with 48 GB free");
     coord_ok(corner_job(140, 140, 140), "--set", "output.directory=small");
     const char *job = corner_job(1400, 1300, 1210);
-    if (coord_run(job, "--check", "--set", "run.workers=1", "--set", "run.steps_per_pass=2")
-            ->status)
-        cr_skip_test("needs a Hopper GPU with 48 GB free");
     const char *const kernels[] = {"run.steps_per_pass=2", "run.steps_per_pass=1",
                                    "run.kernel=portable"};
     for (size_t i = 0; i < COUNT_OF(kernels); i++) {

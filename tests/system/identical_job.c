@@ -1,5 +1,6 @@
 #include "tests/system/identical_job.h"
 
+#include "tests/support/devices.h"
 #include "tests/support/dice.h"
 #include "tests/support/program.h"
 
@@ -133,9 +134,8 @@ bool small_job_allows(const SmallJob *job, Way way) {
                            .steps_per_pass = way.two_steps ? 2 : 1,
                            .receiver_reach = job->order > 8 ? MAX_TAPS / 2 : 4,
                            .kernel = way.portable ? KERNEL_PORTABLE : KERNEL_AUTO};
-    Device device = {.index = test_backend_is_cuda() ? 0 : -1, .kernels = ~0U};
     return partition_unmet_halo(&partition) == 0 &&
-           !(way.two_steps && partition_two_step_obstacle(&partition, &device));
+           !(way.two_steps && partition_two_step_obstacle(&partition, test_device()));
 }
 
 static void check_report(json_t *report, Way way, int workers) {
@@ -150,6 +150,8 @@ static void check_report(json_t *report, Way way, int workers) {
 }
 
 json_t *small_job_compare(const SmallJob *job, Way way) {
+    if (way.two_steps)
+        need_two_steps();
     int workers = way.workers ? way.workers : 1;
     const char *settings = scratch_format(
         "run={workers: %d, team_size: %d, threads: %d, halo: %s, steps_per_pass: %d, "
@@ -168,8 +170,6 @@ json_t *small_job_compare(const SmallJob *job, Way way) {
     scratch_remove(folder);
     Program *run = coord_run("run.yaml", "--set", scratch_format("output.directory=%s", folder),
                              "--set", settings);
-    if (way.two_steps && run->status == STATUS_INPUT && strstr(run->err, "Hopper"))
-        cr_skip_test("this GPU takes only one step a pass");
     program_expect(run, 0);
 
     json_t *report = document_load(scratch_format("%s/report.json", folder));

@@ -24,7 +24,7 @@ static void set_profiles(Reference *reference) {
         int axis = regions[i].axis;
         int64_t first = regions[i].box.lo[axis], length = box_length(regions[i].box, axis);
         float *decay = scratch_alloc(2 * length, sizeof *decay), *gain = decay + length;
-        profile_fill(&reference->domain, regions[i], decay, gain);
+        pml_profile_fill(&reference->domain, regions[i], decay, gain);
         for (int64_t k = 0; k < length && first + k < reference->shape[axis]; k++) {
             reference->decay[axis][first + k] = decay[k];
             reference->gain[axis][first + k] = gain[k];

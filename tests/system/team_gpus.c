@@ -18,6 +18,7 @@ static bool answer_probe(void) {
                      .total_bytes = INT64_C(8) << 30,
                      .free_bytes = INT64_C(8) << 30,
                      .cores = 1,
+                     .traits = {.one_step_kernels = 1U << KERNEL_PORTABLE},
                      .name = "Pretend"};
     *list = (DeviceList){.cpu = device, .gpu_count = PRETENDED_GPUS};
     for (device.index = 0; device.index < PRETENDED_GPUS; device.index++) {

@@ -43,9 +43,9 @@ static const double SAMPLE_S = 0.03;
 typedef struct {
     Partition partition;
     int64_t receivers;
-} Case;
+} BenchCase;
 
-static bool read_option(const char *word, Case *job) {
+static bool read_option(const char *word, BenchCase *job) {
     Domain *domain = &job->partition.domain;
     const char *equals = strchr(word, '=');
     int number = equals ? (int)strtol(equals + 1, NULL, 10) : 0;
@@ -68,7 +68,7 @@ static bool read_option(const char *word, Case *job) {
     return true;
 }
 
-static Status read_case(const char *text, Case *job, Error *error) {
+static Status read_case(const char *text, BenchCase *job, Error *error) {
     Domain domain = {.spacing_m = {10, 10, 10},
                      .dt_s = 0.001,
                      .fastest_m_s = 3900,
@@ -83,7 +83,7 @@ static Status read_case(const char *text, Case *job, Error *error) {
         domain.window_shape[AXIS_Z] = domain.window_shape[AXIS_Y];
         domain.window_shape[AXIS_Y] = 1;
     }
-    *job = (Case){{.domain = domain, .members = 1, .steps_per_pass = 1}, 0};
+    *job = (BenchCase){{.domain = domain, .members = 1, .steps_per_pass = 1}, 0};
     bool valid = !shape;
     while (valid && rest)
         valid = read_option(strsep(&rest, ","), job);
@@ -102,17 +102,18 @@ static Status fill(const Slab *slab, const Array *array, float least, float most
         return error_set(error, STATUS_WORKER, "no host memory");
     for (int64_t i = 0; i < box_cells(box); i++)
         values[i] = least + (most - least) * (float)drand48();
-    Status status = slab->backend->write(array, box, values, error);
+    Status status = slab->backend->device.write(array, box, values, error);
     free(values);
     for (int64_t x = RANDOM_PLANES; x < slab->held.hi[AXIS_X]; x += RANDOM_PLANES)
-        slab->backend->copy(STREAM_MAIN, array_cell(array, x, 0, 0), array->data,
-                            min_i64(RANDOM_PLANES, slab->held.hi[AXIS_X] - x) * array->plane *
-                                (int64_t)sizeof(float));
+        slab->backend->device.copy(STREAM_MAIN, array_cell(array, x, 0, 0), array->data,
+                                   min_i64(RANDOM_PLANES, slab->held.hi[AXIS_X] - x) *
+                                       array->plane * (int64_t)sizeof(float));
     return status;
 }
 
 /* Off-grid receivers, spread evenly over a plane near the top. */
-static Status lay_receivers(Slab *slab, int64_t count, Error *error) {
+static Status lay_receivers(Wavefield *wave, int64_t count, Error *error) {
+    const Slab *slab = wave->slab;
     Taps *taps = calloc((size_t)count + 1, sizeof *taps);
     if (!taps)
         return error_set(error, STATUS_WORKER, "no host memory");
@@ -131,55 +132,54 @@ static Status lay_receivers(Slab *slab, int64_t count, Error *error) {
                 taps[i].weight[axis][k] = (float)drand48();
         }
     }
-    Status status = slab_set_points(slab, &(Sources){0}, 0, 0,
-                                    &(Receivers){count, taps, NULL, TRACE_ROWS}, error);
+    Status status = wavefield_set_points(wave, &(Sources){0}, 0, 0,
+                                         &(Receivers){count, taps, NULL, TRACE_ROWS}, error);
     free(taps);
     return status;
 }
 
-static Status load(Slab *slab, const Case *job, Error *error) {
-    TRY(fill(slab, &slab->speed, 0.02F, 0.15F, error));
-    if (slab->centre.data) {
-        TRY(fill(slab, &slab->centre, 1.01F * slab->weights.centre, slab->weights.centre, error));
-        TRY(fill(slab, &slab->root_density, 30, 50, error));
+static Status load(Slab *slab, Wavefield *wave, const BenchCase *job, Error *error) {
+    TRY(fill(slab, &slab->medium.speed, 0.02F, 0.15F, error));
+    if (slab->medium.centre.data) {
+        TRY(fill(slab, &slab->medium.centre, 1.01F * slab->weights.centre, slab->weights.centre,
+                 error));
+        TRY(fill(slab, &slab->medium.root_density, 30, 50, error));
     }
-    TRY(slab->backend->prepare(slab, error));
-    TRY(fill(slab, &slab->fields[0], -1, 1, error));
-    TRY(fill(slab, &slab->fields[1], -1, 1, error));
-    return lay_receivers(slab, job->receivers, error);
+    TRY(slab->backend->operators.prepare(slab, wave, error));
+    TRY(fill(slab, &wave->fields[0], -1, 1, error));
+    TRY(fill(slab, &wave->fields[1], -1, 1, error));
+    return lay_receivers(wave, job->receivers, error);
 }
 
 /* Each of these takes some steps, leaves the newest levels in fields 0 and 1, and says how many. */
-typedef int Round(const Slab *slab);
+typedef int Round(const Wavefield *wave);
 
-static int triad_round(const Slab *slab) {
-    slab->backend->triad(slab, 1, 0);
+static int triad_round(const Wavefield *wave) {
+    wave->slab->backend->operators.triad(wave, 1, 0);
     return 1;
 }
 
-static int step_round(const Slab *slab) {
+static int step_round(const Wavefield *wave) {
+    const Slab *slab = wave->slab;
     const Backend *backend = slab->backend;
     if (slab->runs_resident) {
-        backend->run_resident(slab, (Pass){0, TRACE_ROWS, 0, 1, NO_FIELD, NO_FIELD}, 0);
+        backend->operators.run_resident(wave, (Pass){0, TRACE_ROWS, 0, 1, NO_FIELD, NO_FIELD}, 0);
         return TRACE_ROWS;
     }
     bool is_double = slab->partition.steps_per_pass == 2;
-    for (int from = 0; from < slab->field_count; from += 2) {
+    for (int from = 0; from < wave->field_count; from += 2) {
         int middle = is_double ? from ^ 2 : from, last = middle + 1;
-        backend->advance(slab, STREAM_MAIN,
-                         (Pass){0, is_double ? 2 : 1, from, from + 1, middle, last}, slab->own);
+        backend->operators.advance(wave, STREAM_MAIN,
+                                   (Pass){0, is_double ? 2 : 1, from, from + 1, middle, last},
+                                   slab->own);
         if (!is_double)
-            backend->advance(slab, STREAM_MAIN, (Pass){1, 1, last, middle, 0, 0}, slab->own);
-        backend->sample(slab, STREAM_MAIN, middle, 0);
-        if (backend->absorb_between) {
-            backend->absorb_between(slab, middle, last, slab->own);
-        } else {
-            backend->absorb(slab, STREAM_MAIN, middle, (Target){last, 1}, slab->own);
-            backend->absorb(slab, STREAM_MAIN, last, (Target){middle, -1}, slab->own);
-        }
-        backend->sample(slab, STREAM_MAIN, last, 1);
+            backend->operators.advance(wave, STREAM_MAIN, (Pass){1, 1, last, middle, 0, 0},
+                                       slab->own);
+        backend->operators.sample(wave, STREAM_MAIN, middle, 0);
+        backend->operators.absorb_between(wave, middle, last, slab->own);
+        backend->operators.sample(wave, STREAM_MAIN, last, 1);
     }
-    return slab->field_count;
+    return wave->field_count;
 }
 
 static int compare_doubles(const void *a, const void *b) {
@@ -187,7 +187,7 @@ static int compare_doubles(const void *a, const void *b) {
 }
 
 /* The median seconds a step. The first sample warms up and sets the length of the others. */
-static Status time_rounds(const Slab *slab, Round *round, double *step_s, Error *error) {
+static Status time_rounds(const Wavefield *wave, Round *round, double *step_s, Error *error) {
     double samples[SAMPLES + 2];
     int64_t rounds = 1;
     for (int i = 0; i < SAMPLES + 2; i++) {
@@ -195,8 +195,8 @@ static Status time_rounds(const Slab *slab, Round *round, double *step_s, Error 
         int64_t steps = 0;
         double began_s = clock_now_s();
         for (int64_t k = 0; k < rounds; k++)
-            steps += round(slab);
-        TRY(slab->backend->finish(STREAM_MAIN, 60, &drained, error));
+            steps += round(wave);
+        TRY(wave->slab->backend->device.finish(STREAM_MAIN, 60, &drained, error));
         if (!drained)
             return error_set(error, STATUS_WORKER, "the device did not finish within a minute");
         double took_s = clock_now_s() - began_s;
@@ -209,16 +209,18 @@ static Status time_rounds(const Slab *slab, Round *round, double *step_s, Error 
     return STATUS_OK;
 }
 
-static Status measure(Slab *slab, const Case *job, const char *text, Error *error) {
+static Status measure(Slab *slab, Wavefield *wave, const BenchCase *job, const char *text,
+                      Error *error) {
     double step_s = 0, triad_s = 0, cells = (double)box_cells(slab->own);
     Scan scan;
-    TRY(load(slab, job, error));
-    TRY(time_rounds(slab, step_round, &step_s, error));
-    TRY(slab->backend->scan(slab, (int[]){1}, 1, slab->own, (Box){{0}, {0}}, &scan, error));
+    TRY(load(slab, wave, job, error));
+    TRY(time_rounds(wave, step_round, &step_s, error));
+    TRY(slab->backend->operators.scan(wave, (int[]){1}, 1, slab->own, (Box){{0}, {0}}, &scan,
+                                      error));
     if (scan.bad_cell >= 0 || box_is_empty(scan.nonzero))
         return error_set(error, STATUS_NUMERICAL, "%s left a field that is zero or not finite",
                          text);
-    TRY(time_rounds(slab, triad_round, &triad_s, error));
+    TRY(time_rounds(wave, triad_round, &triad_s, error));
     printf("%-36s %8.2f %8.2f %6.2f %10.1f  %s\n", text, cells / step_s * 1e-9,
            cells / triad_s * 1e-9, triad_s / step_s, step_s * 1e6, slab->kernel_name);
     return STATUS_OK;
@@ -226,7 +228,7 @@ static Status measure(Slab *slab, const Case *job, const char *text, Error *erro
 
 static Status run_case(const Backend *backend, const Device *device, const char *text,
                        Error *error) {
-    Case job;
+    BenchCase job;
     TRY(read_case(text, &job, error));
     const char *obstacle = job.partition.steps_per_pass == 2
                                ? partition_two_step_obstacle(&job.partition, device)
@@ -238,8 +240,13 @@ static Status run_case(const Backend *backend, const Device *device, const char 
         return STATUS_OK;
     }
     Slab *slab;
-    TRY(slab_create(backend, &job.partition, 0, &slab, error));
-    Status status = measure(slab, &job, text, error);
+    Wavefield *wave = NULL;
+    Status status = slab_create(backend, &job.partition, 0, &slab, error);
+    if (status == STATUS_OK)
+        status = wavefield_create(slab, &wave, error);
+    if (status == STATUS_OK)
+        status = measure(slab, wave, &job, text, error);
+    wavefield_destroy(wave);
     slab_destroy(slab);
     return status;
 }
@@ -262,7 +269,7 @@ static Status run(bool wants_cpu, const char *const *cases, size_t count, Error 
         count = is_cpu ? COUNT_OF(CPU_CASES) : COUNT_OF(GPU_CASES);
     }
     Device device;
-    TRY(backend->open(is_cpu ? -1 : 0, (int)list.cpu.cores, &device, error));
+    TRY(backend->device.open(is_cpu ? -1 : 0, (int)list.cpu.cores, &device, error));
     printf("%s\n%-36s %8s %8s %6s %10s  %s\n", device.name, "case", "GPt/s", "stream", "ratio",
            "us a step", "kernel");
     for (size_t i = 0; i < count; i++) {

@@ -15,7 +15,7 @@ enum { INJECTED_EXIT_STATUS = 7, LONGEST_HANG_S = 3600 };
 
 typedef struct {
     int rank, device, restarts;
-} Victim;
+} WorkerIdentity;
 
 static int index_of(const char *const *names, int count, const char *name) {
     int index = 0;
@@ -25,14 +25,14 @@ static int index_of(const char *const *names, int count, const char *name) {
 }
 
 /* Clears `*concerns` when the key leaves this worker out. */
-static bool read_key(const char *key, const char *value, Victim victim, Rule *rule,
+static bool read_key(const char *key, const char *value, WorkerIdentity worker, FaultRule *rule,
                      bool *concerns) {
     if (strcmp(key, "phase") == 0) {
-        rule->moment = (Moment)index_of(MOMENT_NAMES, MOMENTS, value);
+        rule->moment = (FaultMoment)index_of(MOMENT_NAMES, MOMENTS, value);
         return rule->moment != MOMENTS;
     }
     if (strcmp(key, "action") == 0) {
-        rule->action = (Action)index_of(ACTION_NAMES, ACTIONS, value);
+        rule->action = (FaultAction)index_of(ACTION_NAMES, ACTIONS, value);
         return rule->action != ACTIONS;
     }
     char *end;
@@ -40,11 +40,11 @@ static bool read_key(const char *key, const char *value, Victim victim, Rule *ru
     if (end == value || *end || !(number >= -1 && number <= MAX_STEPS))
         return false;
     if (strcmp(key, "rank") == 0)
-        *concerns = *concerns && number == victim.rank;
+        *concerns = *concerns && number == worker.rank;
     else if (strcmp(key, "device") == 0)
-        *concerns = *concerns && number == victim.device;
+        *concerns = *concerns && number == worker.device;
     else if (strcmp(key, "attempts") == 0)
-        *concerns = *concerns && number > victim.restarts;
+        *concerns = *concerns && number > worker.restarts;
     else if (strcmp(key, "step") == 0)
         rule->step = (int64_t)number;
     else if (strcmp(key, "job") == 0)
@@ -56,12 +56,12 @@ static bool read_key(const char *key, const char *value, Victim victim, Rule *ru
     return true;
 }
 
-static bool read_rule(char *text, Victim victim, FaultInjection *injection) {
-    Rule rule = {.moment = MOMENT_STEP, .action = ACTIONS, .seconds = 0.001};
+static bool read_rule(char *text, WorkerIdentity worker, FaultInjection *injection) {
+    FaultRule rule = {.moment = MOMENT_STEP, .action = ACTIONS, .seconds = 0.001};
     bool concerns = true;
     for (char *value = strsep(&text, ","); value; value = strsep(&text, ",")) {
         const char *key = strsep(&value, "=");
-        if (!value || !read_key(key, value, victim, &rule, &concerns))
+        if (!value || !read_key(key, value, worker, &rule, &concerns))
             return false;
     }
     if (rule.action == ACTIONS || injection->count == MAX_RULES)
@@ -71,27 +71,27 @@ static bool read_rule(char *text, Victim victim, FaultInjection *injection) {
     return true;
 }
 
-Status injection_parse(const char *text, int rank, int device, int restarts,
-                       FaultInjection *injection, Error *error) {
+Status fault_injection_parse(const char *text, int rank, int device, int restarts,
+                             FaultInjection *injection, Error *error) {
     *injection = (FaultInjection){.seed = (unsigned)getpid()};
     if (!text || strncmp(text, PREFIX, strlen(PREFIX)) != 0)
         return STATUS_OK;
     char copy[1024], *rest = copy;
     snprintf(copy, sizeof copy, "%s", text + strlen(PREFIX));
     for (char *rule = strsep(&rest, ";"); rule; rule = strsep(&rest, ";"))
-        if (!read_rule(rule, (Victim){rank, device, restarts}, injection))
+        if (!read_rule(rule, (WorkerIdentity){rank, device, restarts}, injection))
             return error_set(error, STATUS_WORKER, "cannot understand ISOFD_INJECT=%s", text);
     return STATUS_OK;
 }
 
-static bool is_due(const FaultInjection *injection, const Rule *rule, int64_t step) {
+static bool is_due(const FaultInjection *injection, const FaultRule *rule, int64_t step) {
     return !rule->spent && step >= rule->step && (rule->job == 0 || rule->job == injection->job);
 }
 
-double injection_strike(FaultInjection *injection, const Backend *backend, Moment moment,
-                        int64_t step) {
-    double dawdle_s = 0;
-    for (Rule *rule = injection->rules; rule < injection->rules + injection->count; rule++) {
+double fault_injection_strike(FaultInjection *injection, const Backend *backend, FaultMoment moment,
+                              int64_t step) {
+    double pause_s = 0;
+    for (FaultRule *rule = injection->rules; rule < injection->rules + injection->count; rule++) {
         if (rule->moment != moment || rule->action > ACTION_DELAY || !is_due(injection, rule, step))
             continue;
         rule->spent = rule->action != ACTION_DELAY;
@@ -103,20 +103,30 @@ double injection_strike(FaultInjection *injection, const Backend *backend, Momen
             for (int second = 0; second < LONGEST_HANG_S; second++)
                 sleep(1);
         else if (rule->action == ACTION_CRASH)
-            backend->crash();
+            backend->device.crash();
         else if (rule->action == ACTION_SLOW)
-            dawdle_s += rule->seconds;
+            pause_s += rule->seconds;
         else
-            dawdle_s += rule->seconds * rand_r(&injection->seed) / RAND_MAX;
+            pause_s += rule->seconds * rand_r(&injection->seed) / RAND_MAX;
     }
-    return dawdle_s;
+    return pause_s;
 }
 
-bool injection_wants(FaultInjection *injection, Action action, int64_t step) {
-    for (Rule *rule = injection->rules; rule < injection->rules + injection->count; rule++)
+bool fault_injection_wants(FaultInjection *injection, FaultAction action, int64_t step) {
+    for (FaultRule *rule = injection->rules; rule < injection->rules + injection->count; rule++)
         if (rule->action == action && is_due(injection, rule, step)) {
             rule->spent = true;
             return true;
         }
     return false;
+}
+
+int64_t fault_injection_next_step(const FaultInjection *injection, int64_t step) {
+    int64_t next = MAX_STEPS;
+    for (int i = 0; i < injection->count; i++) {
+        const FaultRule *rule = &injection->rules[i];
+        if (rule->step > step && is_due(injection, rule, rule->step))
+            next = min_i64(next, rule->step);
+    }
+    return next;
 }

@@ -14,10 +14,10 @@ typedef enum {
     MOMENT_CHECKPOINT,
     MOMENT_SHUTDOWN,
     MOMENTS
-} Moment;
+} FaultMoment;
 
 typedef enum {
-    /* Carried out by injection_strike. */
+    /* Carried out by fault_injection_strike. */
     ACTION_KILL,
     ACTION_EXIT,
     ACTION_STOP,
@@ -25,41 +25,44 @@ typedef enum {
     ACTION_CRASH,
     ACTION_SLOW,
     ACTION_DELAY,
-    /* Carried out by the code that they spoil, which asks injection_wants. */
+    /* Carried out by the code that they spoil, which asks fault_injection_wants. */
     ACTION_NAN,
     ACTION_NO_MEMORY,
     ACTION_NO_IMPORT,
     ACTION_BAD_PROBE,
     ACTION_BAD_HALO,
     ACTIONS
-} Action;
+} FaultAction;
 
 typedef struct {
-    Moment moment;
-    Action action;
+    FaultMoment moment;
+    FaultAction action;
     int64_t step, job; /* a job of 0 is any */
     double seconds;
     bool spent;
-} Rule;
+} FaultRule;
 
 enum { MAX_RULES = 8 };
 
 typedef struct {
-    Rule rules[MAX_RULES]; /* those that concern this worker */
+    FaultRule rules[MAX_RULES]; /* those that concern this worker */
     int count;
-    int64_t job; /* how many jobs the worker has begun */
+    int64_t job; /* how many shots the worker has begun */
     unsigned seed;
 } FaultInjection;
 
 /* `text` may be NULL. Without its prefix it is ignored, and with it a mistake is an error. */
-MUST_CHECK Status injection_parse(const char *text, int rank, int device, int restarts,
-                                  FaultInjection *injection, Error *error);
+MUST_CHECK Status fault_injection_parse(const char *text, int rank, int device, int restarts,
+                                        FaultInjection *injection, Error *error);
 
-/* Carries out the rules that are due. Returns how many seconds the caller is to dawdle. */
-double injection_strike(FaultInjection *injection, const Backend *backend, Moment moment,
-                        int64_t step);
+/* Carries out the rules that are due. Returns how many seconds the caller is to pause. */
+double fault_injection_strike(FaultInjection *injection, const Backend *backend, FaultMoment moment,
+                              int64_t step);
+
+/* The first step after `step` at which a rule begins to act; MAX_STEPS if there is none. */
+int64_t fault_injection_next_step(const FaultInjection *injection, int64_t step);
 
 /* Whether a rule for `action` is due; it is then spent. */
-bool injection_wants(FaultInjection *injection, Action action, int64_t step);
+bool fault_injection_wants(FaultInjection *injection, FaultAction action, int64_t step);
 
 #endif

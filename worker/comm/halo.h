@@ -1,5 +1,6 @@
-/* The exchange of edge planes with both neighbours. Each pair of neighbours has its transport:
- * `direct` copies into the neighbour's own buffer, and `staged` goes through shared host memory.
+/* The exchange of one wavefield's edge planes with both neighbours. Each pair of neighbours has its
+ * transport: `direct` copies into the neighbour's own buffer, and `staged` goes through shared host
+ * memory.
  *
  * An exchange is halo_send, a drain of STREAM_EDGE, halo_seal, a barrier, and halo_receive. */
 #ifndef ISOFD_WORKER_COMM_HALO_H
@@ -18,8 +19,8 @@ typedef struct {
 
 /* The whole team calls this together. It uses the fields as scratch, and says in `ready` how the
  * next member is reached. */
-MUST_CHECK Status halo_create(Member *member, const Slab *slab, const Setup *setup, Halo **halo,
-                              Ready *ready, Error *error);
+MUST_CHECK Status halo_create(Member *member, const Wavefield *wave, const Setup *setup,
+                              Halo **halo, Ready *ready, Error *error);
 
 /* Lets go of the neighbours' memory; each may free its own after the next barrier. */
 void halo_destroy(Halo *halo);

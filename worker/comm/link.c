@@ -12,8 +12,6 @@
 /* The blob of a Relay. */
 typedef struct {
     unsigned char handle[HANDLE_BYTES];
-    int64_t field_offsets[MAX_FIELDS]; /* bytes into the block */
-    int64_t first_plane;
     bool is_exported;
 } Offer;
 _Static_assert(sizeof(Offer) <= sizeof(((Relay *)NULL)->blob), "an offer fits in a relay");
@@ -32,11 +30,9 @@ static void note_trouble(const Halo *halo, int side, const char *trouble) {
 static Status send_offers(const Halo *halo, Error *error) {
     const Slab *slab = halo->slab;
     Error refusal;
-    Offer offer = {.first_plane = slab->held.lo[AXIS_X]};
+    Offer offer = {0};
     offer.is_exported =
-        slab->backend->export_block(&slab->state, offer.handle, &refusal) == STATUS_OK;
-    for (int i = 0; i < slab->field_count; i++)
-        offer.field_offsets[i] = (char *)slab->fields[i].data - (char *)slab->state.base;
+        slab->backend->device.export_block(&halo->wave->block, offer.handle, &refusal) == STATUS_OK;
     for (int side = 0; side < SIDES; side++) {
         if (halo->links[side].depth == 0)
             continue;
@@ -63,20 +59,16 @@ static Status take_offer(Halo *halo, Error *error) {
     memcpy(&offer, message.relay.blob, sizeof offer);
     if (!offer.is_exported)
         return STATUS_OK;
-    if (injection_wants(&halo->member->injection, ACTION_NO_IMPORT, 0))
+    if (fault_injection_wants(&halo->member->injection, ACTION_NO_IMPORT, 0))
         memset(offer.handle, 0xff, HANDLE_BYTES / 2);
 
     Error refusal;
-    if (halo->slab->backend->import_block(offer.handle, &link->imported, &refusal) != STATUS_OK) {
-        link->imported = (Block){0};
+    Block block;
+    if (halo->slab->backend->device.import_block(offer.handle, &block, &refusal) != STATUS_OK) {
         note_trouble(halo, side, refusal.fact);
         return STATUS_OK;
     }
-    for (int i = 0; i < halo->slab->field_count; i++) {
-        link->fields[i] = halo->slab->fields[i];
-        link->fields[i].data = (float *)((char *)link->imported.base + offer.field_offsets[i]);
-        link->fields[i].box.lo[AXIS_X] = offer.first_plane;
-    }
+    link->imported = wavefield_in_block(halo->slab, message.relay.from, block);
     return STATUS_OK;
 }
 
@@ -87,22 +79,23 @@ static float pattern_at(Box plane, int64_t cell) {
 
 static Status send_pattern(Halo *halo, int side, Error *error) {
     const Slab *slab = halo->slab;
-    const Array *field = &slab->fields[0];
+    const Array *field = &halo->wave->fields[0];
     Box plane = edge_planes(slab, side, 1);
     for (int64_t cell = 0; cell < box_cells(plane); cell++)
         halo->scratch[cell] = pattern_at(plane, cell);
-    if (injection_wants(&halo->member->injection, ACTION_BAD_PROBE, 0))
+    if (fault_injection_wants(&halo->member->injection, ACTION_BAD_PROBE, 0))
         halo->scratch[box_cells(plane) / 2] *= -1;
-    TRY(slab->backend->write(field, plane, halo->scratch, error));
-    slab->backend->copy(STREAM_EDGE, first_plane_of(&halo->links[side].fields[0], plane),
-                        first_plane_of(field, plane), field->plane * (int64_t)sizeof(float));
+    TRY(slab->backend->device.write(field, plane, halo->scratch, error));
+    slab->backend->device.copy(STREAM_EDGE,
+                               first_plane_of(&halo->links[side].imported.fields[0], plane),
+                               first_plane_of(field, plane), field->plane * (int64_t)sizeof(float));
     return member_drain(halo->member, STREAM_EDGE, error);
 }
 
 static Status check_pattern(Halo *halo, int side, Error *error) {
     const Slab *slab = halo->slab;
     Box plane = ghost_planes(slab, side, 1);
-    TRY(slab->backend->read(&slab->fields[0], NULL, plane, halo->scratch, error));
+    TRY(slab->backend->device.read(&halo->wave->fields[0], NULL, plane, halo->scratch, error));
     bool intact = true;
     for (int64_t cell = 0; cell < box_cells(plane); cell++)
         intact = intact && halo->scratch[cell] == pattern_at(plane, cell);
@@ -118,7 +111,7 @@ static Status try_direct(Halo *halo, Error *error) {
         if (halo->links[side].depth > 0)
             TRY(take_offer(halo, error));
     for (int side = 0; side < SIDES; side++)
-        if (halo->links[side].imported.base)
+        if (halo->links[side].imported.block.base)
             TRY(send_pattern(halo, side, error));
     member_barrier(halo->member);
     for (int side = 0; side < SIDES; side++)
@@ -141,7 +134,7 @@ static Status map_staging(Halo *halo, int side, Error *error) {
     int64_t deepest = 0;
     for (int i = 0; i < partition->members; i++)
         deepest = max_i64(deepest, partition_halo(partition, i, SIDE_HIGH));
-    link->stage_floats = partition->steps_per_pass * deepest * halo->slab->fields[0].plane;
+    link->stage_floats = partition->steps_per_pass * deepest * halo->wave->fields[0].plane;
 
     int64_t bytes = staging_bytes(link), seam = member->index - (side == SIDE_LOW);
     int64_t offset = control_bytes(partition->members) + seam * bytes;
@@ -155,7 +148,7 @@ static Status map_staging(Halo *halo, int side, Error *error) {
         return error_set(error, STATUS_WORKER, "no shared host memory for staged halos: %s",
                          strerror(cause ? cause : errno));
     link->staging = memory;
-    TRY(member->backend->lock_host(memory, bytes, error));
+    TRY(member->backend->device.lock_host(memory, bytes, error));
     link->is_locked = true;
     return STATUS_OK;
 }
@@ -178,13 +171,13 @@ static Status choose_transport(Halo *halo, int side, HaloKind asked, Ready *read
                   halo->member->control->launch.first_rank + neighbour, trouble);
         return error_hint(error, "set run.halo to auto or staged");
     }
-    halo->slab->backend->close_import(&link->imported);
-    link->imported = (Block){0};
+    halo->slab->backend->device.close_import(&link->imported.block);
     return map_staging(halo, side, error);
 }
 
-Status halo_create(Member *member, const Slab *slab, const Setup *setup, Halo **halo, Ready *ready,
-                   Error *error) {
+Status halo_create(Member *member, const Wavefield *wave, const Setup *setup, Halo **halo,
+                   Ready *ready, Error *error) {
+    const Slab *slab = wave->slab;
     Halo *made = *halo = calloc(1, sizeof *made);
     if (made)
         made->scratch =
@@ -193,6 +186,7 @@ Status halo_create(Member *member, const Slab *slab, const Setup *setup, Halo **
         return error_set(error, STATUS_WORKER, "no host memory for the halos");
     made->member = member;
     made->slab = slab;
+    made->wave = wave;
     made->verifies = setup->verify_halos;
     for (int side = 0; side < SIDES; side++) {
         made->links[side].depth = partition_halo(&slab->partition, member->index, side);
@@ -210,10 +204,10 @@ void halo_destroy(Halo *halo) {
     if (!halo)
         return;
     for (Link *link = halo->links; link < halo->links + SIDES; link++) {
-        if (link->imported.base)
-            halo->slab->backend->close_import(&link->imported);
+        if (link->imported.block.base)
+            halo->slab->backend->device.close_import(&link->imported.block);
         if (link->is_locked)
-            halo->slab->backend->unlock_host(link->staging);
+            halo->slab->backend->device.unlock_host(link->staging);
         if (link->staging)
             munmap(link->staging, (size_t)staging_bytes(link));
     }

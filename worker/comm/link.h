@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* What halo.c and link.c share. */
 #ifndef ISOFD_WORKER_COMM_LINK_H
 #define ISOFD_WORKER_COMM_LINK_H
 
@@ -8,8 +8,7 @@ typedef struct {
     int64_t depth; /* planes; 0 where there is no neighbour */
     bool is_direct;
 
-    Block imported;           /* the neighbour's state */
-    Array fields[MAX_FIELDS]; /* the neighbour's, in `imported` */
+    Wavefield imported; /* the neighbour's; its block is zeroed unless it was opened */
 
     float *staging;       /* [towards which side][parity][stage_floats], shared by the pair */
     int64_t stage_floats; /* room for one exchange */
@@ -19,6 +18,7 @@ typedef struct {
 struct Halo {
     Member *member;
     const Slab *slab;
+    const Wavefield *wave;
     Link links[SIDES];
     int parity;     /* of the exchange under way */
     float *scratch; /* one plane on the host */

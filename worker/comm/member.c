@@ -39,10 +39,10 @@ void member_clear_spent(Member *member) {
         atomic_store(&member->slot->spent_ns[kind], 0);
 }
 
-void member_expose(Member *member, Moment moment, int64_t step) {
+void member_expose(Member *member, FaultMoment moment, int64_t step) {
     if (member->injection.count == 0)
         return;
-    double left_s = injection_strike(&member->injection, member->backend, moment, step);
+    double left_s = fault_injection_strike(&member->injection, member->backend, moment, step);
     double until_s = clock_now_s() + left_s;
     /* A slow disk is one long file call, and a slow load is many small pieces of work. */
     bool is_disk = moment == MOMENT_CHECKPOINT || moment == MOMENT_RESTORE;
@@ -62,7 +62,7 @@ void member_ring_doorbell(const Member *member) {
 
 Status member_drain(Member *member, Stream stream, Error *error) {
     for (bool drained = false; !drained; obey_abort(member))
-        TRY(member->backend->finish(stream, NAP_S, &drained, error));
+        TRY(member->backend->device.finish(stream, NAP_S, &drained, error));
     return STATUS_OK;
 }
 
@@ -73,8 +73,8 @@ static bool all_arrived(const Member *member) {
     return true;
 }
 
-/* No wake-up is lost: a sleeper reads the turn before it looks at the arrivals, and each arrival
- * changes the turn before it looks for sleepers. */
+/* No wake-up is lost: a sleeper reads the generation before it looks at the arrivals, and each
+ * arrival changes the generation before it looks for sleepers. */
 void member_barrier(Member *member) {
     ControlBlock *control = member->control;
     atomic_store(&member->slot->arrivals, ++member->barriers);
@@ -89,11 +89,11 @@ void member_barrier(Member *member) {
             return;
     atomic_fetch_add(&control->barrier_sleepers, 1);
     for (;;) {
-        uint32_t turn = atomic_load(&control->barrier_generation);
+        uint32_t generation = atomic_load(&control->barrier_generation);
         member_heartbeat(member);
         if (all_arrived(member))
             break;
-        futex_wait(&control->barrier_generation, turn, NAP_S);
+        futex_wait(&control->barrier_generation, generation, NAP_S);
     }
     atomic_fetch_sub(&control->barrier_sleepers, 1);
 }
@@ -111,6 +111,14 @@ Status member_receive(Member *member, Message *message, Error *error) {
 
 Status member_send(Member *member, const Message *message, Error *error) {
     return channel_send(member->channel, 0, message, error);
+}
+
+Status member_note_bad_cell(Member *member, const Domain *domain, int64_t cell, Error *error) {
+    for (int axis = AXIS_Z; axis >= AXIS_X; axis--) {
+        member->slot->fault_cell[axis] = cell % domain_box(domain).hi[axis];
+        cell /= domain_box(domain).hi[axis];
+    }
+    return error_set(error, STATUS_NUMERICAL, "the field is no longer finite");
 }
 
 _Noreturn void member_fail(Member *member, const Error *error) {

@@ -10,7 +10,7 @@ typedef struct {
     ControlBlock *control;
     int control_fd;
     int index; /* in the team */
-    Slot *slot;
+    WorkerSlot *slot;
     Channel *channel;
     const Backend *backend;
     Device device;
@@ -31,7 +31,7 @@ void member_spend(Member *member, SpentKind kind);
 void member_clear_spent(Member *member);
 
 /* Gives the faults that a test asked for their chance. */
-void member_expose(Member *member, Moment moment, int64_t step);
+void member_expose(Member *member, FaultMoment moment, int64_t step);
 
 void member_ring_doorbell(const Member *member);
 
@@ -41,7 +41,7 @@ MUST_CHECK Status member_drain(Member *member, Stream stream, Error *error);
 /* Returns once every member has called it as often as this one. */
 void member_barrier(Member *member);
 
-/* Which of a Slot's two copies to write before the coming barrier, and to read after it. */
+/* Which of a WorkerSlot's two copies to write before the coming barrier, and to read after it. */
 static inline int member_parity(const Member *member) {
     return (int)(member->barriers % 2);
 }
@@ -50,8 +50,11 @@ static inline int member_parity(const Member *member) {
 MUST_CHECK Status member_receive(Member *member, Message *message, Error *error);
 MUST_CHECK Status member_send(Member *member, const Message *message, Error *error);
 
-/* Leaves `error` on the control block as the error record, and exits without touching the device.
- */
+/* Names cell (x * ny + y) * nz + z in the error record, and fails with STATUS_NUMERICAL. */
+MUST_CHECK Status member_note_bad_cell(Member *member, const Domain *domain, int64_t cell,
+                                       Error *error);
+
+/* Leaves `error` on the control block as its error record, and exits without the device. */
 _Noreturn void member_fail(Member *member, const Error *error);
 
 #endif

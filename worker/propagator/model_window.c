@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BATCH_FLOATS = 1 << 22, PAGE_BYTES = 4096 };
+enum { BUFFER_FLOATS = 1 << 22, PAGE_BYTES = 4096 };
 
 typedef struct {
     const float *values;
@@ -17,8 +17,8 @@ struct ModelWindow {
     Box all, window;
     MappedVolume velocity, density;
     /* Pinned, since a window that moves is loaded again for every shot. */
-    float *batch;
-    int64_t batch_planes;
+    float *buffer;
+    int64_t buffer_planes;
     const Backend *pinned_by;
 };
 
@@ -33,133 +33,134 @@ static Status map_volume(SharedVolume shared, const int64_t shape[AXES], MappedV
     return STATUS_OK;
 }
 
-static Status make_batch(ModelWindow *medium, const Backend *backend, Error *error) {
-    int64_t plane = max_i64(medium->all.hi[AXIS_Y] * medium->all.hi[AXIS_Z], 1);
-    medium->batch_planes = clamp_i64(BATCH_FLOATS / plane, 1, medium->all.hi[AXIS_X]);
-    int64_t bytes = round_up(medium->batch_planes * plane * (int64_t)sizeof(float), PAGE_BYTES);
-    medium->batch = aligned_alloc(PAGE_BYTES, (size_t)bytes);
-    if (!medium->batch)
+static Status make_buffer(ModelWindow *model, const Backend *backend, Error *error) {
+    int64_t plane = max_i64(model->all.hi[AXIS_Y] * model->all.hi[AXIS_Z], 1);
+    model->buffer_planes = clamp_i64(BUFFER_FLOATS / plane, 1, model->all.hi[AXIS_X]);
+    int64_t bytes = round_up(model->buffer_planes * plane * (int64_t)sizeof(float), PAGE_BYTES);
+    model->buffer = aligned_alloc(PAGE_BYTES, (size_t)bytes);
+    if (!model->buffer)
         return error_set(error, STATUS_WORKER, "no host memory to load the model");
-    TRY(backend->lock_host(medium->batch, bytes, error));
-    medium->pinned_by = backend;
+    TRY(backend->device.lock_host(model->buffer, bytes, error));
+    model->pinned_by = backend;
     return STATUS_OK;
 }
 
-Status medium_create(const Backend *backend, const Setup *setup, ModelWindow **medium,
-                     Error *error) {
+Status model_window_create(const Backend *backend, const Setup *setup, ModelWindow **model,
+                           Error *error) {
     const Domain *domain = &setup->partition.domain;
-    ModelWindow *made = *medium = calloc(1, sizeof *made);
+    ModelWindow *made = *model = calloc(1, sizeof *made);
     if (!made)
         return error_set(error, STATUS_WORKER, "no memory for the model");
     *made = (ModelWindow){
         .domain = *domain, .all = domain_box(domain), .window = domain_window(domain)};
-    TRY(medium_move(made, setup, error));
-    return make_batch(made, backend, error);
+    TRY(model_window_move(made, setup, error));
+    return make_buffer(made, backend, error);
 }
 
-void medium_destroy(ModelWindow *medium) {
-    if (!medium)
+void model_window_destroy(ModelWindow *model) {
+    if (!model)
         return;
-    shared_array_unmap(&medium->velocity.mapping);
-    shared_array_unmap(&medium->density.mapping);
-    if (medium->pinned_by)
-        medium->pinned_by->unlock_host(medium->batch);
-    free(medium->batch);
-    free(medium);
+    shared_array_unmap(&model->velocity.mapping);
+    shared_array_unmap(&model->density.mapping);
+    if (model->pinned_by)
+        model->pinned_by->device.unlock_host(model->buffer);
+    free(model->buffer);
+    free(model);
 }
 
-Status medium_move(ModelWindow *medium, const Setup *setup, Error *error) {
-    medium->domain = setup->partition.domain;
-    TRY(map_volume(setup->velocity, setup->model_shape, &medium->velocity, error));
-    if (medium->domain.has_density)
-        TRY(map_volume(setup->density, setup->model_shape, &medium->density, error));
+Status model_window_move(ModelWindow *model, const Setup *setup, Error *error) {
+    model->domain = setup->partition.domain;
+    TRY(map_volume(setup->velocity, setup->model_shape, &model->velocity, error));
+    if (model->domain.has_density)
+        TRY(map_volume(setup->density, setup->model_shape, &model->density, error));
     return STATUS_OK;
 }
 
 /* The model's node that stands for a cell, which may lie anywhere, even outside the domain. */
-static inline int64_t node_of(const ModelWindow *medium, int axis, int64_t cell) {
-    return clamp_i64(cell, medium->window.lo[axis], medium->window.hi[axis] - 1) -
-           medium->window.lo[axis] + medium->domain.window_first[axis];
+static inline int64_t node_of(const ModelWindow *model, int axis, int64_t cell) {
+    return clamp_i64(cell, model->window.lo[axis], model->window.hi[axis] - 1) -
+           model->window.lo[axis] + model->domain.window_first[axis];
 }
 
-static const float *row_of(const ModelWindow *medium, const MappedVolume *volume, int64_t x,
+static const float *row_of(const ModelWindow *model, const MappedVolume *volume, int64_t x,
                            int64_t y) {
-    return volume->values + node_of(medium, AXIS_X, x) * volume->plane +
-           node_of(medium, AXIS_Y, y) * volume->row;
+    return volume->values + node_of(model, AXIS_X, x) * volume->plane +
+           node_of(model, AXIS_Y, y) * volume->row;
 }
 
-static inline double speed_of(const ModelWindow *medium, float velocity) {
-    double courant = velocity * (medium->domain.dt_s / medium->domain.spacing_m[AXIS_X]);
+static inline double speed_of(const ModelWindow *model, float velocity) {
+    double courant = velocity * (model->domain.dt_s / model->domain.spacing_m[AXIS_X]);
     return courant * courant;
 }
 
 /* A speed of zero holds these nodes at zero. */
-static bool is_surface(const ModelWindow *medium, int64_t z) {
-    return z == 0 && medium->domain.free_surface;
+static bool is_surface(const ModelWindow *model, int64_t z) {
+    return z == 0 && model->domain.free_surface;
 }
 
-double medium_source_scale(const ModelWindow *medium, SourceMode mode, const int32_t at[AXES]) {
-    const Domain *domain = &medium->domain;
+double model_window_source_scale(const ModelWindow *model, SourceMode mode,
+                                 const int32_t at[AXES]) {
+    const Domain *domain = &model->domain;
     const double *h = domain->spacing_m;
     int64_t x = at[AXIS_X], y = at[AXIS_Y], z = at[AXIS_Z];
     double scale = 1;
     if (mode == SOURCE_ADD) { /* (v dt)^2 over the cell's volume */
         double volume = h[AXIS_X] * h[AXIS_Z] * (domain->dimensions == 3 ? h[AXIS_Y] : 1);
-        float velocity = row_of(medium, &medium->velocity, x, y)[node_of(medium, AXIS_Z, z)];
+        float velocity = row_of(model, &model->velocity, x, y)[node_of(model, AXIS_Z, z)];
         scale =
-            is_surface(medium, z) ? 0 : speed_of(medium, velocity) * h[AXIS_X] * h[AXIS_X] / volume;
+            is_surface(model, z) ? 0 : speed_of(model, velocity) * h[AXIS_X] * h[AXIS_X] / volume;
     }
     if (domain->has_density)
-        scale /= sqrtf(row_of(medium, &medium->density, x, y)[node_of(medium, AXIS_Z, z)]);
+        scale /= sqrtf(row_of(model, &model->density, x, y)[node_of(model, AXIS_Z, z)]);
     return scale;
 }
 
-typedef void FillRow(const ModelWindow *medium, const Weights *weights, int64_t x, int64_t y,
+typedef void FillRow(const ModelWindow *model, const Weights *weights, int64_t x, int64_t y,
                      float *row);
 
 /* The window's part of a row of the model. */
-static const float *window_row(const ModelWindow *medium, const MappedVolume *volume, int64_t x,
+static const float *window_row(const ModelWindow *model, const MappedVolume *volume, int64_t x,
                                int64_t y) {
-    return row_of(medium, volume, x, y) + medium->domain.window_first[AXIS_Z];
+    return row_of(model, volume, x, y) + model->domain.window_first[AXIS_Z];
 }
 
 /* Continues the window's first and last values through the layers. */
-static void extend_row(const ModelWindow *medium, float *row) {
-    int64_t first = medium->window.lo[AXIS_Z], end = medium->window.hi[AXIS_Z];
+static void extend_row(const ModelWindow *model, float *row) {
+    int64_t first = model->window.lo[AXIS_Z], end = model->window.hi[AXIS_Z];
     for (int64_t z = 0; z < first; z++)
         row[z] = row[first];
-    for (int64_t z = end; z < medium->all.hi[AXIS_Z]; z++)
+    for (int64_t z = end; z < model->all.hi[AXIS_Z]; z++)
         row[z] = row[end - 1];
 }
 
-static void fill_speed(const ModelWindow *medium, const Weights *weights, int64_t x, int64_t y,
+static void fill_speed(const ModelWindow *model, const Weights *weights, int64_t x, int64_t y,
                        float *row) {
     (void)weights;
-    const float *velocities = window_row(medium, &medium->velocity, x, y);
-    float *inside = row + medium->window.lo[AXIS_Z];
+    const float *velocities = window_row(model, &model->velocity, x, y);
+    float *inside = row + model->window.lo[AXIS_Z];
 #pragma omp simd
-    for (int64_t k = 0; k < medium->domain.window_shape[AXIS_Z]; k++)
-        inside[k] = (float)speed_of(medium, velocities[k]);
-    extend_row(medium, row);
-    if (is_surface(medium, 0))
+    for (int64_t k = 0; k < model->domain.window_shape[AXIS_Z]; k++)
+        inside[k] = (float)speed_of(model, velocities[k]);
+    extend_row(model, row);
+    if (is_surface(model, 0))
         row[0] = 0;
 }
 
-static void fill_root_density(const ModelWindow *medium, const Weights *weights, int64_t x,
+static void fill_root_density(const ModelWindow *model, const Weights *weights, int64_t x,
                               int64_t y, float *row) {
     (void)weights;
-    const float *densities = window_row(medium, &medium->density, x, y);
-    for (int64_t k = 0; k < medium->domain.window_shape[AXIS_Z]; k++)
-        row[medium->window.lo[AXIS_Z] + k] = sqrtf(densities[k]);
-    extend_row(medium, row);
+    const float *densities = window_row(model, &model->density, x, y);
+    for (int64_t k = 0; k < model->domain.window_shape[AXIS_Z]; k++)
+        row[model->window.lo[AXIS_Z] + k] = sqrtf(densities[k]);
+    extend_row(model, row);
 }
 
 /* Adds weight (sqrt(rho / rho') - 1) to each cell, with rho' from `there`, `shift` cells deeper. */
-static void add_contrast(const ModelWindow *medium, const float *here, const float *there,
-                         int shift, float weight, float *row) {
-    for (int64_t z = 0; z < medium->all.hi[AXIS_Z]; z++) {
-        float own = here[node_of(medium, AXIS_Z, z)];
-        float other = there[node_of(medium, AXIS_Z, z + shift)];
+static void add_contrast(const ModelWindow *model, const float *here, const float *there, int shift,
+                         float weight, float *row) {
+    for (int64_t z = 0; z < model->all.hi[AXIS_Z]; z++) {
+        float own = here[node_of(model, AXIS_Z, z)];
+        float other = there[node_of(model, AXIS_Z, z + shift)];
         if (own != other)
             row[z] += weight * (sqrtf(own / other) - 1);
     }
@@ -167,32 +168,32 @@ static void add_contrast(const ModelWindow *medium, const float *here, const flo
 
 /* The field is q = p / sqrt(rho), whose equation is the plain one less q lap(r) / r, where
  * r = rho^-1/2. That term joins the centre weight, and is exactly zero where density is even. */
-static void fill_centre(const ModelWindow *medium, const Weights *weights, int64_t x, int64_t y,
+static void fill_centre(const ModelWindow *model, const Weights *weights, int64_t x, int64_t y,
                         float *row) {
-    const MappedVolume *density = &medium->density;
-    const float *here = row_of(medium, density, x, y);
-    memset(row, 0, (size_t)medium->all.hi[AXIS_Z] * sizeof *row);
+    const MappedVolume *density = &model->density;
+    const float *here = row_of(model, density, x, y);
+    memset(row, 0, (size_t)model->all.hi[AXIS_Z] * sizeof *row);
     for (int shift = -weights->radius; shift <= weights->radius; shift++) {
         int d = abs(shift);
-        const float *along_x = row_of(medium, density, x + shift, y);
-        const float *along_y = row_of(medium, density, x, y + shift);
+        const float *along_x = row_of(model, density, x + shift, y);
+        const float *along_y = row_of(model, density, x, y + shift);
         if (along_x != here)
-            add_contrast(medium, here, along_x, 0, weights->second[AXIS_X][d], row);
+            add_contrast(model, here, along_x, 0, weights->second[AXIS_X][d], row);
         if (along_y != here)
-            add_contrast(medium, here, along_y, 0, weights->second[AXIS_Y][d], row);
+            add_contrast(model, here, along_y, 0, weights->second[AXIS_Y][d], row);
         if (shift != 0)
-            add_contrast(medium, here, here, shift, weights->second[AXIS_Z][d], row);
+            add_contrast(model, here, here, shift, weights->second[AXIS_Z][d], row);
     }
-    for (int64_t z = 0; z < medium->all.hi[AXIS_Z]; z++)
+    for (int64_t z = 0; z < model->all.hi[AXIS_Z]; z++)
         row[z] = weights->centre - row[z];
 }
 
-/* Makes the array on the host, some planes at a time. A profile's first batch serves for all. */
-static Status load_array(const ModelWindow *medium, Member *member, const Slab *slab,
+/* Makes the array on the host, some planes at a time. A profile's first planes serve for all. */
+static Status load_array(const ModelWindow *model, Member *member, const Slab *slab,
                          const Array *array, FillRow *fill, bool is_profile, Error *error) {
-    int64_t ny = medium->all.hi[AXIS_Y], nz = medium->all.hi[AXIS_Z];
-    int64_t planes = medium->batch_planes;
-    float *batch = medium->batch;
+    int64_t ny = model->all.hi[AXIS_Y], nz = model->all.hi[AXIS_Z];
+    int64_t planes = model->buffer_planes;
+    float *buffer = model->buffer;
     Status status = STATUS_OK;
     int64_t first = slab->held.lo[AXIS_X];
     for (int64_t x = first; status == STATUS_OK && x < slab->held.hi[AXIS_X]; x += planes) {
@@ -200,19 +201,20 @@ static Status load_array(const ModelWindow *medium, Member *member, const Slab *
         int64_t rows = is_profile && x > first ? 0 : box_length(box, AXIS_X) * ny;
 #pragma omp parallel for if (rows * nz > 1 << 18) num_threads(member->host_threads)
         for (int64_t i = 0; i < rows; i++)
-            fill(medium, &slab->weights, x + i / ny, i % ny, batch + i * nz);
-        status = slab->backend->write(array, box, batch, error);
+            fill(model, &slab->weights, x + i / ny, i % ny, buffer + i * nz);
+        status = slab->backend->device.write(array, box, buffer, error);
         member_heartbeat(member);
     }
     return status;
 }
 
-Status medium_load(const ModelWindow *medium, Member *member, Slab *slab, Error *error) {
-    TRY(load_array(medium, member, slab, &slab->speed, fill_speed, !medium->velocity.row, error));
-    if (!medium->domain.has_density)
+Status model_window_load(const ModelWindow *model, Member *member, const Slab *slab, Error *error) {
+    TRY(load_array(model, member, slab, &slab->medium.speed, fill_speed, !model->velocity.row,
+                   error));
+    if (!model->domain.has_density)
         return STATUS_OK;
-    bool is_profile = !medium->density.row;
-    TRY(load_array(medium, member, slab, &slab->centre, fill_centre, is_profile, error));
-    return load_array(medium, member, slab, &slab->root_density, fill_root_density, is_profile,
-                      error);
+    bool is_profile = !model->density.row;
+    TRY(load_array(model, member, slab, &slab->medium.centre, fill_centre, is_profile, error));
+    return load_array(model, member, slab, &slab->medium.root_density, fill_root_density,
+                      is_profile, error);
 }

@@ -7,17 +7,18 @@
 
 typedef struct ModelWindow ModelWindow;
 
-MUST_CHECK Status medium_create(const Backend *backend, const Setup *setup, ModelWindow **medium,
-                                Error *error);
-void medium_destroy(ModelWindow *medium);
+MUST_CHECK Status model_window_create(const Backend *backend, const Setup *setup,
+                                      ModelWindow **model, Error *error);
+void model_window_destroy(ModelWindow *model);
 
 /* Takes another window of the same shape, on this model or another. */
-MUST_CHECK Status medium_move(ModelWindow *medium, const Setup *setup, Error *error);
+MUST_CHECK Status model_window_move(ModelWindow *model, const Setup *setup, Error *error);
 
 /* Fills the slab's speed, and with density its centre and root_density. */
-MUST_CHECK Status medium_load(const ModelWindow *medium, Member *member, Slab *slab, Error *error);
+MUST_CHECK Status model_window_load(const ModelWindow *model, Member *member, const Slab *slab,
+                                    Error *error);
 
 /* What a source of unit strength at a cell adds to the field in one step, or sets it to. */
-double medium_source_scale(const ModelWindow *medium, SourceMode mode, const int32_t at[AXES]);
+double model_window_source_scale(const ModelWindow *model, SourceMode mode, const int32_t at[AXES]);
 
 #endif

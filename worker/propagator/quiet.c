@@ -11,8 +11,7 @@ Quiet quiet_start(const Domain *domain, Box live, bool skips) {
     return (Quiet){domain, live, skips ? live : domain_box(domain), skips};
 }
 
-/* A PML region is updated across its whole width or not at all. That also covers its longer reach.
- */
+/* A PML region is updated across its whole width or not at all, which covers its longer reach. */
 static Box with_touched_regions(const Domain *domain, Box box) {
     PmlRegion regions[MAX_PML_REGIONS];
     int count = domain_pml_regions(domain, regions);

@@ -10,7 +10,7 @@ typedef struct {
     SourceTerm term;
 } Contribution;
 
-Box points_box(const Taps *taps, int64_t count) {
+Box source_cells_box(const Taps *taps, int64_t count) {
     Box all = {{0}, {0}};
     for (int64_t i = 0; i < count; i++) {
         Box box = all;
@@ -31,15 +31,15 @@ static int compare_contributions(const void *left, const void *right) {
     return a->term.source - b->term.source;
 }
 
-static Contribution *spread_source(const Job *job, const ModelWindow *medium, int32_t source,
+static Contribution *spread_source(const Job *job, const ModelWindow *model, int32_t source,
                                    Box held, Contribution *next) {
     const Taps *taps = &job->sources[source];
-    Box box = box_intersect(points_box(taps, 1), held);
+    Box box = box_intersect(source_cells_box(taps, 1), held);
     for (int64_t x = box.lo[AXIS_X]; x < box.hi[AXIS_X]; x++)
         for (int64_t y = box.lo[AXIS_Y]; y < box.hi[AXIS_Y]; y++)
             for (int64_t z = box.lo[AXIS_Z]; z < box.hi[AXIS_Z]; z++, next++) {
                 *next = (Contribution){{(int32_t)x, (int32_t)y, (int32_t)z}, {source, 0}};
-                double weight = medium_source_scale(medium, job->head.source_mode, next->at);
+                double weight = model_window_source_scale(model, job->head.source_mode, next->at);
                 for (int axis = 0; axis < AXES; axis++)
                     weight *= taps->weight[axis][next->at[axis] - taps->first[axis]];
                 next->term.weight = (float)weight;
@@ -63,17 +63,18 @@ static int64_t group_by_cell(Contribution *all, int64_t count, SourceCell *cells
 }
 
 static Status check_receivers(const Job *job, const Slab *slab, Error *error) {
-    if (box_contains(slab->held, points_box(job->receivers, job->head.receiver_count)))
+    if (box_contains(slab->held, source_cells_box(job->receivers, job->head.receiver_count)))
         return STATUS_OK;
     return error_set(error, STATUS_WORKER, "a receiver reaches past this worker's halo");
 }
 
-Status points_load(const Job *job, const ModelWindow *medium, Slab *slab, Error *error) {
+Status source_cells_load(const Job *job, const ModelWindow *model, Wavefield *wave, Error *error) {
+    const Slab *slab = wave->slab;
     TRY(check_receivers(job, slab, error));
     const JobHead *head = &job->head;
     int64_t count = 0;
     for (int64_t i = 0; i < head->source_count; i++)
-        count += box_cells(box_intersect(points_box(&job->sources[i], 1), slab->held));
+        count += box_cells(box_intersect(source_cells_box(&job->sources[i], 1), slab->held));
     Contribution *all = calloc((size_t)count + 1, sizeof *all);
     SourceCell *cells = calloc((size_t)count + 1, sizeof *cells);
     SourceTerm *terms = calloc((size_t)count + 1, sizeof *terms);
@@ -82,7 +83,7 @@ Status points_load(const Job *job, const ModelWindow *medium, Slab *slab, Error 
     if (all && cells && terms && count <= INT32_MAX) {
         Contribution *next = all;
         for (int32_t source = 0; source < head->source_count; source++)
-            next = spread_source(job, medium, source, slab->held, next);
+            next = spread_source(job, model, source, slab->held, next);
         Sources sources = {
             .mode = head->source_mode,
             .cell_count = group_by_cell(all, count, cells, terms),
@@ -90,12 +91,12 @@ Status points_load(const Job *job, const ModelWindow *medium, Slab *slab, Error 
             .terms = terms,
             .wavelets = job->wavelets,
             .samples = head->steps + 1,
-            .box = box_intersect(points_box(job->sources, head->source_count), slab->held)};
+            .box = box_intersect(source_cells_box(job->sources, head->source_count), slab->held)};
         /* As many rows as fill one record, and at least those of one pass. */
         int64_t rows = RECORD_FLOATS / max_i64(head->receiver_count, 1);
         Receivers receivers = {head->receiver_count, job->receivers, NULL,
                                clamp_i64(rows, 2, MAX_TRACE_ROWS)};
-        status = slab_set_points(slab, &sources, count, head->source_count, &receivers, error);
+        status = wavefield_set_points(wave, &sources, count, head->source_count, &receivers, error);
     } else {
         status = error_set(error, STATUS_WORKER, "no host memory for the sources");
     }

@@ -4,9 +4,10 @@
 
 #include "worker/propagator/model_window.h"
 
-MUST_CHECK Status points_load(const Job *job, const ModelWindow *medium, Slab *slab, Error *error);
+MUST_CHECK Status source_cells_load(const Job *job, const ModelWindow *model, Wavefield *wave,
+                                    Error *error);
 
 /* The smallest box that holds every tap of `count` points. */
-Box points_box(const Taps *taps, int64_t count);
+Box source_cells_box(const Taps *taps, int64_t count);
 
 #endif

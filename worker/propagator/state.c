@@ -4,31 +4,25 @@
 
 #include <stdlib.h>
 
-enum { MAX_PARTS = 2 + 2 * MAX_PML_REGIONS };
-
 /* The cells of one array in a plane's record. */
 typedef struct {
     const Array *array;
     Box box;
     float *values;
-} Part;
+} RecordPart;
 
-static int list_parts(const Slab *slab, int previous, int current, int64_t x, float *record,
-                      Part parts[MAX_PARTS]) {
-    Box plane = box_with(slab->own, AXIS_X, x, x + 1);
+static int list_parts(const Wavefield *wave, int previous, int current, int64_t x, float *record,
+                      RecordPart parts[MAX_GROUP_ARRAYS]) {
+    ArrayList list = checkpoint_arrays(&wave->slab->partition.domain);
     int count = 0;
-    parts[count++] = (Part){&slab->fields[current], plane, NULL};
-    parts[count++] = (Part){&slab->fields[previous], plane, NULL};
-    for (int i = 0; i < slab->absorber_count; i++) {
-        const Absorber *absorber = &slab->absorbers[i];
-        Box box = box_intersect(absorber->region.box, plane);
-        if (box_is_empty(box))
-            continue;
-        parts[count++] = (Part){&absorber->psi, box, NULL};
-        parts[count++] = (Part){&absorber->zeta, box, NULL};
+    for (const ArrayPlace *place = list.items; place < list.items + list.count; place++) {
+        int field = place->index == 0 ? current : previous;
+        int index = place->kind == ARRAY_FIELD ? field : place->index;
+        Box box = box_intersect(place->box, box_with(wave->slab->own, AXIS_X, x, x + 1));
+        if (!box_is_empty(box))
+            parts[count++] = (RecordPart){wavefield_array(wave, place->kind, index), box, record};
+        record += box_cells(box);
     }
-    for (int i = 0; i < count; record += box_cells(parts[i++].box))
-        parts[i].values = record;
     return count;
 }
 
@@ -40,40 +34,43 @@ static void set_on_disk(Member *member, bool is_on_disk) {
 
 static Status save_planes(const Stepper *stepper, const CheckpointFile *file, float *record,
                           Error *error) {
-    const Slab *slab = stepper->slab;
+    const Slab *slab = stepper->wave->slab;
     for (int64_t x = slab->own.lo[AXIS_X]; x < slab->own.hi[AXIS_X]; x++) {
-        Part parts[MAX_PARTS];
-        int count = list_parts(slab, stepper->previous, stepper->current, x, record, parts);
+        RecordPart parts[MAX_GROUP_ARRAYS];
+        int count =
+            list_parts(stepper->wave, stepper->previous, stepper->current, x, record, parts);
         set_on_disk(stepper->member, false);
         for (int i = 0; i < count; i++)
-            TRY(slab->backend->read(parts[i].array, NULL, parts[i].box, parts[i].values, error));
+            TRY(slab->backend->device.read(parts[i].array, NULL, parts[i].box, parts[i].values,
+                                           error));
         set_on_disk(stepper->member, true);
         TRY(checkpoint_write_plane(file, x, record, error));
     }
     return checkpoint_sync(file, error);
 }
 
-static Status restore_planes(Member *member, const Slab *slab, const CheckpointFile *file,
+static Status restore_planes(Member *member, const Wavefield *wave, const CheckpointFile *file,
                              float *record, Box *live, Error *error) {
+    const Slab *slab = wave->slab;
     for (int64_t x = slab->held.lo[AXIS_X]; x < slab->held.hi[AXIS_X]; x++) {
         set_on_disk(member, true);
         TRY(checkpoint_read_plane(file, x, record, error));
         set_on_disk(member, false);
-        Part parts[MAX_PARTS];
-        int count = list_parts(slab, 0, 1, x, record, parts);
-        for (const Part *part = parts; part < parts + count; part++) {
+        RecordPart parts[MAX_GROUP_ARRAYS];
+        int count = list_parts(wave, 0, 1, x, record, parts);
+        for (const RecordPart *part = parts; part < parts + count; part++) {
             Box bound = quiet_bound(part->values, part->box);
             *live = box_join(*live, bound);
             /* Memory fields are kept on fewer ghost planes than the fields are. */
             if (!box_is_empty(bound) && box_contains(part->array->box, part->box))
-                TRY(slab->backend->write(part->array, part->box, part->values, error));
+                TRY(slab->backend->device.write(part->array, part->box, part->values, error));
         }
     }
     return STATUS_OK;
 }
 
 static Status open_file(Member *member, const Slab *slab, const char *path, int64_t step,
-                        Moment moment, CheckpointFile *file, float **record, Error *error) {
+                        FaultMoment moment, CheckpointFile *file, float **record, Error *error) {
     const Domain *domain = &slab->partition.domain;
     set_on_disk(member, true);
     TRY(checkpoint_open(file, path, domain, step, moment == MOMENT_CHECKPOINT, error));
@@ -92,7 +89,7 @@ static void close_file(Member *member, CheckpointFile *file, float *record) {
 Status state_save(const Stepper *stepper, const char *path, Error *error) {
     CheckpointFile file = {.fd = -1};
     float *record = NULL;
-    Status status = open_file(stepper->member, stepper->slab, path, stepper->step,
+    Status status = open_file(stepper->member, stepper->wave->slab, path, stepper->step,
                               MOMENT_CHECKPOINT, &file, &record, error);
     if (status == STATUS_OK)
         status = save_planes(stepper, &file, record, error);
@@ -100,13 +97,14 @@ Status state_save(const Stepper *stepper, const char *path, Error *error) {
     return status;
 }
 
-Status state_restore(Member *member, const Slab *slab, const char *path, int64_t step, Box *live,
-                     Error *error) {
+Status state_restore(Member *member, const Wavefield *wave, const char *path, int64_t step,
+                     Box *live, Error *error) {
     CheckpointFile file = {.fd = -1};
     float *record = NULL;
-    Status status = open_file(member, slab, path, step, MOMENT_RESTORE, &file, &record, error);
+    Status status =
+        open_file(member, wave->slab, path, step, MOMENT_RESTORE, &file, &record, error);
     if (status == STATUS_OK)
-        status = restore_planes(member, slab, &file, record, live, error);
+        status = restore_planes(member, wave, &file, record, live, error);
     close_file(member, &file, record);
     return status;
 }

@@ -9,8 +9,9 @@ Status workspace_unload(Workspace *workspace, Member *member, Error *error) {
     TRY(member_drain(member, STREAM_MAIN, error));
     halo_destroy(workspace->halo);
     member_barrier(member);
+    wavefield_destroy(workspace->wave);
     slab_destroy(workspace->slab);
-    medium_destroy(workspace->medium);
+    model_window_destroy(workspace->model);
     *workspace = (Workspace){0};
     return STATUS_OK;
 }
@@ -35,8 +36,7 @@ static bool has_same_shape(Setup one, Setup other) {
     return memcmp(&one, &other, sizeof one) == 0;
 }
 
-/* The arrays and the links stay. The model is loaded again only if the window shows other values.
- */
+/* The arrays and the links stay. The medium is loaded again only if its values may differ. */
 static Status move_window(Workspace *workspace, Member *member, const Setup *setup, Error *error) {
     const Domain *domain = &setup->partition.domain;
     bool is_layered =
@@ -48,32 +48,34 @@ static Status move_window(Workspace *workspace, Member *member, const Setup *set
             domain->window_first[axis] != workspace->setup.partition.domain.window_first[axis];
     workspace->setup = *setup;
     workspace->slab->partition = setup->partition;
-    TRY(medium_move(workspace->medium, setup, error));
-    return is_stale ? medium_load(workspace->medium, member, workspace->slab, error) : STATUS_OK;
+    TRY(model_window_move(workspace->model, setup, error));
+    return is_stale ? model_window_load(workspace->model, member, workspace->slab, error)
+                    : STATUS_OK;
 }
 
 Status workspace_load(Workspace *workspace, Member *member, const Setup *setup, Error *error) {
     member_enter(member, PHASE_LOADING);
     member_expose(member, MOMENT_LOAD, 0);
-    if (injection_wants(&member->injection, ACTION_NO_MEMORY, 0))
-        TRY(member->backend->allocate(INT64_C(1) << 50, false, &(Block){0}, error));
+    if (fault_injection_wants(&member->injection, ACTION_NO_MEMORY, 0))
+        TRY(member->backend->device.allocate(INT64_C(1) << 50, false, &(Block){0}, error));
     if (workspace->slab && has_same_shape(workspace->setup, *setup))
         return move_window(workspace, member, setup, error);
 
     TRY(check_setup(member, setup, error));
     TRY(workspace_unload(workspace, member, error));
     workspace->setup = *setup;
-    TRY(medium_create(member->backend, setup, &workspace->medium, error));
+    TRY(model_window_create(member->backend, setup, &workspace->model, error));
     TRY(slab_create(member->backend, &setup->partition, member->index, &workspace->slab, error));
-    TRY(medium_load(workspace->medium, member, workspace->slab, error));
-    TRY(member->backend->prepare(workspace->slab, error));
+    TRY(wavefield_create(workspace->slab, &workspace->wave, error));
+    TRY(model_window_load(workspace->model, member, workspace->slab, error));
+    TRY(member->backend->operators.prepare(workspace->slab, workspace->wave, error));
     memcpy(workspace->ready.kernel, workspace->slab->kernel_name, sizeof workspace->ready.kernel);
     TRY(member_drain(member, STREAM_MAIN, error));
 
     member_enter(member, PHASE_LINKING);
     member_expose(member, MOMENT_LINK, 0);
     if (setup->partition.members > 1)
-        TRY(halo_create(member, workspace->slab, setup, &workspace->halo, &workspace->ready,
+        TRY(halo_create(member, workspace->wave, setup, &workspace->halo, &workspace->ready,
                         error));
     return STATUS_OK;
 }

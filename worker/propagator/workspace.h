@@ -7,8 +7,9 @@
 
 typedef struct {
     Setup setup;
-    ModelWindow *medium;
+    ModelWindow *model;
     Slab *slab; /* NULL while nothing is loaded */
+    Wavefield *wave;
     Halo *halo; /* NULL for a lone worker */
     Ready ready;
 } Workspace;

@@ -2,16 +2,13 @@
 #ifndef ISOFD_WORKER_TASKS_FORWARD_H
 #define ISOFD_WORKER_TASKS_FORWARD_H
 
-#include "worker/propagator/stepper.h"
-#include "worker/propagator/workspace.h"
 #include "worker/tasks/recorder.h"
 
 typedef struct {
     Job job;
-    Stepper stepper;
+    Propagator propagator;
     Recorder recorder;
     int64_t checked_step; /* the latest at which the field was seen to be finite */
-    int64_t batch_steps;  /* how many steps are queued before the device is waited for */
 } ForwardTask;
 
 /* Says READY, steps as far as it is granted, answers any SAVE, and says DONE. The job's arrays

@@ -31,21 +31,17 @@ static int64_t slice_step_from(const Job *job, int64_t step) {
     return soonest;
 }
 
-Recorder recorder_start(Member *member, const Slab *slab, const Job *job, int64_t level) {
-    return (Recorder){member, slab, job, level, 0, slice_step_from(job, level), clock_now_s()};
-}
-
 /* The steps are drained first, so that their time and their faults are not put down to output. */
 static Status begin_output(Member *member, Error *error) {
     TRY(member_drain(member, STREAM_MAIN, error));
     member_spend(member, SPENT_OUTPUT);
     member_enter(member, PHASE_OUTPUT);
-    member->backend->mark("output");
+    member->backend->device.mark("output");
     return STATUS_OK;
 }
 
 static void end_output(Member *member) {
-    member->backend->mark(NULL);
+    member->backend->device.mark(NULL);
     member_enter(member, PHASE_STEPPING);
     member_spend(member, SPENT_COMPUTE);
 }
@@ -67,7 +63,8 @@ static void publish(Member *member) {
 
 static Status send_frame(const Recorder *recorder, int64_t index, int64_t frame, int field,
                          Error *error) {
-    const Slab *slab = recorder->slab;
+    const Wavefield *wave = recorder->propagator->stepper.wave;
+    const Slab *slab = wave->slab;
     const SlicePlane *slice = &recorder->job->slices[index];
     int down = axis_of_rows((int)slice->axis), across = axis_of_columns((int)slice->axis);
     Box window = domain_window(&slab->partition.domain);
@@ -86,14 +83,16 @@ static Status send_frame(const Recorder *recorder, int64_t index, int64_t frame,
         record->rows = box_length(piece, down);
         record->first_column = 0;
         record->columns = columns;
-        const Array *scale = slab->root_density.data ? &slab->root_density : NULL;
-        TRY(slab->backend->read(&slab->fields[field], scale, piece, record->values, error));
+        const Array *scale = slab->medium.root_density.data ? &slab->medium.root_density : NULL;
+        TRY(slab->backend->device.read(&wave->fields[field], scale, piece, record->values, error));
         publish(recorder->member);
     }
     return STATUS_OK;
 }
 
-static Status send_frames(Recorder *recorder, int64_t step, int field, Error *error) {
+static Status send_frames(void *context, int field, Error *error) {
+    Recorder *recorder = context;
+    int64_t step = recorder->frame_level;
     const Job *job = recorder->job;
     TRY(begin_output(recorder->member, error));
     for (int64_t i = 0; i < job->head.slice_count; i++) {
@@ -102,27 +101,29 @@ static Status send_frames(Recorder *recorder, int64_t step, int field, Error *er
             TRY(send_frame(recorder, i, frame, field, error));
     }
     end_output(recorder->member);
-    recorder->next_slice_step = slice_step_from(job, step + 1);
+    recorder->frame_level = slice_step_from(job, step + 1);
     return STATUS_OK;
 }
 
 /* A piece is whole rows of the block, or part of one row where a row is longer than a record. */
 static Status send_traces(const Recorder *recorder, Error *error) {
-    const Receivers *receivers = &recorder->slab->receivers;
+    const Propagator *propagator = recorder->propagator;
+    const Receivers *receivers = &propagator->stepper.wave->points.receivers;
+    int64_t rows = propagator->next_level - propagator->block_level;
     Member *member = recorder->member;
     int64_t most_rows = max_i64(RECORD_FLOATS / receivers->count, 1);
     TRY(begin_output(member, error));
-    for (int64_t row = 0; row < recorder->rows; row += most_rows)
+    for (int64_t row = 0; row < rows; row += most_rows)
         for (int64_t column = 0; column < receivers->count; column += RECORD_FLOATS) {
             Record *record = claim(member, RECORD_TRACES);
             record->slice = record->frame = 0;
-            record->first_row = recorder->first_level + row;
-            record->rows = min_i64(most_rows, recorder->rows - row);
+            record->first_row = propagator->block_level + row;
+            record->rows = min_i64(most_rows, rows - row);
             record->first_column = column;
             record->columns = min_i64(RECORD_FLOATS, receivers->count - column);
-            member->backend->copy(STREAM_MAIN, record->values,
-                                  receivers->block + row * receivers->count + column,
-                                  record->rows * record->columns * (int64_t)sizeof(float));
+            member->backend->device.copy(STREAM_MAIN, record->values,
+                                         receivers->block + row * receivers->count + column,
+                                         record->rows * record->columns * (int64_t)sizeof(float));
             TRY(member_drain(member, STREAM_MAIN, error));
             publish(member);
         }
@@ -130,33 +131,36 @@ static Status send_traces(const Recorder *recorder, Error *error) {
     return STATUS_OK;
 }
 
-Status recorder_flush(Recorder *recorder, Error *error) {
-    if (recorder->rows > 0 && recorder->slab->receivers.count > 0)
-        TRY(send_traces(recorder, error));
-    recorder->first_level += recorder->rows;
-    recorder->rows = 0;
+static void restart_block(Recorder *recorder) {
+    Propagator *propagator = recorder->propagator;
+    propagator->block_level = propagator->next_level;
+    recorder->full_level =
+        propagator->next_level + propagator->stepper.wave->points.receivers.rows - 1;
     recorder->flushed_s = clock_now_s();
+}
+
+Status recorder_flush(Recorder *recorder, Error *error) {
+    const Propagator *propagator = recorder->propagator;
+    if (propagator->next_level > propagator->block_level && recorder->job->head.receiver_count > 0)
+        TRY(send_traces(recorder, error));
+    restart_block(recorder);
     return STATUS_OK;
 }
 
-int64_t recorder_room(const Recorder *recorder) {
-    int64_t before_frame = recorder->next_slice_step - (recorder->first_level + recorder->rows);
-    return 1 + min_i64(recorder->slab->receivers.rows - recorder->rows - 1, before_frame);
+Status recorder_flush_old(Recorder *recorder, Error *error) {
+    bool is_old = clock_now_s() - recorder->flushed_s > LONGEST_HOLD_S;
+    return is_old ? recorder_flush(recorder, error) : STATUS_OK;
 }
 
-Status recorder_accept(Recorder *recorder, int64_t levels, int field, Error *error) {
-    recorder->rows += levels;
-    int64_t last = recorder->first_level + recorder->rows - 1;
-    if (last == recorder->next_slice_step)
-        TRY(send_frames(recorder, last, field, error));
-    bool is_due = recorder->rows == recorder->slab->receivers.rows ||
-                  clock_now_s() - recorder->flushed_s > LONGEST_HOLD_S;
-    return is_due ? recorder_flush(recorder, error) : STATUS_OK;
+static Status flush_full_block(void *recorder, int field, Error *error) {
+    (void)field;
+    return recorder_flush(recorder, error);
 }
 
-Status recorder_take(Recorder *recorder, int field, Error *error) {
-    const Slab *slab = recorder->slab;
-    if (slab->receivers.count > 0)
-        slab->backend->sample(slab, STREAM_MAIN, field, recorder->rows);
-    return recorder_accept(recorder, 1, field, error);
+void recorder_start(Recorder *recorder, Propagator *propagator, const Job *job) {
+    *recorder = (Recorder){propagator->stepper.member, propagator, job,
+                           .frame_level = slice_step_from(job, propagator->next_level)};
+    restart_block(recorder);
+    propagator->hooks[0] = (Hook){send_frames, recorder, &recorder->frame_level};
+    propagator->hooks[1] = (Hook){flush_full_block, recorder, &recorder->full_level};
 }

@@ -2,29 +2,23 @@
 #ifndef ISOFD_WORKER_TASKS_RECORDER_H
 #define ISOFD_WORKER_TASKS_RECORDER_H
 
-#include "worker/comm/member.h"
+#include "worker/propagator/propagator.h"
 
 typedef struct {
     Member *member;
-    const Slab *slab;
+    Propagator *propagator;
     const Job *job;
-    int64_t first_level, rows; /* what the device's block of traces holds */
-    int64_t next_slice_step;   /* INT64_MAX when no frame is left */
+    int64_t frame_level; /* of the next frame; INT64_MAX when none is left */
+    int64_t full_level;  /* the one that fills the device's block of traces */
     double flushed_s;
 } Recorder;
 
-/* `level` is the first to be recorded. */
-Recorder recorder_start(Member *member, const Slab *slab, const Job *job, int64_t level);
+/* Sets the propagator's first two hooks. */
+void recorder_start(Recorder *recorder, Propagator *propagator, const Job *job);
 
-/* Samples the receivers and takes any frames of the next level, which is in `field`. */
-MUST_CHECK Status recorder_take(Recorder *recorder, int field, Error *error);
-
-/* How many levels may be sampled from row `recorder->rows` on, with no frame before the last. */
-int64_t recorder_room(const Recorder *recorder);
-/* As recorder_take, for levels that are sampled already. The last of them is in `field`. */
-MUST_CHECK Status recorder_accept(Recorder *recorder, int64_t levels, int field, Error *error);
-
-/* Sends the traces that the device still holds. */
+/* Sends the traces that the device holds. */
 MUST_CHECK Status recorder_flush(Recorder *recorder, Error *error);
+/* Does so if it has held them for long. */
+MUST_CHECK Status recorder_flush_old(Recorder *recorder, Error *error);
 
 #endif

@@ -1,3 +1,4 @@
+#include "tests/support/devices.h"
 #include "tests/unit/kernels/state.h"
 
 #include <float.h>
@@ -14,22 +15,22 @@ static const int64_t SHAPES_3D[][AXES] = {{1, 1, 1},    {2, 3, 5},     {9, 7, 16
 static const int64_t SHAPES_2D[][AXES] = {{1, 0, 1},     {5, 0, 3},    {37, 0, 64},
                                           {150, 0, 301}, {700, 0, 19}, {9, 0, 1100}};
 
-static Case case_of(const int64_t shape[AXES], int order, int variant) {
-    return (Case){{shape[AXIS_X], shape[AXIS_Y], shape[AXIS_Z]},
-                  order,
-                  .free_surface = variant & 1,
-                  .density = variant & 2};
+static SlabCase case_of(const int64_t shape[AXES], int order, int variant) {
+    return (SlabCase){{shape[AXIS_X], shape[AXIS_Y], shape[AXIS_Z]},
+                      order,
+                      .free_surface = variant & 1,
+                      .density = variant & 2};
 }
 
 /* The portable kernels against float64, and every other family against them. */
-static void check_one_step(Case setup) {
+static void check_one_step(SlabCase setup) {
     KernelKind families[KERNEL_KINDS];
     int family_count = harness_families(families);
     setup.kernel = families[0];
     Harness *harness = harness_create(setup);
     Box own = harness->slab->own;
     State wanted = state_take(harness);
-    harness->backend->advance(harness->slab, STREAM_MAIN, ONE_STEP, own);
+    harness->backend->operators.advance(harness->wave, STREAM_MAIN, ONE_STEP, own);
     reference_advance(harness->reference);
     State got = state_take(harness);
     assert_near(harness, "the next level", state_field(got, PREVIOUS), harness->reference->current,
@@ -41,7 +42,7 @@ static void check_one_step(Case setup) {
         setup.kernel = families[i];
         Harness *other = harness_create(setup);
         other->note = ", against portable";
-        other->backend->advance(other->slab, STREAM_MAIN, ONE_STEP, own);
+        other->backend->operators.advance(other->wave, STREAM_MAIN, ONE_STEP, own);
         assert_same_state(state_take(other), wanted);
         harness_destroy(other);
     }
@@ -67,7 +68,8 @@ Test(advance, a_2d_step_matches_float64_and_every_family_gives_the_same_bits) {
 Test(advance, a_slab_reads_its_ghost_planes_and_leaves_them_alone) {
     for (int k = 0; k < ORDERS; k++)
         for (int member = 0; member < 3; member++) {
-            Case setup = case_of((int64_t[]){29, (k + member) % 3 ? 9 : 0, 37}, EVERY_ORDER[k], k);
+            SlabCase setup =
+                case_of((int64_t[]){29, (k + member) % 3 ? 9 : 0, 37}, EVERY_ORDER[k], k);
             setup.members = 3;
             setup.member = member;
             check_one_step(setup);
@@ -78,12 +80,12 @@ Test(advance, a_slab_reads_its_ghost_planes_and_leaves_them_alone) {
 Test(advance, a_single_cell_spreads_by_exactly_the_taylor_weights) {
     for (int i = 0; i < 2 * ORDERS; i++) {
         Harness *harness =
-            harness_create((Case){{19, i % 2 ? 19 : 0, 35}, .order = EVERY_ORDER[i / 2]});
+            harness_create((SlabCase){{19, i % 2 ? 19 : 0, 35}, .order = EVERY_ORDER[i / 2]});
         Reference *reference = harness->reference;
         harness_clear(harness);
         reference->current[reference_index(reference, 9, harness->all.hi[AXIS_Y] / 2, 15)] = 1;
-        harness_upload(harness, &harness->slab->fields[CURRENT], reference->current);
-        harness->backend->advance(harness->slab, STREAM_MAIN, ONE_STEP, harness->all);
+        harness_upload(harness, &harness->wave->fields[CURRENT], reference->current);
+        harness->backend->operators.advance(harness->wave, STREAM_MAIN, ONE_STEP, harness->all);
         reference_advance(reference);
         Array got = state_field(state_take(harness), PREVIOUS);
         FOR_CELLS(harness->all, x, y, z) {
@@ -107,12 +109,14 @@ static void check_boxes(Harness *harness, Pass pass, const Array *whole, int cou
         if (i == 1)
             box.hi[AXIS_X] = box.lo[AXIS_X];
         harness->note = scratch_format(", box %s", box_text(box));
-        harness->backend->copy(STREAM_MAIN, slab->state.base, start.floats, slab->state.bytes);
+        harness->backend->device.copy(STREAM_MAIN, harness->wave->block.base, start.floats,
+                                      harness->wave->block.bytes);
         State wanted = state_take(harness);
         for (int step = 0; step < pass.steps; step++)
             paste_cells(state_field(wanted, pass.steps == 1 ? PREVIOUS : MIDDLE + step),
                         whole[step], box);
-        harness->backend->advance(slab, i % 2 ? STREAM_EDGE : STREAM_MAIN, pass, box);
+        harness->backend->operators.advance(harness->wave, i % 2 ? STREAM_EDGE : STREAM_MAIN, pass,
+                                            box);
         assert_same_state(state_take(harness), wanted);
         state_free(wanted);
     }
@@ -123,10 +127,10 @@ Test(advance, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
     KernelKind families[KERNEL_KINDS];
     int family_count = harness_families(families);
     for (int i = 0; i < 2 * ORDERS; i++) {
-        Case setup = case_of(i % 2 ? (int64_t[]){7, 41, 83} : (int64_t[]){90, 0, 301},
-                             EVERY_ORDER[i / 2], i / 2);
+        SlabCase setup = case_of(i % 2 ? (int64_t[]){7, 41, 83} : (int64_t[]){90, 0, 301},
+                                 EVERY_ORDER[i / 2], i / 2);
         Harness *lone = harness_create(setup);
-        lone->backend->advance(lone->slab, STREAM_MAIN, ONE_STEP, lone->all);
+        lone->backend->operators.advance(lone->wave, STREAM_MAIN, ONE_STEP, lone->all);
         Array whole = state_field(state_take(lone), PREVIOUS);
         for (int k = 0; k < family_count; k++) {
             setup.kernel = families[k];
@@ -139,17 +143,17 @@ Test(advance, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
 }
 
 /* Returns how many families could take two steps a pass. */
-static int check_two_steps(Case setup, SourceMode mode, int boxes) {
-    Case single = setup;
+static int check_two_steps(SlabCase setup, SourceMode mode, int boxes) {
+    SlabCase single = setup;
     single.members = single.member = 0;
     Harness *lone = harness_create(single);
     harness_add_points(lone, mode, 0);
-    lone->backend->advance(lone->slab, STREAM_MAIN, ONE_STEP, lone->all);
+    lone->backend->operators.advance(lone->wave, STREAM_MAIN, ONE_STEP, lone->all);
     if (mode == SOURCE_SET)
-        lone->backend->inject(lone->slab, STREAM_MAIN, TWO_STEPS.step + 1, (Target){PREVIOUS, 1}, 0,
-                              lone->all.hi[AXIS_X]);
+        lone->backend->operators.inject(lone->wave, STREAM_MAIN, TWO_STEPS.step + 1,
+                                        (Target){PREVIOUS, 1}, 0, lone->all.hi[AXIS_X]);
     Pass second = {.steps = 1, .previous = CURRENT, .current = PREVIOUS};
-    lone->backend->advance(lone->slab, STREAM_MAIN, second, lone->all);
+    lone->backend->operators.advance(lone->wave, STREAM_MAIN, second, lone->all);
     State singles = state_take(lone);
     Array whole[] = {state_field(singles, PREVIOUS), state_field(singles, CURRENT)};
 
@@ -176,41 +180,41 @@ static int check_two_steps(Case setup, SourceMode mode, int boxes) {
 }
 
 Test(advance, two_steps_a_pass_give_the_bits_of_two_single_steps) {
+    need_two_steps();
     int checked = 0;
     for (int i = 0; i < (int)COUNT_OF(SHAPES_3D); i++)
         for (int k = 0; EVERY_ORDER[k] <= 8; k++)
             checked += check_two_steps(case_of(SHAPES_3D[i], EVERY_ORDER[k], (i + k) % 2),
                                        (i + k / 2) % 2 ? SOURCE_SET : SOURCE_ADD, 1);
-    if (checked == 0)
-        cr_skip_test("this device takes only one step a pass");
+    cr_assert_gt(checked, 0);
 }
 
 Test(advance, two_steps_a_pass_keep_to_their_box_in_any_slab) {
+    need_two_steps();
     int checked = 0;
     for (int i = 0; i < 8; i++) {
-        Case setup = case_of((int64_t[]){27, i == 7 ? 150 : 37, i == 7 ? 35 : 83},
-                             EVERY_ORDER[i % 4], i / 4);
+        SlabCase setup = case_of((int64_t[]){27, i == 7 ? 150 : 37, i == 7 ? 35 : 83},
+                                 EVERY_ORDER[i % 4], i / 4);
         setup.members = 3;
         setup.member = i % 3;
         checked += check_two_steps(setup, i % 3 ? SOURCE_SET : SOURCE_ADD, 7);
     }
-    if (checked == 0)
-        cr_skip_test("this device takes only one step a pass");
+    cr_assert_gt(checked, 0);
 }
 
 Test(advance, denormals_are_flushed_alike_in_every_thread_and_family_but_not_for_the_caller) {
     KernelKind families[KERNEL_KINDS];
     Array other = {0};
     for (int i = harness_families(families) - 1; i >= 0; i--) {
-        Harness *harness = harness_create((Case){{48, 40, 64}, 8, .kernel = families[i]});
+        Harness *harness = harness_create((SlabCase){{48, 40, 64}, 8, .kernel = families[i]});
         Reference *reference = harness->reference;
         for (int64_t cell = 0; cell < reference->cells; cell++) {
             reference->current[cell] *= 4 * FLT_MIN;
             reference->previous[cell] *= 4 * FLT_MIN;
         }
-        harness_upload(harness, &harness->slab->fields[CURRENT], reference->current);
-        harness_upload(harness, &harness->slab->fields[PREVIOUS], reference->previous);
-        harness->backend->advance(harness->slab, STREAM_MAIN, ONE_STEP, harness->all);
+        harness_upload(harness, &harness->wave->fields[CURRENT], reference->current);
+        harness_upload(harness, &harness->wave->fields[PREVIOUS], reference->previous);
+        harness->backend->operators.advance(harness->wave, STREAM_MAIN, ONE_STEP, harness->all);
         Array got = state_field(state_take(harness), PREVIOUS);
         if (other.data)
             assert_same_cells(harness, "against another family, the next level", got, other,
@@ -235,13 +239,14 @@ Test(advance, every_family_rounds_a_fused_sum_once) {
     KernelKind families[KERNEL_KINDS];
     for (int i = harness_families(families) - 1; i >= 0; i--) {
         Harness *harness =
-            harness_create((Case){{1, 1, 1}, 8, .density = true, .kernel = families[i]});
+            harness_create((SlabCase){{1, 1, 1}, 8, .density = true, .kernel = families[i]});
         const Slab *slab = harness->slab;
-        harness_set_cell(harness, &slab->fields[CURRENT], harness->all, 1);
-        harness_set_cell(harness, &slab->fields[PREVIOUS], harness->all, 1 - FLT_EPSILON);
-        harness_set_cell(harness, &slab->centre, harness->all, 1 + FLT_EPSILON);
-        harness_set_cell(harness, &slab->speed, harness->all, (1 - FLT_EPSILON) * FLT_EPSILON / 2);
-        harness->backend->advance(slab, STREAM_MAIN, ONE_STEP, harness->all);
+        harness_set_cell(harness, &harness->wave->fields[CURRENT], harness->all, 1);
+        harness_set_cell(harness, &harness->wave->fields[PREVIOUS], harness->all, 1 - FLT_EPSILON);
+        harness_set_cell(harness, &slab->medium.centre, harness->all, 1 + FLT_EPSILON);
+        harness_set_cell(harness, &slab->medium.speed, harness->all,
+                         (1 - FLT_EPSILON) * FLT_EPSILON / 2);
+        harness->backend->operators.advance(harness->wave, STREAM_MAIN, ONE_STEP, harness->all);
         float next = state_field(state_take(harness), PREVIOUS).data[0];
         cr_assert_eq(next, 1 + FLT_EPSILON, "%s gives %a", harness->name, next);
         harness_destroy(harness);

@@ -24,7 +24,7 @@ const Backend *harness_unopened_backend(void) {
 const Backend *harness_backend(void) {
     if (!backend) {
         backend = harness_unopened_backend();
-        assert_ok(backend->open(0, THREADS, &device, &error));
+        assert_ok(backend->device.open(0, THREADS, &device, &error));
     }
     return backend;
 }
@@ -43,7 +43,7 @@ int harness_families(KernelKind families[KERNEL_KINDS]) {
     return count;
 }
 
-Partition harness_partition(Case setup) {
+Partition harness_partition(SlabCase setup) {
     bool flat = setup.shape[AXIS_Y] == 0;
     Domain domain = {
         .window_shape = {setup.shape[AXIS_X], flat ? 1 : setup.shape[AXIS_Y], setup.shape[AXIS_Z]},
@@ -70,12 +70,12 @@ void harness_upload(const Harness *harness, const Array *array, const double *vo
     FOR_CELLS(box, x, y, z) {
         *next++ = (float)volume[reference_index(harness->reference, x, y, z)];
     }
-    assert_ok(harness->backend->write(array, box, dense, &error));
+    assert_ok(harness->backend->device.write(array, box, dense, &error));
     scratch_free(dense);
 }
 
 void harness_set_cell(const Harness *harness, const Array *array, Box cell, float value) {
-    assert_ok(harness->backend->write(array, cell, &value, &error));
+    assert_ok(harness->backend->device.write(array, cell, &value, &error));
 }
 
 /* Every value is a float, so that the slab and the reference start from the same numbers. */
@@ -96,26 +96,27 @@ static void load_medium(Harness *harness, Dice *dice) {
     const Slab *slab = harness->slab;
     fill_randomly(harness, dice, reference->speed, 0.02, 0.09);
     clear_surface(harness, reference->speed);
-    harness_upload(harness, &slab->speed, reference->speed);
+    harness_upload(harness, &slab->medium.speed, reference->speed);
     if (!reference->domain.has_density)
         return;
     double *volume = scratch_alloc(reference->cells, sizeof *volume);
     fill_randomly(harness, dice, reference->potential, -0.5, 0.5);
     for (int64_t i = 0; i < reference->cells; i++)
         volume[i] = slab->weights.centre - reference->potential[i];
-    harness_upload(harness, &slab->centre, volume);
+    harness_upload(harness, &slab->medium.centre, volume);
     fill_randomly(harness, dice, volume, 0.5, 1.5);
-    harness_upload(harness, &slab->root_density, volume);
+    harness_upload(harness, &slab->medium.root_density, volume);
     harness->root_density = volume;
 }
 
-static void load_absorber(const Harness *harness, Dice *dice, const Absorber *absorber) {
+static void load_absorber(const Harness *harness, Dice *dice, int number) {
+    const Absorber *absorber = &harness->slab->medium.absorbers[number];
     Reference *reference = harness->reference;
     int axis = absorber->region.axis;
     Box region = box_intersect(absorber->region.box, harness->all);
     int64_t length = box_length(absorber->region.box, axis);
     float *decay = scratch_alloc(2 * length, sizeof *decay), *gain = decay + length;
-    profile_fill(&reference->domain, absorber->region, decay, gain);
+    pml_profile_fill(&reference->domain, absorber->region, decay, gain);
     for (int64_t i = region.lo[axis]; i < region.hi[axis]; i++) {
         reference->decay[axis][i] = decay[i - region.lo[axis]];
         reference->gain[axis][i] = gain[i - region.lo[axis]];
@@ -127,24 +128,25 @@ static void load_absorber(const Harness *harness, Dice *dice, const Absorber *ab
         reference->psi[axis][cell] = (float)dice_real(dice, -1, 1);
         reference->zeta[axis][cell] = (float)dice_real(dice, -1, 1);
     }
-    harness_upload(harness, &absorber->psi, reference->psi[axis]);
-    harness_upload(harness, &absorber->zeta, reference->zeta[axis]);
+    harness_upload(harness, &harness->wave->psi[number], reference->psi[axis]);
+    harness_upload(harness, &harness->wave->zeta[number], reference->zeta[axis]);
 }
 
 static void load_state(const Harness *harness, Dice *dice) {
     Reference *reference = harness->reference;
-    harness->backend->zero(STREAM_MAIN, harness->slab->state.base, harness->slab->state.bytes);
+    harness->backend->device.zero(STREAM_MAIN, harness->wave->block.base,
+                                  harness->wave->block.bytes);
     for (int field = PREVIOUS; field <= CURRENT; field++) {
         double *volume = field == CURRENT ? reference->current : reference->previous;
         fill_randomly(harness, dice, volume, -1, 1);
         clear_surface(harness, volume);
-        harness_upload(harness, &harness->slab->fields[field], volume);
+        harness_upload(harness, &harness->wave->fields[field], volume);
     }
-    for (int i = 0; i < harness->slab->absorber_count; i++)
-        load_absorber(harness, dice, &harness->slab->absorbers[i]);
+    for (int i = 0; i < harness->slab->medium.absorber_count; i++)
+        load_absorber(harness, dice, i);
 }
 
-Harness *harness_create(Case setup) {
+Harness *harness_create(SlabCase setup) {
     Harness *harness = scratch_alloc(1, sizeof *harness);
     Partition partition = harness_partition(setup);
     cr_assert(domain_is_valid(&partition.domain) && partition_unmet_halo(&partition) == 0);
@@ -153,9 +155,10 @@ Harness *harness_create(Case setup) {
     harness->all = domain_box(&partition.domain);
     harness->reference = reference_create(&partition.domain);
     assert_ok(slab_create(harness->backend, &partition, setup.member, &harness->slab, &error));
+    assert_ok(wavefield_create(harness->slab, &harness->wave, &error));
     Dice dice = {1};
     load_medium(harness, &dice);
-    assert_ok(harness->backend->prepare(harness->slab, &error));
+    assert_ok(harness->backend->operators.prepare(harness->slab, harness->wave, &error));
     load_state(harness, &dice);
     snprintf(harness->name, sizeof harness->name,
              "%" PRId64 "x%" PRId64 "x%" PRId64 ", order %d, layer %d%s%s, member %d of %d (%s)",
@@ -167,6 +170,7 @@ Harness *harness_create(Case setup) {
 }
 
 void harness_destroy(Harness *harness) {
+    wavefield_destroy(harness->wave);
     slab_destroy(harness->slab);
     reference_destroy(harness->reference);
     scratch_free(harness->root_density);
@@ -181,19 +185,20 @@ void harness_clear(Harness *harness) {
         memset(reference->psi[axis], 0, bytes);
         memset(reference->zeta[axis], 0, bytes);
     }
-    harness->backend->zero(STREAM_MAIN, harness->slab->state.base, harness->slab->state.bytes);
+    harness->backend->device.zero(STREAM_MAIN, harness->wave->block.base,
+                                  harness->wave->block.bytes);
 }
 
 static void drain(Stream stream) {
     bool drained = false;
-    assert_ok(harness_backend()->finish(stream, PATIENCE_S, &drained, &error));
-    cr_assert(drained, "lane %d never drained", stream);
+    assert_ok(harness_backend()->device.finish(stream, PATIENCE_S, &drained, &error));
+    cr_assert(drained, "stream %d never drained", stream);
 }
 
 void *harness_fetch(const void *memory, int64_t bytes) {
     void *copy = scratch_alloc(bytes, 1);
     drain(STREAM_EDGE);
-    harness_backend()->copy(STREAM_MAIN, copy, memory, bytes);
+    harness_backend()->device.copy(STREAM_MAIN, copy, memory, bytes);
     drain(STREAM_MAIN);
     return copy;
 }
@@ -275,8 +280,8 @@ void harness_add_points(Harness *harness, SourceMode mode, int receivers) {
     for (int i = 0; i < receivers; i++)
         harness->taps[i] = make_taps(harness, &dice, i);
     Receivers list = {.count = receivers, .taps = harness->taps, .rows = WAVELET_SAMPLES};
-    assert_ok(slab_set_points(harness->slab, &held, (SOURCE_CELLS + 2L) * MOST_TERMS, SOURCES,
-                              &list, &error));
+    assert_ok(wavefield_set_points(harness->wave, &held, (SOURCE_CELLS + 2L) * MOST_TERMS, SOURCES,
+                                   &list, &error));
 }
 
 double harness_source_value(const Harness *harness, int64_t cell, int64_t step) {
@@ -290,7 +295,7 @@ double harness_source_value(const Harness *harness, int64_t cell, int64_t step) 
 }
 
 float *harness_traces(const Harness *harness) {
-    const Receivers *receivers = &harness->slab->receivers;
+    const Receivers *receivers = &harness->wave->points.receivers;
     return harness_fetch(receivers->block,
                          receivers->rows * receivers->count * (int64_t)sizeof(float));
 }

@@ -1,5 +1,5 @@
-/* A slab of the back end under test, filled with random values. One Case and seed give the same
- * values whatever the member, the kernels or the steps a pass, so rigs can be compared. */
+/* A slab of the back end under test, filled with random values. One SlabCase and seed give the same
+ * values whatever the member, the kernels or the steps a pass, so harnesses can be compared. */
 #ifndef ISOFD_TESTS_UNIT_KERNELS_HARNESS_H
 #define ISOFD_TESTS_UNIT_KERNELS_HARNESS_H
 
@@ -20,10 +20,11 @@ typedef struct {
     bool free_surface, density, two_steps;
     int members, member; /* 0 members stands for 1 */
     KernelKind kernel;
-} Case;
+} SlabCase;
 
 typedef struct {
     Slab *slab;
+    Wavefield *wave;
     const Backend *backend;
     Reference *reference; /* the same values, over the whole domain */
     Box all;
@@ -48,8 +49,8 @@ int harness_families(KernelKind families[KERNEL_KINDS]);
         cr_assert_eq(call, STATUS_OK, "%s: %s", #call, error.fact);                                \
     } while (0)
 
-Partition harness_partition(Case setup);
-Harness *harness_create(Case setup);
+Partition harness_partition(SlabCase setup);
+Harness *harness_create(SlabCase setup);
 void harness_destroy(Harness *harness);
 
 /* Gives the slab sources, some in corners and some that share cells, and receivers with taps of

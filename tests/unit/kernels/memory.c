@@ -13,24 +13,25 @@ Test(memory, blocks_come_zeroed_and_aligned_and_too_large_a_one_is_refused) {
     for (size_t i = 0; i < 4 * COUNT_OF(SIZES); i++) {
         int64_t bytes = SIZES[i / 4];
         Block block;
-        assert_ok(backend->allocate(bytes, i & 2, &block, &error));
+        assert_ok(backend->device.allocate(bytes, i & 2, &block, &error));
         cr_assert(block.bytes >= bytes && (uintptr_t)block.base % 256 == 0);
         char *pattern = scratch_alloc(bytes, 1);
         cr_assert_arr_eq(harness_fetch(block.base, bytes), pattern, bytes);
-        backend->copy(STREAM_MAIN, block.base, memset(pattern, 7, bytes), bytes);
-        backend->zero(STREAM_MAIN, (char *)block.base + bytes / 3, bytes / 2);
+        backend->device.copy(STREAM_MAIN, block.base, memset(pattern, 7, bytes), bytes);
+        backend->device.zero(STREAM_MAIN, (char *)block.base + bytes / 3, bytes / 2);
         char *got = harness_fetch(block.base, bytes);
         memset(pattern + bytes / 3, 0, bytes / 2);
         cr_assert_arr_eq(got, pattern, bytes);
-        backend->release(&block);
+        backend->device.release(&block);
     }
     for (int shareable = 0; shareable < 2; shareable++) {
         Block block = {0};
         Error error = {0};
-        cr_assert_eq(backend->allocate(INT64_C(1) << 46, shareable, &block, &error), STATUS_WORKER);
+        cr_assert_eq(backend->device.allocate(INT64_C(1) << 46, shareable, &block, &error),
+                     STATUS_WORKER);
         cr_assert(error.fact[0] && !block.base);
-        backend->release(&block);
-        backend->close_import(&block);
+        backend->device.release(&block);
+        backend->device.close_import(&block);
     }
 }
 
@@ -44,18 +45,19 @@ static bool greet_through(const Backend *backend, int socket) {
     Block block;
     Error error;
     if (read(socket, handle, sizeof handle) != sizeof handle ||
-        backend->open(0, 1, &device, &error) != STATUS_OK)
+        backend->device.open(0, 1, &device, &error) != STATUS_OK)
         return false;
     for (int fill = 0; fill < 256; fill += 85)
-        if (backend->import_block(memset(wrong, fill, sizeof wrong), &block, &error) == STATUS_OK)
+        if (backend->device.import_block(memset(wrong, fill, sizeof wrong), &block, &error) ==
+            STATUS_OK)
             return false;
-    if (backend->import_block(handle, &block, &error) != STATUS_OK)
+    if (backend->device.import_block(handle, &block, &error) != STATUS_OK)
         return false;
-    backend->copy(STREAM_EDGE, (char *)block.base + SHARED_BYTES - sizeof GREETING, GREETING,
-                  sizeof GREETING);
+    backend->device.copy(STREAM_EDGE, (char *)block.base + SHARED_BYTES - sizeof GREETING, GREETING,
+                         sizeof GREETING);
     bool drained = false;
-    Status status = backend->finish(STREAM_EDGE, PATIENCE_S, &drained, &error);
-    backend->close_import(&block);
+    Status status = backend->device.finish(STREAM_EDGE, PATIENCE_S, &drained, &error);
+    backend->device.close_import(&block);
     return status == STATUS_OK && drained;
 }
 
@@ -71,29 +73,29 @@ Test(memory, another_process_writes_into_an_exported_block_and_a_wrong_handle_is
     }
     Block block;
     unsigned char handle[HANDLE_BYTES] = {0};
-    assert_ok(harness_backend()->allocate(SHARED_BYTES, true, &block, &error));
-    assert_ok(backend->export_block(&block, handle, &error));
+    assert_ok(harness_backend()->device.allocate(SHARED_BYTES, true, &block, &error));
+    assert_ok(backend->device.export_block(&block, handle, &error));
     cr_assert_eq(write(sockets[0], handle, sizeof handle), sizeof handle);
     int how = -1;
     WAIT_UNTIL(waitpid(child, &how, WNOHANG) == child);
     cr_assert_eq(how, 0, "the other process failed");
     const char *bytes = harness_fetch(block.base, SHARED_BYTES);
     cr_assert_str_eq(bytes + SHARED_BYTES - sizeof GREETING, GREETING);
-    backend->release(&block);
+    backend->device.release(&block);
 }
 
 Test(memory, a_cpu_handle_is_refused_once_its_number_stands_for_another_block) {
     Block block, other, imported;
     unsigned char handle[HANDLE_BYTES];
-    assert_ok(cpu_backend.allocate(4096, true, &block, &error));
-    assert_ok(cpu_backend.export_block(&block, handle, &error));
-    cpu_backend.release(&block);
+    assert_ok(cpu_backend.device.allocate(4096, true, &block, &error));
+    assert_ok(cpu_backend.device.export_block(&block, handle, &error));
+    cpu_backend.device.release(&block);
     Error refusal;
-    cr_assert_eq(cpu_backend.import_block(handle, &imported, &refusal), STATUS_WORKER);
-    assert_ok(cpu_backend.allocate(4096, true, &other, &error));
-    cr_assert_eq(cpu_backend.import_block(handle, &imported, &refusal), STATUS_WORKER);
+    cr_assert_eq(cpu_backend.device.import_block(handle, &imported, &refusal), STATUS_WORKER);
+    assert_ok(cpu_backend.device.allocate(4096, true, &other, &error));
+    cr_assert_eq(cpu_backend.device.import_block(handle, &imported, &refusal), STATUS_WORKER);
     cr_assert_null(imported.base);
-    cpu_backend.release(&other);
+    cpu_backend.device.release(&other);
 }
 
 Test(memory, the_cpu_is_listed_with_its_cores_memory_and_kernels) {
@@ -123,7 +125,7 @@ static Array dense_array(Box box) {
 Test(memory, any_box_is_read_scaled_and_written_and_nothing_outside_it_changes) {
     Dice dice = {5};
     Harness *harness =
-        harness_create((Case){{80, 45, 67}, 4, .density = true, .members = 2, .member = 1});
+        harness_create((SlabCase){{80, 45, 67}, 4, .density = true, .members = 2, .member = 1});
     const Slab *slab = harness->slab;
     State wanted = state_take(harness);
     for (int i = 0; i < 12; i++) {
@@ -132,18 +134,20 @@ Test(memory, any_box_is_read_scaled_and_written_and_nothing_outside_it_changes) 
             box.hi[i / 4] = box.lo[i / 4] + 1;
         harness->note = scratch_format(", box %s", box_text(box));
         Array plain = dense_array(box), scaled = dense_array(box);
-        assert_ok(harness->backend->read(&slab->fields[CURRENT], NULL, box, plain.data, &error));
+        assert_ok(harness->backend->device.read(&harness->wave->fields[CURRENT], NULL, box,
+                                                plain.data, &error));
         assert_same_cells(harness, "what was read", plain, state_field(wanted, CURRENT), box);
 
-        assert_ok(harness->backend->read(&slab->fields[CURRENT], &slab->root_density, box,
-                                         scaled.data, &error));
+        assert_ok(harness->backend->device.read(
+            &harness->wave->fields[CURRENT], &slab->medium.root_density, box, scaled.data, &error));
         FOR_CELLS(box, x, y, z) {
             *array_cell(&plain, x, y, z) *=
                 (float)harness->root_density[reference_index(harness->reference, x, y, z)];
         }
         assert_same_cells(harness, "what was scaled", scaled, plain, box);
 
-        assert_ok(harness->backend->write(&slab->fields[PREVIOUS], box, scaled.data, &error));
+        assert_ok(harness->backend->device.write(&harness->wave->fields[PREVIOUS], box, scaled.data,
+                                                 &error));
         paste_cells(state_field(wanted, PREVIOUS), scaled, box);
         assert_same_state(state_take(harness), wanted);
     }
@@ -173,13 +177,14 @@ Test(memory, a_scan_bounds_every_set_bit_and_finds_the_first_cell_that_is_not_fi
     int bad_found = 0;
     for (int flat = 0; flat < 2; flat++) {
         Harness *harness =
-            harness_create((Case){{80, flat ? 0 : 37, 83}, 8, .members = 2, .member = flat});
+            harness_create((SlabCase){{80, flat ? 0 : 37, 83}, 8, .members = 2, .member = flat});
         const Slab *slab = harness->slab;
         for (int i = 0; i < 40; i++) {
-            harness->backend->zero(STREAM_MAIN, slab->state.base, slab->state.bytes);
+            harness->backend->device.zero(STREAM_MAIN, harness->wave->block.base,
+                                          harness->wave->block.bytes);
             for (int k = 0; k < i % 10; k++) {
                 Box at = any_box(harness, &dice);
-                harness_set_cell(harness, &slab->fields[k % 2],
+                harness_set_cell(harness, &harness->wave->fields[k % 2],
                                  box_of_cell(at.lo[AXIS_X], at.hi[AXIS_Y] - 1, at.lo[AXIS_Z]),
                                  VALUES[dice_integer(&dice, 0, COUNT_OF(VALUES) - 1)]);
             }
@@ -188,7 +193,8 @@ Test(memory, a_scan_bounds_every_set_bit_and_finds_the_first_cell_that_is_not_fi
             int field_count = i % 4 == 3 ? 1 : 2;
             State state = state_take(harness);
             Scan got, wanted = scan_plainly(state, field_count, box, skip);
-            assert_ok(harness->backend->scan(slab, FIELDS, field_count, box, skip, &got, &error));
+            assert_ok(harness->backend->operators.scan(harness->wave, FIELDS, field_count, box,
+                                                       skip, &got, &error));
             cr_assert(box_contains(got.nonzero, wanted.nonzero) &&
                           box_contains(wanted.nonzero, got.nonzero),
                       "%s, in %s without %s: found %s, not %s", harness->name, box_text(box),
@@ -204,9 +210,9 @@ Test(memory, a_scan_bounds_every_set_bit_and_finds_the_first_cell_that_is_not_fi
 }
 
 Test(memory, the_streaming_kernel_reads_three_arrays_and_writes_one) {
-    Harness *harness = harness_create((Case){{20, 33, 70}, .order = 8});
+    Harness *harness = harness_create((SlabCase){{20, 33, 70}, .order = 8});
     Reference *reference = harness->reference;
-    harness->backend->triad(harness->slab, CURRENT, PREVIOUS);
+    harness->backend->operators.triad(harness->wave, CURRENT, PREVIOUS);
     for (int64_t i = 0; i < reference->cells; i++)
         reference->previous[i] =
             reference->current[i] * reference->speed[i] - reference->previous[i];

@@ -25,15 +25,15 @@ static void inject_reference(const Harness *harness, double *volume, int64_t ste
 Test(points, sources_are_added_subtracted_or_set_on_the_given_planes_alone) {
     for (int i = 0; i < 12; i++) {
         Harness *harness = harness_create(
-            (Case){{30, i % 2 ? 9 : 0, 21}, 4, .members = 1 + i / 6, .member = i / 6});
+            (SlabCase){{30, i % 2 ? 9 : 0, 21}, 4, .members = 1 + i / 6, .member = i / 6});
         harness_add_points(harness, i % 3 == 2 ? SOURCE_SET : SOURCE_ADD, 0);
         Box held = harness->slab->held;
         Box box = i % 4 < 2 ? held : box_cut(held, AXIS_X, 17, 24);
         Target target = {CURRENT, i % 3 == 1 ? -1.0F : 1.0F};
         State wanted = state_take(harness);
-        harness->backend->inject(harness->slab, STREAM_MAIN, i, target, box.lo[AXIS_X],
-                                 box.hi[AXIS_X]);
-        harness->backend->inject(harness->slab, STREAM_MAIN, i, target, 20, 20);
+        harness->backend->operators.inject(harness->wave, STREAM_MAIN, i, target, box.lo[AXIS_X],
+                                           box.hi[AXIS_X]);
+        harness->backend->operators.inject(harness->wave, STREAM_MAIN, i, target, 20, 20);
         inject_reference(harness, harness->reference->current, i, target.sign, box);
         State got = state_take(harness);
         assert_near(harness, "the target", state_field(got, CURRENT), harness->reference->current,
@@ -66,11 +66,11 @@ static void assert_row_near(const Harness *harness, const float *row, double fie
 
 Test(points, receivers_of_any_width_match_float64_and_fill_one_row) {
     for (int i = 0; i < 8; i++) {
-        Harness *harness = harness_create((Case){
+        Harness *harness = harness_create((SlabCase){
             {40, i % 2 ? 19 : 0, 35}, 8, .density = i & 2, .members = 1 + i / 4, .member = i / 4});
         harness_add_points(harness, SOURCE_ADD, RECEIVERS);
         State before = state_take(harness);
-        harness->backend->sample(harness->slab, STREAM_MAIN, CURRENT, i);
+        harness->backend->operators.sample(harness->wave, STREAM_MAIN, CURRENT, i);
         float *traces = harness_traces(harness);
         assert_row_near(harness, traces + (int64_t)i * RECEIVERS, 5e-7);
         for (int k = 0; k < WAVELET_SAMPLES * RECEIVERS; k++)
@@ -88,12 +88,14 @@ static int field_of(int64_t first, int64_t level) {
 
 static void correct(const Harness *harness, int64_t step, int current, Target target) {
     if (step % 2 == 0)
-        harness->backend->absorb(harness->slab, STREAM_MAIN, current, target, harness->all);
+        harness->backend->operators.absorb(harness->wave, STREAM_MAIN, current, target,
+                                           harness->all);
     if (harness->sources.mode == SOURCE_ADD)
-        harness->backend->inject(harness->slab, STREAM_MAIN, step, target, 0,
-                                 harness->all.hi[AXIS_X]);
+        harness->backend->operators.inject(harness->wave, STREAM_MAIN, step, target, 0,
+                                           harness->all.hi[AXIS_X]);
     if (step % 2 == 1)
-        harness->backend->absorb(harness->slab, STREAM_MAIN, current, target, harness->all);
+        harness->backend->operators.absorb(harness->wave, STREAM_MAIN, current, target,
+                                           harness->all);
 }
 
 /* Whole steps as kernels/backend.h describes them. Level n is sampled into row n. */
@@ -102,24 +104,24 @@ static void take_steps(const Harness *harness, int64_t first) {
         int current = field_of(first, step), next = field_of(first, step + 1);
         if (step % 2 == 0)
             correct(harness, step, current, (Target){next, -1});
-        harness->backend->advance(harness->slab, STREAM_MAIN, (Pass){step, 1, next, current, 0, 0},
-                                  harness->all);
+        harness->backend->operators.advance(harness->wave, STREAM_MAIN,
+                                            (Pass){step, 1, next, current, 0, 0}, harness->all);
         if (step % 2 == 1)
             correct(harness, step, current, (Target){next, 1});
         if (harness->sources.mode == SOURCE_SET)
-            harness->backend->inject(harness->slab, STREAM_MAIN, step + 1, (Target){next, 1}, 0,
-                                     harness->all.hi[AXIS_X]);
-        harness->backend->sample(harness->slab, STREAM_MAIN, next, step + 1);
+            harness->backend->operators.inject(harness->wave, STREAM_MAIN, step + 1,
+                                               (Target){next, 1}, 0, harness->all.hi[AXIS_X]);
+        harness->backend->operators.sample(harness->wave, STREAM_MAIN, next, step + 1);
     }
 }
 
-static Case whole_case(int i) {
+static SlabCase whole_case(int i) {
     bool flat = i < 2 * ORDERS;
-    return (Case){{flat ? 30 + 25 * i : 9, flat ? 0 : 7, flat ? 131 - 9 * i : 18},
-                  EVERY_ORDER[i % ORDERS],
-                  .layer_width = i % 5 == 4 ? 0 : 2 + i % 7,
-                  .free_surface = i % 4 < 2,
-                  .density = i % 5 < 2};
+    return (SlabCase){{flat ? 30 + 25 * i : 9, flat ? 0 : 7, flat ? 131 - 9 * i : 18},
+                      EVERY_ORDER[i % ORDERS],
+                      .layer_width = i % 5 == 4 ? 0 : 2 + i % 7,
+                      .free_surface = i % 4 < 2,
+                      .density = i % 5 < 2};
 }
 
 Test(points, whole_steps_match_float64) {
@@ -158,28 +160,25 @@ Test(points, a_field_at_rest_keeps_every_bit_clear) {
 }
 
 Test(points, a_resident_run_gives_the_bits_of_single_steps) {
-    int checked = 0;
+    if (!harness_backend()->operators.run_resident)
+        cr_skip_test("this back end has no resident runs");
     for (int i = 0; i < 3 * ORDERS; i++) {
         Harness *harness = harness_create(whole_case(i)), *single = harness_create(whole_case(i));
         SourceMode mode = i % 3 == 2 ? SOURCE_SET : SOURCE_ADD;
         int64_t first = i % 4;
         harness_add_points(harness, mode, RECEIVERS);
         harness_add_points(single, mode, RECEIVERS);
-        if (harness->slab->runs_resident) {
-            harness->backend->run_resident(
-                harness->slab, (Pass){first, STEPS, PREVIOUS, CURRENT, 0, 0}, first + 1);
-            take_steps(single, first);
-            assert_same_state(state_take(harness), state_take(single));
-            float *got = harness_traces(harness), *wanted = harness_traces(single);
-            for (int k = 0; k < WAVELET_SAMPLES * RECEIVERS; k++)
-                if (!same_bits(got[k], wanted[k]))
-                    cr_assert_fail("%s: receiver %d in row %d is %.9g, not %.9g", harness->name,
-                                   k % RECEIVERS, k / RECEIVERS, got[k], wanted[k]);
-            checked++;
-        }
+        cr_assert(harness->slab->runs_resident, "%s", harness->name);
+        harness->backend->operators.run_resident(
+            harness->wave, (Pass){first, STEPS, PREVIOUS, CURRENT, 0, 0}, first + 1);
+        take_steps(single, first);
+        assert_same_state(state_take(harness), state_take(single));
+        float *got = harness_traces(harness), *wanted = harness_traces(single);
+        for (int k = 0; k < WAVELET_SAMPLES * RECEIVERS; k++)
+            if (!same_bits(got[k], wanted[k]))
+                cr_assert_fail("%s: receiver %d in row %d is %.9g, not %.9g", harness->name,
+                               k % RECEIVERS, k / RECEIVERS, got[k], wanted[k]);
         harness_destroy(single);
         harness_destroy(harness);
     }
-    if (checked == 0)
-        cr_skip_test("this back end has no resident runs");
 }

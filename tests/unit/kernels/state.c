@@ -13,7 +13,7 @@ const char *box_text(Box box) {
 }
 
 State state_take(const Harness *harness) {
-    return (State){harness, harness_fetch(harness->slab->state.base, harness->slab->state.bytes)};
+    return (State){harness, harness_fetch(harness->wave->block.base, harness->wave->block.bytes)};
 }
 
 void state_free(State state) {
@@ -22,12 +22,12 @@ void state_free(State state) {
 
 Array state_array(State state, const Array *array) {
     Array copy = *array;
-    copy.data = state.floats + (array->data - (const float *)state.harness->slab->state.base);
+    copy.data = state.floats + (array->data - (const float *)state.harness->wave->block.base);
     return copy;
 }
 
 Array state_field(State state, int field) {
-    return state_array(state, &state.harness->slab->fields[field]);
+    return state_array(state, &state.harness->wave->fields[field]);
 }
 
 void paste_cells(Array to, Array from, Box box) {
@@ -51,21 +51,22 @@ static const char *place_in(const char *name, int number, Array array, const flo
 }
 
 static const char *place_of(State state, const float *value) {
-    const Slab *slab = state.harness->slab;
+    const Harness *harness = state.harness;
     const char *place = "a guard between the arrays";
-    for (int i = 0; i < slab->field_count; i++)
+    for (int i = 0; i < harness->wave->field_count; i++)
         place = place_in("field", i, state_field(state, i), value, place);
-    for (int i = 0; i < slab->absorber_count; i++) {
-        const Absorber *absorber = &slab->absorbers[i];
-        place = place_in("psi of zone", i, state_array(state, &absorber->psi), value, place);
-        place = place_in("zeta of zone", i, state_array(state, &absorber->zeta), value, place);
+    for (int i = 0; i < harness->slab->medium.absorber_count; i++) {
+        place = place_in("psi of PML region", i, state_array(state, &harness->wave->psi[i]), value,
+                         place);
+        place = place_in("zeta of PML region", i, state_array(state, &harness->wave->zeta[i]),
+                         value, place);
     }
     return place;
 }
 
 void assert_same_state(State got, State wanted) {
-    int64_t bytes = got.harness->slab->state.bytes;
-    cr_assert_eq(bytes, wanted.harness->slab->state.bytes);
+    int64_t bytes = got.harness->wave->block.bytes;
+    cr_assert_eq(bytes, wanted.harness->wave->block.bytes);
     if (memcmp(got.floats, wanted.floats, bytes) != 0) {
         int64_t i = 0;
         while (same_bits(got.floats[i], wanted.floats[i]))
@@ -98,15 +99,15 @@ void assert_near(const Harness *harness, const char *what, Array got, const doub
 
 void assert_memory_near(State state, double tolerance) {
     const Harness *harness = state.harness;
-    for (int i = 0; i < harness->slab->absorber_count; i++) {
-        const Absorber *absorber = &harness->slab->absorbers[i];
+    for (int i = 0; i < harness->slab->medium.absorber_count; i++) {
+        const Absorber *absorber = &harness->slab->medium.absorbers[i];
         int axis = absorber->region.axis;
         Box box = box_intersect(absorber->region.box, harness->slab->own);
         assert_near(harness, scratch_format("psi across %c", axis_letter(axis)),
-                    state_array(state, &absorber->psi), harness->reference->psi[axis], box,
+                    state_array(state, &harness->wave->psi[i]), harness->reference->psi[axis], box,
                     tolerance);
         assert_near(harness, scratch_format("zeta across %c", axis_letter(axis)),
-                    state_array(state, &absorber->zeta), harness->reference->zeta[axis], box,
-                    tolerance);
+                    state_array(state, &harness->wave->zeta[i]), harness->reference->zeta[axis],
+                    box, tolerance);
     }
 }

@@ -20,7 +20,7 @@ Array state_field(State state, int field);
 /* Copies the cells of `box` that both arrays hold. */
 void paste_cells(Array to, Array from, Box box);
 
-/* To the bit, padding included. The rigs may differ only in their kernels. Frees `got`. */
+/* To the bit, padding included. The harnesses may differ only in their kernels. Frees `got`. */
 void assert_same_state(State got, State wanted);
 /* To the bit. */
 void assert_same_cells(const Harness *harness, const char *what, Array got, Array wanted, Box box);

@@ -1,6 +1,7 @@
 #include "tests/unit/plan/planning.h"
 
 #include "coordinator/log/log.h"
+#include "kernels/backend.h"
 #include "tests/support/scratch.h"
 
 #include <string.h>
@@ -21,6 +22,7 @@ MadeUpMachine *machine(void) {
                                                      .free_bytes = INT64_C(64) << 30,
                                                      .cores = 8},
                                              .gpu_trouble = "there is no driver"}};
+    made.devices.cpu.traits = cpu_backend.traits;
     return &made;
 }
 
@@ -32,6 +34,9 @@ void machine_add_gpus(int count, int64_t free_bytes) {
                      .kernels = 1U << KERNEL_PORTABLE | 1U << KERNEL_HOPPER,
                      .total_bytes = free_bytes,
                      .free_bytes = free_bytes,
+                     .traits = {.overhead_bytes = 640000000,
+                                .two_step_least_cells = 12000000,
+                                .one_step_kernels = 1U << KERNEL_PORTABLE},
                      .name = "Imagined"};
 }
 

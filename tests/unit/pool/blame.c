@@ -11,7 +11,7 @@ static Symptom death_at(double time_s, int signal) {
 }
 
 static Symptom words_at(double time_s, FaultKind kind, const char *fact) {
-    Slot slot = {.fault = kind, .fault_time_s = time_s};
+    WorkerSlot slot = {.fault = kind, .fault_time_s = time_s};
     error_set(&slot.error, STATUS_WORKER, "%s", fact);
     return symptom_of_error_record(&slot);
 }
@@ -75,7 +75,7 @@ Test(blame, the_kind_of_fault_decides_the_exit_status) {
 }
 
 Test(blame, error_records_that_are_garbage_still_make_a_message) {
-    Slot slot;
+    WorkerSlot slot;
     memset(&slot, 'x', sizeof slot);
     Symptom symptoms[3] = {symptom_of_error_record(&slot), symptom_of_error_record(&slot)};
     Fault fault = describe(symptoms);

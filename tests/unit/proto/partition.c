@@ -1,4 +1,5 @@
 #include "proto/partition.h"
+#include "kernels/backend.h"
 #include "proto/taylor.h"
 #include "tests/support/domains.h"
 
@@ -36,11 +37,13 @@ Test(partition, a_halo_is_doubled_for_two_steps_and_beside_an_x_region) {
     cr_assert_eq(partition_halo(&partition, 0, SIDE_HIGH), 8);
     cr_assert_eq(partition_halo(&partition, 1, SIDE_LOW), 8);
     cr_assert_eq(partition_halo(&partition, 1, SIDE_HIGH), 4);
-    cr_assert_not_null(partition_two_step_obstacle(&partition, &(Device){.index = -1}));
+    cr_assert_not_null(
+        partition_two_step_obstacle(&partition, &(Device){.kernels = 1U << KERNEL_PORTABLE}));
     partition.members = 2;
     partition.steps_per_pass = 2;
     cr_assert_eq(partition_halo(&partition, 0, SIDE_HIGH), 8);
-    cr_assert_null(partition_two_step_obstacle(&partition, &(Device){.index = -1}));
+    cr_assert_null(
+        partition_two_step_obstacle(&partition, &(Device){.kernels = 1U << KERNEL_PORTABLE}));
 }
 
 Test(partition, a_gpu_needs_12_bytes_a_cell_for_one_step_a_pass_and_20_for_two) {
@@ -49,6 +52,24 @@ Test(partition, a_gpu_needs_12_bytes_a_cell_for_one_step_a_pass_and_20_for_two) 
     cr_assert(fabs((double)partition_bytes(&partition, 0, &(Device){0}, 0) / cells - 12) < 0.1);
     partition.steps_per_pass = 2;
     cr_assert(fabs((double)partition_bytes(&partition, 0, &(Device){0}, 0) / cells - 20) < 0.1);
+}
+
+Test(partition, the_estimate_is_what_a_slab_allocates_but_for_its_absorbing_profiles) {
+    Partition partition = {domain_of(90, 37, 53, 8, 6), 3, 1, 4, KERNEL_AUTO};
+    partition.domain.has_density = true;
+    Device device = {.traits.layout = cpu_backend.traits.layout};
+    for (int member = 0; member < partition.members; member++) {
+        Slab *slab;
+        Wavefield *wave;
+        Error error;
+        cr_assert_eq(slab_create(&cpu_backend, &partition, member, &slab, &error), STATUS_OK);
+        cr_assert_eq(wavefield_create(slab, &wave, &error), STATUS_OK);
+        int64_t profiles = slab->medium.block.bytes + wave->block.bytes -
+                           partition_bytes(&partition, member, &device, 0);
+        cr_assert(profiles >= 0 && profiles <= 4096, "%d bytes", (int)profiles);
+        wavefield_destroy(wave);
+        slab_destroy(slab);
+    }
 }
 
 Test(taylor, the_weights_of_order_8_are_the_exact_fractions) {

@@ -6,7 +6,7 @@ static Error error;
 
 static int rules_for(const char *text, int rank, int restarts) {
     FaultInjection injection;
-    return injection_parse(text, rank, 0, restarts, &injection, &error) == STATUS_OK
+    return fault_injection_parse(text, rank, 0, restarts, &injection, &error) == STATUS_OK
                ? injection.count
                : -1;
 }

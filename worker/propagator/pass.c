@@ -1,7 +1,7 @@
 /* Why no ghost plane is overwritten while it is read: a neighbour writes into the fields that a
  * pass produces, and this member last read their ghosts before the previous pass. That work was
  * ahead of the edges on its streams, and the edges were drained before the previous barrier. */
-#include "worker/propagator/stepper.h"
+#include "worker/propagator/pass.h"
 
 /* Joins every member's `live`, which each published before the barrier just passed. */
 static void gather_live(Stepper *stepper, int parity) {
@@ -10,17 +10,18 @@ static void gather_live(Stepper *stepper, int parity) {
         stepper->quiet.live = box_join(stepper->quiet.live, control->slots[i].live[parity]);
 }
 
-Status stepper_start(Stepper *stepper, int64_t step, Box live, bool skips_quiet, Error *error) {
-    const Slab *slab = stepper->slab;
+Status pass_begin_run(Stepper *stepper, int64_t step, Box live, bool skips_quiet, Error *error) {
+    const Slab *slab = stepper->wave->slab;
     Member *member = stepper->member;
     stepper->step = step;
     stepper->previous = 0;
     stepper->current = 1;
     stepper->quiet =
         quiet_start(&slab->partition.domain, (Box){{0}, {0}}, skips_quiet && !slab->runs_resident);
-    if (slab->sources.mode == SOURCE_SET && step == 0)
-        slab->backend->inject(slab, STREAM_MAIN, 0, (Target){stepper->current, 1},
-                              slab->held.lo[AXIS_X], slab->held.hi[AXIS_X]);
+    if (stepper->wave->points.sources.mode == SOURCE_SET && step == 0)
+        slab->backend->operators.inject(stepper->wave, STREAM_MAIN, 0,
+                                        (Target){stepper->current, 1}, slab->held.lo[AXIS_X],
+                                        slab->held.hi[AXIS_X]);
     TRY(member_drain(member, STREAM_MAIN, error));
     int parity = member_parity(member);
     member->slot->live[parity] = live;
@@ -30,20 +31,23 @@ Status stepper_start(Stepper *stepper, int64_t step, Box live, bool skips_quiet,
 }
 
 /* The `add` sources of the step from `step`, on the planes of `box`. */
-static void add_sources(const Slab *slab, Stream stream, int64_t step, Target target, Box box) {
-    if (slab->sources.mode == SOURCE_ADD && !box_is_empty(box))
-        slab->backend->inject(slab, stream, step, target, box.lo[AXIS_X], box.hi[AXIS_X]);
+static void add_sources(const Stepper *stepper, Stream stream, int64_t step, Target target,
+                        Box box) {
+    const Slab *slab = stepper->wave->slab;
+    if (stepper->wave->points.sources.mode == SOURCE_ADD && !box_is_empty(box))
+        slab->backend->operators.inject(stepper->wave, stream, step, target, box.lo[AXIS_X],
+                                        box.hi[AXIS_X]);
 }
 
-/* The corrections of a step from an even level, where stepper_fuse_corrections has not made them.
- */
+/* The corrections of a step from an even level, where pass_fuse_corrections has not made them. */
 static void correct_before(Stepper *stepper, Box box) {
-    const Slab *slab = stepper->slab;
+    const Slab *slab = stepper->wave->slab;
     Target target = {stepper->previous, -1};
     Boxes rest = box_rim(box, stepper->fused);
     for (int i = 0; i < rest.count; i++) {
-        slab->backend->absorb(slab, STREAM_MAIN, stepper->current, target, rest.items[i]);
-        add_sources(slab, STREAM_MAIN, stepper->step, target, rest.items[i]);
+        slab->backend->operators.absorb(stepper->wave, STREAM_MAIN, stepper->current, target,
+                                        rest.items[i]);
+        add_sources(stepper, STREAM_MAIN, stepper->step, target, rest.items[i]);
     }
 }
 
@@ -52,38 +56,41 @@ static int newest_field(Pass pass) {
 }
 
 /* Takes the pass on the cells of `box`, with all that must follow it there, but for the absorbing
- * terms that are left to stepper_fuse_corrections. */
+ * terms that are left to pass_fuse_corrections. */
 static void advance_box(const Stepper *stepper, Stream stream, Pass pass, Box box) {
-    const Slab *slab = stepper->slab;
+    const Slab *slab = stepper->wave->slab;
     if (box_is_empty(box))
         return;
     int64_t last_step = pass.step + pass.steps - 1;
     Target newest = {newest_field(pass), 1};
-    slab->backend->advance(slab, stream, pass, box);
+    slab->backend->operators.advance(stepper->wave, stream, pass, box);
     if (last_step % 2 == 1)
-        add_sources(slab, stream, last_step, newest, box);
+        add_sources(stepper, stream, last_step, newest, box);
     if (last_step % 2 == 1 && !box_contains(stepper->fused, box))
-        slab->backend->absorb(slab, stream, pass.steps == 2 ? pass.middle : pass.current, newest,
-                              box);
-    if (slab->sources.mode == SOURCE_SET)
-        slab->backend->inject(slab, stream, last_step + 1, newest, box.lo[AXIS_X], box.hi[AXIS_X]);
+        slab->backend->operators.absorb(stepper->wave, stream,
+                                        pass.steps == 2 ? pass.middle : pass.current, newest, box);
+    if (stepper->wave->points.sources.mode == SOURCE_SET)
+        slab->backend->operators.inject(stepper->wave, stream, last_step + 1, newest,
+                                        box.lo[AXIS_X], box.hi[AXIS_X]);
 }
 
 /* The first of two steps is also taken on a radius of ghost planes, so their memory fields must
  * follow every level, also one whose correction the neighbour makes. */
 static void follow_on_ghosts(const Stepper *stepper, int field) {
-    const Slab *slab = stepper->slab;
+    const Slab *slab = stepper->wave->slab;
     Box reach = box_intersect(slab_reach(slab), stepper->quiet.active);
     Target none = {NO_FIELD, 0};
-    slab->backend->absorb(slab, STREAM_MAIN, field, none,
-                          box_cut(reach, AXIS_X, 0, slab->own.lo[AXIS_X]));
-    slab->backend->absorb(slab, STREAM_MAIN, field, none,
-                          box_cut(reach, AXIS_X, slab->own.hi[AXIS_X], slab->held.hi[AXIS_X]));
+    slab->backend->operators.absorb(stepper->wave, STREAM_MAIN, field, none,
+                                    box_cut(reach, AXIS_X, 0, slab->own.lo[AXIS_X]));
+    slab->backend->operators.absorb(
+        stepper->wave, STREAM_MAIN, field, none,
+        box_cut(reach, AXIS_X, slab->own.hi[AXIS_X], slab->held.hi[AXIS_X]));
 }
 
-/* The planes that no neighbour needs. An x PML region cannot be split, so beside one there are
- * none. */
-static Box interior_of(const Slab *slab, int member) {
+/* The planes that no neighbour needs. There are none beside an x PML region, which cannot be split.
+ */
+static Box interior_of(const Slab *slab) {
+    int member = slab->member;
     const Partition *partition = &slab->partition;
     Box interior = slab->own;
     interior.lo[AXIS_X] += partition_halo(partition, member, SIDE_LOW);
@@ -96,14 +103,15 @@ static Box interior_of(const Slab *slab, int member) {
 
 /* Adds to `live` what the pass set in this slab. Only the rim outside `live` is looked at. */
 static Status track(Stepper *stepper, Pass pass, Error *error) {
-    const Slab *slab = stepper->slab;
+    const Slab *slab = stepper->wave->slab;
     Quiet *quiet = &stepper->quiet;
     Box box = box_intersect(quiet->active, slab->own);
     if (!quiet->is_tracking || box_contains(quiet->live, box))
         return STATUS_OK;
     int fields[2] = {newest_field(pass), pass.middle};
     Scan scan;
-    TRY(slab->backend->scan(slab, fields, pass.steps, box, quiet->live, &scan, error));
+    TRY(slab->backend->operators.scan(stepper->wave, fields, pass.steps, box, quiet->live, &scan,
+                                      error));
     quiet->live = box_join(quiet->live, scan.nonzero);
     return STATUS_OK;
 }
@@ -130,34 +138,34 @@ static Status meet(Stepper *stepper, Pass pass, const Exchange *exchange, Error 
 }
 
 static Status advance_with_team(Stepper *stepper, Pass pass, Box box, Error *error) {
-    const Slab *slab = stepper->slab;
+    const Slab *slab = stepper->wave->slab;
     const Backend *backend = slab->backend;
     Member *member = stepper->member;
-    Box interior = interior_of(slab, member->index);
+    Box interior = interior_of(slab);
     Exchange exchange = {newest_field(pass), pass.steps == 2 ? pass.middle : NO_FIELD,
                          stepper->quiet.active, pass.step};
 
-    backend->mark("edges");
-    backend->follow(STREAM_EDGE);
+    backend->device.mark("edges");
+    backend->device.follow(STREAM_EDGE);
     advance_box(stepper, STREAM_EDGE, pass, box_cut(box, AXIS_X, 0, interior.lo[AXIS_X]));
     advance_box(stepper, STREAM_EDGE, pass,
                 box_cut(box, AXIS_X, interior.hi[AXIS_X], slab->own.hi[AXIS_X]));
     /* Tiles of two steps hold a GPU for long, and would keep the edges waiting whatever their
      * priority. The interior then overlaps the copy alone. */
     if (pass.steps == 2)
-        backend->follow(STREAM_MAIN);
+        backend->device.follow(STREAM_MAIN);
     member_spend(member, SPENT_HALO);
     halo_send(stepper->halo, &exchange);
     member_spend(member, SPENT_COMPUTE);
-    backend->mark(NULL);
+    backend->device.mark(NULL);
 
-    backend->mark("interior");
+    backend->device.mark("interior");
     advance_box(stepper, STREAM_MAIN, pass, box_intersect(box, interior));
-    backend->mark(NULL);
+    backend->device.mark(NULL);
 
-    backend->mark("barrier");
+    backend->device.mark("barrier");
     Status status = meet(stepper, pass, &exchange, error);
-    backend->mark(NULL);
+    backend->device.mark(NULL);
     return status;
 }
 
@@ -168,23 +176,24 @@ static void count_cells(const Stepper *stepper, Box box, int steps) {
 /* The planes whose corrections on both sides of `level` can be made together. Nothing may read
  * them in between, as a neighbour, a `set` source or the search for quiet cells would. */
 static Box planes_to_fuse(const Stepper *stepper, int64_t level, bool goes_on) {
-    const Slab *slab = stepper->slab;
-    bool can = goes_on && level % 2 == 0 && slab->backend->absorb_between &&
-               slab->absorber_count > 0 && slab->sources.mode == SOURCE_ADD &&
-               !stepper->quiet.is_tracking;
-    return can ? interior_of(slab, stepper->member->index) : (Box){{0}, {0}};
+    const Slab *slab = stepper->wave->slab;
+    bool can = goes_on && level % 2 == 0 && slab->medium.absorber_count > 0 &&
+               stepper->wave->points.sources.mode == SOURCE_ADD && !stepper->quiet.is_tracking;
+    return can ? interior_of(slab) : (Box){{0}, {0}};
 }
 
-void stepper_fuse_corrections(Stepper *stepper) {
-    const Slab *slab = stepper->slab;
+void pass_fuse_corrections(Stepper *stepper) {
+    const Slab *slab = stepper->wave->slab;
     if (box_is_empty(stepper->fused))
         return;
-    slab->backend->absorb_between(slab, stepper->previous, stepper->current, stepper->fused);
-    add_sources(slab, STREAM_MAIN, stepper->step, (Target){stepper->previous, -1}, stepper->fused);
+    slab->backend->operators.absorb_between(stepper->wave, stepper->previous, stepper->current,
+                                            stepper->fused);
+    add_sources(stepper, STREAM_MAIN, stepper->step, (Target){stepper->previous, -1},
+                stepper->fused);
 }
 
-Status stepper_pass(Stepper *stepper, int steps, bool goes_on, Error *error) {
-    const Slab *slab = stepper->slab;
+Status pass_take(Stepper *stepper, int steps, bool goes_on, Error *error) {
+    const Slab *slab = stepper->wave->slab;
     /* Fields 0 and 1 are a pair, and so are 2 and 3. Two steps go from one pair to the other. */
     Pass pass = {stepper->step,         steps,
                  stepper->previous,     stepper->current,
@@ -219,30 +228,14 @@ Status stepper_pass(Stepper *stepper, int steps, bool goes_on, Error *error) {
     return STATUS_OK;
 }
 
-void stepper_run_resident(Stepper *stepper, int steps, int64_t row) {
-    const Slab *slab = stepper->slab;
+void pass_run_resident(Stepper *stepper, int steps, int64_t row) {
+    const Slab *slab = stepper->wave->slab;
     Pass pass = {stepper->step, steps, stepper->previous, stepper->current, NO_FIELD, NO_FIELD};
-    slab->backend->run_resident(slab, pass, row);
+    slab->backend->operators.run_resident(stepper->wave, pass, row);
     stepper->step += steps;
     if (steps % 2 == 1) {
         stepper->previous = pass.current;
         stepper->current = pass.previous;
     }
     count_cells(stepper, slab->own, steps);
-}
-
-Status stepper_check_finite(Stepper *stepper, Error *error) {
-    const Slab *slab = stepper->slab;
-    Box box = box_intersect(stepper->quiet.active, slab->own);
-    Scan scan = {.bad_cell = -1};
-    if (!box_is_empty(box))
-        TRY(slab->backend->scan(slab, &stepper->current, 1, box, (Box){{0}, {0}}, &scan, error));
-    if (scan.bad_cell < 0)
-        return STATUS_OK;
-    int64_t ny = slab->own.hi[AXIS_Y], nz = slab->own.hi[AXIS_Z];
-    int64_t *cell = stepper->member->slot->fault_cell;
-    cell[AXIS_X] = scan.bad_cell / nz / ny;
-    cell[AXIS_Y] = scan.bad_cell / nz % ny;
-    cell[AXIS_Z] = scan.bad_cell % nz;
-    return error_set(error, STATUS_NUMERICAL, "the field is no longer finite");
 }

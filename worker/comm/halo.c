@@ -19,7 +19,7 @@ typedef Box PlanesAt(const Slab *slab, int side, int64_t depth);
 static int list_pieces(const Halo *halo, const Exchange *exchange, int side, PlanesAt *planes_at,
                        HaloPiece pieces[2]) {
     const Slab *slab = halo->slab;
-    int64_t depth = halo->links[side].depth, plane = slab->fields[0].plane;
+    int64_t depth = halo->links[side].depth, plane = halo->wave->fields[0].plane;
     int fields[2] = {exchange->newest, exchange->middle}, count = 0;
     int64_t depths[2] = {depth, max_i64(slab->weights.radius, slab->partition.receiver_reach)};
     for (int i = 0; i < 2 && depth > 0 && fields[i] != NO_FIELD; i++) {
@@ -43,10 +43,11 @@ void halo_send(Halo *halo, const Exchange *exchange) {
         HaloPiece pieces[2];
         int count = list_pieces(halo, exchange, side, edge_planes, pieces);
         for (const HaloPiece *piece = pieces; piece < pieces + count; piece++) {
-            float *to = link->is_direct ? first_plane_of(&link->fields[piece->field], piece->planes)
-                                        : staged_at(halo, link, side, piece);
-            const float *from = first_plane_of(&slab->fields[piece->field], piece->planes);
-            slab->backend->copy(STREAM_EDGE, to, from, piece->bytes);
+            float *to = link->is_direct
+                            ? first_plane_of(&link->imported.fields[piece->field], piece->planes)
+                            : staged_at(halo, link, side, piece);
+            const float *from = first_plane_of(&halo->wave->fields[piece->field], piece->planes);
+            slab->backend->device.copy(STREAM_EDGE, to, from, piece->bytes);
         }
     }
 }
@@ -58,8 +59,8 @@ static Status sum_pieces(const Halo *halo, const HaloPiece *pieces, int count, u
     for (const HaloPiece *piece = pieces; piece < pieces + count; piece++)
         for (int64_t x = piece->planes.lo[AXIS_X]; x < piece->planes.hi[AXIS_X]; x++) {
             Box plane = box_with(piece->planes, AXIS_X, x, x + 1);
-            TRY(slab->backend->read(&slab->fields[piece->field], NULL, plane, halo->scratch,
-                                    error));
+            TRY(slab->backend->device.read(&halo->wave->fields[piece->field], NULL, plane,
+                                           halo->scratch, error));
             *sum =
                 XXH3_64bits_withSeed(halo->scratch, (size_t)box_cells(plane) * sizeof(float), *sum);
         }
@@ -92,10 +93,11 @@ static Status verify(const Halo *halo, int side, const HaloPiece *pieces, int co
                                        : "test the memory of the host and of both devices");
 }
 
-static Status spoil(const Slab *slab, const HaloPiece *piece, Error *error) {
+static Status spoil(const Halo *halo, const HaloPiece *piece, Error *error) {
     float wrong = 12345;
-    return slab->backend->write(&slab->fields[piece->field],
-                                box_of_cell(piece->planes.lo[AXIS_X], 0, 0), &wrong, error);
+    return halo->slab->backend->device.write(&halo->wave->fields[piece->field],
+                                             box_of_cell(piece->planes.lo[AXIS_X], 0, 0), &wrong,
+                                             error);
 }
 
 Status halo_receive(Halo *halo, const Exchange *exchange, Error *error) {
@@ -107,11 +109,11 @@ Status halo_receive(Halo *halo, const Exchange *exchange, Error *error) {
         if (count == 0)
             continue;
         for (const HaloPiece *piece = pieces; !link->is_direct && piece < pieces + count; piece++)
-            slab->backend->copy(STREAM_MAIN,
-                                first_plane_of(&slab->fields[piece->field], piece->planes),
-                                staged_at(halo, link, other_side(side), piece), piece->bytes);
-        if (injection_wants(&halo->member->injection, ACTION_BAD_HALO, exchange->step))
-            TRY(spoil(slab, &pieces[0], error));
+            slab->backend->device.copy(
+                STREAM_MAIN, first_plane_of(&halo->wave->fields[piece->field], piece->planes),
+                staged_at(halo, link, other_side(side), piece), piece->bytes);
+        if (fault_injection_wants(&halo->member->injection, ACTION_BAD_HALO, exchange->step))
+            TRY(spoil(halo, &pieces[0], error));
         if (halo->verifies)
             TRY(verify(halo, side, pieces, count, error));
     }

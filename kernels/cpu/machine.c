@@ -118,7 +118,8 @@ void cpu_describe(Device *device) {
     Limits limits = find_limits();
     *device = (Device){.index = -1,
                        .total_bytes = (int64_t)limits.total_bytes,
-                       .free_bytes = (int64_t)limits.free_bytes};
+                       .free_bytes = (int64_t)limits.free_bytes,
+                       .traits = cpu_backend.traits};
     for (KernelKind kind = KERNEL_PORTABLE; kind < KERNEL_KINDS; kind++)
         if (cpu_family(kind))
             device->kernels |= 1U << kind;

@@ -8,19 +8,21 @@ namespace {
 
 constexpr int THREADS = 256;
 
-INLINE Cell cell_at(const Span &box, int64_t index) {
+INLINE Cell cell_at(const CellRange &box, int64_t index) {
     int64_t row = index / box.length(AXIS_Z);
     return {box.lo[AXIS_X] + (int)(row / box.length(AXIS_Y)),
             box.lo[AXIS_Y] + (int)(row % box.length(AXIS_Y)),
             box.lo[AXIS_Z] + (int)(index % box.length(AXIS_Z))};
 }
 
-__global__ void unpack(View array, Span box, int64_t first, int64_t count, const float *dense) {
+__global__ void unpack(View array, CellRange box, int64_t first, int64_t count,
+                       const float *dense) {
     if (thread_index() < count)
         *array[cell_at(box, first + thread_index())] = dense[thread_index()];
 }
 
-__global__ void pack(View array, View scale, Span box, int64_t first, int64_t count, float *dense) {
+__global__ void pack(View array, View scale, CellRange box, int64_t first, int64_t count,
+                     float *dense) {
     if (thread_index() >= count)
         return;
     Cell at = cell_at(box, first + thread_index());
@@ -42,13 +44,13 @@ struct Findings {
     }
 };
 
-struct Search {
+struct RimScan {
     View fields[MAX_FIELDS];
-    Span pieces[2 * AXES];
+    CellRange pieces[2 * AXES];
     int ny, nz;
 };
 
-INLINE void look_at(const Search &search, Cell at, unsigned bits, Findings &found) {
+INLINE void look_at(const RimScan &search, Cell at, unsigned bits, Findings &found) {
     constexpr unsigned EXPONENT = 0x7f800000;
     UNROLL for (int axis = 0; axis < AXES; axis++) {
         found.ends[axis] = max(found.ends[axis], at.along(axis) + 1);
@@ -60,13 +62,13 @@ INLINE void look_at(const Search &search, Cell at, unsigned bits, Findings &foun
     }
 }
 
-__global__ void search_pieces(const __grid_constant__ Search search, Findings *total) {
+__global__ void search_pieces(const __grid_constant__ RimScan search, Findings *total) {
     __shared__ Findings of_block;
     if (threadIdx.x == 0)
         of_block = {};
     __syncthreads();
-    const Span &piece = search.pieces[blockIdx.y];
-    Span quads = piece;
+    const CellRange &piece = search.pieces[blockIdx.y];
+    CellRange quads = piece;
     quads.lo[AXIS_Z] = piece.lo[AXIS_Z] / 4 * 4;
     Findings found = {};
     for (int64_t index = thread_index(); index < quads.quads(); index += thread_count()) {
@@ -91,7 +93,7 @@ Status write_box(const Array *array, Box box, const float *from, Error *error) {
         int64_t count = min_i64(SCRATCH_FLOATS, box_cells(box) - first);
         copy(STREAM_MAIN, runtime.scratch, from + first, count * sizeof(float));
         unpack<<<blocks_for(count, THREADS), THREADS, 0, runtime.streams[STREAM_MAIN]>>>(
-            view_of(*array), span_of(box), first, count, runtime.scratch);
+            view_of(*array), range_of(box), first, count, runtime.scratch);
     }
     return settle("writing to the device", error);
 }
@@ -100,23 +102,23 @@ Status read_box(const Array *array, const Array *scale, Box box, float *to, Erro
     for (int64_t first = 0; first < box_cells(box); first += SCRATCH_FLOATS) {
         int64_t count = min_i64(SCRATCH_FLOATS, box_cells(box) - first);
         pack<<<blocks_for(count, THREADS), THREADS, 0, runtime.streams[STREAM_MAIN]>>>(
-            view_of(*array), scale ? view_of(*scale) : View{}, span_of(box), first, count,
+            view_of(*array), scale ? view_of(*scale) : View{}, range_of(box), first, count,
             runtime.scratch);
         copy(STREAM_MAIN, to + first, runtime.scratch, count * sizeof(float));
     }
     return settle("reading from the device", error);
 }
 
-Status scan(const Slab *slab, const int *fields, int field_count, Box box, Box skip, Scan *scan,
-            Error *error) {
-    Search search = {{}, {}, (int)slab->own.hi[AXIS_Y], (int)slab->own.hi[AXIS_Z]};
+Status scan(const Wavefield *wave, const int *fields, int field_count, Box box, Box skip,
+            Scan *scan, Error *error) {
+    RimScan search = {{}, {}, (int)wave->slab->own.hi[AXIS_Y], (int)wave->slab->own.hi[AXIS_Z]};
     for (int i = 0; i < field_count; i++)
-        search.fields[i] = view_of(slab->fields[fields[i]]);
+        search.fields[i] = view_of(wave->fields[fields[i]]);
     Boxes rim = box_rim(box, skip);
     unsigned pieces = rim.count;
     int64_t quads = 0;
     for (unsigned i = 0; i < pieces; i++) {
-        search.pieces[i] = span_of(rim.items[i]);
+        search.pieces[i] = range_of(rim.items[i]);
         quads = max_i64(quads, search.pieces[i].quads());
     }
 

@@ -1,7 +1,7 @@
 /* Many whole steps in one launch, for grids so small that launching a step's kernels would take
  * longer than running them. This is what the two such kernels share. */
-#ifndef ISOFD_KERNELS_CUDA_RESIDENCE_CUH
-#define ISOFD_KERNELS_CUDA_RESIDENCE_CUH
+#ifndef ISOFD_KERNELS_CUDA_RESIDENT_CUH
+#define ISOFD_KERNELS_CUDA_RESIDENT_CUH
 
 #include "kernels/cuda/layer.cuh"
 #include "kernels/cuda/points.cuh"
@@ -25,12 +25,12 @@ INLINE bool comes_before(Cell a, Cell b) {
     return a.x != b.x ? a.x < b.x : a.y != b.y ? a.y < b.y : a.z < b.z;
 }
 
-struct Residence {
+struct ResidentRun {
     Step step;
     Layer layers[AXES][2]; /* unused ones have an empty span */
     bool has_layers;
     Sources sources;
-    Span source_span;          /* in whole quads */
+    CellRange source_span;     /* in whole quads */
     const float *source_table; /* [step of this launch][source cell] */
     Sampler sampler;
     int64_t first_step, first_row;
@@ -106,7 +106,7 @@ struct Residence {
 };
 
 /* strips.cu. Returns false, having done nothing, unless the grid fits on the chip. */
-bool run_in_strips(Residence &job);
+bool run_in_strips(ResidentRun &job);
 
 } // namespace isofd
 

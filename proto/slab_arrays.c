@@ -1,0 +1,64 @@
+#include "proto/slab_arrays.h"
+
+enum { START_FLOATS = 64 }; /* each array's memory starts on a multiple of this */
+
+typedef enum { EACH_LEVEL, EACH_PML_REGION, ONCE } Repetition;
+
+static const struct {
+    ArrayGroup group;
+    Repetition repetition;
+    bool needs_density;
+} TABLE[ARRAY_KINDS] = {
+    [ARRAY_FIELD] = {GROUP_WAVEFIELD, EACH_LEVEL, false},
+    [ARRAY_PSI] = {GROUP_WAVEFIELD, EACH_PML_REGION, false},
+    [ARRAY_ZETA] = {GROUP_WAVEFIELD, EACH_PML_REGION, false},
+    [ARRAY_SPEED] = {GROUP_MEDIUM, ONCE, false},
+    [ARRAY_CENTRE] = {GROUP_MEDIUM, ONCE, true},
+    [ARRAY_ROOT_DENSITY] = {GROUP_MEDIUM, ONCE, true},
+};
+
+/* The zeros after a row, or a plane, are also those before the next. `first` is the margin. */
+static ArrayPlace whole_array(const Domain *domain, Box held, LayoutRules rules) {
+    int64_t margin = rules.has_margins ? domain_radius(domain) : 0, odd = rules.has_odd_strides;
+    int64_t row = ((divide_up(held.hi[AXIS_Z], LINE_FLOATS) + (margin > 0)) | odd) * LINE_FLOATS;
+    int64_t plane = domain->dimensions == 2 ? row : ((held.hi[AXIS_Y] + margin) | odd) * row;
+    int64_t first = margin > 0 ? margin * plane + LINE_FLOATS : 0;
+    return (ArrayPlace){.box = held, .row = row, .plane = plane, .first = first};
+}
+
+/* Memory fields are never exchanged: they are computed again on a radius of ghost planes. */
+static ArrayPlace region_array(const Domain *domain, Box own, Box held, PmlRegion region) {
+    Box reach = box_cut(held, AXIS_X, own.lo[AXIS_X] - domain_radius(domain),
+                        own.hi[AXIS_X] + domain_radius(domain));
+    Box box = box_cut(region.box, AXIS_X, reach.lo[AXIS_X], reach.hi[AXIS_X]);
+    int64_t row = round_up(box_length(box, AXIS_Z), PML_ALIGNMENT);
+    return (ArrayPlace){.box = box, .row = row, .plane = row * box_length(box, AXIS_Y)};
+}
+
+static void append(ArrayList *list, const Domain *domain, ArrayGroup group, Repetition repetition,
+                   int index, ArrayPlace shape) {
+    int64_t floats = box_length(shape.box, AXIS_X) * shape.plane + 2 * shape.first;
+    for (ArrayKind kind = 0; kind < ARRAY_KINDS; kind++) {
+        if (TABLE[kind].group != group || TABLE[kind].repetition != repetition ||
+            (TABLE[kind].needs_density && !domain->has_density))
+            continue;
+        list->items[list->count++] = (ArrayPlace){
+            kind, index, shape.box, shape.row, shape.plane, list->floats + shape.first};
+        list->floats += round_up(floats, START_FLOATS);
+    }
+}
+
+ArrayList slab_arrays_list(const Domain *domain, Box own, Box held, int levels, LayoutRules rules,
+                           ArrayGroup group) {
+    ArrayList list = {0};
+    ArrayPlace whole = whole_array(domain, held, rules);
+    for (int level = 0; level < levels; level++)
+        append(&list, domain, group, EACH_LEVEL, level, whole);
+    PmlRegion regions[MAX_PML_REGIONS];
+    int count = domain_pml_regions(domain, regions);
+    for (int i = 0; i < count; i++)
+        append(&list, domain, group, EACH_PML_REGION, i,
+               region_array(domain, own, held, regions[i]));
+    append(&list, domain, group, ONCE, 0, whole);
+    return list;
+}
