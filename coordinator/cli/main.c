@@ -1,5 +1,6 @@
 /* isofd-coord. This is the one place that prints a failure and picks the exit status. */
 #include "config/describe.h"
+#include "coordinator/cli/affinity.h"
 #include "coordinator/cli/device_list.h"
 #include "coordinator/cli/run.h"
 #include "coordinator/formats/inspect.h"
@@ -77,6 +78,7 @@ static Status obey(const Arguments *arguments, Cluster **cluster, int *signal, E
 }
 
 int main(int argc, char **argv) {
+    affinity_unbind(argv);
     fill_standard_streams();
     Arguments arguments;
     Cluster *cluster = NULL;
