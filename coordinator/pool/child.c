@@ -1,6 +1,7 @@
 #include "coordinator/pool/child.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
@@ -47,16 +48,24 @@ static int spawn(const char *path, const ChildStart *start, char **environment, 
     int cause = posix_spawn_file_actions_init(&actions);
     if (cause)
         return cause;
-    /* Duplicating a descriptor onto itself clears close-on-exec, in the child alone. */
+    /* Duplicating onto a descriptor clears its close-on-exec, in the child alone. It takes a copy:
+     * before glibc 2.29, duplicating one onto itself does nothing. */
+    int copies[COUNT_OF(start->inherited)], copy_count = 0;
     for (int i = 0; i < start->inherited_count && !cause; i++) {
         int fd = start->inherited[i];
-        cause = fd < 0 ? 0 : posix_spawn_file_actions_adddup2(&actions, fd, fd);
+        if (fd < 0)
+            continue;
+        int copy = copies[copy_count++] = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+        cause = copy < 0 ? errno : posix_spawn_file_actions_adddup2(&actions, copy, fd);
     }
     if (start->output_fd >= 0 && !cause)
         cause = posix_spawn_file_actions_adddup2(&actions, start->output_fd, STDOUT_FILENO);
     if (!cause)
         cause = posix_spawn(pid, path, &actions, NULL, arguments, environment);
     posix_spawn_file_actions_destroy(&actions);
+    for (int i = 0; i < copy_count; i++)
+        if (copies[i] >= 0)
+            close(copies[i]);
     return cause;
 }
 
@@ -76,6 +85,8 @@ Status child_start(const ChildStart *start, Child *child, Error *error) {
         error_set(error, STATUS_WORKER, "cannot start %s: %s", path, strerror(cause));
         if (cause == EAGAIN || cause == ENOMEM)
             return error_hint(error, "lower run.workers, or raise this user's limit on processes");
+        if (cause == EMFILE)
+            return error_hint(error, "lower run.workers, or raise the limit on open files");
         return error_hint(error, "isofd-worker must lie beside isofd-coord; build or install both");
     }
     *child = (Child){.pid = pid, .alive = true};
@@ -116,10 +127,20 @@ void child_kill(Child *child) {
     child->killed = true;
 }
 
+/* glibc has these names only from 2.32. */
+#define NAMED(signal) [signal] = #signal
+static const char *const SIGNAL_NAMES[NSIG] = {
+    NAMED(SIGHUP),  NAMED(SIGINT),   NAMED(SIGQUIT), NAMED(SIGILL),  NAMED(SIGTRAP),
+    NAMED(SIGABRT), NAMED(SIGBUS),   NAMED(SIGFPE),  NAMED(SIGKILL), NAMED(SIGUSR1),
+    NAMED(SIGSEGV), NAMED(SIGUSR2),  NAMED(SIGPIPE), NAMED(SIGALRM), NAMED(SIGTERM),
+    NAMED(SIGCHLD), NAMED(SIGCONT),  NAMED(SIGSTOP), NAMED(SIGTSTP), NAMED(SIGTTIN),
+    NAMED(SIGTTOU), NAMED(SIGURG),   NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM),
+    NAMED(SIGPROF), NAMED(SIGWINCH), NAMED(SIGPOLL), NAMED(SIGPWR),  NAMED(SIGSYS)};
+
 void child_describe_signal(int signal, char *text, size_t size) {
-    const char *name = sigabbrev_np(signal);
+    const char *name = signal > 0 && signal < NSIG ? SIGNAL_NAMES[signal] : NULL;
     if (name)
-        snprintf(text, size, "SIG%s (signal %d)", name, signal);
+        snprintf(text, size, "%s (signal %d)", name, signal);
     else
         snprintf(text, size, "signal %d", signal);
 }
