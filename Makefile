@@ -2,11 +2,11 @@
 # make demo       build, run an example and draw it
 # make test       build and run the tests
 # make info       show what this build will use
-# These and the other targets (bench, lint, fuzz, install, deb, dist) are in tools/make/.
+# These and the other targets (bench, lint, fuzz, install, deb, dist, wheel) are in tools/make/.
 # demo, test, lint and fuzz first install the packages that are missing; the others only name them.
 #
 # BUILD=dir       where everything is built
-# CUDA=0          leave the CUDA back end out (the default where there is no nvcc)
+# CUDA=0          leave the CUDA back end out (the default without an nvcc of 11.7 or later)
 # CUDA_ARCHS=90   build for these GPU architectures only, which is quicker
 # SANITIZE=1      build under AddressSanitizer and UndefinedBehaviorSanitizer
 # WERROR=1        treat warnings as errors
@@ -14,8 +14,7 @@
 
 VERSION := 0.1.0
 BUILD ?= build
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
-CUDA ?= $(if $(NVCC),1,0)
+include tools/make/toolchain.mk
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wformat=2 -Wno-format-nonliteral \
@@ -23,13 +22,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla -Wformat=2 -Wno-for
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
               -fno-sanitize-recover=all -fno-omit-frame-pointer)
 ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DISOFD_VERSION='"$(VERSION)"' -DISOFD_CUDA=$(CUDA) \
-               $(KISSFFT_CPPFLAGS) $(CPPFLAGS)
+               $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
 # Contraction is off so that a sum is rounded the same way wherever it is compiled.
 ALL_CFLAGS = -std=c11 -fopenmp -ffp-contract=off $(WARNINGS) $(SANITIZERS) $(CFLAGS)
 ALL_LDFLAGS = -fopenmp -pthread $(SANITIZERS) -Wl,--as-needed \
-              -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/isofd' $(LDFLAGS)
-KISSFFT_CPPFLAGS := -isystem /usr/include/kissfft -Dkiss_fft_scalar=float
-LDLIBS := -lzmq -lyaml -ljansson -lxxhash -lkissfft-float -lm -ldl
+              -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/isofd' $(LIBRARY_LDFLAGS) \
+              $(LDFLAGS)
+LDLIBS := -lzmq -lyaml -ljansson -lxxhash -lkissfft-float $(HDF5_LDLIBS) -lz -lm -ldl
 
 PACKAGES = CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' sh tools/packaging/packages.sh
 BUILD_GROUPS := build $(if $(filter 1,$(CUDA)),cuda)
@@ -46,7 +45,7 @@ archives = $(patsubst %,$(BUILD)/obj/lib%.a,$(1))
 .SECONDARY:
 all: $(BUILD)/bin/isofd-coord $(BUILD)/bin/isofd-worker
 
-include $(sort $(wildcard tools/make/*.mk))
+include $(sort $(filter-out %/toolchain.mk,$(wildcard tools/make/*.mk)))
 
 # Objects depend on this file, which changes only when the options do.
 OPTIONS := $(CC) $(VERSION) $(CFLAGS) $(CPPFLAGS) $(SANITIZERS) CUDA=$(CUDA)
@@ -82,7 +81,7 @@ $(BUILD)/bin/isofd-worker: $(BUILD)/obj/worker/main.o $(call archives,worker ker
 info:
 	@echo "isofd $(VERSION), built into $(BUILD)"
 	@echo "C:    $(CC) $(ALL_CFLAGS)"
-	@echo "CUDA: $(if $(filter 1,$(CUDA)),$(NVCC) for $(CUDA_ARCHS),left out)"
+	@echo "CUDA: $(if $(filter 1,$(CUDA)),$(NVCC) for $(CUDA_ARCHS) with $(CUDA_RUNTIME),left out)"
 
 clean:
 	rm -rf $(BUILD)

@@ -27,7 +27,8 @@ RUN_FILE_SUFFIXES = (".yaml", ".yml")
 
 
 def _coordinator() -> str:
-    for name in (os.environ.get("ISOFD_COORD"), "isofd-coord"):
+    beside = str(Path(sys.argv[0]).parent / "isofd-coord") if "/" in sys.argv[0] else None
+    for name in (os.environ.get("ISOFD_COORD"), beside, "isofd-coord"):
         if name and (program := shutil.which(name)):
             return program
     raise ViewError("a preview needs isofd-coord; put it on the PATH, or name it in ISOFD_COORD")

@@ -3,18 +3,31 @@
 ifeq ($(CUDA),1)
 
 ifndef CUDA_ARCHS
-CUDA_ARCHS := $(filter $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch)),75 80 90 100 120)
+CUDA_ARCHS := $(filter $(patsubst compute_%,%,$(shell $(NVCC) --list-gpu-arch)),70 75 80 90 100 120)
 endif
 CUDA_HAS_HOPPER := $(if $(filter 90,$(CUDA_ARCHS)),1,0)
-CUDA_RELEASE := $(shell $(NVCC) --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')
-ifneq ($(filter 11.% 12.0 12.1 12.2 12.3 12.4,$(CUDA_RELEASE)),)
-$(info The Hopper kernels need CUDA 12.5, so $(CUDA_RELEASE) builds the portable ones alone.)
+ifneq ($(call cuda_is_before,12.5),)
+$(call say,The Hopper kernels need CUDA 12.5$(comma) so $(CUDA_RELEASE) builds the portable ones alone.)
 CUDA_HAS_HOPPER := 0
 endif
 CUDA_SOURCES := $(filter-out $(if $(filter 0,$(CUDA_HAS_HOPPER)),kernels/cuda/hopper_%), \
                 $(wildcard kernels/cuda/*.cu))
-CUDA_OBJECTS := $(patsubst %.cu,$(BUILD)/obj/%.o,$(CUDA_SOURCES))
-CUDA_LDLIBS := -L$(dir $(realpath $(NVCC)))../lib64 -lcudart_static -lstdc++ -lrt
+# A second build may take the first one's CUDA objects, which are slow to make.
+CUDA_BUILD ?= $(BUILD)
+CUDA_OBJECTS := $(patsubst %.cu,$(CUDA_BUILD)/obj/%.o,$(CUDA_SOURCES))
+
+# The runtime goes by its whole path, since the linker's search may find another toolkit's. It lies
+# near nvcc or, where nvcc is a wrapper, in a folder that nvcc names.
+CUDA_ROOTS := $(dir $(realpath $(shell command -v $(lastword $(NVCC))))).. \
+              $(shell $(NVCC) --dryrun -c -x cu /dev/null 2>&1 \
+                  | sed -n 's/^.\$$ TOP=//p; s/^.\$$ LIBRARIES=//p' | sed 's/"//g; s/ -L/ /g')
+CUDA_RUNTIME := $(firstword $(wildcard $(foreach root,$(CUDA_ROOTS), \
+                $(foreach lib,lib64 lib targets/*/lib .,$(root)/$(lib)/libcudart_static.a))))
+ifeq ($(CUDA_RUNTIME),)
+$(call say,$(NVCC) has no libcudart_static.a of its own$(comma) so the linker will look for one.)
+CUDA_RUNTIME := -lcudart_static
+endif
+CUDA_LDLIBS := $(CUDA_RUNTIME) -lstdc++ -lrt
 
 cuda_code = $(foreach arch,$(1),-gencode arch=compute_$(arch),code=sm_$(arch))
 CUDA_CODE = $(call cuda_code,$(CUDA_ARCHS)) \
@@ -22,10 +35,10 @@ CUDA_CODE = $(call cuda_code,$(CUDA_ARCHS)) \
 $(BUILD)/obj/kernels/cuda/hopper_%.o: CUDA_CODE = $(call cuda_code,90)
 # Only the FMAs that the source names are made, so that every kernel rounds alike.
 ALL_NVCCFLAGS = -std=c++17 -O3 -ftz=true -fmad=false -I. -DISOFD_CUDA=1 \
-                -DISOFD_HOPPER=$(CUDA_HAS_HOPPER) -Xcompiler -Wall \
+                -DISOFD_HOPPER=$(CUDA_HAS_HOPPER) -Xcompiler -Wall -Wno-deprecated-gpu-targets \
                 $(if $(WERROR),-Werror all-warnings) $(NVCCFLAGS)
 
-CUDA_OPTIONS := $(NVCC) $(CUDA_ARCHS) $(NVCCFLAGS)
+CUDA_OPTIONS := $(NVCC) $(CUDA_RELEASE) $(CUDA_ARCHS) $(NVCCFLAGS)
 $(BUILD)/obj/cuda-options: FORCE
 	@mkdir -p $(@D)
 	@echo '$(CUDA_OPTIONS)' | cmp -s - $@ || echo '$(CUDA_OPTIONS)' > $@

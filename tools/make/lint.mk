@@ -7,11 +7,11 @@ FORMATTED = $(call find_sources,c|h|cu|cuh)
 SCRIPTS = .ci/run $(call find_sources,sh|bash)
 # How far the static analyser follows each function's paths. Its default is five times slower.
 TIDY_NODES ?= 40000
-LINT_VENV := $(BUILD)/lint-venv
+LINT_VENV := $(VENVS)/lint-venv
 
 .PHONY: lint lint-all lint-format lint-structure lint-tidy lint-shell format
 lint:
-	@$(PACKAGES) install build test extra lint
+	@$(PACKAGES) install build test extra lint venv
 	@$(MAKE) $(PARALLEL) --keep-going --output-sync lint-all
 
 lint-all: lint-format lint-structure lint-shell lint-python lint-tidy
@@ -40,9 +40,3 @@ tidy/%: FORCE
 # ruff and mypy come from PyPI at fixed versions, since each release finds other things.
 lint-python: export PATH := $(abspath $(LINT_VENV))/bin:$(PATH)
 lint-python: $(LINT_VENV)/ready
-$(LINT_VENV)/ready: tools/packaging/lint-requirements.txt
-	@echo "Installing ruff and mypy from PyPI into $(LINT_VENV)"
-	@rm -rf $(LINT_VENV)
-	@python3 -m venv $(LINT_VENV) || /usr/bin/python3 -m venv $(LINT_VENV)
-	@$(LINT_VENV)/bin/pip install --quiet --no-compile --requirement $<
-	@touch $@

@@ -9,7 +9,7 @@ root=$work/debian/isofd
 architecture=$(dpkg --print-architecture)
 
 sh tools/packaging/install.sh "$root/usr"
-sh tools/packaging/cuda-licence.sh "$root/usr/share/doc/isofd/licences"
+sh tools/packaging/licences.sh "$root/usr/share/doc/isofd/licences"
 rm "$root/usr/share/isofd/installed-files"
 gzip -9n "$root"/usr/share/man/man1/*
 plugins=$(cd "$work" && find debian -name '*.so')

@@ -35,7 +35,8 @@ trap 'rm -rf "$work"' EXIT
 mkdir -p "$root/share/isofd"
 : >"$manifest"
 
-for program in isofd-coord isofd-worker isofd-view; do
+launchers=$(basename --suffix=.sh tools/isofd-*.sh)
+for program in isofd-coord isofd-worker $launchers; do
     put 755 "$BUILD/bin/$program" "bin/$program"
 done
 if [ -d "$BUILD/lib/isofd" ]; then

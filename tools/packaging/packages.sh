@@ -7,13 +7,16 @@ set -eu
 #  group  package             what to look for
 table() {
     cat <<END
+    build  make                command make
     build  gcc                 command ${CC:-cc}
     build  libc6-dev           header  stdio.h
     build  libzmq3-dev         header  zmq.h
     build  libyaml-dev         header  yaml.h
     build  libjansson-dev      header  jansson.h
     build  libxxhash-dev       header  xxhash.h
-    build  libkissfft-dev      header  kissfft/kiss_fftr.h
+    build  libkissfft-dev      header  kiss_fftr.h
+    build  libhdf5-dev         header  hdf5.h
+    build  zlib1g-dev          header  zlib.h
     cuda   g++                 command g++
     view   python3-numpy       module  numpy
     view   python3-matplotlib  module  numpy matplotlib
@@ -33,7 +36,7 @@ table() {
     lint   clang-tidy          command clang-tidy
     lint   libomp-dev          openmp
     lint   shellcheck          command shellcheck
-    lint   python3-venv        module  ensurepip
+    venv   python3-venv        module  ensurepip
     deb    dpkg-dev            command dpkg-shlibdeps
     ci     chromium            command chromium
     ci     ffmpeg              command ffprobe
@@ -46,7 +49,9 @@ has_command() {
 
 # shellcheck disable=SC2086 # CC and CPPFLAGS may hold several words
 has_header() {
-    echo "#include <$1>" | ${CC:-cc} ${CPPFLAGS:-} -E -x c -
+    echo "#include <$1>" |
+        ${CC:-cc} ${CPPFLAGS:-} -idirafter /usr/include/kissfft -idirafter /usr/include/hdf5/serial \
+            -E -x c -
 }
 
 # The modules must be in one Python: either of the two that the viewer's launcher tries.

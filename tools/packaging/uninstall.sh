@@ -12,7 +12,8 @@ fi
 while read -r file; do
     rm -f "$root/$file"
 done <"$manifest"
-rm -rf "$manifest" "$root/share/isofd/python/isofd_view/__pycache__"
+rm "$manifest"
+find "$root/share/isofd" -path '*/share/isofd/python/*' -name __pycache__ -prune -exec rm -r {} +
 for folder in lib/isofd share/isofd share/doc/isofd; do
     [ ! -d "$root/$folder" ] || find "$root/$folder" -type d -empty -delete
 done
