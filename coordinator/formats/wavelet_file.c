@@ -21,8 +21,8 @@ static Where row_where(const char *path, const Table *table, int64_t row) {
     return (Where){path, table->lines ? table->lines[row] : 0, 0};
 }
 
-/* Takes a list of samples, or rows of a time and a sample. */
-static Status read_npy(const WaveletSpec *spec, Table *table, Error *error) {
+/* Takes a list of samples, rows of a time and a sample, or a longer row for each shot. */
+static Status read_npy(const WaveletSpec *spec, Table *table, WaveletFile *file, Error *error) {
     const char *path = spec->path;
     NpyHeader header;
     double *values;
@@ -33,14 +33,16 @@ static Status read_npy(const WaveletSpec *spec, Table *table, Error *error) {
         long_axes += header.shape[axis] > 1;
     bool has_time = long_axes == 2 && header.rank == 2 && header.shape[1] == COLUMNS;
     int64_t rows = has_time ? header.shape[0] : header.count;
-    if ((long_axes > 1 && !has_time) || rows < 1 || rows > MAX_WAVELET_SAMPLES) {
+    if (long_axes == 2 && header.rank == 2 && !has_time)
+        file->count = header.shape[0];
+    if ((long_axes > 1 && header.rank > 2) || rows < 1 || rows > MAX_WAVELET_SAMPLES) {
         free(values);
         error_at(error, ((Where){path, 0, 0}),
                  "an array of %" PRId64 " values on %d axes is not a wavelet", header.count,
                  header.rank);
         return error_hint(error,
-                          "save 1 to %d samples with the shape (n,), or times and samples "
-                          "with the shape (n, 2)",
+                          "save 1 to %d samples with the shape (n,) or (shots, n), or times and "
+                          "samples with the shape (n, 2)",
                           MAX_WAVELET_SAMPLES);
     }
     *table = (Table){.row_count = rows, .has = {has_time, true}};
@@ -138,17 +140,23 @@ static Status take_samples(const char *path, const Table *table, WaveletFile *fi
     file->samples = malloc((size_t)table->row_count * sizeof *file->samples);
     if (!file->samples)
         return error_set(error, STATUS_INPUT, "not enough memory to read %s", path);
-    file->sample_count = table->row_count;
-    bool is_silent = true;
-    for (int64_t row = 0; row < table->row_count; row++) {
-        double value = table->values[row * COLUMNS + AMPLITUDE];
-        if (!(fabs(value) <= FLT_MAX))
-            return error_at(error, row_where(path, table, row),
-                            "sample %" PRId64
-                            " of the wavelet is %g, which is not a finite float32",
-                            row + 1, value);
-        file->samples[row] = (float)value;
-        is_silent = is_silent && file->samples[row] == 0;
+    file->sample_count = table->row_count / file->count;
+    for (int64_t wavelet = 0, row = 0; wavelet < file->count; wavelet++) {
+        char name[40] = "the wavelet";
+        if (file->count > 1)
+            snprintf(name, sizeof name, "wavelet %" PRId64, wavelet + 1);
+        bool is_silent = true;
+        for (int64_t k = 0; k < file->sample_count; k++, row++) {
+            double value = table->values[row * COLUMNS + AMPLITUDE];
+            if (!(fabs(value) <= FLT_MAX))
+                return error_at(error, row_where(path, table, row),
+                                "sample %" PRId64 " of %s is %g, which is not a finite float32",
+                                k + 1, name, value);
+            file->samples[row] = (float)value;
+            is_silent = is_silent && file->samples[row] == 0;
+        }
+        if (is_silent)
+            return error_at(error, ((Where){path, 0, 0}), "every sample of %s is zero", name);
     }
     double first = table->values[AMPLITUDE];
     if (table->lines && !table->has[TIME] && first > 8 && first == (double)table->row_count - 1) {
@@ -156,17 +164,15 @@ static Status take_samples(const char *path, const Table *table, WaveletFile *fi
                  "%.0f could be a sample, or the count of those under it", first);
         return error_hint(error, "put # before a count; if it is a sample, add a 0 at the end");
     }
-    if (is_silent)
-        return error_at(error, ((Where){path, 0, 0}), "every sample of the wavelet is zero");
     return STATUS_OK;
 }
 
 Status wavelet_file_read(const WaveletSpec *spec, WaveletFile *file, Error *error) {
     Table table = {0};
-    *file = (WaveletFile){0};
+    *file = (WaveletFile){.count = 1};
     TableRequest request = {WAVELET_COLUMNS, COLUMNS, "sample", MAX_WAVELET_SAMPLES, NULL, NULL};
     Status status = npy_is_meant(spec->path, spec->array)
-                        ? read_npy(spec, &table, error)
+                        ? read_npy(spec, &table, file, error)
                         : table_read(spec->path, &request, &table, &file->notes, error);
     if (status != STATUS_OK)
         table_locate_error(error, spec->path, spec->where);

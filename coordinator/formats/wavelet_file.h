@@ -8,8 +8,8 @@
 enum { MAX_WAVELET_SAMPLES = 10000000 };
 
 typedef struct {
-    float *samples; /* finite, and not all zero */
-    int64_t sample_count;
+    float *samples; /* [count][sample_count]: finite, and in no wavelet all zero */
+    int64_t count, sample_count;
     double first_s, interval_s;
     ModelNotes notes;
 } WaveletFile;

@@ -18,41 +18,52 @@ static void tally_add(ShotTally *tally, int64_t id) {
         tally->first_id = id;
 }
 
-/* A streamer moves without turning, so the same receivers lie furthest out in every shot. */
-static void find_streamer_ends(const Survey *survey, Aperture *aperture) {
+static Receiver moving_receiver(const Survey *survey, int64_t id, int64_t index) {
+    return survey_receiver(survey, id, survey_standing_count(survey, id) + index);
+}
+
+/* Those that lie furthest out in shot `id`, and in any other with the same heading. */
+static void find_streamer_ends(const Grid *grid, const Survey *survey, int64_t id,
+                               int64_t ends[STREAMER_ENDS]) {
     double furthest[STREAMER_ENDS] = {0};
     for (int64_t i = 0; i < survey->streamer.count; i++) {
-        double position_m[AXES], node[AXES];
-        survey_place_moving_receiver(survey, aperture->grid.origin_m, i, position_m);
-        grid_locate(&aperture->grid, position_m, node);
+        double node[AXES];
+        Receiver receiver = moving_receiver(survey, id, i);
+        grid_locate(grid, receiver.position_m, node);
         for (int end = 0; end < STREAMER_ENDS; end++) {
             double outwards = end % SIDES == SIDE_LOW ? -node[end / SIDES] : node[end / SIDES];
             if (i == 0 || outwards > furthest[end]) {
                 furthest[end] = outwards;
-                aperture->streamer_ends[end] = i;
+                ends[end] = i;
             }
         }
     }
 }
 
-int aperture_place_streamer_ends(const Aperture *aperture, const Survey *survey,
-                                 const double shot_m[AXES], double ends_m[STREAMER_ENDS][AXES]) {
+int aperture_place_streamer_ends(const Aperture *aperture, const Survey *survey, int64_t id,
+                                 Receiver ends[STREAMER_ENDS]) {
     int count = survey->streamer.count > 0 ? STREAMER_ENDS : 0;
     for (int end = 0; end < count; end++)
-        survey_place_moving_receiver(survey, shot_m, aperture->streamer_ends[end], ends_m[end]);
+        ends[end] = moving_receiver(survey, id, aperture->streamer_ends[end]);
     return count;
 }
 
 /* The nodes that the shot's sources and receivers span. */
-static Box footprint(const Aperture *aperture, const Survey *survey, const double shot_m[AXES]) {
+static Box footprint(const Aperture *aperture, const Survey *survey, int64_t id) {
     Box nodes = aperture->receiver_nodes;
-    double position_m[AXES], ends_m[STREAMER_ENDS][AXES];
     for (int64_t source = 0; source < survey_source_count(survey); source++) {
-        survey_place_source(survey, shot_m, source, position_m);
+        double position_m[AXES];
+        survey_place_source(survey, id, source, position_m);
         nodes = place_include(&aperture->grid, nodes, position_m);
     }
-    for (int end = aperture_place_streamer_ends(aperture, survey, shot_m, ends_m); end-- > 0;)
-        nodes = place_include(&aperture->grid, nodes, ends_m[end]);
+    for (int64_t i = 0; survey_has_geometry(survey) && i < survey_standing_count(survey, id); i++) {
+        const GeometryTrace *trace = geometry_traces(&survey->geometry, id) + i;
+        if (!trace->is_dead)
+            nodes = place_include(&aperture->grid, nodes, trace->receiver_m);
+    }
+    Receiver ends[STREAMER_ENDS];
+    for (int end = aperture_place_streamer_ends(aperture, survey, id, ends); end-- > 0;)
+        nodes = place_include(&aperture->grid, nodes, ends[end].position_m);
     return nodes;
 }
 
@@ -61,7 +72,7 @@ Domain aperture_window(const Aperture *aperture, const Survey *survey, int64_t i
     if (aperture->distance_m <= 0)
         return domain;
     const Grid *grid = &aperture->grid;
-    Box nodes = footprint(aperture, survey, survey_shot_position(survey, id));
+    Box nodes = footprint(aperture, survey, id);
     for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
         double cells = ceil(taps_snap(aperture->distance_m / grid->spacing_m[axis]));
         /* However small the aperture, no point's taps reach the window's absorbing layer. */
@@ -74,10 +85,10 @@ Domain aperture_window(const Aperture *aperture, const Survey *survey, int64_t i
 }
 
 static bool streamer_leaves_grid(const Aperture *aperture, const Survey *survey, int64_t id) {
-    double ends_m[STREAMER_ENDS][AXES], node[AXES];
-    const double *shot_m = survey_shot_position(survey, id);
-    for (int end = aperture_place_streamer_ends(aperture, survey, shot_m, ends_m); end-- > 0;)
-        if (!place_locate(&aperture->grid, ends_m[end], node))
+    Receiver ends[STREAMER_ENDS];
+    double node[AXES];
+    for (int end = aperture_place_streamer_ends(aperture, survey, id, ends); end-- > 0;)
+        if (!place_locate(&aperture->grid, ends[end].position_m, node))
             return true;
     return false;
 }
@@ -94,7 +105,7 @@ void aperture_advise(const Aperture *aperture, const Survey *survey, const ShotL
     ShotTally leaving = {0}, missing = {0};
     for (int64_t i = 0; i < chosen->count; i++) {
         int64_t id = chosen->ids[i];
-        Domain domain = aperture_window(aperture, survey, id);
+        Domain domain = slices->count ? aperture_window(aperture, survey, id) : aperture->whole;
         if (streamer_leaves_grid(aperture, survey, id))
             tally_add(&leaving, id);
         if (window_misses_a_slice(slices, &domain))
@@ -121,7 +132,7 @@ Status aperture_create(const Grid *grid, const Domain *whole, double distance_m,
     for (int64_t i = 0; i < survey->receivers.count; i++)
         aperture->receiver_nodes =
             place_include(grid, aperture->receiver_nodes, survey->receivers.points[i].position_m);
-    find_streamer_ends(survey, aperture);
+    find_streamer_ends(grid, survey, 1, aperture->streamer_ends);
 
     /* widths[w - 1] first marks that width w occurs; the marks are then packed into a list. */
     aperture->widths = calloc((size_t)grid->shape[AXIS_X], sizeof *aperture->widths);

@@ -30,9 +30,9 @@ void aperture_destroy(Aperture *aperture);
 /* The domain that shot `id` steps. */
 Domain aperture_window(const Aperture *aperture, const Survey *survey, int64_t id);
 
-/* Where the streamer's ends lie for the shot at `shot_m`. Returns how many: 0 with no streamer. */
-int aperture_place_streamer_ends(const Aperture *aperture, const Survey *survey,
-                                 const double shot_m[AXES], double ends_m[STREAMER_ENDS][AXES]);
+/* Where the streamer's ends lie in shot `id`. Returns how many: 0 with no streamer. */
+int aperture_place_streamer_ends(const Aperture *aperture, const Survey *survey, int64_t id,
+                                 Receiver ends[STREAMER_ENDS]);
 
 /* Warns of the receivers and slices that the chosen shots will miss. */
 void aperture_advise(const Aperture *aperture, const Survey *survey, const ShotList *chosen,

@@ -59,7 +59,8 @@ Status discretisation_create(const Settings *settings, const Model *model, const
     *scheme = (Discretisation){.grid = *grid};
     TRY(point_checks_placement(survey, grid, settings->free_surface, error));
     TRY(timing_choose(settings, model, survey, &scheme->timing, error));
-    TRY(timing_sample_wavelets(&scheme->timing, survey, &scheme->wavelets, error));
+    if (survey_shares_wavelets(survey))
+        TRY(timing_sample_wavelets(&scheme->timing, survey, 1, &scheme->wavelets, error));
     scheme->domain = whole_domain(settings, model, &survey->wavelet, scheme->timing.dt_s);
     TRY(slices_create(settings, grid, &scheme->timing, &scheme->slices, error));
     TRY(aperture_create(grid, &scheme->domain, settings->aperture_m, survey, chosen,
@@ -70,7 +71,7 @@ Status discretisation_create(const Settings *settings, const Model *model, const
     timing_advise(settings, &scheme->timing, &survey->wavelet);
     sampling_advise(model, &survey->wavelet, scheme->domain.order);
     advise_on_layers(&scheme->domain);
-    if (survey_receiver_count(survey) == 0 && scheme->slices.count == 0)
+    if (survey_most_receivers(survey) == 0 && scheme->slices.count == 0)
         log_warning("the run records nothing\n  hint: add receivers or output.slices");
     return STATUS_OK;
 }

@@ -99,8 +99,7 @@ static Flaw test_shot(const Acquisition *layout, int64_t index, double node[AXES
     const Grid *grid = layout->grid;
     for (int64_t source = 0; source < survey_source_count(layout->survey); source++) {
         double position_m[AXES];
-        survey_place_source(layout->survey, layout->survey->shots.points[index].position_m, source,
-                            position_m);
+        survey_place_source(layout->survey, index + 1, source, position_m);
         Flaw flaw = find_flaw(layout, position_m, layout->survey->source_mode == SOURCE_SET, node);
         if (flaw == FLAW_NONE)
             continue;
@@ -158,11 +157,31 @@ static Status check_points(const Acquisition *layout, const PointList *list, Poi
     return STATUS_OK;
 }
 
+static Status check_geometry(const Acquisition *layout, Error *error) {
+    const Survey *survey = layout->survey;
+    for (int64_t id = 1; id <= survey->geometry.shot_count; id++)
+        for (int64_t i = 0; i < survey_standing_count(survey, id); i++) {
+            Receiver receiver = survey_receiver(survey, id, i);
+            double node[AXES];
+            Flaw flaw = find_flaw(layout, receiver.position_m, false, node);
+            if (flaw == FLAW_NONE || receiver.is_dead)
+                continue;
+            PointLabel name;
+            snprintf(name.text, sizeof name.text, "receiver %" PRId64 " of shot %" PRId64 " at %s",
+                     i + 1, id, grid_exact_text(layout->grid, receiver.position_m).text);
+            return flaw == FLAW_OUTSIDE
+                       ? refuse_outside(layout->grid, (Where){0}, name.text, node, error)
+                       : refuse_on_surface(layout->grid, (Where){0}, name.text, error);
+        }
+    return STATUS_OK;
+}
+
 Status point_checks_placement(const Survey *survey, const Grid *grid, bool has_free_surface,
                               Error *error) {
     Acquisition layout = {grid, survey, has_free_surface};
     TRY(check_points(&layout, &survey->shots, test_shot, error));
     TRY(check_points(&layout, &survey->receivers, test_receiver, error));
+    TRY(check_geometry(&layout, error));
     return check_points(&layout, &survey->streamer, test_moving_receiver, error);
 }
 
@@ -176,16 +195,19 @@ static Status check_segy_position(const PointList *list, int64_t index,
 
 static Status check_segy_shot(const Survey *survey, const Aperture *aperture, int64_t id,
                               Error *error) {
-    double ends_m[STREAMER_ENDS][AXES];
+    Receiver ends[STREAMER_ENDS];
     const double *shot_m = survey_shot_position(survey, id);
     TRY(check_segy_position(&survey->shots, id - 1, shot_m, error));
-    for (int i = 0; i < aperture_place_streamer_ends(aperture, survey, shot_m, ends_m); i++)
-        TRY(check_segy_position(&survey->streamer, aperture->streamer_ends[i], ends_m[i], error));
+    for (int i = aperture_place_streamer_ends(aperture, survey, id, ends); i-- > 0;)
+        TRY(check_segy_position(&survey->streamer, aperture->streamer_ends[i], ends[i].position_m,
+                                error));
     return STATUS_OK;
 }
 
 Status point_checks_segy(const Survey *survey, const Aperture *aperture, Error *error) {
     const PointList *receivers = &survey->receivers;
+    for (int64_t i = 0; i < survey->geometry.trace_count; i++)
+        TRY(segy_check_position(survey->geometry.traces[i].receiver_m, error));
     for (int64_t i = 0; i < receivers->count; i++)
         TRY(check_segy_position(receivers, i, receivers->points[i].position_m, error));
     for (int64_t id = 1; id <= survey->shots.count; id++)

@@ -70,7 +70,7 @@ static Status choose_trace_timing(const Settings *settings, const Survey *survey
     traces->interval_s = settings->trace_interval_s > 0
                              ? settings->trace_interval_s
                              : wavelet_default_interval_s(&survey->wavelet);
-    if (survey_receiver_count(survey) == 0)
+    if (survey_most_receivers(survey) == 0)
         return STATUS_OK;
     traces->correct_dispersion =
         settings->dispersion_correction != CHOICE_NO && settings->source_mode == SOURCE_ADD;
@@ -87,8 +87,8 @@ static Status choose_trace_timing(const Settings *settings, const Survey *survey
                : refuse_too_long(settings, timing, (double)timing->steps, error);
 }
 
-Status timing_sample_wavelets(const Timing *timing, const Survey *survey, float **wavelets,
-                              Error *error) {
+Status timing_sample_wavelets(const Timing *timing, const Survey *survey, int64_t id,
+                              float **wavelets, Error *error) {
     int64_t levels = timing->steps + 1;
     *wavelets = malloc((size_t)(survey_source_count(survey) * levels) * sizeof(float));
     if (!*wavelets)
@@ -102,7 +102,8 @@ Status timing_sample_wavelets(const Timing *timing, const Survey *survey, float 
             firing.delay_s = survey->array[source].delay_s;
             firing.amplitude = survey->array[source].amplitude;
         }
-        TRY(wavelet_sample(&survey->wavelet, firing, *wavelets + source * levels, error));
+        TRY(wavelet_sample(survey_shot_wavelet(survey, id), firing, *wavelets + source * levels,
+                           error));
     }
     return STATUS_OK;
 }

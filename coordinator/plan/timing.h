@@ -16,9 +16,9 @@ typedef struct {
 MUST_CHECK Status timing_choose(const Settings *settings, const Model *model, const Survey *survey,
                                 Timing *timing, Error *error);
 
-/* Each source's wavelet at every step, [source][steps + 1]. The caller frees it, also on failure.
+/* What each source of shot `id` emits, [source][steps + 1]. The caller frees it, also on failure.
  */
-MUST_CHECK Status timing_sample_wavelets(const Timing *timing, const Survey *survey,
+MUST_CHECK Status timing_sample_wavelets(const Timing *timing, const Survey *survey, int64_t id,
                                          float **wavelets, Error *error);
 
 /* Warns of timing that is allowed, but unlikely to be meant. */

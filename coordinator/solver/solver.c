@@ -26,7 +26,7 @@ static Workload workload_of(const Solver *solver) {
                       .largest = scheme->aperture.largest,
                       .widths = scheme->aperture.widths,
                       .width_count = scheme->aperture.width_count,
-                      .receivers = survey_receiver_count(&solver->survey),
+                      .receivers = survey_most_receivers(&solver->survey),
                       .wavelet_bytes = wavelet_values * (int64_t)sizeof(float),
                       .model_bytes =
                           (model->velocity.count + model->density.count) * (int64_t)sizeof(float),

@@ -101,9 +101,9 @@ static void write_survey(const Task *task, FILE *out) {
             wording_count(survey_source_count(task->survey), "source").text,
             task->shots->count > 1 ? " each" : "",
             task->settings->source_mode == SOURCE_SET ? "set" : "add");
-    if (survey_receiver_count(task->survey) > 0) {
+    if (survey_most_receivers(task->survey) > 0) {
         label(out, "traces");
-        fputs(wording_count(survey_receiver_count(task->survey), "receiver").text, out);
+        fputs(wording_count(survey_most_receivers(task->survey), "receiver").text, out);
         if (task->survey->streamer.count > 0)
             fprintf(out, " (%" PRId64 " moving)", task->survey->streamer.count);
         fprintf(out, ", %s at %g s, dispersion correction %s\n",

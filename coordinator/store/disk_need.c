@@ -5,7 +5,7 @@
 
 DiskNeed disk_need_of(const Task *task) {
     const Domain *largest = &task->scheme->aperture.largest;
-    const int64_t value_bytes = sizeof(float), receivers = survey_receiver_count(task->survey);
+    const int64_t value_bytes = sizeof(float), receivers = survey_most_receivers(task->survey);
     DiskNeed disk = {.spool_bytes = receivers * (task->scheme->timing.steps + 1) * value_bytes,
                      .checkpoint_bytes = checkpoint_bytes(largest)};
     if (task->settings->trace_formats & TRACES_NPY)

@@ -3,24 +3,23 @@
 #ifndef ISOFD_COORDINATOR_SURVEY_SURVEY_H
 #define ISOFD_COORDINATOR_SURVEY_SURVEY_H
 
+#include "coordinator/formats/geometry/geometry.h"
 #include "coordinator/survey/point_list.h"
 #include "coordinator/survey/wavelet.h"
 
-enum {
-    MAX_SHOTS = 1000000,
-    MAX_RECEIVERS = 10000000 /* of one shot, fixed and moving together */
-};
-
-/* It owns its lists and its wavelet, which may come from a run file or from arrays. */
+/* It owns its lists and its wavelets, which may come from a run file or from arrays. A shot's
+ * traces are those of `receivers` or of `geometry`, and then those of `streamer`. */
 typedef struct {
     int dimensions;
     PointList shots;
-    PointList receivers;       /* the fixed ones, whose traces come first */
+    PointList receivers;       /* the same in every shot */
+    Geometry geometry;         /* each shot's own; or empty */
     PointList streamer;        /* the moving ones: x and y from the shot, z as depth */
     const ArrayElement *array; /* borrowed; with none, one source stands at the shot's position */
     int64_t array_count;
     SourceMode source_mode;
-    Wavelet wavelet;
+    Wavelets wavelets; /* one, or one for each shot */
+    Wavelet wavelet;   /* that which reaches highest, and so decides the sampling; borrowed */
 } Survey;
 
 /* These fill a zeroed survey from a run file. They are apart so that a bad wavelet is refused
@@ -39,14 +38,55 @@ static inline int64_t survey_source_count(const Survey *survey) {
     return max_i64(survey->array_count, 1);
 }
 
-static inline int64_t survey_receiver_count(const Survey *survey) {
-    return survey->receivers.count + survey->streamer.count;
+static inline bool survey_has_geometry(const Survey *survey) {
+    return survey->geometry.shot_count > 0;
 }
 
-/* The position of one of the sources, or one of the moving receivers, of the shot at `shot_m`. */
-void survey_place_source(const Survey *survey, const double shot_m[AXES], int64_t source,
-                         double position_m[AXES]);
-void survey_place_moving_receiver(const Survey *survey, const double shot_m[AXES], int64_t receiver,
-                                  double position_m[AXES]);
+/* Those of shot `id` that come before the streamer's. */
+static inline int64_t survey_standing_count(const Survey *survey, int64_t id) {
+    return survey_has_geometry(survey) ? survey->geometry.shots[id - 1].count
+                                       : survey->receivers.count;
+}
+
+static inline int64_t survey_receiver_count(const Survey *survey, int64_t id) {
+    return survey_standing_count(survey, id) + survey->streamer.count;
+}
+
+/* Of any one shot. */
+static inline int64_t survey_most_receivers(const Survey *survey) {
+    return survey->receivers.count + survey->geometry.most_traces + survey->streamer.count;
+}
+
+/* Whether every shot has the same receivers, in the same order. */
+static inline bool survey_shares_receivers(const Survey *survey) {
+    return !survey_has_geometry(survey) && survey->streamer.count == 0;
+}
+
+/* Whether every shot's sources emit the same. */
+static inline bool survey_shares_wavelets(const Survey *survey) {
+    return survey->wavelets.count == 1;
+}
+
+static inline const Wavelet *survey_shot_wavelet(const Survey *survey, int64_t id) {
+    return &survey->wavelets.items[survey_shares_wavelets(survey) ? 0 : id - 1];
+}
+
+/* The field's numbers for a shot, where there are any, and otherwise its own. */
+int32_t survey_record(const Survey *survey, int64_t id);
+int32_t survey_shot_point(const Survey *survey, int64_t id);
+
+typedef struct {
+    double position_m[AXES];
+    int32_t channel; /* the field's number, or else its place in the shot, from 1 */
+    bool is_dead;    /* so marked in the geometry; its position may then mean nothing */
+} Receiver;
+
+/* Sources and receivers count from 0. */
+Receiver survey_receiver(const Survey *survey, int64_t id, int64_t receiver);
+void survey_place_source(const Survey *survey, int64_t id, int64_t source, double position_m[AXES]);
+
+/* Checksums of what shot `id` does not share with the others; 0 where there is no such thing. */
+uint64_t survey_hash_receivers(const Survey *survey, int64_t id);
+uint64_t survey_hash_wavelet(const Survey *survey, int64_t id);
 
 #endif

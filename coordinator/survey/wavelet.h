@@ -4,7 +4,13 @@
 
 #include "coordinator/signal/wavelet.h"
 
-/* Reads the file, if there is one. Warns when t = 0 cuts off the start of the wavelet. */
-MUST_CHECK Status wavelet_create(const WaveletSpec *spec, Wavelet *wavelet, Error *error);
+typedef struct {
+    Wavelet *items;
+    int64_t count; /* a formula is one; a file may hold one for each shot */
+} Wavelets;
+
+/* Reads the file, if there is one. Warns when t = 0 cuts off the start of a wavelet. */
+MUST_CHECK Status wavelets_create(const WaveletSpec *spec, Wavelets *wavelets, Error *error);
+void wavelets_destroy(Wavelets *wavelets);
 
 #endif

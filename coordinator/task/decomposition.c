@@ -45,7 +45,7 @@ static Job common_job(const Decomposition *decomposition) {
     Job job = {.slices = decomposition->slices,
                .frame_steps = decomposition->frame_steps,
                .sources = decomposition->sources,
-               .wavelets = task->scheme->wavelets};
+               .wavelets = shot->wavelets};
     Setup *setup = &job.head.setup;
     setup->partition = decomposition->partition;
     memcpy(setup->model_shape, task->scheme->grid.shape, sizeof setup->model_shape);

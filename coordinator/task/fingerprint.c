@@ -54,6 +54,11 @@ static void add_points(Fingerprint *fingerprint, const char *name, const PointLi
 /* By its parameters, not its samples, whose last bits may differ from one machine to another. */
 static void add_wavelet(Fingerprint *fingerprint, const Task *task) {
     const Wavelet *wavelet = &task->survey->wavelet;
+    if (!survey_shares_wavelets(task->survey)) {
+        add(fingerprint, "source.wavelet", "one for each shot, the widest of %.6g Hz",
+            wavelet->dominant_hz);
+        return;
+    }
     if (wavelet->kind != WAVELET_FILE) {
         add(fingerprint, "source.wavelet", "%s of %.15g Hz, delay %.15g s, amplitude %.15g",
             wavelet->kind == WAVELET_RICKER ? "ricker" : "gabor", wavelet->dominant_hz,
@@ -134,4 +139,12 @@ void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
 void fingerprint_add_shot(const Task *task, int64_t id, Fingerprint *fingerprint) {
     add(fingerprint, "source.position", "%s",
         grid_exact_text(&task->scheme->grid, survey_shot_position(task->survey, id)).text);
+    uint64_t receivers = survey_hash_receivers(task->survey, id);
+    uint64_t wavelet = survey_hash_wavelet(task->survey, id);
+    fingerprint_add(fingerprint, "shot.receivers", "shared",
+                    receivers ? "%s with checksum %016" PRIx64 : "shared",
+                    wording_count(survey_receiver_count(task->survey, id), "point").text,
+                    receivers);
+    fingerprint_add(fingerprint, "shot.wavelet", "shared",
+                    wavelet ? "samples with checksum %016" PRIx64 : "shared", wavelet);
 }

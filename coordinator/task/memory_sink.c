@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     SinkShot base;
@@ -50,7 +51,7 @@ static int64_t first_value(const MemorySink *memory, int64_t item) {
     const Task *task = memory->task;
     int64_t place = task_model_of(task, item) * task->shots->count +
                     memory->places[task_shot_of(task, item) - 1];
-    return place * survey_receiver_count(task->survey) * task->scheme->timing.traces.samples;
+    return place * survey_most_receivers(task->survey) * task->scheme->timing.traces.samples;
 }
 
 static Status make_traces(void *context, Error *error) {
@@ -63,6 +64,9 @@ static Status make_traces(void *context, Error *error) {
                          shot->id);
     int64_t receivers = shot->receiver_count;
     float *traces = memory->traces + first_value(memory, shot->item);
+    int64_t samples = memory->task->scheme->timing.traces.samples;
+    int64_t left_over = survey_most_receivers(memory->task->survey) - receivers;
+    memset(traces + receivers * samples, 0, (size_t)(left_over * samples) * sizeof *traces);
     TRY(resampler_run(memory->resampler, own->levels, receivers, receivers, own->finishing.threads,
                       traces, error));
     return shot_check_traces(shot, traces, receivers, error);

@@ -8,14 +8,15 @@
 
 static void place_receivers(Shot *shot) {
     const Task *task = shot->task;
-    for (int64_t i = 0; i < task->survey->receivers.count; i++)
-        memcpy(shot->receivers_m + i * AXES, task->survey->receivers.points[i].position_m,
-               sizeof(double[AXES]));
-    for (int64_t i = task->survey->receivers.count; i < shot->receiver_count; i++) {
-        double *position_m = shot->receivers_m + i * AXES, node[AXES];
-        survey_place_moving_receiver(task->survey, shot->position_m,
-                                     i - task->survey->receivers.count, position_m);
-        shot->is_dead[i] = !place_locate(&task->scheme->grid, position_m, node);
+    bool may_leave = !survey_shares_receivers(task->survey);
+    for (int64_t i = 0; i < shot->receiver_count; i++) {
+        Receiver receiver = survey_receiver(task->survey, shot->id, i);
+        double node[AXES];
+        memcpy(shot->receivers_m + i * AXES, receiver.position_m, sizeof receiver.position_m);
+        shot->channels[i] = receiver.channel;
+        shot->is_dead[i] =
+            receiver.is_dead ||
+            (may_leave && !place_locate(&task->scheme->grid, receiver.position_m, node));
         shot->dead_count += shot->is_dead[i];
     }
 }
@@ -36,43 +37,59 @@ static void place_slices(Shot *shot) {
     }
 }
 
+static Status fill(Shot *shot, Error *error) {
+    const Task *task = shot->task;
+    size_t receivers = (size_t)shot->receiver_count + 1;
+    shot->sources_m = calloc((size_t)shot->source_count, sizeof(double[AXES]));
+    shot->receivers_m = calloc(receivers, sizeof(double[AXES]));
+    shot->channels = calloc(receivers, sizeof *shot->channels);
+    shot->is_dead = calloc(receivers, sizeof *shot->is_dead);
+    shot->slices = calloc((size_t)task->scheme->slices.count + 1, sizeof *shot->slices);
+    if (!shot->sources_m || !shot->receivers_m || !shot->channels || !shot->is_dead ||
+        !shot->slices)
+        return error_no_memory(error, "a shot's receivers");
+    memcpy(shot->position_m, survey_shot_position(task->survey, shot->id), sizeof shot->position_m);
+    for (int64_t source = 0; source < shot->source_count; source++)
+        survey_place_source(task->survey, shot->id, source, shot->sources_m + source * AXES);
+    place_receivers(shot);
+    place_slices(shot);
+    if (shot->wavelets)
+        return STATUS_OK;
+    return timing_sample_wavelets(&task->scheme->timing, task->survey, shot->id, &shot->wavelets,
+                                  error);
+}
+
 Status shot_create(const Task *task, int64_t item, Shot **made, Error *error) {
     int64_t id = task_shot_of(task, item);
     Shot *shot = *made = malloc(sizeof *shot);
     if (!shot)
         return error_no_memory(error, "a shot");
-    const double *position_m = survey_shot_position(task->survey, id);
-    *shot =
-        (Shot){.task = task,
-               .item = item,
-               .id = id,
-               .model = task->models[task_model_of(task, item)],
-               .domain = aperture_window(&task->scheme->aperture, task->survey, id),
-               .source_count = survey_source_count(task->survey),
-               .sources_m = calloc((size_t)survey_source_count(task->survey), sizeof(double[AXES])),
-               .receiver_count = survey_receiver_count(task->survey),
-               .receivers_m =
-                   calloc((size_t)survey_receiver_count(task->survey) + 1, sizeof(double[AXES])),
-               .is_dead = calloc((size_t)survey_receiver_count(task->survey) + 1, sizeof(bool)),
-               .slices = calloc((size_t)task->scheme->slices.count + 1, sizeof(ShotSlice))};
-    if (!shot->sources_m || !shot->receivers_m || !shot->is_dead || !shot->slices) {
-        shot_destroy(shot);
-        *made = NULL;
-        return error_no_memory(error, "a shot's receivers");
-    }
-    memcpy(shot->position_m, position_m, sizeof shot->position_m);
-    for (int64_t source = 0; source < shot->source_count; source++)
-        survey_place_source(task->survey, position_m, source, shot->sources_m + source * AXES);
-    place_receivers(shot);
-    place_slices(shot);
-    return STATUS_OK;
+    *shot = (Shot){.task = task,
+                   .item = item,
+                   .id = id,
+                   .model = task->models[task_model_of(task, item)],
+                   .record = survey_record(task->survey, id),
+                   .shot_point = survey_shot_point(task->survey, id),
+                   .domain = aperture_window(&task->scheme->aperture, task->survey, id),
+                   .source_count = survey_source_count(task->survey),
+                   .wavelets = task->scheme->wavelets,
+                   .owns_wavelets = !task->scheme->wavelets,
+                   .receiver_count = survey_receiver_count(task->survey, id)};
+    if (fill(shot, error) == STATUS_OK)
+        return STATUS_OK;
+    shot_destroy(shot);
+    *made = NULL;
+    return error_status(error);
 }
 
 void shot_destroy(Shot *shot) {
     if (!shot)
         return;
+    if (shot->owns_wavelets)
+        free(shot->wavelets);
     free(shot->sources_m);
     free(shot->receivers_m);
+    free(shot->channels);
     free(shot->is_dead);
     free(shot->slices);
     free(shot);

@@ -16,16 +16,20 @@ typedef struct {
 typedef struct {
     const Task *task; /* borrowed */
     int64_t item, id;
+    int32_t record, shot_point; /* the field's numbers, or else its id */
     const Model *model;
     Domain domain;
     double position_m[AXES];
 
     int64_t source_count;
     double *sources_m; /* [source_count][AXES] */
+    float *wavelets;   /* [source_count][steps + 1]: the scheme's, unless it owns them */
+    bool owns_wavelets;
 
     int64_t receiver_count;
     double *receivers_m; /* [receiver_count][AXES] */
-    bool *is_dead;       /* [receiver_count]: outside the grid, so no member records it */
+    int32_t *channels;   /* [receiver_count] */
+    bool *is_dead; /* [receiver_count]: outside the grid or marked dead; no member records it */
     int64_t dead_count;
 
     ShotSlice

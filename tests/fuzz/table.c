@@ -29,16 +29,16 @@ static void read_points(const char *path, int dimensions) {
 
 static void read_wavelet(const char *path, double dt_s) {
     WaveletSpec spec = {.kind = WAVELET_FILE, .path = path, .amplitude = 1, .dt_s = dt_s};
-    Wavelet wavelet;
+    Wavelets made;
     Error error;
-    if (wavelet_create(&spec, &wavelet, &error) != STATUS_OK)
+    if (wavelets_create(&spec, &made, &error) != STATUS_OK)
         return;
     float values[STEPS + 1];
     Firing firing = {.dt_s = 0.0007, .steps = STEPS, .amplitude = 1};
-    if (!(wavelet.dominant_hz > 0) || !isfinite(wavelet_default_interval_s(&wavelet)) ||
-        wavelet_sample(&wavelet, firing, values, &error) != STATUS_OK)
+    if (!(made.items->dominant_hz > 0) || !isfinite(wavelet_default_interval_s(made.items)) ||
+        wavelet_sample(made.items, firing, values, &error) != STATUS_OK)
         abort();
-    wavelet_destroy(&wavelet);
+    wavelets_destroy(&made);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {

@@ -94,10 +94,10 @@ Test(shared, an_array_may_stand_wherever_a_file_does) {
     cr_assert_neq(points_create(&settings->shots, 3, "shot", 9, &shots, &error), STATUS_OK);
     assert_says(error.fact, "<shots> does not have the shape (n, 3)");
 
-    Wavelet wavelet;
-    cr_assert_eq(wavelet_create(&settings->wavelet, &wavelet, &error), STATUS_OK);
-    cr_assert_arr_eq(wavelet.samples, ((float[]){0, 1, -1}), sizeof(float[3]));
-    wavelet_destroy(&wavelet);
+    Wavelets made;
+    cr_assert_eq(wavelets_create(&settings->wavelet, &made, &error), STATUS_OK);
+    cr_assert_arr_eq(made.items->samples, ((float[]){0, 1, -1}), sizeof(float[3]));
+    wavelets_destroy(&made);
 
     arrays[2].shape[0]++;
     cr_assert_neq(model_create(settings, &model, &error), STATUS_OK);

@@ -2,7 +2,7 @@
 #include "tests/unit/store/mock.h"
 
 static void fill_spool(Mock *mock, Partial *spool) {
-    int64_t receivers = survey_receiver_count(&mock->solver.survey),
+    int64_t receivers = survey_most_receivers(&mock->solver.survey),
             levels = mock->solver.scheme.timing.steps + 1;
     assert_ok(mock, shot_create(&mock->task, 1, &mock->shot, &mock->error));
     assert_ok(mock, partial_create(spool, scratch_path("spool"), 2, receivers, 1, &mock->error));

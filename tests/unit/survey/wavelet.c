@@ -15,12 +15,12 @@ static const WaveletSpec RICKER = {
     .kind = WAVELET_RICKER, .frequency_hz = 10, .delay_s = 0.15, .amplitude = 1};
 
 static float *sample(WaveletSpec spec, Firing firing) {
-    Wavelet wavelet;
+    Wavelets made;
     Error error;
     float *values = scratch_alloc(firing.steps + 1, sizeof *values);
-    cr_assert_eq(wavelet_create(&spec, &wavelet, &error), STATUS_OK, "%s", error.fact);
-    cr_assert_eq(wavelet_sample(&wavelet, firing, values, &error), STATUS_OK);
-    wavelet_destroy(&wavelet);
+    cr_assert_eq(wavelets_create(&spec, &made, &error), STATUS_OK, "%s", error.fact);
+    cr_assert_eq(wavelet_sample(made.items, firing, values, &error), STATUS_OK);
+    wavelets_destroy(&made);
     return values;
 }
 
@@ -37,9 +37,9 @@ static WaveletSpec ricker_as_npy(double interval_s) {
 }
 
 static void assert_refused(WaveletSpec spec, const char *words) {
-    Wavelet wavelet;
+    Wavelets made;
     Error error = {0};
-    cr_assert_eq(wavelet_create(&spec, &wavelet, &error), STATUS_INPUT, "wanted \"%s\"", words);
+    cr_assert_eq(wavelets_create(&spec, &made, &error), STATUS_INPUT, "wanted \"%s\"", words);
     cr_assert(strstr(error.fact, words), "no \"%s\" in: %s", words, error.fact);
 }
 
@@ -72,12 +72,12 @@ Test(wavelet, a_file_at_the_runs_own_sampling_is_fired_as_it_is) {
 
 Test(wavelet, a_files_frequencies_are_measured) {
     WaveletSpec spec = ricker_as_npy(0.002);
-    Wavelet wavelet;
+    Wavelets made;
     Error error;
-    cr_assert_eq(wavelet_create(&spec, &wavelet, &error), STATUS_OK);
-    cr_assert_float_eq(wavelet.dominant_hz, 10, 0.1);
-    cr_assert_float_eq(wavelet.highest_hz, 25, 0.1);
-    wavelet_destroy(&wavelet);
+    cr_assert_eq(wavelets_create(&spec, &made, &error), STATUS_OK);
+    cr_assert_float_eq(made.items->dominant_hz, 10, 0.1);
+    cr_assert_float_eq(made.items->highest_hz, 25, 0.1);
+    wavelets_destroy(&made);
 }
 
 Test(wavelet, the_default_interval_is_round) {
@@ -116,11 +116,11 @@ Test(wavelet, times_rounded_in_print_give_their_interval) {
         for (int i = 1; i <= count; i++)
             text = scratch_format("%s%.4f %d\n", text, i / 3000.0, i % 3);
         WaveletSpec spec = file_spec(scratch_write("w.txt", "%s", text), 0);
-        Wavelet wavelet;
+        Wavelets made;
         Error error;
-        cr_assert_eq(wavelet_create(&spec, &wavelet, &error), STATUS_OK, "%s", error.fact);
-        cr_assert_float_eq(wavelet.interval_s * 3000, 1, 2.5e-3);
-        wavelet_destroy(&wavelet);
+        cr_assert_eq(wavelets_create(&spec, &made, &error), STATUS_OK, "%s", error.fact);
+        cr_assert_float_eq(made.items->interval_s * 3000, 1, 2.5e-3);
+        wavelets_destroy(&made);
     }
 }
 
@@ -155,7 +155,7 @@ Test(wavelet, a_bad_file_is_refused_with_its_cause) {
     for (size_t c = 0; c < COUNT_OF(cases); c++)
         assert_refused(file_spec(scratch_write("w.txt", "%s", cases[c].text), cases[c].dt_s),
                        cases[c].words);
-    tensor_save("w.npy", tensor_create(2, 3, 4, 1));
+    tensor_save("w.npy", tensor_create(3, 3, 3, 3));
     assert_refused(file_spec(scratch_path("w.npy"), 0.001), "is not a wavelet");
     assert_refused(file_spec(scratch_path("absent.txt"), 0.001), "absent.txt");
 }
