@@ -2,7 +2,7 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/plan/sampling.h"
-#include "coordinator/signal/warp.h"
+#include "proto/signal/warp.h"
 
 #include <inttypes.h>
 #include <math.h>

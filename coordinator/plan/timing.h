@@ -3,8 +3,8 @@
 #define ISOFD_COORDINATOR_PLAN_TIMING_H
 
 #include "coordinator/model/model.h"
-#include "coordinator/signal/resample.h"
 #include "coordinator/survey/survey.h"
+#include "proto/signal/resample.h"
 
 typedef struct {
     double dt_s, duration_s;

@@ -1,6 +1,6 @@
 #include "coordinator/signal/taps.h"
 
-#include "coordinator/signal/window.h"
+#include "proto/signal/window.h"
 
 #include <math.h>
 

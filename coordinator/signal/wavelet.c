@@ -1,7 +1,7 @@
 #include "coordinator/signal/wavelet.h"
 
-#include "coordinator/signal/warp.h"
-#include "coordinator/signal/window.h"
+#include "proto/signal/warp.h"
+#include "proto/signal/window.h"
 
 #include <kiss_fftr.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "coordinator/signal/resample.h"
+#include "proto/signal/resample.h"
 #include "coordinator/survey/wavelet.h"
 #include "tests/support/dice.h"
 #include "tests/support/results.h"

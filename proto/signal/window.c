@@ -1,4 +1,4 @@
-#include "coordinator/signal/window.h"
+#include "proto/signal/window.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* The smooth windows behind interpolation in space, time and frequency. */
-#ifndef ISOFD_COORDINATOR_SIGNAL_WINDOW_H
-#define ISOFD_COORDINATOR_SIGNAL_WINDOW_H
+#ifndef ISOFD_PROTO_SIGNAL_WINDOW_H
+#define ISOFD_PROTO_SIGNAL_WINDOW_H
 
 enum { KAISER_MOST_TERMS = 40 };
 

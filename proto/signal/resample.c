@@ -1,8 +1,7 @@
-#include "coordinator/signal/resample.h"
+#include "proto/signal/resample.h"
 
-#include "coordinator/signal/warp.h"
-#include "coordinator/signal/window.h"
 #include "proto/box.h"
+#include "proto/signal/window.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,19 +11,6 @@
 enum {
     BLOCK_COLUMNS = 32,    /* gathered together, so that whole cache lines of the spool are used */
     BLOCK_FLOATS = 1 << 20 /* fewer columns are, where they would be more than this */
-};
-
-/* A recording that simply stopped would ring back into the trace. So it goes on past the last
- * sample, and is then faded out. */
-typedef struct {
-    int64_t whole, fading; /* levels */
-} LevelSpan;
-
-struct Resampler {
-    LevelSpan span;
-    int64_t samples, recorded; /* `recorded` levels of the span are in the spool */
-    float *fade;               /* [span.fading] */
-    Warp *warp;                /* NULL when the levels are the samples */
 };
 
 int64_t resample_sample_count(double duration_s, double interval_s) {
@@ -99,51 +85,56 @@ void resampler_destroy(Resampler *resampler) {
     free(resampler);
 }
 
-/* rows[column * pitch + level] = spool[level * stride + column], a few levels at a time. */
+/* Takes columns in groups of WARP_LANES, rows[group][level][lane]. */
 static void gather(const float *spool, int64_t stride, int64_t levels, int64_t columns,
                    int64_t pitch, float *rows) {
-    enum { TILE = 8 };
-    for (int64_t first = 0; first < levels; first += TILE) {
-        int64_t end = min_i64(first + TILE, levels);
-        for (int64_t level = end; level < min_i64(end + TILE, levels); level++) {
-            __builtin_prefetch(&spool[level * stride]);
-            __builtin_prefetch(&spool[level * stride + columns / 2]);
-            __builtin_prefetch(&spool[level * stride + columns - 1]);
-        }
-        for (int64_t column = 0; column < columns; column++)
-            for (int64_t level = first; level < end; level++)
-                rows[column * pitch + level] = spool[level * stride + column];
+    enum { LEVELS_AHEAD = 8 };
+    for (int64_t level = 0; level < levels; level++) {
+        const float *from = &spool[level * stride];
+        if (level + LEVELS_AHEAD < levels)
+            for (int64_t column = 0; column < columns; column += 16)
+                __builtin_prefetch(from + LEVELS_AHEAD * stride + column);
+        int64_t column = 0;
+        for (; column + WARP_LANES <= columns; column += WARP_LANES)
+            memcpy(&rows[column * pitch + level * WARP_LANES], from + column,
+                   WARP_LANES * sizeof *from);
+        for (int lane = 0; column < columns && lane < WARP_LANES; lane++)
+            rows[column * pitch + level * WARP_LANES + lane] =
+                column + lane < columns ? from[column + lane] : 0;
     }
 }
 
-/* Turning the recording about its last point keeps its value and its slope. */
-static void extrapolate(float *row, int64_t recorded, int64_t levels) {
-    int64_t last = recorded - 1;
-    for (int64_t level = recorded; level < levels; level++)
-        row[level] = 2 * row[last] - row[max_i64(2 * last - level, 0)];
+/* These two take one lane of a group. Turning the recording about its last point keeps its value
+ * and its slope. */
+static void extend_and_fade(const Resampler *resampler, float *lane) {
+    LevelSpan span = resampler->span;
+    int64_t last = resampler->recorded - 1;
+    for (int64_t level = last + 1; level < span.whole + span.fading; level++)
+        lane[level * WARP_LANES] =
+            2 * lane[last * WARP_LANES] - lane[max_i64(2 * last - level, 0) * WARP_LANES];
+    for (int64_t i = 0; i < span.fading; i++)
+        lane[(span.whole + i) * WARP_LANES] *= resampler->fade[i];
 }
 
-static bool is_silent(const float *row, int64_t levels) {
+static bool is_silent(const float *lane, int64_t levels) {
     for (int64_t level = levels - 1; level >= 0; level--)
-        if (row[level] != 0)
+        if (lane[level * WARP_LANES] != 0)
             return false;
     return true;
 }
 
-static void make_trace(const Resampler *resampler, WarpSpace *space, float *row, float *trace) {
-    LevelSpan span = resampler->span;
-    size_t trace_bytes = (size_t)resampler->samples * sizeof *trace;
-    if (is_silent(row, resampler->recorded)) {
-        memset(trace, 0, trace_bytes);
-        return;
+static void make_traces(const Resampler *resampler, WarpSpace *space, float *group, int64_t count,
+                        float *traces) {
+    bool sounds[WARP_LANES], any_sounds = false;
+    for (int lane = 0; lane < count; lane++) {
+        any_sounds |= sounds[lane] = !is_silent(group + lane, resampler->recorded);
+        extend_and_fade(resampler, group + lane);
     }
-    extrapolate(row, resampler->recorded, span.whole + span.fading);
-    for (int64_t i = 0; i < span.fading; i++)
-        row[span.whole + i] *= resampler->fade[i];
-    if (resampler->warp)
-        warp_apply(resampler->warp, space, row, trace);
-    else
-        memcpy(trace, row, trace_bytes);
+    const float *samples =
+        any_sounds && resampler->warp ? warp_apply_lanes(resampler->warp, space, group) : group;
+    for (int lane = 0; lane < count; lane++)
+        for (int64_t k = 0; k < resampler->samples; k++)
+            *traces++ = sounds[lane] ? samples[k * WARP_LANES + lane] : 0;
 }
 
 Status resampler_run(const Resampler *resampler, const float *spool, int64_t stride,
@@ -151,9 +142,10 @@ Status resampler_run(const Resampler *resampler, const float *spool, int64_t str
     if (receivers == 0)
         return STATUS_OK;
     int64_t levels = resampler->span.whole + resampler->span.fading;
-    /* An odd number of cache lines apart, rows do not crowd into one set of the cache. */
-    int64_t pitch = round_up(levels, 32) + 16;
-    int64_t columns = clamp_i64(BLOCK_FLOATS / pitch, 1, min_i64(BLOCK_COLUMNS, receivers));
+    /* An odd number of cache lines apart, groups do not crowd into one set of the cache. */
+    int64_t pitch = round_up(levels, 8) + 4;
+    int64_t columns =
+        round_up(clamp_i64(BLOCK_FLOATS / pitch, 1, min_i64(BLOCK_COLUMNS, receivers)), WARP_LANES);
     int64_t blocks = divide_up(receivers, columns);
     bool lacks_memory = false;
 
@@ -168,9 +160,9 @@ Status resampler_run(const Resampler *resampler, const float *spool, int64_t str
                 continue;
             int64_t first = block * columns, count = min_i64(columns, receivers - first);
             gather(spool + first, stride, resampler->recorded, count, pitch, rows);
-            for (int64_t i = 0; i < count; i++)
-                make_trace(resampler, space, rows + i * pitch,
-                           traces + (first + i) * resampler->samples);
+            for (int64_t i = 0; i < count; i += WARP_LANES)
+                make_traces(resampler, space, rows + i * pitch, min_i64(WARP_LANES, count - i),
+                            traces + (first + i) * resampler->samples);
         }
         warp_space_destroy(space);
         free(rows);

@@ -1,13 +1,10 @@
 /* From pressure at every time level to traces: band-limited, with no time shift, and if asked
  * with the error of time stepping removed. A trace costs O(n log n) for n levels, and its bits
  * depend on nothing but its own values and the timing. */
-#ifndef ISOFD_COORDINATOR_SIGNAL_RESAMPLE_H
-#define ISOFD_COORDINATOR_SIGNAL_RESAMPLE_H
+#ifndef ISOFD_PROTO_SIGNAL_RESAMPLE_H
+#define ISOFD_PROTO_SIGNAL_RESAMPLE_H
 
-#include "proto/error.h"
-
-#include <stdbool.h>
-#include <stdint.h>
+#include "proto/signal/warp.h"
 
 /* Level n is at n dt_s, and sample k of a trace at k interval_s. */
 typedef struct {
@@ -27,7 +24,19 @@ int64_t resample_sample_count(double duration_s, double interval_s);
  * of this and the steps that were asked for. */
 int64_t resample_steps_needed(TraceTiming timing);
 
-typedef struct Resampler Resampler;
+/* A recording that simply stopped would ring back into the trace. So it goes on past the last
+ * sample, and is then faded out. */
+typedef struct {
+    int64_t whole, fading; /* levels */
+} LevelSpan;
+
+/* The tables. A trace is `warp` applied to the faded recording, or +0 if that is all zero. */
+typedef struct {
+    LevelSpan span;
+    int64_t samples, recorded; /* `recorded` levels of the span are in the spool */
+    float *fade;               /* [span.fading] */
+    Warp *warp;                /* NULL when the levels are the samples */
+} Resampler;
 
 /* For recordings of `levels` levels, from level 0. Levels that it needs and does not get, as in a
  * partial recording, are extrapolated. */
