@@ -156,18 +156,25 @@ static const Key BOUNDARY[] = {
      .words = FLAG, .preset = "false", .also = " fs top "},
     {0}};
 
+static const Key CORNER = {.type = KEY_NUMBER, .unit = "Hz", .range = {0, 1e9}};
+#define CORNER_LIST(field) KEY_LIST, offsetof(WaveletSpec, field.hz), .range = {1, CORNERS}, \
+    LIST_OF(double, CORNER, offsetof(WaveletSpec, field.count))
 static const Key WAVELET[] = {
     {"type", KEY_CHOICE, offsetof(WaveletSpec, kind), "the formula",
-     WORDS({"ricker", WAVELET_RICKER}, {"gabor", WAVELET_GABOR}), .preset = "ricker",
-     .needs = "frequency"},
+     WORDS({"ricker", WAVELET_RICKER}, {"gabor", WAVELET_GABOR}, {"ormsby", WAVELET_ORMSBY}),
+     .preset = "ricker"},
     {"frequency", KEY_NUMBER, offsetof(WaveletSpec, frequency_hz), "its peak frequency",
      KEY_ONE_OF, POSITIVE("Hz"), .also = " f f0 fpeak "},
-    {"file", KEY_PATH, offsetof(WaveletSpec, path), "samples in a text or npy file",
+    {"corners", CORNER_LIST(corners), .help = "the four frequencies of an Ormsby wavelet",
+     .flags = KEY_ONE_OF, .example = "[5, 10, 40, 50]", .also = " frequencies f1 f2 f3 f4 "},
+    {"file", KEY_PATH, offsetof(WaveletSpec, path), "samples in a text, npy, SEG-Y or SU file",
      KEY_ONE_OF | KEY_INPUT, .also = " path "},
+    {"band", CORNER_LIST(band), .help = "the four frequencies of a zero-phase filter",
+     .otherwise = "no filter", .example = "[2, 4, 30, 40]", .also = " filter bandpass "},
     {"dt", KEY_NUMBER, offsetof(WaveletSpec, dt_s), "the file's sample interval",
-     POSITIVE("s"), .otherwise = "from its time column", .needs = "file", .also = " interval "},
+     POSITIVE("s"), .otherwise = "from its times or headers", .needs = "file", .also = " interval "},
     {"delay", KEY_NUMBER, offsetof(WaveletSpec, delay_s), "time of the peak, or of a file's start",
-     SECONDS, .otherwise = "ricker 1.5 / frequency, gabor 3 / frequency, file 0",
+     SECONDS, .otherwise = "ricker 1.5 / frequency, gabor 3 / frequency, ormsby to suit, file 0",
      .also = " t0 peak_time "},
     {"amplitude", KEY_NUMBER, offsetof(WaveletSpec, amplitude), "factor on the wavelet",
      FACTOR, .preset = "1", .also = " scale "},
@@ -185,7 +192,7 @@ static const Key SOURCE[] = {
     {"position", KEY_TRIPLE, offsetof(SettingsStore, position_m), "the one shot, on a node or not",
      KEY_STARTER, METRES, .otherwise = "see shots", .example = "[500, 300, 20]",
      .also = " location coordinates "},
-    {"wavelet", KEY_SECTION, SETTING(wavelet), "ricker, gabor, or {file: w.txt, dt: 0.001}",
+    {"wavelet", KEY_SECTION, SETTING(wavelet), "ricker, gabor, ormsby, or {file: w.txt, dt: 0.001}",
      KEY_REQUIRED | KEY_STARTER, .keys = WAVELET, .rule = rule_wavelet,
      .example = "{type: ricker, frequency: 10}"},
     {"mode", KEY_CHOICE, SETTING(source_mode), "add to the field, or set the value of a node",

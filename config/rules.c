@@ -64,12 +64,42 @@ Status rule_points_item(const Entry *entry, void *target, Error *error) {
     return STATUS_OK;
 }
 
+static Status check_corners(const Entry *entry, const char *key, CornerSpec corners, Error *error) {
+    const double *hz = corners.hz;
+    if (corners.count == 0 || (corners.count == CORNERS && (hz[0] < hz[1] || hz[1] == 0) &&
+                               hz[0] <= hz[1] && hz[1] <= hz[2] && hz[2] < hz[3]))
+        return STATUS_OK;
+    error_at(error, place_of(entry, key), "%s.%s must be four frequencies that rise",
+             entry_label(entry).text, key);
+    return error_hint(error, "for example, [2, 4, 30, 40]; [0, 0, 30, 40] has no low cut");
+}
+
+static Status check_formula(const Entry *entry, const WaveletSpec *wavelet, Error *error) {
+    TRY(check_corners(entry, "corners", wavelet->corners, error));
+    TRY(check_corners(entry, "band", wavelet->band, error));
+    const Node *type = node_given(entry->node, "type");
+    const char *needed = wavelet->kind == WAVELET_ORMSBY ? "corners" : "frequency";
+    if (!type || node_given(entry->node, needed))
+        return STATUS_OK;
+    error_at(error, type->key_where, "%s.type needs %s beside it", entry_label(entry).text, needed);
+    return error_hint(
+        error, "ricker and gabor take frequency, ormsby takes corners, and a file has no type");
+}
+
 Status rule_wavelet(const Entry *entry, void *target, Error *error) {
     WaveletSpec *wavelet = target;
     wavelet->where = entry->node->where;
     wavelet->array = key_find_array(entry->store, wavelet->path);
+    TRY(check_formula(entry, wavelet, error));
+    if (wavelet->corners.count) {
+        const double *hz = wavelet->corners.hz;
+        wavelet->kind = WAVELET_ORMSBY;
+        wavelet->frequency_hz = (hz[0] + hz[1] + hz[2] + hz[3]) / CORNERS;
+    }
     if (wavelet->path)
         wavelet->kind = WAVELET_FILE;
+    else if (wavelet->corners.count && !node_given(entry->node, "delay"))
+        wavelet->delay_s = 1.5 * settings_ormsby_onset_s(wavelet->corners.hz);
     else if (!node_given(entry->node, "delay"))
         wavelet->delay_s = (wavelet->kind == WAVELET_GABOR ? 3 : 1.5) / wavelet->frequency_hz;
     if (wavelet->delay_s > key_find(entry->key, "delay")->range.most)

@@ -6,6 +6,8 @@
 #include "proto/error.h"
 #include "proto/job.h"
 
+#include <math.h>
+
 /* Numbers by axis. `count` is how many the user gave: 0 leaves it unset, 1 stands for every axis,
  * and 2 are x and z, with y set to 0 (1 in a shape or a count). */
 typedef struct {
@@ -90,7 +92,20 @@ typedef struct {
     int64_t count;
 } PointsSpec;
 
-typedef enum { WAVELET_RICKER, WAVELET_GABOR, WAVELET_FILE } WaveletKind;
+typedef enum { WAVELET_RICKER, WAVELET_GABOR, WAVELET_FILE, WAVELET_ORMSBY } WaveletKind;
+
+/* Four frequencies that rise: nothing passes outside the outer pair, and all between the inner. */
+enum { CORNERS = 4 };
+typedef struct {
+    double *hz;
+    int64_t count; /* CORNERS, or 0 where there are none */
+} CornerSpec;
+
+/* How long before its peak an Ormsby wavelet, whose tails fall as 1 / t^2, can reach 1% of it. */
+static inline double settings_ormsby_onset_s(const double hz[CORNERS]) {
+    double kinks = (hz[1] > hz[0] ? 1 / (hz[1] - hz[0]) : 0) + 1 / (hz[3] - hz[2]);
+    return 10 / M_PI * sqrt(kinks / (hz[3] + hz[2] - hz[1] - hz[0]));
+}
 
 typedef struct {
     WaveletKind kind;
@@ -99,6 +114,7 @@ typedef struct {
     const char *path;
     const InputArray *array;
     double dt_s; /* of the file; 0 when it is to come from a time column */
+    CornerSpec corners, band;
 } WaveletSpec;
 
 /* One of several sources that fire together. */

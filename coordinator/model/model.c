@@ -8,6 +8,7 @@
 #include "coordinator/model/trend.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Velocity or density on its way from the settings to a volume. */
 typedef struct {
@@ -31,11 +32,29 @@ static Status open_part(Property *part, const Triple *shape, Error *error) {
     return locate(part, volume_file_open(part->spec, shape, &part->file, error), error);
 }
 
+static void note_pinning(const Property *part, Model *model) {
+    const VolumeFile *file = part->file;
+    bool takes_spacing = false, takes_shape = !file->has_shape && !part->spec->grid.shape.count;
+    for (int axis = 0; axis < AXES; axis++)
+        takes_spacing |= grid_has_axis(&part->stored, axis) && !file->has_spacing[axis] &&
+                         !part->spec->grid.spacing_m.count;
+    if (!takes_spacing && !takes_shape)
+        return;
+    const int64_t *nodes = part->stored.shape;
+    const double shape[AXES] = {(double)nodes[0], (double)nodes[1], (double)nodes[2]};
+    size_t used = strlen(model->pinning);
+    snprintf(model->pinning + used, sizeof model->pinning - used,
+             " and `spacing: %s, shape: %s` beside the %s's `file`",
+             grid_values_text(&part->stored, part->stored.spacing_m).text,
+             grid_values_text(&part->stored, shape).text, quantity_name(part->quantity));
+}
+
 static Status place_part(Property *part, Model *model, Error *error) {
     if (!part->file)
         return STATUS_OK;
     TRY(grid_choice_of_file(part->file, &model->grid, quantity_name(part->quantity), &part->stored,
                             &model->notes, error));
+    note_pinning(part, model);
     return regrid_plan(&part->regrid, part->file, &part->stored, &model->grid, part->quantity,
                        &model->notes, error);
 }
@@ -107,6 +126,7 @@ static Status build(const Settings *settings, Property *velocity, Property *dens
 
     TRY(fill_part(velocity, model, &model->velocity, error));
     model->order = (int)settings->order;
+    model->has_given_shape = settings->grid.shape.count > 0;
     model->has_plain_unit = velocity->spec->unit == UNIT_M_S;
     model->stable_dt_s = stability_uniform_dt_s(grid, model->order, model->velocity.most);
     model->density_dt_factor = model->least_dt_factor = 1;

@@ -17,6 +17,10 @@ typedef struct {
     double stable_dt_s, density_dt_factor;
     /* With this density, the least that density_dt_factor can be for any velocity. */
     double least_dt_factor;
+    /* What a change of grid.spacing alone would stretch: a given grid.shape, and files that take
+     * their spacing from the grid. `pinning` names the keys that keep those as they are. */
+    bool has_given_shape;
+    char pinning[256];
     int order;
     bool has_plain_unit; /* `unit: m/s` vouches for velocities that no ground has */
     ModelNotes notes;

@@ -3,7 +3,7 @@
 #define ISOFD_COORDINATOR_PLAN_SAMPLING_H
 
 #include "coordinator/model/model.h"
-#include "coordinator/survey/wavelet.h"
+#include "coordinator/signal/wavelet.h"
 
 /* At the slowest velocity, the wavelet's highest frequency and the widest spacing. */
 double sampling_points_per_wavelength(const Model *model, const Wavelet *wavelet);

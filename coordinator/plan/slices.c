@@ -1,6 +1,7 @@
 #include "coordinator/plan/slices.h"
 
 #include "coordinator/log/log.h"
+#include "coordinator/plan/place.h"
 #include "coordinator/signal/taps.h"
 
 #include <inttypes.h>
@@ -27,7 +28,8 @@ static Status choose_plane(const Grid *grid, const SliceSpec *spec, Slice *slice
     }
     int axis = spec->axis;
     double node = taps_snap((spec->at_m - grid->origin_m[axis]) / grid->spacing_m[axis]);
-    if (!(node >= 0 && node <= (double)(grid->shape[axis] - 1))) {
+    double slack = place_rounding_cells(spec->at_m, grid->spacing_m[axis]);
+    if (!(node >= -slack && node <= (double)(grid->shape[axis] - 1) + slack)) {
         error_write(error, STATUS_INPUT, spec->where,
                     "slice %s at %c = %.12g m is outside the grid", spec->name, axis_letter(axis),
                     spec->at_m);

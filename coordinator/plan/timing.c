@@ -1,5 +1,6 @@
 #include "coordinator/plan/timing.h"
 
+#include "coordinator/formats/segy/gather.h"
 #include "coordinator/log/log.h"
 #include "coordinator/plan/sampling.h"
 #include "proto/signal/warp.h"
@@ -118,6 +119,11 @@ void timing_advise(const Settings *settings, const Timing *timing, const Wavelet
                     "reaches %.3g Hz\n  hint: use an output.traces.interval of %g s or less",
                     traces->interval_s, whole_hz, wavelet->highest_hz,
                     sampling_round_down(WARP_PASSBAND * 0.5 / wavelet->highest_hz, 2));
+    if (settings->trace_formats & TRACES_SEGY && segy_revision(traces->samples) > 1)
+        log_warning("traces of %" PRId64
+                    " samples need SEG-Y revision 2, which older readers, such as segyio 1.8, "
+                    "cannot open\n  hint: for revision 1, keep to %d samples",
+                    traces->samples, INT16_MAX);
     if (wavelet->delay_s > timing->duration_s)
         log_warning("the run ends at %g s, before the wavelet's delay of %g s", timing->duration_s,
                     wavelet->delay_s);

@@ -1,31 +1,50 @@
 #include "coordinator/signal/wavelet.h"
 
+#include "coordinator/signal/spectrum.h"
 #include "proto/signal/warp.h"
 #include "proto/signal/window.h"
 
-#include <kiss_fftr.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 enum {
     SINC_REACH = 16,  /* samples on each side, of the file or of the run, whichever is coarser */
     WARP_MARGIN = 128 /* steps that the warp may spread a wavelet's end over */
 };
+enum { FINE_PADDING = 64, COARSE_PADDING = 2 };
 static const double SINC_SHAPE = 10;
+/* A band rings for this many periods of its narrower slope, to 1e-4 of the peak or less. */
+static const double BAND_SPREAD = 8, MOST_SPREAD_SAMPLES = 1e7;
 
-/* A Ricker wavelet's spectrum is this part of its peak at 2.5 times its frequency, the usual
+/* A Ricker wavelet's spectrum is SPECTRUM_FLOOR of its peak at 2.5 times its frequency, the usual
  * measure of its bandwidth. A Gabor wavelet's is at 1.83 times its own. */
-static const double SPECTRUM_FLOOR = 0.0328;
 static const double RICKER_HIGHEST = 2.5, GABOR_HIGHEST = 1.83;
 
-static Status refuse_memory(Error *error) {
-    return error_set(error, STATUS_INPUT, "there is not enough memory for the wavelet");
+/* By then an Ormsby wavelet is under 1e-4 of its peak, and the others are zero in float32. */
+static double formula_reach_s(const Wavelet *wavelet) {
+    return wavelet->kind == WAVELET_ORMSBY ? 10 * settings_ormsby_onset_s(wavelet->corners_hz)
+                                           : 10 / wavelet->frequency_hz;
+}
+
+/* The signal whose spectrum is 1 up to `low_hz`, and falls in a straight line to 0 at `high_hz`. */
+static double trapezoid_at(double low_hz, double high_hz, double time_s) {
+    double sum = M_PI * (high_hz + low_hz) * time_s,
+           difference = M_PI * (high_hz - low_hz) * time_s;
+    return (high_hz + low_hz) * (sum == 0 ? 1 : sin(sum) / sum) *
+           (difference == 0 ? 1 : sin(difference) / difference);
 }
 
 static double formula_at(const Wavelet *wavelet, double time_s) {
-    double cycles = wavelet->dominant_hz * time_s;
-    if (fabs(cycles) > 10) /* both are zero in float32 by then */
+    const double *hz = wavelet->corners_hz;
+    if (wavelet->kind == WAVELET_ORMSBY)
+        return fabs(time_s) > formula_reach_s(wavelet)
+                   ? 0
+                   : (trapezoid_at(hz[2], hz[3], time_s) - trapezoid_at(hz[0], hz[1], time_s)) /
+                         (hz[3] + hz[2] - hz[1] - hz[0]);
+    double cycles = wavelet->frequency_hz * time_s;
+    if (fabs(cycles) > 10)
         return 0;
     if (wavelet->kind == WAVELET_GABOR)
         return exp(-2 * cycles * cycles) * cos(2 * M_PI * cycles);
@@ -57,86 +76,103 @@ static double file_at(const Wavelet *wavelet, const Kaiser *kaiser, double dt_s,
     return sum / lobe;
 }
 
-static float peak_of(const float *values, int64_t count) {
-    float peak = 0;
-    for (int64_t i = 0; i < count; i++)
-        peak = fmaxf(peak, fabsf(values[i]));
-    return peak;
-}
-
-static void read_spectrum(Wavelet *wavelet, const kiss_fft_cpx *bins, int length) {
-    int strongest = 0, highest = 1;
-    double peak = 0;
-    for (int k = 0; k <= length / 2; k++) {
-        double size = hypotf(bins[k].r, bins[k].i);
-        if (size > peak) {
-            peak = size;
-            strongest = k;
-        }
-        if (size >= SPECTRUM_FLOOR * peak && k > 0)
-            highest = k;
-    }
-    double bin_hz = 1 / (length * wavelet->interval_s);
-    wavelet->highest_hz = highest * bin_hz;
-    /* A pulse of one sign peaks at 0 Hz, which says nothing of its waves. */
-    wavelet->dominant_hz = fmax(strongest * bin_hz, wavelet->highest_hz / 5);
-}
-
-static Status measure_spectrum(Wavelet *wavelet, Error *error) {
-    /* Padding draws the spectrum finely; a long file's is fine as it is. */
-    int64_t count = wavelet->sample_count;
-    int length =
-        kiss_fftr_next_fast_size_real((int)max_i64(2 * count, min_i64(64 * count, 1 << 20)));
-    kiss_fftr_cfg fft = kiss_fftr_alloc(length, 0, NULL, NULL);
-    float *padded = calloc((size_t)length, sizeof *padded);
-    kiss_fft_cpx *bins = calloc((size_t)length / 2 + 1, sizeof *bins);
-    Status status = fft && padded && bins ? STATUS_OK : refuse_memory(error);
-    if (status == STATUS_OK) {
-        float peak = peak_of(wavelet->samples, wavelet->sample_count);
-        for (int64_t k = 0; k < wavelet->sample_count; k++)
-            padded[k] = wavelet->samples[k] / peak;
-        kiss_fftr(fft, padded, bins);
-        read_spectrum(wavelet, bins, length);
-    }
-    kiss_fftr_free(fft);
-    free(padded);
-    free(bins);
-    return status;
-}
-
 double wavelet_onset_s(const Wavelet *wavelet) {
-    if (wavelet->kind != WAVELET_FILE)
+    if (!wavelet->samples && wavelet->kind == WAVELET_ORMSBY)
+        return -settings_ormsby_onset_s(wavelet->corners_hz);
+    if (!wavelet->samples)
         return (wavelet->kind == WAVELET_RICKER ? -0.84 : -1.51) / wavelet->dominant_hz;
-    float peak = peak_of(wavelet->samples, wavelet->sample_count);
+    float peak = spectrum_peak(wavelet->samples, wavelet->sample_count);
     int64_t k = 0;
     while (fabsf(wavelet->samples[k]) < 0.01 * peak)
         k++;
     return wavelet->first_s + (double)k * wavelet->interval_s;
 }
 
+static Status measure(Wavelet *wavelet, int padding, Error *error) {
+    return spectrum_measure(wavelet->samples, wavelet->sample_count, wavelet->interval_s, padding,
+                            &wavelet->dominant_hz, &wavelet->highest_hz, error);
+}
+
+/* Replaces the samples with filtered ones, which start earlier and end later. */
+static Status apply_band(const WaveletSpec *spec, Wavelet *wavelet, Error *error) {
+    const double *hz = spec->band.hz;
+    memcpy(wavelet->band_hz, hz, sizeof wavelet->band_hz);
+    double ramp_hz = fmin(hz[1] > hz[0] ? hz[1] - hz[0] : INFINITY, hz[3] - hz[2]);
+    double spread = ceil(BAND_SPREAD / ramp_hz / wavelet->interval_s);
+    if (!(spread <= MOST_SPREAD_SAMPLES)) {
+        error_at(error, spec->where,
+                 "the band has a slope only %g Hz wide, which would ring for %.3g samples", ramp_hz,
+                 2 * spread);
+        return error_hint(error, "move the frequencies of each pair further apart");
+    }
+    int64_t margin = (int64_t)spread, count = wavelet->sample_count + 2 * margin;
+    float *samples = calloc((size_t)count, sizeof *samples);
+    if (!samples)
+        return error_no_memory(error, "the wavelet");
+    memcpy(samples + margin, wavelet->samples, (size_t)wavelet->sample_count * sizeof *samples);
+    float peak = spectrum_peak(samples, count);
+    free(wavelet->samples);
+    wavelet->samples = samples;
+    wavelet->sample_count = count;
+    wavelet->first_s -= spread * wavelet->interval_s;
+    TRY(spectrum_filter(samples, count, wavelet->interval_s, hz, error));
+    if (spectrum_peak(samples, count) > 1e-5 * peak)
+        return STATUS_OK;
+    error_at(error, spec->where, "the band from %g to %g Hz leaves nothing of the wavelet", hz[0],
+             hz[3]);
+    return error_hint(error, "give its frequencies in Hz, and the wavelet's times in seconds");
+}
+
+static Wavelet start(const WaveletSpec *spec) {
+    return (Wavelet){.kind = spec->kind,
+                     .amplitude = spec->amplitude,
+                     .delay_s = spec->delay_s,
+                     .frequency_hz = spec->frequency_hz};
+}
+
 Status wavelet_from_samples(const WaveletSpec *spec, const float *samples, int64_t count,
-                            double first_s, double interval_s, Wavelet *wavelet, Error *error) {
-    *wavelet = (Wavelet){.kind = WAVELET_FILE,
-                         .amplitude = spec->amplitude,
-                         .delay_s = spec->delay_s,
-                         .sample_count = count,
-                         .first_s = first_s,
-                         .interval_s = interval_s};
+                            double first_s, double interval_s, bool is_one_of_many,
+                            Wavelet *wavelet, Error *error) {
+    *wavelet = start(spec);
+    wavelet->kind = WAVELET_FILE;
+    wavelet->sample_count = count;
+    wavelet->given_first_s = wavelet->first_s = first_s;
+    wavelet->interval_s = interval_s;
+    wavelet->hash = XXH3_64bits(samples, (size_t)count * sizeof *samples);
     wavelet->samples = malloc((size_t)count * sizeof *samples);
     if (!wavelet->samples)
-        return refuse_memory(error);
+        return error_no_memory(error, "the wavelet");
     memcpy(wavelet->samples, samples, (size_t)count * sizeof *samples);
-    return measure_spectrum(wavelet, error);
+    if (spec->band.count)
+        TRY(apply_band(spec, wavelet, error));
+    return measure(wavelet, is_one_of_many ? COARSE_PADDING : FINE_PADDING, error);
 }
 
 Status wavelet_from_formula(const WaveletSpec *spec, Wavelet *wavelet, Error *error) {
-    (void)error;
-    *wavelet =
-        (Wavelet){.kind = spec->kind, .amplitude = spec->amplitude, .delay_s = spec->delay_s};
+    *wavelet = start(spec);
     wavelet->dominant_hz = spec->frequency_hz;
     wavelet->highest_hz =
         spec->frequency_hz * (spec->kind == WAVELET_RICKER ? RICKER_HIGHEST : GABOR_HIGHEST);
-    return STATUS_OK;
+    if (spec->kind == WAVELET_ORMSBY) {
+        const double *hz =
+            memcpy(wavelet->corners_hz, spec->corners.hz, sizeof wavelet->corners_hz);
+        wavelet->highest_hz = hz[3] - SPECTRUM_FLOOR * (hz[3] - hz[2]);
+    }
+    if (!spec->band.count)
+        return STATUS_OK;
+
+    wavelet->interval_s = 1 / (8 * wavelet->highest_hz);
+    int64_t half =
+        (int64_t)fmin(ceil(formula_reach_s(wavelet) / wavelet->interval_s), MOST_SPREAD_SAMPLES);
+    wavelet->first_s = -(double)half * wavelet->interval_s;
+    wavelet->sample_count = 2 * half + 1;
+    wavelet->samples = malloc((size_t)wavelet->sample_count * sizeof *wavelet->samples);
+    if (!wavelet->samples)
+        return error_no_memory(error, "the wavelet");
+    for (int64_t k = 0; k < wavelet->sample_count; k++)
+        wavelet->samples[k] = (float)formula_at(wavelet, (double)(k - half) * wavelet->interval_s);
+    TRY(apply_band(spec, wavelet, error));
+    return measure(wavelet, FINE_PADDING, error);
 }
 
 void wavelet_destroy(Wavelet *wavelet) {
@@ -155,8 +191,8 @@ double wavelet_default_interval_s(const Wavelet *wavelet) {
 
 /* The step, whole or not, from which the source is silent. */
 static double last_step(const Wavelet *wavelet, Firing firing) {
-    double end_s = 10 / wavelet->dominant_hz;
-    if (wavelet->kind == WAVELET_FILE) {
+    double end_s = wavelet->samples ? 0 : formula_reach_s(wavelet);
+    if (wavelet->samples) {
         double samples = (double)wavelet->sample_count + SINC_REACH * lobe_of(wavelet, firing.dt_s);
         end_s = wavelet->first_s + samples * wavelet->interval_s;
     }
@@ -167,9 +203,8 @@ static void fill(const Wavelet *wavelet, Firing firing, int64_t count, float *va
     Kaiser kaiser = window_kaiser(SINC_SHAPE);
     for (int64_t n = 0; n < count; n++) {
         double time_s = (double)n * firing.dt_s - (wavelet->delay_s + firing.delay_s);
-        double value = wavelet->kind == WAVELET_FILE
-                           ? file_at(wavelet, &kaiser, firing.dt_s, time_s)
-                           : formula_at(wavelet, time_s);
+        double value = wavelet->samples ? file_at(wavelet, &kaiser, firing.dt_s, time_s)
+                                        : formula_at(wavelet, time_s);
         values[n] = (float)(wavelet->amplitude * firing.amplitude * value);
     }
 }
@@ -178,7 +213,7 @@ static Status warp_in_place(float *values, int64_t count, Error *error) {
     Warp *warp;
     TRY(warp_create((WarpShape){WARP_TO_STEPS, count, count, 1}, &warp, error));
     WarpSpace *space = warp_space_create(warp);
-    Status status = space ? STATUS_OK : refuse_memory(error);
+    Status status = space ? STATUS_OK : error_no_memory(error, "the wavelet");
     if (status == STATUS_OK)
         warp_apply(warp, space, values, values);
     warp_space_destroy(space);
@@ -195,7 +230,7 @@ static Status sample_warped(const Wavelet *wavelet, Firing firing, float *values
     int64_t count = whole + WARP_MARGIN;
     float *signal = calloc((size_t)count, sizeof *signal);
     if (!signal)
-        return refuse_memory(error);
+        return error_no_memory(error, "the wavelet");
     fill(wavelet, firing, count, signal);
     for (int64_t n = whole; n < count; n++)
         signal[n] *= (float)window_fade((double)(n - whole) / WARP_MARGIN);

@@ -9,17 +9,21 @@ typedef struct {
     double amplitude, delay_s;
     double dominant_hz; /* a formula's frequency, or the peak of a file's spectrum; positive */
     double highest_hz;  /* above it the spectrum stays under a thirtieth of its peak */
-    /* A file's sample k is at delay_s + first_s + k interval_s. A formula has none. */
+    /* What it was made from: a formula's frequencies or a file's samples, and a band or zeros. */
+    double frequency_hz, corners_hz[CORNERS], given_first_s, band_hz[CORNERS];
+    uint64_t hash;
+    /* Sample k is at delay_s + first_s + k interval_s. A formula has none, unless it has a band. */
     float *samples;
     int64_t sample_count;
     double first_s, interval_s;
 } Wavelet;
 
-/* The spec gives the delay and the amplitude. The samples are copied, and must be finite and not
- * all zero. After a failure of either function the wavelet must still be destroyed. */
+/* The spec gives the delay, amplitude and band. The samples are copied, and must be finite and not
+ * all zero. One of many has its frequencies measured more coarsely, which is quicker. After a
+ * failure of either function the wavelet must still be destroyed. */
 MUST_CHECK Status wavelet_from_samples(const WaveletSpec *spec, const float *samples, int64_t count,
-                                       double first_s, double interval_s, Wavelet *wavelet,
-                                       Error *error);
+                                       double first_s, double interval_s, bool is_one_of_many,
+                                       Wavelet *wavelet, Error *error);
 MUST_CHECK Status wavelet_from_formula(const WaveletSpec *spec, Wavelet *wavelet, Error *error);
 void wavelet_destroy(Wavelet *wavelet); /* accepts a zeroed Wavelet */
 

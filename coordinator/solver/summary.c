@@ -81,10 +81,14 @@ static void write_time(const Task *task, FILE *out) {
         fprintf(out, ", and %" PRId64 " more for the ends of the traces",
                 task->scheme->timing.steps - task->scheme->timing.asked_steps);
     fputc('\n', out);
-    static const char *const KINDS[] = {
-        [WAVELET_RICKER] = "ricker", [WAVELET_GABOR] = "gabor", [WAVELET_FILE] = "from a file"};
+    static const char *const KINDS[] = {[WAVELET_RICKER] = "ricker",
+                                        [WAVELET_GABOR] = "gabor",
+                                        [WAVELET_ORMSBY] = "ormsby",
+                                        [WAVELET_FILE] = "from a file"};
     label(out, "wavelet");
-    fprintf(out, "%s, %.4g Hz, reaching %.3g Hz\n", KINDS[task->survey->wavelet.kind],
+    fprintf(out, "%s%s%s, %.4g Hz, reaching %.3g Hz\n", KINDS[task->survey->wavelet.kind],
+            task->survey->wavelets.count > 1 ? ", one for each shot" : "",
+            task->survey->wavelet.band_hz[3] > 0 ? ", band-passed" : "",
             task->survey->wavelet.dominant_hz, task->survey->wavelet.highest_hz);
     label(out, "sampling");
     fprintf(out, "%.1f points per wavelength at the least; order %d needs %.1f\n",

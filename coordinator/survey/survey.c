@@ -135,9 +135,7 @@ uint64_t survey_hash_wavelet(const Survey *survey, int64_t id) {
     if (survey_shares_wavelets(survey))
         return 0;
     const Wavelet *wavelet = survey_shot_wavelet(survey, id);
-    const double values[] = {wavelet->interval_s, wavelet->delay_s + wavelet->first_s,
+    const double values[] = {wavelet->interval_s, wavelet->delay_s + wavelet->given_first_s,
                              wavelet->amplitude};
-    return XXH3_64bits_withSeed(wavelet->samples,
-                                (size_t)wavelet->sample_count * sizeof *wavelet->samples,
-                                XXH3_64bits(values, sizeof values));
+    return XXH3_64bits_withSeed(values, sizeof values, wavelet->hash);
 }

@@ -5,7 +5,7 @@
 
 #include "coordinator/formats/geometry/geometry.h"
 #include "coordinator/survey/point_list.h"
-#include "coordinator/survey/wavelet.h"
+#include "coordinator/survey/wavelets.h"
 
 /* It owns its lists and its wavelets, which may come from a run file or from arrays. A shot's
  * traces are those of `receivers` or of `geometry`, and then those of `streamer`. */

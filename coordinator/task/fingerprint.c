@@ -54,21 +54,27 @@ static void add_points(Fingerprint *fingerprint, const char *name, const PointLi
 /* By its parameters, not its samples, whose last bits may differ from one machine to another. */
 static void add_wavelet(Fingerprint *fingerprint, const Task *task) {
     const Wavelet *wavelet = &task->survey->wavelet;
-    if (!survey_shares_wavelets(task->survey)) {
+    const double *hz = wavelet->corners_hz;
+    if (!survey_shares_wavelets(task->survey))
         add(fingerprint, "source.wavelet", "one for each shot, the widest of %.6g Hz",
             wavelet->dominant_hz);
-        return;
-    }
-    if (wavelet->kind != WAVELET_FILE) {
+    else if (wavelet->kind == WAVELET_FILE)
+        add(fingerprint, "source.wavelet",
+            "samples with checksum %016" PRIx64 " every %.15g s from %.15g s, amplitude %.15g",
+            wavelet->hash, wavelet->interval_s, wavelet->delay_s + wavelet->given_first_s,
+            wavelet->amplitude);
+    else if (wavelet->kind == WAVELET_ORMSBY)
+        add(fingerprint, "source.wavelet",
+            "ormsby of [%.9g, %.9g, %.9g, %.9g] Hz, delay %.9g s, amplitude %.15g", hz[0], hz[1],
+            hz[2], hz[3], wavelet->delay_s, wavelet->amplitude);
+    else
         add(fingerprint, "source.wavelet", "%s of %.15g Hz, delay %.15g s, amplitude %.15g",
-            wavelet->kind == WAVELET_RICKER ? "ricker" : "gabor", wavelet->dominant_hz,
+            wavelet->kind == WAVELET_RICKER ? "ricker" : "gabor", wavelet->frequency_hz,
             wavelet->delay_s, wavelet->amplitude);
-        return;
-    }
-    add(fingerprint, "source.wavelet",
-        "samples with checksum %016" PRIx64 " every %.15g s from %.15g s, amplitude %.15g",
-        XXH3_64bits(wavelet->samples, (size_t)wavelet->sample_count * sizeof *wavelet->samples),
-        wavelet->interval_s, wavelet->delay_s + wavelet->first_s, wavelet->amplitude);
+    hz = wavelet->band_hz;
+    fingerprint_add(fingerprint, "source.wavelet.band", "none",
+                    hz[3] > 0 ? "[%.15g, %.15g, %.15g, %.15g] Hz" : "none", hz[0], hz[1], hz[2],
+                    hz[3]);
 }
 
 static void add_array(Fingerprint *fingerprint, const Task *task) {

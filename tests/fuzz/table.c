@@ -1,7 +1,7 @@
 /* Reads any bytes as a table of 2D points, of 3D points, and of wavelet samples. */
 #include "coordinator/log/log.h"
 #include "coordinator/survey/point_list.h"
-#include "coordinator/survey/wavelet.h"
+#include "coordinator/survey/wavelets.h"
 #include "proto/file.h"
 
 #include <math.h>

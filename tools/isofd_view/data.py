@@ -10,6 +10,7 @@ import numpy as np
 
 from .errors import ViewError, counted, listing
 from .mapped import Array
+from .units import unit_for
 
 AXIS_NAMES = ("x", "y", "z")
 
@@ -38,9 +39,14 @@ class Axis:
         return self.origin - self.spacing / 2, self.origin + self.spacing * (self.size - 0.5)
 
     @property
+    def shown_unit(self) -> tuple[float, str]:
+        """The size and the name of the unit for its label and its ticks."""
+        return unit_for(max(abs(edge) for edge in self.edges), self.unit)
+
+    @property
     def label(self) -> str:
         name = {"z": "Depth", "time": "Time"}.get(self.name, self.name)
-        return f"{name} ({self.unit})" if self.unit else name
+        return f"{name} ({self.shown_unit[1]})" if self.unit else name
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,8 @@ class Plane:
 
     @property
     def place(self) -> str:
-        return f"{self.normal} = {self.at_m:.10g} m" if self.normal else ""
+        size, unit = unit_for(abs(self.at_m), "m")
+        return f"{self.normal} = {self.at_m / size:.10g} {unit}" if self.normal else ""
 
 
 @dataclass(frozen=True)
@@ -81,9 +88,10 @@ class Slice:
     def frame_label(self, frame: int) -> str:
         if self.times_s is None:
             return f"frame {frame}"
-        gap_s = np.diff(self.times_s).min(initial=1.0)
-        decimals = max(3, math.ceil(-math.log10(1.001 * max(gap_s, 1e-9))))
-        return f"t = {self.times_s[frame]:.{decimals}f} s"
+        size, unit = unit_for(float(self.times_s.max()), "s")
+        gap = np.diff(self.times_s / size).min(initial=1.0)
+        decimals = max(3 if unit == "s" else 1, math.ceil(-math.log10(1.001 * max(gap, 1e-9))))
+        return f"t = {self.times_s[frame] / size:.{decimals}f} {unit}"
 
     def require_frames(self) -> None:
         if self.values.size == 0:
@@ -146,7 +154,12 @@ class Gather:
 
     def position_label(self, point: Array) -> str:
         shown = (0, 2) if self.dimensions == 2 else (0, 1, 2)
-        return ", ".join(f"{AXIS_NAMES[i]} = {round(point[i], 1):.10g}" for i in shown) + " m"
+        size, unit = unit_for(float(np.abs(point).max()), "m")
+        # Five digits, and decimetres at the least, which UTM coordinates need.
+        values = (point[i] / size for i in shown)
+        rounded = (round(v, 1) if abs(v) >= 1e3 else float(f"{v:.5g}") for v in values)
+        parts = (f"{AXIS_NAMES[i]} = {round(value, 6):.10g}" for i, value in zip(shown, rounded))
+        return f"{', '.join(parts)} {unit}"
 
 
 def heading(item: Slice | Gather, *details: str) -> str:

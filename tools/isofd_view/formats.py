@@ -92,6 +92,7 @@ def read_segy(path: Path) -> tuple[Array, float]:
         with path.open("rb") as file:
             header = file.read(SEGY_FILE_HEADER).ljust(SEGY_FILE_HEADER, b"\0")
         interval_us, _, samples, _, code = struct.unpack_from(">5H", header, 3216)
+        samples = samples or struct.unpack_from(">I", header, 3268)[0]  # revision 2
         if code != SEGY_IEEE or samples == 0 or interval_us == 0:
             raise ViewError(f"{path} is not a SEG-Y gather in big-endian IEEE, as isofd writes it")
         header_words = SEGY_TRACE_HEADER // 4

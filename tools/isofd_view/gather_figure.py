@@ -17,8 +17,9 @@ from .data import AXIS_NAMES, Axis, Gather, heading
 from .errors import ViewError, counted
 from .mapped import Array, copy_out
 from .scale import Clip, bounded
-from .sheet import Sheet, power_of_ten, set_title
+from .sheet import Sheet, power_of_ten, scale_ticks, set_title
 from .slice_figure import NOT_FINITE
+from .units import unit_for
 
 PANEL = (6.0, 4.8)  # inches
 MOST_IMAGE_TRACES = 2000
@@ -139,6 +140,8 @@ def set_axes(axes: Axes, across: Axis, time: Axis, margin: float = 0.0) -> None:
     axes.set_ylim(max(time.nodes[-1], time.spacing), 0.0)
     axes.set_xlabel(across.label)
     axes.set_ylabel(time.label)
+    scale_ticks(axes.xaxis, across.shown_unit[0])
+    scale_ticks(axes.yaxis, time.shown_unit[0])
     width = axes.get_window_extent().width / axes.figure.dpi
     ticks = MaxNLocator(int(width / 0.7), steps=[1, 2, 5, 10], integer=not across.unit)
     axes.xaxis.set_major_locator(ticks)
@@ -236,6 +239,7 @@ def plot_trace(gather: Gather, index: int, options: GatherOptions) -> Sheet:
     above.plot(times, fine[0] / factor, color="#14406b")
     above.set_xlim(0.0, max(times[-1], gather.time.spacing))
     above.set(xlabel=gather.time.label, ylabel=options.gain.label.replace(", ", ",\n") + words)
+    scale_ticks(above.xaxis, gather.time.shown_unit[0])
     receiver = f"receiver {index + 1}"
     if len(gather.receivers):
         receiver += f" at {gather.position_label(gather.receivers[index])}"
@@ -248,7 +252,8 @@ def plot_trace(gather: Gather, index: int, options: GatherOptions) -> Sheet:
     below.plot(frequencies, decibels, color="#14406b")
     below.set_xlim(0.0, min(1.4 * audible, frequencies[-1]) or frequencies[-1])
     below.set_ylim(-60, 3)
-    unit = "Hz" if gather.time.unit else "cycles per sample"
+    size, unit = unit_for(below.get_xlim()[1], "Hz" if gather.time.unit else "cycles per sample")
+    scale_ticks(below.xaxis, size)
     below.set(xlabel=f"Frequency ({unit})", ylabel="Amplitude (dB)")
     set_title(below, "Amplitude spectrum")
     for axes in sheet.panels:

@@ -145,6 +145,12 @@ def power_of_ten(largest: float) -> tuple[float, str]:
     return 10.0**exponent, f" (×10{str(exponent).translate(SUPERSCRIPTS)})"
 
 
+def scale_ticks(ticks: Any, size: float) -> None:
+    """Writes the ticks of a Matplotlib axis in a unit of this size."""
+    if size != 1:
+        ticks.set_major_formatter(lambda value, _: ScalarFormatter.fix_minus(f"{value / size:.6g}"))
+
+
 def _move_power_into_label(bar: Any, colours: ScalarMappable) -> str:
     factor, words = power_of_ten(max(abs(limit) for limit in colours.get_clim()))
     bar.ax.xaxis.set_major_formatter(

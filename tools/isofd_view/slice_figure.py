@@ -16,7 +16,7 @@ from matplotlib.ticker import MaxNLocator
 from .data import AXIS_NAMES, Plane, Slice, heading
 from .mapped import Array, shrink
 from .scale import Clip, bounded
-from .sheet import Sheet, set_title
+from .sheet import Sheet, scale_ticks, set_title
 
 MOST_CELLS_A_SIDE = 1200
 LARGEST_PANEL = (8.0, 4.8)  # inches
@@ -62,7 +62,10 @@ def set_axes(axes: Axes, plane: Plane) -> None:
     stretched = across.unit and abs(stretch - 1) > 0.03
     axes.set_xlabel(across.label + (f", vertical scale ×{stretch:.3g}" if stretched else ""))
     axes.set_ylabel(down.label)
-    label_width = 0.3 + 0.09 * len(f"{max(abs(edge) for edge in across.edges):.0f}")
+    scale_ticks(axes.xaxis, across.shown_unit[0])
+    scale_ticks(axes.yaxis, down.shown_unit[0])
+    widest = max(abs(edge) for edge in across.edges) / across.shown_unit[0]
+    label_width = 0.3 + 0.09 * len(f"{widest:.0f}")
     axes.xaxis.set_major_locator(MaxNLocator(max(2, int(width / label_width)), steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_locator(MaxNLocator(max(3, int(height / 0.38)), steps=[1, 2, 5, 10]))
 

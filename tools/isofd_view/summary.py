@@ -10,6 +10,7 @@ from .errors import counted, printable
 from .formats import Json, reading
 from .mapped import value_range
 from .results import Run, Shot
+from .units import interval_text, times_text
 
 Facts = list[tuple[str, str]]
 
@@ -91,13 +92,11 @@ def _plan_facts(plan: Json) -> Facts:
     shape = " × ".join(str(size) for size in grid["shape"])
     spacing = " × ".join(f"{step:.6g}" for step in grid["spacing"])
     duration_s = plan["steps"] * plan["dt"]
+    steps = f"{counted(plan['steps'], 'step')} of {interval_text(plan['dt'])}"
     return [
         ("Run file", str(plan["run_file"])),
         ("Grid", f"{shape} nodes, {spacing} m apart"),
-        (
-            "Time",
-            f"{counted(plan['steps'], 'step')} of {plan['dt'] * 1e3:g} ms, {duration_s:.4g} s",
-        ),
+        ("Time", f"{steps}, {times_text(duration_s)}"),
     ]
 
 
@@ -153,18 +152,17 @@ def describe(item: Slice | Gather) -> str:
     if isinstance(item, Gather):
         parts = [f"{counted(len(item.values), 'trace')} of {counted(item.time.size, 'sample')}"]
         if item.time.unit and item.time.size:
-            parts.append(f"every {item.time.spacing * 1e3:g} ms to {item.time.nodes[-1]:.4g} s")
+            end = times_text(item.time.nodes[-1])
+            parts.append(f"every {interval_text(item.time.spacing)} to {end}")
         if item.dead is not None and item.dead.any():
             parts.append(f"{item.dead.sum():,} dead")
         return ", ".join(parts + ["partial and uncorrected"] * item.partial)
     first, second = item.plane.axes
     parts = [f"{counted(len(item.values), 'frame')} of {first.size} × {second.size} nodes"]
     if item.times_s is not None and len(item.times_s):
-        start, end = item.times_s[0], item.times_s[-1]
-        parts += [
-            item.plane.place,
-            f"{start:.4g} to {end:.4g} s" if end > start else f"at {end:g} s",
-        ]
+        start_s, end_s = item.times_s[0], item.times_s[-1]
+        span = times_text(start_s, end_s) if end_s > start_s else f"at {times_text(end_s)}"
+        parts += [item.plane.place, span]
     parts += [f"partial: {item.frames_planned:,} planned"] if item.partial else []
     return ", ".join(filter(None, parts))
 

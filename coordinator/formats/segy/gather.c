@@ -138,6 +138,9 @@ Status segy_begin(SegyWriter *writer, int fd, const char *path, const SegyGather
     segy_put(header, BINARY_REVISION, SEGY_REVISION_1);
     if (segy_revision(gather->samples) == 2) {
         segy_put(header, BINARY_REVISION, SEGY_REVISION_2);
+        /* An older reader would take these for negative, and segyio 1.8 would abort. */
+        segy_put(header, BINARY_SAMPLES, 0);
+        segy_put(header, BINARY_FIELD_SAMPLES, 0);
         segy_put(header, BINARY_LONG_SAMPLES, gather->samples);
         segy_put(header, BINARY_BYTE_ORDER, SEGY_BYTE_ORDER);
     }

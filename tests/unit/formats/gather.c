@@ -128,6 +128,7 @@ Test(gather, more_samples_than_revision_1_holds_are_labelled_revision_2) {
     close(fd);
     const unsigned char *file = (const unsigned char *)scratch_read("g.sgy", NULL);
     cr_assert_eq(short_at(file, 3501), 0x0200);
+    cr_assert_eq(short_at(file, 3221), 0);
     cr_assert_eq(long_at(file, 3269), 40001);
     cr_assert_eq(long_at(file, 3297), 0x01020304);
 }

@@ -1,6 +1,6 @@
 /* Models, points and wavelets from a client's arrays in shared memory. */
 #include "coordinator/survey/point_list.h"
-#include "coordinator/survey/wavelet.h"
+#include "coordinator/survey/wavelets.h"
 #include "tests/support/messages.h"
 #include "tests/support/models.h"
 

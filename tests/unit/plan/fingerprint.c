@@ -31,6 +31,7 @@ Test(fingerprint, each_change_to_the_results_shows_under_its_own_name) {
         {"boundary.width", AS_IT_IS, "boundary.width=21"},
         {"boundary.free_surface", AS_IT_IS, "boundary.free_surface=true"},
         {"source.wavelet", AS_IT_IS, "source.wavelet.delay=0.2"},
+        {"source.wavelet.band", AS_IT_IS, "source.wavelet.band=[0, 0, 15, 20]"},
         {"source.mode", AS_IT_IS, "source.mode=set"},
         {"source.array", "source.array=[[0, 0, 0]]", "source.array={offset: [0, 0, 0], delay: 1}"},
         {"receivers", "receivers=[[1, 1, 1], [2, 2, 2]]", "receivers=[[2, 2, 2], [1, 1, 1]]"},

@@ -1,5 +1,5 @@
 #include "proto/signal/resample.h"
-#include "coordinator/survey/wavelet.h"
+#include "coordinator/signal/wavelet.h"
 #include "tests/support/dice.h"
 #include "tests/support/results.h"
 
@@ -100,7 +100,7 @@ static double mode_error(double dt_s, double interval_s, double duration_s, bool
     const double frequency_hz = 20, delay_s = 0.075, w = 2 * M_PI * 35;
     TraceTiming timing = {dt_s, interval_s, resample_sample_count(duration_s, interval_s), correct};
     int64_t steps = resample_steps_needed(timing);
-    Wavelet wavelet = {.amplitude = 1, .delay_s = delay_s, .dominant_hz = frequency_hz};
+    Wavelet wavelet = {.amplitude = 1, .delay_s = delay_s, .frequency_hz = frequency_hz};
     float *source = scratch_alloc(steps + 1, sizeof *source);
     float *spool = scratch_alloc(steps + 1, sizeof *spool);
     Error error;

@@ -1,5 +1,5 @@
-#include "coordinator/survey/wavelet.h"
 #include "coordinator/log/log.h"
+#include "coordinator/survey/wavelets.h"
 #include "tests/support/results.h"
 
 #include <criterion/criterion.h>

@@ -1,16 +1,16 @@
-/* The wavelet that a run file asks for. */
-#ifndef ISOFD_COORDINATOR_SURVEY_WAVELET_H
-#define ISOFD_COORDINATOR_SURVEY_WAVELET_H
+/* The wavelet that a run file asks for, or one for each shot. */
+#ifndef ISOFD_COORDINATOR_SURVEY_WAVELETS_H
+#define ISOFD_COORDINATOR_SURVEY_WAVELETS_H
 
 #include "coordinator/signal/wavelet.h"
 
 typedef struct {
     Wavelet *items;
-    int64_t count; /* a formula is one; a file may hold one for each shot */
+    int64_t count;
 } Wavelets;
 
 /* Reads the file, if there is one. Warns when t = 0 cuts off the start of a wavelet. */
 MUST_CHECK Status wavelets_create(const WaveletSpec *spec, Wavelets *wavelets, Error *error);
-void wavelets_destroy(Wavelets *wavelets);
+void wavelets_destroy(Wavelets *wavelets); /* accepts zeroed ones */
 
 #endif
