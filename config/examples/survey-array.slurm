@@ -4,7 +4,7 @@
 #
 #   sbatch survey-array.slurm survey-3d.yaml
 #
-# This script has not been run under Slurm itself; adapt the options to your cluster.
+# Adapt the options to your cluster.
 #
 #SBATCH --job-name=isofd
 #SBATCH --array=0-2

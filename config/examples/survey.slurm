@@ -4,7 +4,7 @@
 #   sbatch survey.slurm survey-3d.yaml
 #
 # Submit it again after a time limit or a failure, and it does only what is missing.
-# This script has not been run under Slurm itself; adapt the options to your cluster.
+# Adapt the options to your cluster.
 #
 #SBATCH --job-name=isofd
 #SBATCH --nodes=2

@@ -1,5 +1,6 @@
 #include "coordinator/cli/cluster.h"
 
+#include "coordinator/cli/launcher.h"
 #include "coordinator/cli/mpi_plugin.h"
 #include "coordinator/store/store.h"
 
@@ -36,21 +37,6 @@ struct Cluster {
     pthread_t server;
     _Atomic int64_t next_place; /* on rank 0 */
 };
-
-/* How many processes the launcher says it started. SLURM_NTASKS would not do: a batch script has
- * it too, where a plain isofd-coord is meant to run alone. */
-static long count_launched(void) {
-    const char *wish = getenv("ISOFD_MPI");
-    if (wish && strcmp(wish, "0") == 0)
-        return 1;
-    static const char *const NAMES[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"};
-    for (size_t i = 0; i < COUNT_OF(NAMES); i++) {
-        const char *value = getenv(NAMES[i]);
-        if (value)
-            return strtol(value, NULL, 10);
-    }
-    return 1;
-}
 
 static const RankNote *exchange(Cluster *cluster, RankNote mine) {
     gethostname(mine.host, sizeof mine.host - 1);
@@ -99,7 +85,7 @@ Status cluster_create(Cluster **made, Error *error) {
     if (!cluster)
         return error_set(error, STATUS_INPUT, "there is not enough memory to start");
     cluster->ranks = 1;
-    long launched = count_launched();
+    long launched = launcher_count_ranks();
     return launched > 1 ? join(cluster, launched, error) : STATUS_OK;
 }
 

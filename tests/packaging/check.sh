@@ -5,8 +5,8 @@
 set -u
 checkout=$PWD
 build=$ISOFD_BUILD
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
+# shellcheck source=tests/support/runner.sh
+source tests/support/runner.sh
 
 run_make() {
     ${MAKE:-make} -C "$checkout" "$@"
@@ -32,12 +32,6 @@ tree_has_the_python_package() {
     local python=python3
     python3 -c 'import numpy, matplotlib' || python=/usr/bin/python3
     PYTHONPATH=$1/share/isofd/python finds_its_program $python "$1"
-}
-
-# Ends the test as skipped.
-skip() {
-    echo "$1" >"$work/skipped"
-    exit 0
 }
 
 test_an_installed_tree_works_after_it_is_moved() {
@@ -250,27 +244,4 @@ test_a_plain_build_names_the_missing_packages_and_stops() {
     grep 'needs these packages.* libzmq3-dev libyaml-dev' said
 }
 
-passed=0 failed=0 skipped=0
-for name in $(compgen -A function test_ | grep -E "${ONLY:-.}"); do
-    mkdir "$work/$name"
-    rm -f "$work/skipped"
-    (
-        set -ex
-        cd "$work/$name"
-        "$name"
-    ) >"$work/log" 2>&1
-    # Not `if (...)`, in which bash would switch -e off.
-    status=$?
-    if ((status != 0)); then
-        failed=$((failed + 1))
-        echo "FAILED: $name"
-        tail -n 30 "$work/log"
-    elif [[ -f $work/skipped ]]; then
-        skipped=$((skipped + 1))
-        echo "Skipped $name: $(<"$work/skipped")"
-    else
-        passed=$((passed + 1))
-    fi
-done
-echo "packaging: $passed passed, $failed failed, $skipped skipped"
-((failed == 0))
+run_tests packaging

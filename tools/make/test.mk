@@ -29,6 +29,12 @@ test-programs: all $(TEST_PROGRAMS)
 test-c: $(addprefix test-,$(TEST_NAMES))
 check: test-c
 
+# Not part of `make test`: it needs root, and installing Slurm's packages enables their services.
+.PHONY: test-slurm
+test-slurm: all
+	@$(PACKAGES) name slurm
+	@ISOFD_BUILD='$(abspath $(BUILD))' bash tests/slurm/check.sh
+
 # Without the extra packages the MPI tests skip, and the Python tests fail with the reason.
 test:
 	@$(PACKAGES) install $(BUILD_GROUPS) test

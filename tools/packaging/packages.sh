@@ -38,6 +38,10 @@ table() {
     lint   shellcheck          command shellcheck
     venv   python3-venv        module  ensurepip
     deb    dpkg-dev            command dpkg-shlibdeps
+    slurm  slurmctld           command /usr/sbin/slurmctld
+    slurm  slurmd              command /usr/sbin/slurmd
+    slurm  slurm-client        command srun
+    slurm  munge               command /usr/sbin/munged
     ci     chromium            command chromium
     ci     ffmpeg              command ffprobe
 END
