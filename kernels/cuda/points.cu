@@ -20,7 +20,19 @@ __global__ void sample_receivers(Sampler sampler, View field, int64_t row) {
     sampler.sample(field, row, thread_index());
 }
 
+__global__ void tabulate_cells(Sources sources, int64_t first_step, float *table) {
+    if (thread_index() < sources.cell_count)
+        table[blockIdx.y * sources.cell_count + thread_index()] =
+            source_value(sources, sources.cells[thread_index()], first_step + blockIdx.y);
+}
+
 } // namespace
+
+void tabulate_sources(const Sources &sources, int64_t first_step, int steps, float *table) {
+    if (sources.cell_count > 0)
+        tabulate_cells<<<dim3(blocks_for(sources.cell_count, THREADS), steps), THREADS, 0,
+                         runtime.streams[STREAM_MAIN]>>>(sources, first_step, table);
+}
 
 void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
             int64_t x_hi) {

@@ -31,11 +31,13 @@ struct Sampler {
     Receivers receivers;
     View root_density;
 
-    INLINE float pressure(const View &field, Cell at) const {
+    /* A Field is indexed as a View is. */
+    template <class Field> INLINE float pressure(const Field &field, Cell at) const {
         return root_density.origin ? *field[at] * *root_density[at] : *field[at];
     }
 
-    INLINE float sum_across(const View &field, const Taps &taps, int z) const {
+    template <class Field>
+    INLINE float sum_across(const Field &field, const Taps &taps, int z) const {
         float sum = 0;
         int count_x = taps.count[AXIS_X], count_y = taps.count[AXIS_Y];
         for (int j = 0; j < count_y; j++) {
@@ -56,23 +58,30 @@ struct Sampler {
         return sum;
     }
 
-    /* Whole warps call this, with consecutive values of `thread`. */
-    INLINE void sample(const View &field, int64_t row, int64_t thread) const {
-        int64_t receiver = thread / RECEIVER_THREADS;
-        int part = threadIdx.x % RECEIVER_THREADS;
+    /* Whole warps call these two. A thread with no receiver has no taps. */
+    template <class Field> INLINE float sum(const Field &field, const Taps *taps) const {
         float sum = 0;
-        if (receiver < receivers.count) {
-            const Taps &taps = receivers.taps[receiver];
-            for (int k = part; k < taps.count[AXIS_Z]; k += RECEIVER_THREADS)
-                sum = fmaf(taps.weight[AXIS_Z][k], sum_across(field, taps, taps.first[AXIS_Z] + k),
-                           sum);
-        }
+        for (int k = threadIdx.x % RECEIVER_THREADS; taps && k < taps->count[AXIS_Z];
+             k += RECEIVER_THREADS)
+            sum = fmaf(taps->weight[AXIS_Z][k], sum_across(field, *taps, taps->first[AXIS_Z] + k),
+                       sum);
         UNROLL for (int apart = RECEIVER_THREADS / 2; apart > 0; apart /= 2) sum +=
             __shfl_xor_sync(~0U, sum, apart);
-        if (receiver < receivers.count && part == 0)
-            receivers.block[row * receivers.count + receiver] = sum;
+        return sum;
+    }
+
+    /* A warp's values of `thread` are consecutive. */
+    INLINE void sample(const View &field, int64_t row, int64_t thread) const {
+        int64_t receiver = thread / RECEIVER_THREADS;
+        float value = sum(field, receiver < receivers.count ? &receivers.taps[receiver] : nullptr);
+        if (receiver < receivers.count && thread % RECEIVER_THREADS == 0)
+            receivers.block[row * receivers.count + receiver] = value;
     }
 };
+
+/* Queues the filling of table[step - first_step][cell]. Summing a cell's terms is a chain of
+ * dependent loads, which a kernel of many steps would wait for at each. */
+void tabulate_sources(const Sources &sources, int64_t first_step, int steps, float *table);
 
 inline Sampler sampler_for(const Wavefield *wave) {
     return {wave->points.receivers, view_of(wave->slab->medium.root_density)};

@@ -125,8 +125,8 @@ struct Step {
     int surface_offset;
     Weights weights;
 
-    INLINE Quad centre_at(Cell at) const {
-        return centre.origin ? load(centre[at]) : splat(weights.centre);
+    INLINE Quad centre_at(Cell at, int64_t shift = 0) const {
+        return centre.origin ? load(centre[at] + shift) : splat(weights.centre);
     }
 };
 

@@ -107,6 +107,9 @@ struct View {
     INLINE float *operator[](Cell at) const {
         return origin + (at.x * plane + (int64_t)at.y * row + at.z);
     }
+    INLINE View shifted(int64_t floats) const {
+        return {origin + floats, plane, row};
+    }
     /* The quad `by` cells from `at` along an axis; zero outside `span`. */
     INLINE Quad beside(const CellRange &span, Cell at, int axis, int by) const {
         int64_t stride = axis == AXIS_X ? plane : axis == AXIS_Y ? row : 1;

@@ -6,3 +6,11 @@ $(BUILD)/bin/isofd-bench: $(BUILD)/obj/tools/bench/kernels.o $(call archives,ker
 .PHONY: bench
 bench: $(BUILD)/bin/isofd-bench
 	$< $(BENCH_FLAGS)
+
+# `make bench-batch` times batches of small shots, on a GPU alone.
+$(BUILD)/bin/isofd-bench-batch: $(BUILD)/obj/tools/bench/batch.o $(call archives,kernels proto)
+	$(call link,$(CUDA_LDLIBS))
+
+.PHONY: bench-batch
+bench-batch: $(BUILD)/bin/isofd-bench-batch
+	$< $(BENCH_FLAGS)
