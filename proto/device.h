@@ -42,8 +42,14 @@ typedef struct {
     int32_t index;    /* among the visible GPUs; -1 for the CPU */
     uint32_t kernels; /* bit (1 << KernelKind) is set for each family that it can run */
     int64_t total_bytes, free_bytes;
-    int64_t cores;  /* of the CPU, that this process may use */
-    uint64_t peers; /* bit i is set when it and GPU i can reach each other's memory */
+    int64_t cores;          /* of the CPU, that this process may use */
+    uint64_t peers;         /* bit i is set when it and GPU i can reach each other's memory */
+    uint64_t nvlinks;       /* those of its peers that it reaches over NVLink */
+    int64_t memory_bytes_s; /* a GPU's peak bandwidth; this and the next two are 0 if not known */
+    int64_t pcie_bytes_s;   /* each way */
+    int32_t multiprocessors;
+    int16_t is_busy;      /* another program is computing on it */
+    int16_t is_exclusive; /* it serves one process at a time */
     BackendTraits traits;
     char name[96];
     char uuid[48];     /* "GPU-..."; empty for the CPU */

@@ -5,6 +5,8 @@
 enum { TWO_STEP_MAX_ORDER = 8 };
 
 static int64_t first_plane(const Partition *partition, int member) {
+    if (partition->first_planes[1] > 0 && member > 0 && member < partition->members)
+        return partition->first_planes[member];
     return domain_box(&partition->domain).hi[AXIS_X] * member / partition->members;
 }
 
@@ -15,7 +17,12 @@ Box partition_slab(const Partition *partition, int member) {
 
 int partition_owner(const Partition *partition, int64_t x) {
     int64_t planes = domain_box(&partition->domain).hi[AXIS_X];
-    return (int)(((x + 1) * partition->members - 1) / planes);
+    if (partition->first_planes[1] <= 0)
+        return (int)(((x + 1) * partition->members - 1) / planes);
+    int member = partition->members - 1;
+    while (member > 0 && partition->first_planes[member] > x)
+        member--;
+    return member;
 }
 
 static bool has_neighbour(const Partition *partition, int member, int side) {
@@ -59,6 +66,10 @@ ArrayList partition_arrays(const Partition *partition, int member, LayoutRules r
     return slab_arrays_list(&partition->domain, partition_slab(partition, member),
                             partition_held(partition, member), 2 * partition->steps_per_pass, rules,
                             group);
+}
+
+int64_t partition_deepest_halo(const Partition *partition) {
+    return halo_of_radii(partition, 2);
 }
 
 int64_t partition_unmet_halo(const Partition *partition) {

@@ -13,6 +13,8 @@ typedef struct {
     int32_t steps_per_pass; /* 1 or 2 */
     int32_t receiver_reach; /* half the widest sinc of a receiver, in planes; 0 with no receivers */
     int32_t kernel;         /* a KernelKind */
+    /* The first plane of each member's slab. All 0 stands for slabs of equal thickness. */
+    int32_t first_planes[MAX_MEMBERS];
 } Partition;
 
 /* The cells that one member updates. */
@@ -32,6 +34,9 @@ ArrayList partition_arrays(const Partition *partition, int member, LayoutRules r
 
 /* Whether the seam on that side is so close to an x PML region that the region needs its halo. */
 bool partition_seam_meets_pml(const Partition *partition, int member, int side);
+
+/* A slab of this many planes can supply its neighbours wherever it lies. */
+int64_t partition_deepest_halo(const Partition *partition);
 
 /* The deepest halo that is deeper than a slab which must supply it; 0 when the partition works. */
 int64_t partition_unmet_halo(const Partition *partition);

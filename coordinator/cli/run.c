@@ -72,6 +72,8 @@ static void introduce_rank(const Resources *resources) {
     gethostname(host, sizeof host - 1);
     log_set_label(label);
     log_mute(false);
+    if (resources->machine.peers.rank > 0)
+        devices_tell_of_left_out(&resources->machine, &resources->share);
     const TeamPlan *last = &resources->teams[resources->team_count - 1];
     int first_device = resources->teams[0].devices[0],
         last_device = last->devices[last->members - 1];

@@ -31,13 +31,27 @@ static Status take_named_gpus(const Settings *settings, const Machine *machine, 
     return STATUS_OK;
 }
 
-static void take_working_gpus(const Machine *machine, DeviceShare *share) {
-    for (int index = 0; index < machine->devices.gpu_count; index++) {
-        const Device *gpu = &machine->devices.gpus[index];
+static bool can_run(const Device *device, KernelKind kernel) {
+    return kernel == KERNEL_AUTO || (device->kernels & (1U << kernel));
+}
+
+static void take_working_gpus(const Settings *settings, const Machine *machine,
+                              DeviceShare *share) {
+    const DeviceList *list = &machine->devices;
+    bool has_kernel = false;
+    for (const Device *gpu = list->gpus; gpu < list->gpus + list->gpu_count; gpu++)
+        has_kernel |= !gpu->trouble[0] && can_run(gpu, settings->kernel);
+    for (int index = 0; index < list->gpu_count; index++) {
+        const Device *gpu = &list->gpus[index];
+        char *why = share->left_out[index];
         if (gpu->trouble[0])
-            log_warning("%s is left out: %s", wording_device(gpu).text, gpu->trouble);
+            snprintf(why, sizeof *share->left_out, "%s", gpu->trouble);
+        else if (has_kernel && !can_run(gpu, settings->kernel))
+            snprintf(why, sizeof *share->left_out, "run.kernel is %s, which needs another GPU",
+                     wording_kernel(settings->kernel));
         else
             share->indices[share->count++] = index;
+        share->usable |= (uint64_t)!why[0] << index;
     }
 }
 
@@ -57,11 +71,38 @@ static void share_among_peers(const Peers *peers, DeviceShare *share) {
     share->coordinators = 1;
 }
 
+void devices_share_out(const Peers *peers, DeviceShare *share) {
+    share->count = 0;
+    for (int index = 0; index < MAX_DEVICES; index++)
+        if (share->usable >> index & 1)
+            share->indices[share->count++] = index;
+    share_among_peers(peers, share);
+}
+
+void devices_tell_of_left_out(const Machine *machine, const DeviceShare *share) {
+    for (int first = 0, end = 1; first < machine->devices.gpu_count; first = end++) {
+        const Device *gpu = &machine->devices.gpus[first];
+        const char *why = share->left_out[first];
+        while (end < machine->devices.gpu_count && strcmp(share->left_out[end], why) == 0 &&
+               strcmp(machine->devices.gpus[end].name, gpu->name) == 0)
+            end++;
+        char who[160];
+        if (end == first + 1)
+            snprintf(who, sizeof who, "%s is", wording_device(gpu).text);
+        else
+            snprintf(who, sizeof who, "GPUs %d %s %d (%s) are", first,
+                     end == first + 2 ? "and" : "to", end - 1, gpu->name);
+        if (why[0])
+            (gpu->trouble[0] ? log_warning : log_notice)("%s left out: %s", who, why);
+    }
+}
+
 static Status take_cpu(const Settings *settings, const Machine *machine, DeviceShare *share,
                        Error *error) {
     const char *trouble =
         machine->devices.gpu_count > 0 ? "none of the GPUs works" : machine->devices.gpu_trouble;
     if (settings->backend == BACKEND_CUDA) {
+        devices_tell_of_left_out(machine, share);
         error_write(error, STATUS_INPUT, settings_where(settings, "run.backend"),
                     "run.backend is cuda, but no GPU can be used: %s", trouble);
         return error_hint(error, "use run.backend auto or cpu, or see isofd-coord --devices");
@@ -80,9 +121,9 @@ static Status take_cpu(const Settings *settings, const Machine *machine, DeviceS
 static Status check_kernel(const Settings *settings, const Machine *machine,
                            const DeviceShare *share, Error *error) {
     KernelKind kernel = settings->kernel;
-    for (int i = 0; i < share->count && kernel != KERNEL_AUTO; i++) {
+    for (int i = 0; i < share->count; i++) {
         const Device *device = machine_device(machine, share->indices[i]);
-        if (device->kernels & (1U << kernel))
+        if (can_run(device, kernel))
             continue;
         error_write(error, STATUS_INPUT, settings_where(settings, "run.kernel"),
                     "run.kernel is %s, which %s cannot run", wording_kernel(kernel),
@@ -99,7 +140,7 @@ Status devices_choose(const Settings *settings, const Machine *machine, DeviceSh
         if (settings->device_count > 0)
             TRY(take_named_gpus(settings, machine, share, error));
         else
-            take_working_gpus(machine, share);
+            take_working_gpus(settings, machine, share);
     }
     if (share->count > 0) {
         share->backend = BACKEND_CUDA;

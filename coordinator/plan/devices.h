@@ -31,9 +31,17 @@ typedef struct {
     int count;
     int coordinators; /* that use each of them */
     char reason[400]; /* why the back end is the CPU, when the run file left that open */
+    uint64_t usable;  /* bit i is set for each GPU that the coordinators which see it share out */
+    char left_out[MAX_DEVICES][192]; /* by Device.index: why no worker is put on it, or empty */
 } DeviceShare;
 
 MUST_CHECK Status devices_choose(const Settings *settings, const Machine *machine,
                                  DeviceShare *share, Error *error);
+
+/* Shares out `share->usable` again, among the coordinators that see those GPUs. */
+void devices_share_out(const Peers *peers, DeviceShare *share);
+
+/* Logs why each GPU is left out. */
+void devices_tell_of_left_out(const Machine *machine, const DeviceShare *share);
 
 #endif

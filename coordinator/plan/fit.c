@@ -1,9 +1,11 @@
 #include "coordinator/plan/fit.h"
 
 #include "coordinator/log/wording.h"
+#include "coordinator/plan/balance.h"
 #include "coordinator/signal/taps.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static Partition make_partition(const Workload *work, const Domain *domain, int members,
                                 int steps_per_pass) {
@@ -17,6 +19,17 @@ static Partition make_partition(const Workload *work, const Domain *domain, int 
 /* The steps a pass that must work, whatever else does. */
 static int least_steps_per_pass(const Workload *work) {
     return work->settings->steps_per_pass == 2 ? 2 : 1;
+}
+
+static Partition make_balanced(const Workload *work, const Machine *machine, const TeamPlan *team,
+                               const Domain *domain, int steps_per_pass) {
+    Partition partition = make_partition(work, domain, team->members, steps_per_pass);
+    balance_slabs(work, machine, team, &partition);
+    return partition;
+}
+
+Partition fit_least_partition(const Workload *work, const Machine *machine, const TeamPlan *team) {
+    return make_balanced(work, machine, team, &work->largest, least_steps_per_pass(work));
 }
 
 static bool is_too_thin(const Partition *partition) {
@@ -59,13 +72,6 @@ static Status refuse_thin(const Workload *work, const Partition *partition, cons
     return error_hint(error, "set %s to %d", key, most);
 }
 
-double fit_member_bytes(const Workload *work, const Machine *machine, const TeamPlan *team,
-                        const Partition *partition, int member) {
-    const Device *device = machine_device(machine, team->devices[member]);
-    return (double)(partition_bytes(partition, member, device, work->receivers) +
-                    work->wavelet_bytes);
-}
-
 /* What a team's members on one device need, and their share of its free memory. */
 typedef struct {
     const Device *device;
@@ -76,7 +82,7 @@ static bool find_shortage(const Workload *work, const Machine *machine, const Te
                           const Partition *partition, Demand *demand) {
     double needed_bytes[MAX_MEMBERS];
     for (int member = 0; member < team->members; member++)
-        needed_bytes[member] = fit_member_bytes(work, machine, team, partition, member);
+        needed_bytes[member] = balance_member_bytes(work, machine, team, partition, member);
     for (int member = 0; member < team->members; member++) {
         *demand = (Demand){.device = machine_device(machine, team->devices[member])};
         for (int other = 0; other < team->members; other++) {
@@ -89,6 +95,39 @@ static bool find_shortage(const Workload *work, const Machine *machine, const Te
             return true;
     }
     return false;
+}
+
+/* Whether the team would hold a shot if its GPUs were idle. */
+static bool fits_when_idle(const Workload *work, const Machine *machine, TeamPlan team) {
+    for (int member = 0; member < team.members; member++) {
+        const Device *gpu = machine_device(machine, team.devices[member]);
+        double gain = (double)gpu->total_bytes / fmax((double)gpu->free_bytes, 1);
+        team.budget_bytes[member] = (int64_t)(gain * (double)team.budget_bytes[member]);
+    }
+    Partition partition = fit_least_partition(work, machine, &team);
+    return !find_shortage(work, machine, &team, &partition, &(Demand){0});
+}
+
+static bool fits_on_cpu(const Workload *work, const Machine *machine) {
+    DeviceShare cpu = {BACKEND_CPU, {-1}, 1, .coordinators = machine->peers.host_ranks};
+    TeamPlan team = teams_place(work, machine, &cpu, 1, 1, 0);
+    Partition partition = fit_least_partition(work, machine, &team);
+    return !find_shortage(work, machine, &team, &partition, &(Demand){0});
+}
+
+/* Each remedy is offered only where it can work. */
+static Status hint_for_gpus(const Workload *work, const Machine *machine, const TeamPlan *team,
+                            Error *error) {
+    const Settings *settings = work->settings;
+    if (fits_when_idle(work, machine, *team))
+        return error_hint(error, "other programs hold the memory that is lacking: see nvidia-smi");
+    bool is_held_back = (settings->device_count || settings->workers || settings->team_size) &&
+                        team->members < machine->devices.gpu_count;
+    return error_hint(error, "use a coarser grid, a model.aperture around each shot, or %s%s",
+                      is_held_back ? "more of the GPUs: remove run.devices, run.workers and "
+                                     "run.team_size"
+                                   : "more GPU memory",
+                      fits_on_cpu(work, machine) ? "; it fits with run.backend cpu" : "");
 }
 
 static Status refuse_shortage(const Workload *work, const Machine *machine, const TeamPlan *team,
@@ -107,9 +146,10 @@ static Status refuse_shortage(const Workload *work, const Machine *machine, cons
         return error_hint(error, "remove run.steps_per_pass: one step a pass needs less");
     if (team->is_one_of_several)
         return error_hint(error, "raise run.team_size, so that fewer shots run side by side");
-    return error_hint(error, "use a coarser grid, a model.aperture around each shot, %s",
-                      demand->device->index >= 0 ? "more GPUs, or run.backend cpu"
-                                                 : "or a machine with more memory");
+    if (demand->device->index >= 0)
+        return hint_for_gpus(work, machine, team, error);
+    return error_hint(error, "use a coarser grid, a model.aperture around each shot, or a machine "
+                             "with more memory");
 }
 
 static const char *find_two_step_obstacle(const Machine *machine, const TeamPlan *team,
@@ -123,8 +163,7 @@ static const char *find_two_step_obstacle(const Machine *machine, const TeamPlan
 
 Status fit_check(const Workload *work, const Machine *machine, const TeamPlan *team,
                  const char *key, Error *error) {
-    Partition thin,
-        largest = make_partition(work, &work->largest, team->members, least_steps_per_pass(work));
+    Partition thin, largest = fit_least_partition(work, machine, team);
     const char *obstacle = find_two_step_obstacle(machine, team, &largest);
     if (largest.steps_per_pass == 2 && obstacle) {
         error_write(error, STATUS_INPUT, settings_where(work->settings, "run.steps_per_pass"),
@@ -157,8 +196,7 @@ static const char *why_one_step(const Workload *work, const Machine *machine, co
 
 Partition fit_partition(const Workload *work, const Machine *machine, const TeamPlan *team,
                         const Domain *domain, const char **reason) {
-    Partition partition = make_partition(work, domain, team->members, 2);
-    *reason = why_one_step(work, machine, team, &partition);
-    partition.steps_per_pass = *reason ? 1 : 2;
-    return partition;
+    Partition two = make_balanced(work, machine, team, domain, 2);
+    *reason = why_one_step(work, machine, team, &two);
+    return *reason ? make_balanced(work, machine, team, domain, 1) : two;
 }

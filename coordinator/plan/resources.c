@@ -2,73 +2,126 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
+#include "coordinator/plan/selection.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Coordinators take shots as they come free, so each expects an equal part. */
 static int64_t shots_expected(const Resources *resources) {
-    return divide_up(resources->workload.chosen_shots, resources->machine.peers.ranks);
+    return teams_shots_expected(&resources->workload, &resources->machine);
 }
 
-static int64_t budget_bytes(const Resources *resources, int index, int workers) {
-    int64_t sharers = (int64_t)workers * resources->share.coordinators;
-    int64_t free_bytes = machine_device(&resources->machine, index)->free_bytes;
-    if (index < 0) {
-        /* The probe looked before any coordinator had loaded its model. */
-        free_bytes -= resources->share.coordinators * resources->workload.model_bytes;
-    }
-    return max_i64(free_bytes, 0) / sharers;
-}
-
-/* Forms as many teams of `size` as there are workers and shots for. Where workers share devices,
- * neighbours share them, which keeps most halos on one card. */
-static void arrange(Resources *resources, int workers, int size) {
+/* Forms as many teams of `size` as there are workers and shots for. */
+static Status try_size(Resources *resources, int workers, int size, Error *error) {
+    const Workload *work = &resources->workload;
+    const char *key = work->settings->team_size ? "run.team_size" : "run.workers";
     resources->team_size = size;
     resources->team_count = (int32_t)min_i64(workers / size, shots_expected(resources));
     resources->workers = resources->team_count * size;
-    int used = (int)min_i64(resources->share.count, resources->workers);
-    int workers_on[1 + MAX_DEVICES] = {0}; /* by Device.index + 1 */
-    for (int rank = 0; rank < resources->workers; rank++)
-        workers_on[1 + resources->share.indices[rank * used / resources->workers]]++;
-    for (int rank = 0; rank < resources->workers; rank++) {
-        TeamPlan *team = &resources->teams[rank / size];
-        int member = rank % size,
-            index = resources->share.indices[rank * used / resources->workers];
-        team->first_rank = rank - member;
-        team->members = size;
-        team->is_one_of_several = resources->team_count > 1;
-        team->devices[member] = index;
-        team->budget_bytes[member] = budget_bytes(resources, index, workers_on[1 + index]);
+    for (int team = 0; team < resources->team_count; team++) {
+        resources->teams[team] = teams_place(work, &resources->machine, &resources->share,
+                                             resources->team_count, size, team);
+        TRY(fit_check(work, &resources->machine, &resources->teams[team], key, error));
     }
-}
-
-static Status try_size(Resources *resources, int workers, int size, Error *error) {
-    const char *key = resources->workload.settings->team_size ? "run.team_size" : "run.workers";
-    arrange(resources, workers, size);
-    for (int team = 0; team < resources->team_count; team++)
-        TRY(fit_check(&resources->workload, &resources->machine, &resources->teams[team], key,
-                      error));
     return STATUS_OK;
 }
 
-/* The larger of workers / shots and the fewest that hold a shot. */
-static Status choose_size(Resources *resources, int workers, Error *error) {
-    int wanted = (int)max_i64(workers / shots_expected(resources), 1), size = wanted;
+static int wanted_size(const Resources *resources, int workers) {
+    int64_t given = resources->workload.settings->team_size;
+    return (int)(given ? given : max_i64(workers / shots_expected(resources), 1));
+}
+
+/* For a given number of workers, a team is the larger of workers / shots and the fewest that hold a
+ * shot. */
+static Status form_teams(Resources *resources, int workers, Error *error) {
+    const Workload *work = &resources->workload;
+    int size = wanted_size(resources, workers);
+    if (work->settings->team_size)
+        return try_size(resources, workers, size, error);
     /* Workers that were asked for by number, for a job of one shot, are used or refused. */
-    bool may_shrink = resources->workload.settings->workers == 0 || resources->workload.shots > 1;
-    while (may_shrink && size > 1 && !fit_has_room(&resources->workload, size))
+    bool may_shrink = work->settings->workers == 0 || work->shots > 1;
+    while (may_shrink && size > 1 && !fit_has_room(work, size))
         size--;
-    if (size < wanted)
-        log_notice("the grid is too small along x for %d workers on one shot, so each gets %d",
-                   wanted, size);
     Status status = try_size(resources, workers, size, error);
-    if (!fit_has_room(&resources->workload, size))
+    if (!fit_has_room(work, size))
         return status;
     while (status != STATUS_OK && ++size <= workers)
-        if (fit_has_room(&resources->workload, size))
+        if (fit_has_room(work, size))
             status = try_size(resources, workers, size, error);
     return status;
+}
+
+static void tell_of_idle_workers(const Resources *resources, int workers) {
+    if (resources->team_size < wanted_size(resources, workers))
+        log_notice("the grid is too small along x for %d workers on one shot, so each gets %d",
+                   wanted_size(resources, workers), resources->team_size);
+    if (resources->workers < workers)
+        log_notice("only %d of the %d workers are started: %s of %d, for %s", resources->workers,
+                   workers, wording_count(resources->team_count, "team").text, resources->team_size,
+                   wording_count(shots_expected(resources), "shot").text);
+}
+
+/* Where a GPU blocks the job, the workers share the better ones. */
+static Status form_teams_on_best_gpus(Resources *resources, int workers, Error *error) {
+    DeviceShare *share = &resources->share;
+    selection_sort(&resources->workload, &resources->machine, wanted_size(resources, workers),
+                   share);
+    share->count = (int)min_i64(share->count, workers);
+    Status status = form_teams(resources, workers, error);
+    for (Error later; status != STATUS_OK && share->count > 1;) {
+        share->count--;
+        if (form_teams(resources, workers, &later) == STATUS_OK)
+            status = STATUS_OK;
+    }
+    return status;
+}
+
+static Status place_workers(Resources *resources, Error *error) {
+    const Settings *settings = resources->workload.settings;
+    DeviceShare *share = &resources->share;
+    bool picks_gpus = share->backend == BACKEND_CUDA && settings->device_count == 0;
+    int size = picks_gpus && !settings->workers
+                   ? selection_choose(&resources->workload, &resources->machine, share)
+                   : 0;
+    if (size > 0)
+        return try_size(resources, share->count, size, error);
+    int workers =
+        (int)(settings->workers ? settings->workers : max_i64(share->count, settings->team_size));
+    TRY((picks_gpus ? form_teams_on_best_gpus : form_teams)(resources, workers, error));
+    tell_of_idle_workers(resources, workers);
+    share->count = (int)min_i64(share->count, resources->workers);
+    return STATUS_OK;
+}
+
+static Status check_exclusive_gpus(const Resources *resources, Error *error) {
+    int users[MAX_DEVICES] = {0};
+    for (int rank = 0; rank < resources->workers; rank++) {
+        int index =
+            resources->teams[rank / resources->team_size].devices[rank % resources->team_size];
+        const Device *gpu = machine_device(&resources->machine, index);
+        if (!gpu->is_exclusive || (users[index] += resources->share.coordinators) == 1)
+            continue;
+        error_write(error, STATUS_INPUT,
+                    settings_where(resources->workload.settings, "run.workers"),
+                    "%s is in exclusive mode, but several workers would share it",
+                    wording_device(gpu).text);
+        return error_hint(error, "start no more %s than there are GPUs to use",
+                          resources->share.coordinators > 1 ? "MPI ranks on a node" : "workers");
+    }
+    return STATUS_OK;
+}
+
+static Status choose_teams(Resources *resources, Error *error) {
+    const Workload *work = &resources->workload;
+    DeviceShare *share = &resources->share;
+    if (share->backend != BACKEND_CUDA)
+        return place_workers(resources, error);
+    if (share->usable && resources->machine.peers.gpu_ranks > 1)
+        selection_spare_full_gpus(work, &resources->machine, share);
+    DeviceShare offered = *share;
+    TRY(place_workers(resources, error));
+    selection_explain(work, &resources->machine, &offered, resources->team_size, share);
+    return check_exclusive_gpus(resources, error);
 }
 
 static void choose_threads(Resources *resources) {
@@ -91,25 +144,20 @@ Status resources_create(const Workload *workload, const Machine *machine, const 
                         Resources *resources, Error *error) {
     *resources = (Resources){.workload = *workload, .machine = *machine, .share = *share};
     const Settings *settings = resources->workload.settings;
-    int64_t workers = settings->workers ? settings->workers
-                                        : max_i64(resources->share.count, settings->team_size);
-    if (settings->team_size > workers) {
+    if (settings->workers && settings->team_size > settings->workers) {
         error_write(error, STATUS_INPUT, settings_where(settings, "run.team_size"),
                     "run.team_size is %" PRId64 ", but run.workers is only %" PRId64,
-                    settings->team_size, workers);
+                    settings->team_size, settings->workers);
         return error_hint(error, "remove run.team_size to have it chosen, or raise run.workers");
     }
-    resources->teams = calloc((size_t)workers, sizeof *resources->teams);
+    resources->teams = calloc(MAX_WORKERS, sizeof *resources->teams);
     if (!resources->teams)
         return error_no_memory(error, "the teams");
-    if (settings->team_size)
-        TRY(try_size(resources, (int)workers, (int)settings->team_size, error));
-    else
-        TRY(choose_size(resources, (int)workers, error));
-    if (resources->workers < workers)
-        log_notice("only %d of the %" PRId64 " workers are started: %s of %d, for %s",
-                   resources->workers, workers, wording_count(resources->team_count, "team").text,
-                   resources->team_size, wording_count(shots_expected(resources), "shot").text);
+    Status status = choose_teams(resources, error);
+    /* The other ranks are not heard until their shots start. */
+    if (machine->peers.rank == 0)
+        devices_tell_of_left_out(machine, &resources->share);
+    TRY(status);
     choose_threads(resources);
     return STATUS_OK;
 }
@@ -120,7 +168,8 @@ void resources_destroy(Resources *resources) {
 
 Status resources_team_without(const Resources *resources, const TeamPlan *team, int device,
                               TeamPlan *smaller, Error *error) {
-    TeamPlan rest = {.first_rank = team->first_rank, .is_one_of_several = team->is_one_of_several};
+    TeamPlan rest = *team;
+    rest.members = 0;
     for (int member = 0; member < team->members; member++) {
         if (team->devices[member] == device)
             continue;

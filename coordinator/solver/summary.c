@@ -1,6 +1,7 @@
 #include "coordinator/solver/summary.h"
 
 #include "coordinator/log/wording.h"
+#include "coordinator/plan/balance.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/store/disk_need.h"
 
@@ -162,14 +163,17 @@ static void write_slabs(const Resources *resources, FILE *out) {
     Partition partition = fit_partition(&resources->workload, &resources->machine, team,
                                         &resources->workload.largest, &reason);
     int64_t thinnest = INT64_MAX, thickest = 0;
-    double most_bytes = 0, least_free_bytes = INFINITY;
+    double most_bytes = 0, its_free_bytes = 0;
     for (int member = 0; member < team->members; member++) {
         int64_t planes = box_length(partition_slab(&partition, member), AXIS_X);
         thinnest = min_i64(thinnest, planes);
         thickest = max_i64(thickest, planes);
-        most_bytes = fmax(most_bytes, fit_member_bytes(&resources->workload, &resources->machine,
-                                                       team, &partition, member));
-        least_free_bytes = fmin(least_free_bytes, (double)team->budget_bytes[member]);
+        double bytes = balance_member_bytes(&resources->workload, &resources->machine, team,
+                                            &partition, member);
+        if (bytes > most_bytes) {
+            most_bytes = bytes;
+            its_free_bytes = (double)team->budget_bytes[member];
+        }
     }
     label(out, "slabs");
     fprintf(out, "%d along x, %" PRId64, team->members, thinnest);
@@ -181,8 +185,8 @@ static void write_slabs(const Resources *resources, FILE *out) {
     fprintf(out, "%s%s\n", reason ? "one step a pass, since " : "two steps a pass",
             reason ? reason : "");
     label(out, "memory");
-    fprintf(out, "%s for each worker, of %s free\n", wording_bytes(most_bytes).text,
-            wording_bytes(least_free_bytes).text);
+    fprintf(out, "%s for %s worker, of %s free\n", wording_bytes(most_bytes).text,
+            thickest > thinnest + 1 ? "the largest" : "each", wording_bytes(its_free_bytes).text);
 }
 
 static void write_disk(const Task *task, FILE *out) {

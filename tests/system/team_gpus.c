@@ -23,6 +23,7 @@ static bool answer_probe(void) {
     *list = (DeviceList){.cpu = device, .gpu_count = PRETENDED_GPUS};
     for (device.index = 0; device.index < PRETENDED_GPUS; device.index++) {
         snprintf(device.uuid, sizeof device.uuid, "GPU-%d", 100 + device.index);
+        device.multiprocessors = (int32_t[]){10, 2, 5}[device.index]; /* so the slabs differ */
         list->gpus[device.index] = device;
     }
     void *bytes;
@@ -67,9 +68,18 @@ static void assert_same_traces(int shots) {
                         scratch_format("sound/shot-%04d/traces.npy", shot));
 }
 
+Test(gpus, unequal_slabs_change_no_bit_and_a_gpu_left_out_is_named) {
+    drill_prepare(1);
+    assert_said(drill_expect(run_pretending("out", NULL, "workers: 3"), 0), "the largest worker");
+    assert_same_traces(1);
+    assert_said(drill_expect(run_pretending("auto", NULL, "retries: 0"), 0),
+                "GPU 1 (Pretend) is left out: at about 20% of the speed of GPU 0");
+}
+
 Test(gpus, one_that_fails_twice_is_left_out_and_its_team_goes_on_without_it) {
     drill_prepare(1);
-    Program *run = run_pretending("out", "device=1,step=100,action=kill", "retries: 2");
+    Program *run =
+        run_pretending("out", "device=1,step=100,action=kill", "retries: 2, devices: [0, 1, 2]");
     assert_said(drill_expect(run, 0), "rank 1 on GPU 1 (Pretend, GPU-101) was killed");
     assert_said(run, "GPU 1 (Pretend, GPU-101) has failed 2 times and is left out");
     json_t *report = drill_report("out");

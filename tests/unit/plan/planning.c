@@ -74,3 +74,14 @@ const char *warnings(void) {
         all = scratch_format("%s%s\n", all, log_kept_warning(i));
     return all;
 }
+
+const char *layout(const Solver *solver) {
+    const char *text = "";
+    for (int t = 0; t < solver->resources.team_count; t++) {
+        const TeamPlan *team = &solver->resources.teams[t];
+        cr_assert_eq(team->first_rank, t * solver->resources.team_size);
+        for (int m = 0; m < team->members; m++)
+            text = scratch_format("%s%s%d", text, m ? " " : t ? " | " : "", team->devices[m]);
+    }
+    return text;
+}

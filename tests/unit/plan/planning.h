@@ -33,6 +33,9 @@ const char *refusal_list(const char *const *overrides);
         scratch_format("shots={line: {from: [0, 0, 0], to: [900, 0, 0], count: %d}}", count)
 #define FLAT "grid.shape=[101, 101]", "source.position=[500, 500]"
 
+/* The devices of each team, such as "0 1 | 2 3". */
+const char *layout(const Solver *solver);
+
 /* Every warning of the test so far. */
 const char *warnings(void);
 

@@ -5,18 +5,6 @@
 /* About 13 GiB at one step a pass, and 22 at two. */
 #define LARGE "grid.shape=[1024, 1024, 1024]", "boundary.type=none"
 
-/* The devices of each team, such as "0 1 | 2 3". */
-static const char *layout(const Solver *solver) {
-    const char *text = "";
-    for (int t = 0; t < solver->resources.team_count; t++) {
-        const TeamPlan *team = &solver->resources.teams[t];
-        cr_assert_eq(team->first_rank, t * solver->resources.team_size);
-        for (int m = 0; m < team->members; m++)
-            text = scratch_format("%s%s%d", text, m ? " " : t ? " | " : "", team->devices[m]);
-    }
-    return text;
-}
-
 static int steps_per_pass(const Solver *solver) {
     const char *reason;
     return fit_partition(&solver->resources.workload, &solver->resources.machine,
@@ -34,9 +22,9 @@ Test(devices, without_a_gpu_the_plan_says_why_it_is_on_the_cpu) {
     assert_has(refusal("run.backend=cuda"), "there is no driver");
 }
 
-Test(devices, every_working_gpu_gets_a_worker_unless_some_are_named) {
+Test(devices, every_working_gpu_helps_with_a_large_shot_unless_some_are_named) {
     machine_add_gpus(4, 8 * GIB);
-    cr_assert_str_eq(layout(planned(AS_IT_IS)), "0 1 2 3");
+    cr_assert_str_eq(layout(planned(LARGE)), "0 1 2 3");
     cr_assert_str_eq(layout(planned("run.devices=[3, 1]")), "3 1");
     cr_assert_str_eq(layout(planned("run.workers=2")), "0 1");
     cr_assert_str_eq(layout(planned("run.workers=6")), "0 0 1 2 2 3");
@@ -44,7 +32,7 @@ Test(devices, every_working_gpu_gets_a_worker_unless_some_are_named) {
     assert_has(refusal("run.devices=[4]"), "this machine shows 4 GPUs");
 
     snprintf(machine()->devices.gpus[2].trouble, sizeof(((Device *)0)->trouble), "it is busy");
-    cr_assert_str_eq(layout(planned(AS_IT_IS)), "0 1 3");
+    cr_assert_str_eq(layout(planned(LARGE)), "0 1 3");
     assert_has(warnings(), "GPU 2 (Imagined) is left out: it is busy");
     assert_has(refusal("run.devices=[2]"), "it is busy");
 }
@@ -79,12 +67,12 @@ Test(devices, ranks_on_one_node_share_out_its_gpus_and_cores) {
 
 Test(teams, a_team_is_the_workers_over_the_shots) {
     machine_add_gpus(4, 8 * GIB);
-    cr_assert_str_eq(layout(planned(MANY_SHOTS(2))), "0 1 | 2 3");
+    cr_assert_str_eq(layout(planned(MANY_SHOTS(2), "run.workers=4")), "0 1 | 2 3");
     cr_assert_str_eq(layout(planned(MANY_SHOTS(3))), "0 | 1 | 2");
     cr_assert_str_eq(layout(planned(MANY_SHOTS(9))), "0 | 1 | 2 | 3");
     cr_assert_str_eq(layout(planned(MANY_SHOTS(9), "run.team_size=3")), "0 1 2");
     machine()->shots = "7";
-    cr_assert_str_eq(layout(planned(MANY_SHOTS(9))), "0 1 2 3");
+    cr_assert_str_eq(layout(planned(MANY_SHOTS(9), "run.workers=4")), "0 1 2 3");
 }
 
 Test(teams, a_team_grows_until_it_holds_a_shot) {
@@ -113,7 +101,12 @@ Test(teams, too_many_workers_are_refused_when_asked_for_and_left_out_when_not) {
     assert_has(message, "set run.workers to 25");
     planned("boundary.type=none", "run.workers=25");
     machine_add_gpus(32, 8 * GIB);
-    cr_assert_eq(planned("boundary.type=none")->resources.workers, 25);
+    const char *all = "0";
+    for (int gpu = 1; gpu < 32; gpu++)
+        all = scratch_format("%s, %d", all, gpu);
+    cr_assert_eq(
+        planned("boundary.type=none", scratch_format("run.devices=[%s]", all))->resources.workers,
+        25);
 }
 
 Test(teams, a_job_that_does_not_fit_is_refused_with_what_it_needs_and_what_is_free) {
