@@ -99,6 +99,8 @@ Phrase key_expects(const Key *key) {
         phrase_add(&phrase, "up to %d ASCII letters, digits, _, - and .", MAX_NAME_BYTES);
     } else if (key->type == KEY_AXES) {
         phrase_add(&phrase, "xyz in any order (2D: xz or zx)");
+    } else if (key->type == KEY_TEXT) {
+        phrase_add(&phrase, "a name");
     } else if (key->type == KEY_PATH) {
         phrase_add(&phrase, "a path");
     } else {

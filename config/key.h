@@ -30,6 +30,7 @@ typedef enum {
     KEY_CHOICE,  /* an enum or int */
     KEY_CHOICES, /* unsigned: the words' values, or'ed */
     KEY_NAME,    /* const char *, safe as part of a file's name */
+    KEY_TEXT,    /* const char * */
     KEY_AXES,    /* const char *, in lower case */
     KEY_PATH     /* const char *, resolved */
 } KeyType;

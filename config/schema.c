@@ -85,6 +85,7 @@ static json_t *values_of(const Key *key) {
         return text_like(pattern.text);
     case KEY_AXES:
         return text_like("^(xyz|xzy|yxz|yzx|zxy|zyx|xz|zx)$");
+    case KEY_TEXT:
     case KEY_PATH:
         return text_like(".");
     default:

@@ -20,7 +20,15 @@ typedef struct {
 } GridSpec;
 
 typedef enum { VOLUME_NONE, VOLUME_CONSTANT, VOLUME_LAYERS, VOLUME_FILE } VolumeKind;
-typedef enum { FORMAT_AUTO, FORMAT_RAW, FORMAT_NPY, FORMAT_SEGY, FORMAT_SU, FORMAT_RSF } FileFormat;
+typedef enum {
+    FORMAT_AUTO,
+    FORMAT_RAW,
+    FORMAT_NPY,
+    FORMAT_SEGY,
+    FORMAT_SU,
+    FORMAT_RSF,
+    FORMAT_HDF5
+} FileFormat;
 typedef enum { ENDIAN_AUTO, ENDIAN_LITTLE, ENDIAN_BIG } Endian;
 typedef enum { DTYPE_FLOAT32, DTYPE_FLOAT64 } RawType;
 typedef enum {
@@ -67,7 +75,8 @@ typedef struct {
     const InputArray *array; /* where `path` names one, here and below; else NULL */
     FileFormat format;
     const char *axes; /* lower case, slowest first, a permutation of "xyz" or "xz"; or NULL */
-    unsigned flips;   /* bit `axis` reverses that axis */
+    const char *dataset;
+    unsigned flips; /* bit `axis` reverses that axis */
     int64_t offset_bytes;
     Endian endian;
     RawType dtype;

@@ -223,6 +223,9 @@ Status value_read(const Entry *entry, void *target, Error *error) {
         return read_words(entry, target, error);
     case KEY_NAME:
         return has_text ? read_name(entry, target, error) : entry_refuse(entry, error);
+    case KEY_TEXT:
+        *(const char **)target = node->text;
+        return has_text ? STATUS_OK : entry_refuse(entry, error);
     case KEY_AXES:
         return has_text ? read_axes(entry, target, error) : entry_refuse(entry, error);
     default:

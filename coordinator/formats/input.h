@@ -11,6 +11,15 @@
 MUST_CHECK Status input_open(const char *path, const InputArray *array, int *fd, int64_t *size,
                              Error *error);
 
+/* A file with no name in TMPDIR, into which `path` is to be unpacked, and a write to it. */
+MUST_CHECK Status input_create_scratch(const char *path, int *fd, Error *error);
+MUST_CHECK Status input_write_scratch(const char *path, int fd, const void *bytes, int64_t size,
+                                      int64_t offset, Error *error);
+
+/* If the open file is gzipped, replaces it with an unpacked copy. */
+MUST_CHECK Status input_gunzip(const char *path, int *fd, int64_t *size, bool *was_packed,
+                               Error *error);
+
 #define input_no_memory(error, path)                                                               \
     error_set(error, STATUS_INPUT, "there is not enough memory to read %s", path)
 

@@ -118,30 +118,52 @@ static json_t *list_notes(const VolumeFile *file) {
     return notes;
 }
 
-static Status describe(const VolumeFile *file, FILE *stream, Error *error) {
+static Status describe(const VolumeFile *file, json_t *object, Error *error) {
     Statistics values = {.least = FLT_MAX, .most = -FLT_MAX};
     TRY(measure(file, &values, error));
-    json_t *object =
-        json_pack("{so ss ss ss}", "file", any_text(file->spec->path), "format",
-                  volume_file_format_key(file), "dtype", sample_name(file->encoding.type), "endian",
-                  file->encoding.is_big_endian ? "big" : "little");
+    json_object_set_new(object, "dtype", json_string(sample_name(file->encoding.type)));
+    json_object_set_new(object, "endian",
+                        json_string(file->encoding.is_big_endian ? "big" : "little"));
     add_geometry(object, file);
     add_statistics(object, &values);
     json_object_set_new(object, "notes", list_notes(file));
-    char *text = json_dumps(object, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    json_decref(object);
-    if (!text)
-        return input_no_memory(error, file->spec->path);
-    fprintf(stream, "%s\n", text);
-    free(text);
+    return STATUS_OK;
+}
+
+static Status describe_datasets(const VolumeFile *first, json_t *object, Error *error) {
+    json_t *all = json_object();
+    json_object_set_new(object, "datasets", all);
+    for (size_t i = 0; i < json_array_size(first->datasets); i++) {
+        VolumeSpec spec = *first->spec;
+        spec.dataset = json_string_value(json_array_get(first->datasets, i));
+        json_object_set_new(all, spec.dataset, json_object());
+        VolumeFile *file;
+        TRY(volume_file_open(&spec, &spec.grid.shape, &file, error));
+        Status status = describe(file, json_object_get(all, spec.dataset), error);
+        volume_file_close(file);
+        TRY(status);
+    }
     return STATUS_OK;
 }
 
 Status inspect_file(const char *path, FILE *stream, Error *error) {
-    VolumeSpec spec = {.kind = VOLUME_FILE, .path = path};
+    VolumeSpec spec = {.kind = VOLUME_FILE, .path = path, .dataset = ""};
     VolumeFile *file;
     TRY(volume_file_open(&spec, &spec.grid.shape, &file, error));
-    Status status = describe(file, stream, error);
+    json_t *object =
+        json_pack("{so ss}", "file", any_text(path), "format", volume_file_format_key(file));
+    if (file->was_packed)
+        json_object_set_new(object, "compression", json_string("gzip"));
+    if (json_array_size(file->datasets) == 1)
+        json_object_set(object, "dataset", json_array_get(file->datasets, 0));
+    Status status = json_array_size(file->datasets) > 1 ? describe_datasets(file, object, error)
+                                                        : describe(file, object, error);
     volume_file_close(file);
+    if (status == STATUS_OK && !object)
+        status = input_no_memory(error, path);
+    if (status == STATUS_OK &&
+        json_dumpf(object, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) == 0)
+        fputc('\n', stream);
+    json_decref(object);
     return status;
 }

@@ -10,8 +10,10 @@ MUST_CHECK Status npy_open(VolumeFile *file, const Triple *shape, Error *error);
 MUST_CHECK Status segy_open(VolumeFile *file, const Triple *shape, Error *error);
 MUST_CHECK Status su_open(VolumeFile *file, const Triple *shape, Error *error);
 MUST_CHECK Status rsf_open(VolumeFile *file, const Triple *shape, Error *error);
+MUST_CHECK Status hdf5_open(VolumeFile *file, const Triple *shape, Error *error);
 
-/* Whether a file that starts with these bytes seems to be RSF. */
+/* Whether a file that starts with these bytes seems to be of that format. */
+bool hdf5_recognise(const unsigned char *start, int64_t size);
 bool rsf_recognise(const unsigned char *start, int64_t size);
 
 /* Sets the shape and the order from the `rank` lengths of a plain array and the letters of its

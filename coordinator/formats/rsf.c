@@ -252,9 +252,12 @@ static Status open_samples(const RsfHeader *header, VolumeFile *file, Error *err
         else
             set_data_path(file, name);
     }
+    size_t length = strlen(file->data_path);
+    if (file->was_packed && access(file->data_path, F_OK) != 0)
+        snprintf(file->data_path + length, sizeof file->data_path - length, ".gz");
     close(file->fd);
     if (input_open(file->data_path, NULL, &file->fd, &file->size, error) == STATUS_OK)
-        return STATUS_OK;
+        return input_gunzip(file->data_path, &file->fd, &file->size, &file->was_packed, error);
     error_detail(error, "%s names it with in=", header->path);
     return error_hint(error, "put the file of samples beside the header, or correct in=");
 }

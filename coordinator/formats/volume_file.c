@@ -6,35 +6,34 @@
 #include "coordinator/formats/segy/trace_file.h"
 #include "proto/file.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 enum { START_BYTES = 4096 };
 
 static const struct {
     const char *key, *name;
-    const char *extensions[2];
+    const char *names; /* a pattern */
     Status (*open)(VolumeFile *file, const Triple *shape, Error *error);
 } FORMATS[] = {
-    [FORMAT_RAW] = {"raw", "raw", {".raw"}, raw_open},
-    [FORMAT_NPY] = {"npy", "npy", {".npy"}, npy_open},
-    [FORMAT_SEGY] = {"segy", "SEG-Y", {".sgy", ".segy"}, segy_open},
-    [FORMAT_SU] = {"su", "SU", {".su"}, su_open},
-    [FORMAT_RSF] = {"rsf", "RSF", {".rsf"}, rsf_open},
+    [FORMAT_RAW] = {"raw", "raw", "*.raw?(.gz)", raw_open},
+    [FORMAT_NPY] = {"npy", "npy", "*.npy?(.gz)", npy_open},
+    [FORMAT_SEGY] = {"segy", "SEG-Y", "*.s?(e)gy?(.gz)", segy_open},
+    [FORMAT_SU] = {"su", "SU", "*.su?(.gz)", su_open},
+    [FORMAT_RSF] = {"rsf", "RSF", "*.rsf?(.gz)", rsf_open},
+    [FORMAT_HDF5] = {"hdf5", "HDF5", NULL, hdf5_open},
 };
 
 /* Files that people mistake for a model. */
 static const struct {
     const char *magic, *what, *hint;
 } FOREIGN[] = {
-    {"\x1f\x8b\x08", "compressed with gzip", "unpack it with gunzip"},
     {"PK\x03\x04", "a zip or npz archive", "unpack it, or save one array with numpy.save"},
-    {"\x89HDF", "an HDF5 file",
-     "save the array as npy; a contiguous one can also be read with format: raw, axes and offset"},
-    {"MATLAB ", "a MATLAB file", "save the array as npy or as raw float32"},
+    {"MATLAB 5", "a MATLAB file of version 5 to 7", "save it again with -v7.3"},
+    {"CDF\x01", "a classic NetCDF file", "convert it with nccopy -k netCDF-4"},
     {"version https://git-lfs", "a Git LFS pointer", "fetch the real file with `git lfs pull`"},
 };
 
@@ -47,13 +46,10 @@ const char *volume_file_format_name(const VolumeFile *file) {
 }
 
 static FileFormat format_of_name(const char *path) {
-    const char *extension = strrchr(path, '.');
-    for (size_t format = 0; extension && format < COUNT_OF(FORMATS); format++)
-        for (size_t i = 0; i < COUNT_OF(FORMATS[0].extensions); i++) {
-            const char *known = FORMATS[format].extensions[i];
-            if (known && strcasecmp(extension, known) == 0)
-                return (FileFormat)format;
-        }
+    for (size_t format = 0; format < COUNT_OF(FORMATS); format++)
+        if (FORMATS[format].names &&
+            fnmatch(FORMATS[format].names, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            return (FileFormat)format;
     return FORMAT_AUTO;
 }
 
@@ -76,6 +72,8 @@ static Status choose_format(VolumeFile *file, Error *error) {
     int64_t size = min_i64(file->size, START_BYTES);
     TRY(file_read_at(file->fd, spec->path, start, size, 0, error));
     file->format = npy_has_magic(start, size) ? FORMAT_NPY : format_of_name(spec->path);
+    if (hdf5_recognise(start, size) && spec->offset_bytes == 0)
+        file->format = FORMAT_HDF5;
     /* Raw and SU files start with numbers, which may look like anything. */
     if (file->format == FORMAT_AUTO && spec->axes)
         file->format = FORMAT_RAW;
@@ -89,7 +87,7 @@ static Status choose_format(VolumeFile *file, Error *error) {
     if (file->format != FORMAT_AUTO)
         return STATUS_OK;
     error_set(error, STATUS_INPUT, "cannot tell the format of %s", spec->path);
-    error_detail(error, "it is not npy, SEG-Y or RSF, and its name does not end in .su");
+    error_detail(error, "it is not npy, SEG-Y, RSF or HDF5, and its name does not end in .su");
     return error_hint(error, "a file of bare numbers needs a run file that gives `format: raw` and "
                              "`axes`, slowest first, beside `file`");
 }
@@ -107,6 +105,8 @@ static Status check_keys(const VolumeFile *file, Error *error) {
     else if (!has_traces && (headers->inline_byte || headers->crossline_byte || headers->x_byte ||
                              headers->y_byte || headers->scalar_byte))
         key = "headers";
+    else if (file->format != FORMAT_HDF5 && spec->dataset && *spec->dataset)
+        key = "dataset";
     else if (spec->endian != ENDIAN_AUTO &&
              (spec->endian == ENDIAN_BIG) != file->encoding.is_big_endian)
         key = "endian";
@@ -130,6 +130,8 @@ static Status read_headers(VolumeFile *file, const Triple *shape, Error *error) 
     const char *path = file->spec->path;
     TRY(input_open(path, file->spec->array, &file->fd, &file->size, error));
     snprintf(file->data_path, sizeof file->data_path, "%s", path);
+    if (!file->spec->array)
+        TRY(input_gunzip(path, &file->fd, &file->size, &file->was_packed, error));
     TRY(choose_format(file, error));
     TRY(FORMATS[file->format].open(file, shape, error));
     TRY(check_keys(file, error));
@@ -164,6 +166,7 @@ void volume_file_close(VolumeFile *file) {
     if (file->fd >= 0)
         close(file->fd);
     notes_destroy(&file->notes);
+    json_decref(file->datasets);
     free(file->columns);
     free(file);
 }

@@ -7,6 +7,8 @@
 #include "coordinator/grid/grid.h"
 #include "coordinator/log/notes.h"
 
+#include <jansson.h>
+
 /* The inline or crossline numbers along one axis. */
 typedef struct {
     int64_t first, step, count;
@@ -22,6 +24,8 @@ typedef struct {
     int fd;                         /* of the samples */
     char data_path[MAX_PATH_BYTES]; /* spec->path, but for an RSF file with its samples apart */
     int64_t size;
+    bool was_packed;  /* with gzip */
+    json_t *datasets; /* the names of an HDF5 file's volumes; else NULL */
     Encoding encoding;
     int64_t data_offset;
     int64_t trace_header_bytes; /* before each column; 0 for a plain array */
@@ -43,7 +47,7 @@ typedef struct {
 } VolumeFile;
 
 /* Reads the headers. `shape` is the one to assume where the file has none, and may be unset.
- * The file borrows `spec`. */
+ * The file borrows `spec`. A `dataset` of "" stands for the first. */
 MUST_CHECK Status volume_file_open(const VolumeSpec *spec, const Triple *shape, VolumeFile **file,
                                    Error *error);
 void volume_file_close(VolumeFile *file);

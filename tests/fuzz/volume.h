@@ -1,8 +1,10 @@
-/* Shared by the targets for volume files: each input is inspected, then used as a model. */
+/* Shared by the targets for volume files: each input is inspected, then used as a model and a
+ * wavelet. */
 #ifndef ISOFD_TESTS_FUZZ_VOLUME_H
 #define ISOFD_TESTS_FUZZ_VOLUME_H
 
 #include "coordinator/formats/inspect.h"
+#include "coordinator/formats/wavelet_file.h"
 #include "coordinator/model/model.h"
 
 #include <math.h>
@@ -88,6 +90,13 @@ static void read_volume(const char *name, int blanks, const uint8_t *bytes, size
         abort();
     for (size_t i = 0; i < COUNT_OF(jobs); i++)
         use_as_model(jobs[i]);
+
+    WaveletFile wavelets;
+    if (wavelet_file_read(&(WaveletSpec){.path = volume_path}, &wavelets, &error) == STATUS_OK &&
+        !(wavelets.interval_s > 0 &&
+          isfinite(wavelets.samples[wavelets.count * wavelets.sample_count - 1])))
+        abort();
+    wavelet_file_destroy(&wavelets);
 }
 
 #endif
