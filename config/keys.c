@@ -133,6 +133,9 @@ static const Key MODEL[] = {
     {"density", KEY_SECTION, SETTING(density), "in kg/m3, in the same forms",
      .keys = VOLUME, .rule = rule_density, .form = "volume", .otherwise = "uniform",
      .example = "{layers: [{top: 0, value: 1000}, {top: 305, value: 2200}]}", .also = " rho "},
+    {"max_velocity", KEY_NUMBER, SETTING(max_velocity_m_s),
+     "sets dt and the absorbing profile; a faster model is refused", POSITIVE("m/s"),
+     .otherwise = "the model's fastest", .example = "4800", .also = " vmax v_max max_vel "},
     {"aperture", KEY_NUMBER, SETTING(aperture_m), "cut the model down to this far around a shot",
      POSITIVE("m"), .otherwise = "the whole model", .example = "3000"},
     {0}};

@@ -40,10 +40,13 @@ static Status prepare_step(Node *node, const PathStep *step, Where where, Arena 
     return node_step(node, step) ? STATUS_OK : add_key(node, step->name, where, arena, error);
 }
 
-Status override_apply(Node *root, const char *assignment, Arena *arena, Error *error) {
-    Where where = {arena_print(arena, error, "--set %s", phrase_of_input(assignment).text), 0, 0};
+Status override_apply(Node *root, const char *assignment, bool is_keyword, Arena *arena,
+                      Error *error) {
     const char *equals = strchrnul(assignment, '=');
     const char *path = arena_print(arena, error, "%.*s", (int)(equals - assignment), assignment);
+    Where where = {.file = is_keyword ? path
+                                      : arena_print(arena, error, "--set %s",
+                                                    phrase_of_input(assignment).text)};
     if (!where.file || !path)
         return error_status(error);
     if (*equals != '=')

@@ -46,7 +46,7 @@ static Status create_from_text(const char *path, Text *text, const char *const *
     Status status = read_tree(store, path, text, error);
     text_destroy(text);
     for (int i = 0; status == STATUS_OK && i < override_count; i++)
-        status = override_apply(store->root, overrides[i], &store->arena, error);
+        status = override_apply(store->root, overrides[i], arrays != NULL, &store->arena, error);
     if (status == STATUS_OK)
         status = bind_entry(&(Entry){&RUN_FILE, store->root, NULL, 0, store}, store, error);
     if (status == STATUS_OK)
@@ -56,14 +56,19 @@ static Status create_from_text(const char *path, Text *text, const char *const *
     return status;
 }
 
-Status settings_load(const char *path, const char *const *overrides, int override_count,
-                     Settings **settings, Error *error) {
+static Status load(const char *path, const char *const *overrides, int override_count,
+                   const InputArray *arrays, Settings **settings, Error *error) {
     *settings = NULL;
     Text text;
     Status status = text_read(path, MAX_RUN_FILE_BYTES, &text, error);
     if (status != STATUS_OK)
         return error->hint[0] ? status : error_hint(error, "check the path; " INIT_HINT);
-    return create_from_text(path, &text, overrides, override_count, NULL, settings, error);
+    return create_from_text(path, &text, overrides, override_count, arrays, settings, error);
+}
+
+Status settings_load(const char *path, const char *const *overrides, int override_count,
+                     Settings **settings, Error *error) {
+    return load(path, overrides, override_count, NULL, settings, error);
 }
 
 Status settings_parse(const char *path, const void *bytes, int64_t size,
@@ -80,6 +85,13 @@ Status settings_parse_with_arrays(const char *path, const void *bytes, int64_t s
     Text text;
     TRY(text_decode(path, bytes, size, &text, error));
     return create_from_text(path, &text, overrides, override_count, arrays, settings, error);
+}
+
+Status settings_from_keywords(const char *path, const char *const *overrides, int override_count,
+                              const InputArray *arrays, Settings **settings, Error *error) {
+    return path ? load(path, overrides, override_count, arrays, settings, error)
+                : settings_parse_with_arrays("<keywords>", "{}", 2, overrides, override_count,
+                                             arrays, settings, error);
 }
 
 void settings_destroy(Settings *settings) {

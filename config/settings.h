@@ -155,7 +155,7 @@ typedef struct {
     GridSpec grid;
     int64_t order;
     VolumeSpec velocity, density;
-    double aperture_m;
+    double max_velocity_m_s, aperture_m;
 
     double duration_s, dt_s; /* one of duration_s and steps is set */
     int64_t steps;
@@ -205,6 +205,12 @@ MUST_CHECK Status settings_parse_with_arrays(const char *path, const void *bytes
                                              const char *const *overrides, int override_count,
                                              const InputArray *arrays, Settings **settings,
                                              Error *error);
+
+/* The same for a program's keywords: `path` is NULL without a run file, and a message about an
+ * override starts with its key alone. */
+MUST_CHECK Status settings_from_keywords(const char *path, const char *const *overrides,
+                                         int override_count, const InputArray *arrays,
+                                         Settings **settings, Error *error);
 
 void settings_destroy(Settings *settings);
 

@@ -73,7 +73,7 @@ static Status obey(const Arguments *arguments, Cluster **cluster, int *signal, E
         return STATUS_OK;
     default:
         TRY(cluster_create(cluster, error));
-        return run_job(arguments, *cluster, signal, error);
+        return run_job(arguments, *cluster, NULL, signal, error);
     }
 }
 

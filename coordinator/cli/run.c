@@ -15,7 +15,9 @@ typedef struct {
     const Arguments *arguments;
     Cluster *cluster;
     bool is_first; /* rank 0, which speaks for all until the shots start */
-    Settings *settings;
+    RunClient *client;
+    Settings *loaded; /* NULL with a client */
+    const Settings *settings;
     Machine machine;
     Solver solver;
     Task task;
@@ -25,8 +27,10 @@ typedef struct {
 
 static Status read_inputs(Run *run, Error *error) {
     const Arguments *arguments = run->arguments;
-    TRY(settings_load(arguments->path, arguments->overrides, arguments->override_count,
-                      &run->settings, error));
+    if (!run->client)
+        TRY(settings_load(arguments->path, arguments->overrides, arguments->override_count,
+                          &run->loaded, error));
+    run->settings = run->client ? run->client->settings : run->loaded;
     if (run->settings->notice)
         log_notice("%s", run->settings->notice);
     if (arguments->command == COMMAND_PREVIEW)
@@ -103,7 +107,9 @@ static Status write_report(Run *run, Status status, Error *error) {
 }
 
 static Status run_shots(Run *run, int *signal, Error *error) {
-    if (run->is_first)
+    if (run->client)
+        log_notice("%s", run->solver.plan_text);
+    else if (run->is_first)
         fputs(run->solver.plan_text, stderr);
     Status status = open_stores_in_order(run, error);
     if (status != STATUS_OK)
@@ -114,7 +120,7 @@ static Status run_shots(Run *run, int *signal, Error *error) {
     TaskRun shots = {.task = &run->task,
                      .sink = &run->store.sink,
                      .stop = signals_request(),
-                     .show_progress = progress_log,
+                     .show_progress = run->client ? run->client->show_progress : progress_log,
                      .is_last = true};
     status = cluster_open_queue(run->cluster, &shots.queue, error);
     if (status == STATUS_OK)
@@ -151,13 +157,19 @@ static Status obey(Run *run, int *signal, Error *error) {
     return STATUS_OK;
 }
 
-Status run_job(const Arguments *arguments, Cluster *cluster, int *signal, Error *error) {
-    Run run = {.arguments = arguments, .cluster = cluster, .is_first = cluster_rank(cluster) == 0};
+Status run_job(const Arguments *arguments, Cluster *cluster, RunClient *client, int *signal,
+               Error *error) {
+    Run run = {.arguments = arguments,
+               .cluster = cluster,
+               .client = client,
+               .is_first = cluster_rank(cluster) == 0};
     log_mute(!run.is_first);
     *signal = 0;
     Status status = obey(&run, signal, error);
+    if (client)
+        client->fault = json_incref(run.store.fault);
     store_destroy(&run.store);
     solver_destroy(&run.solver);
-    settings_destroy(run.settings);
+    settings_destroy(run.loaded);
     return status;
 }

@@ -69,6 +69,11 @@ Status signals_catch(Error *error) {
     return STATUS_OK;
 }
 
+void signals_forget(void) {
+    request.signal = 0;
+    first_time_s = 0;
+}
+
 const StopRequest *signals_request(void) {
     return &request;
 }

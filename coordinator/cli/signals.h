@@ -12,6 +12,9 @@
  * whatever threads exist, and a further call does nothing. */
 MUST_CHECK Status signals_catch(Error *error);
 
+/* Ends a request that has been obeyed, so that the next signal is a first one again. */
+void signals_forget(void);
+
 /* Its wake_fd is also rung when a child ends. */
 const StopRequest *signals_request(void);
 

@@ -13,6 +13,7 @@ static const char ERASE_LINE[] = "\r\033[K";
 static struct {
     pthread_mutex_t lock;
     bool muted;
+    LogListener *listener;
     char label[128];
     char progress[512];
     int kept_count;
@@ -30,7 +31,10 @@ static void say(bool is_warning, const char *format, va_list arguments) {
     char text[MESSAGE_BYTES];
     vsnprintf(text, sizeof text, format, arguments);
     pthread_mutex_lock(&state.lock);
-    print(is_warning ? "warning: " : "", text);
+    if (state.listener)
+        state.listener(is_warning, text);
+    else
+        print(is_warning ? "warning: " : "", text);
     if (is_warning && state.kept_count < MAX_KEPT_WARNINGS)
         memcpy(state.kept[state.kept_count++], text, strlen(text) + 1);
     pthread_mutex_unlock(&state.lock);
@@ -81,6 +85,12 @@ void log_progress(const char *line) {
 void log_set_label(const char *label) {
     pthread_mutex_lock(&state.lock);
     snprintf(state.label, sizeof state.label, "[%s] ", label);
+    pthread_mutex_unlock(&state.lock);
+}
+
+void log_redirect(LogListener *listener) {
+    pthread_mutex_lock(&state.lock);
+    state.listener = listener;
     pthread_mutex_unlock(&state.lock);
 }
 

@@ -30,6 +30,10 @@ void log_progress(const char *line);
 /* Puts "[label] " before every later message, to tell coordinators that share a log apart. */
 void log_set_label(const char *label);
 
+/* Hands every later notice and warning to `listener`, one at a time, in place of printing it. */
+typedef void LogListener(bool is_warning, const char *text);
+void log_redirect(LogListener *listener);
+
 /* While muted, notices and warnings are not printed; warnings are still kept. */
 void log_mute(bool muted);
 

@@ -11,9 +11,9 @@
 enum { USEFUL_LAYER_WIDTH = 5, SAFE_LAYER_WIDTH = 10 };
 
 static Domain whole_domain(const Settings *settings, const Model *model, const Wavelet *wavelet,
-                           double dt_s) {
-    Domain domain = {.dt_s = dt_s,
-                     .fastest_m_s = model->velocity.most,
+                           const Timing *timing) {
+    Domain domain = {.dt_s = timing->dt_s,
+                     .fastest_m_s = timing->fastest_m_s,
                      .frequency_hz = wavelet->dominant_hz,
                      .dimensions = model->grid.dimensions,
                      .order = (int32_t)settings->order,
@@ -56,12 +56,12 @@ static Status check_segy(const Settings *settings, const Survey *survey,
 Status discretisation_create(const Settings *settings, const Model *model, const Survey *survey,
                              const ShotList *chosen, Discretisation *scheme, Error *error) {
     const Grid *grid = &model->grid;
-    *scheme = (Discretisation){.grid = *grid};
+    *scheme = (Discretisation){.grid = *grid, .has_max_velocity = settings->max_velocity_m_s > 0};
     TRY(point_checks_placement(survey, grid, settings->free_surface, error));
     TRY(timing_choose(settings, model, survey, &scheme->timing, error));
     if (survey_shares_wavelets(survey))
         TRY(timing_sample_wavelets(&scheme->timing, survey, 1, &scheme->wavelets, error));
-    scheme->domain = whole_domain(settings, model, &survey->wavelet, scheme->timing.dt_s);
+    scheme->domain = whole_domain(settings, model, &survey->wavelet, &scheme->timing);
     TRY(slices_create(settings, grid, &scheme->timing, &scheme->slices, error));
     TRY(aperture_create(grid, &scheme->domain, settings->aperture_m, survey, chosen,
                         &scheme->aperture, error));
@@ -102,12 +102,7 @@ Status discretisation_check_model(const Discretisation *scheme, const Model *mod
         return error_hint(
             error, "give it the first model's shape, spacing and origin, or make another solver");
     }
-    if (model->velocity.most > domain->fastest_m_s) {
-        error_set(error, STATUS_INPUT,
-                  "the velocity reaches %.9g m/s, but the solver was made for at most %.9g m/s",
-                  model->velocity.most, domain->fastest_m_s);
-        return error_hint(error, "make a solver for the faster model");
-    }
+    TRY(timing_check_velocity(model, domain->fastest_m_s, scheme->has_max_velocity, error));
     if (model->stable_dt_s < domain->dt_s) {
         error_set(error, STATUS_INPUT,
                   "this model is stable only up to a dt of %g s, but the solver's is %.9g s",

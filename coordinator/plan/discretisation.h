@@ -9,6 +9,7 @@ typedef struct {
     Grid grid;
     Domain domain; /* of the whole model; under an aperture, a shot's has a smaller window */
     Timing timing;
+    bool has_max_velocity;
     float *wavelets; /* [source][timing.steps + 1]; NULL where each shot has its own */
     Slices slices;
     Aperture aperture;

@@ -2,6 +2,7 @@
 
 #include "coordinator/formats/segy/gather.h"
 #include "coordinator/log/log.h"
+#include "coordinator/model/stability.h"
 #include "coordinator/plan/sampling.h"
 #include "proto/signal/warp.h"
 
@@ -15,28 +16,69 @@ static const double DT_SHARE = 0.9;
 static const double MICROSECONDS = 1e6;
 enum { MAX_WAVELET_VALUES = 250000000 };
 
-static double automatic_dt_s(const Model *model) {
-    double dt_s = DT_SHARE * model->stable_dt_s;
+static double automatic_dt_s(const Timing *timing) {
+    double dt_s = DT_SHARE * timing->stable_dt_s;
     double whole = floor(dt_s * MICROSECONDS);
     return whole >= 1 ? whole / MICROSECONDS : sampling_round_down(dt_s, 3);
 }
 
-static Status refuse_unstable(const Settings *settings, const Model *model, Error *error) {
+Status timing_check_velocity(const Model *model, double fastest_m_s, bool is_max_velocity,
+                             Error *error) {
+    const Volume *velocity = &model->velocity;
+    if (velocity->most <= fastest_m_s)
+        return STATUS_OK;
+    int64_t index = 0, node[AXES];
+    while (index < velocity->count - 1 && velocity->values[index] != velocity->most)
+        index++;
+    volume_node(&model->grid, index, node);
+    error_set(error, STATUS_INPUT, "the velocity reaches %.9g m/s at node %s, but %s %.9g m/s",
+              velocity->most, grid_node_text(&model->grid, node).text,
+              is_max_velocity ? "model.max_velocity is" : "the solver's first model reached only",
+              fastest_m_s);
+    error_detail(error, "dt and the absorbing profile were chosen for that velocity");
+    return error_hint(error, "%s model.max_velocity of %.9g or more, or clip the model",
+                      is_max_velocity ? "use a" : "make the solver with a",
+                      ceil((double)velocity->most));
+}
+
+/* Under model.max_velocity nothing here depends on the velocity at any node, so that every model
+ * gets the same dt. */
+static Status choose_limits(const Settings *settings, const Model *model, Timing *timing,
+                            Error *error) {
+    timing->fastest_m_s = model->velocity.most;
+    timing->stable_dt_s = model->stable_dt_s;
+    if (settings->max_velocity_m_s == 0)
+        return STATUS_OK;
+    timing->fastest_m_s = (float)settings->max_velocity_m_s;
+    timing->stable_dt_s = model->least_dt_factor *
+                          stability_uniform_dt_s(&model->grid, model->order, timing->fastest_m_s);
+    Status status = timing_check_velocity(model, timing->fastest_m_s, true, error);
+    if (status != STATUS_OK)
+        error_locate(error, settings_where(settings, "model.max_velocity"));
+    return status;
+}
+
+static Status check_stability(const Settings *settings, const Model *model, const Timing *timing,
+                              Error *error) {
+    double uniform_dt_s = stability_uniform_dt_s(&model->grid, model->order, timing->fastest_m_s);
+    if (settings->dt_s <= fmin(model->stable_dt_s, uniform_dt_s))
+        return STATUS_OK;
     double finest_m = INFINITY;
     for (int axis = 0; axis < AXES; axis++)
         if (grid_has_axis(&model->grid, axis))
             finest_m = fmin(finest_m, model->grid.spacing_m[axis]);
     char density[80] = "";
-    if (model->density_dt_factor < 1)
+    if (model->density_dt_factor < 1 && model->stable_dt_s < uniform_dt_s)
         snprintf(density, sizeof density, "; density contrasts lower the limit by %.2g%%",
                  100 * (1 - model->density_dt_factor));
     error_write(error, STATUS_INPUT, settings_where(settings, "time.dt"),
                 "time.dt is %.9g s, but the scheme is stable only up to %g s", settings->dt_s,
-                sampling_round_down(model->stable_dt_s, 4));
-    error_write_detail(
-        error, "the fastest velocity is %g m/s and the finest spacing is %g m, at order %d%s",
-        model->velocity.most, finest_m, (int)settings->order, density);
-    return error_hint(error, "remove dt to have it chosen, or use %g", automatic_dt_s(model));
+                sampling_round_down(fmin(model->stable_dt_s, uniform_dt_s), 4));
+    error_write_detail(error, "%s is %g m/s and the finest spacing is %g m, at order %d%s",
+                       settings->max_velocity_m_s > 0 ? "model.max_velocity"
+                                                      : "the fastest velocity",
+                       timing->fastest_m_s, finest_m, (int)settings->order, density);
+    return error_hint(error, "remove dt to have it chosen, or use %g", automatic_dt_s(timing));
 }
 
 static Status refuse_too_long(const Settings *settings, const Timing *timing, double steps,
@@ -51,9 +93,9 @@ static Status refuse_too_long(const Settings *settings, const Timing *timing, do
 
 static Status choose_steps(const Settings *settings, const Model *model, Timing *timing,
                            Error *error) {
-    if (settings->dt_s > model->stable_dt_s)
-        return refuse_unstable(settings, model, error);
-    double dt_s = settings->dt_s > 0 ? settings->dt_s : automatic_dt_s(model);
+    TRY(choose_limits(settings, model, timing, error));
+    TRY(check_stability(settings, model, timing, error));
+    double dt_s = settings->dt_s > 0 ? settings->dt_s : automatic_dt_s(timing);
     timing->dt_s = dt_s;
     timing->duration_s = settings->steps ? (double)settings->steps * dt_s : settings->duration_s;
     /* A duration that is a whole number of steps but for rounding gets no extra one. */

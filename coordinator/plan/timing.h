@@ -7,11 +7,17 @@
 #include "proto/signal/resample.h"
 
 typedef struct {
+    double fastest_m_s; /* model.max_velocity, or else the model's */
+    double stable_dt_s; /* the limit that an automatic dt keeps under */
     double dt_s, duration_s;
     int64_t asked_steps; /* `steps` in the report; no slice is later */
     int64_t steps;       /* to take, with those that the ends of the traces need */
     TraceTiming traces;  /* samples is 0 when there are no receivers */
 } Timing;
+
+/* Refuses a model that is faster than `fastest_m_s`, and says where. */
+MUST_CHECK Status timing_check_velocity(const Model *model, double fastest_m_s,
+                                        bool is_max_velocity, Error *error);
 
 MUST_CHECK Status timing_choose(const Settings *settings, const Model *model, const Survey *survey,
                                 Timing *timing, Error *error);

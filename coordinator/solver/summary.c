@@ -53,6 +53,11 @@ static void write_volume(const char *name, const Volume *volume, const char *uni
 static void write_model(const Task *task, FILE *out) {
     const Model *model = task->model;
     write_volume("velocity", &model->velocity, "m/s", out);
+    if (task->scheme->has_max_velocity) {
+        label(out, "model");
+        fprintf(out, "dt and the absorbing profile suit velocities up to %g m/s\n",
+                task->scheme->timing.fastest_m_s);
+    }
     if (model->has_density)
         write_volume("density", &model->density, "kg/m3", out);
     for (int i = 0; i < model->notes.count; i++) {
@@ -73,11 +78,12 @@ static void write_model(const Task *task, FILE *out) {
 
 static void write_time(const Task *task, FILE *out) {
     label(out, "time");
-    fprintf(out, "dt %.9g s (%sstable up to %g s), %s to %.9g s", task->scheme->domain.dt_s,
-            task->settings->dt_s > 0 ? "" : "automatic; ",
-            sampling_round_down(task->model->stable_dt_s, 4),
-            wording_count(task->scheme->timing.asked_steps, "step").text,
-            task->scheme->timing.duration_s);
+    fprintf(
+        out, "dt %.9g s (%sstable up to %g s), %s to %.9g s", task->scheme->domain.dt_s,
+        task->settings->dt_s > 0 ? "" : "automatic; ",
+        sampling_round_down(fmax(task->scheme->timing.stable_dt_s, task->scheme->domain.dt_s), 4),
+        wording_count(task->scheme->timing.asked_steps, "step").text,
+        task->scheme->timing.duration_s);
     if (task->scheme->timing.steps > task->scheme->timing.asked_steps)
         fprintf(out, ", and %" PRId64 " more for the ends of the traces",
                 task->scheme->timing.steps - task->scheme->timing.asked_steps);

@@ -116,6 +116,9 @@ void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
     add(fingerprint, "grid.order", "%d", task->scheme->domain.order);
     add_volume(fingerprint, "model.velocity", &task->model->velocity, "m/s");
     add_volume(fingerprint, "model.density", &task->model->density, "kg/m3");
+    fingerprint_add(fingerprint, "model.max_velocity", "none",
+                    settings->max_velocity_m_s > 0 ? "%.9g m/s" : "none",
+                    settings->max_velocity_m_s);
     add(fingerprint, "model.aperture", settings->aperture_m > 0 ? "%.15g m" : "none",
         settings->aperture_m);
     add(fingerprint, "boundary.type", "%s", task->scheme->domain.layer_width ? "pml" : "none");

@@ -35,6 +35,26 @@ Test(timing, an_unstable_dt_is_refused_with_the_limit_and_a_dt_that_works) {
     assert_has(message, "or use 0.002037");
 }
 
+Test(timing, max_velocity_gives_every_model_the_same_dt_and_absorbing_profile) {
+    Domain fast = planned("model.velocity=3000")->scheme.domain;
+    Domain slow = planned("model.max_velocity=3000")->scheme.domain;
+    cr_assert(slow.dt_s == fast.dt_s && slow.fastest_m_s == 3000);
+
+    const char *density = "model.density={layers: [{top: 0, value: 300}, {top: 305, value: 2600}]}";
+    fast = planned("model.max_velocity=3000", "model.velocity=3000", density)->scheme.domain;
+    slow = planned("model.max_velocity=3000", density)->scheme.domain;
+    cr_assert(slow.dt_s == fast.dt_s &&
+              slow.dt_s < planned("model.velocity=3000")->scheme.domain.dt_s);
+}
+
+Test(timing, a_model_or_a_dt_that_passes_max_velocity_is_refused) {
+    const char *message = refusal("model.max_velocity=1999");
+    assert_has(message, "reaches 2000 m/s at node x 0, y 0, z 0, but model.max_velocity is 1999 m/s");
+    assert_has(message, "of 2000 or more");
+    planned("model.velocity=2000.1", "model.max_velocity=2000.1");
+    assert_has(refusal("model.max_velocity=4000", "time.dt=0.002"), "model.max_velocity is 4000");
+}
+
 Test(timing, a_duration_of_whole_steps_gets_no_extra_one_from_rounding) {
     cr_assert_eq(planned("time.dt=0.001", "time.duration=0.7")->scheme.timing.asked_steps, 700);
     cr_assert_eq(planned("time.dt=0.0007", "time.duration=0.35")->scheme.timing.asked_steps, 500);
