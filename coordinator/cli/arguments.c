@@ -32,6 +32,7 @@ static const Flag FLAGS[] = {
     {"--init", NULL, FLAG_COMMAND, COMMAND_INIT,
      "write a commented run file to RUN_FILE, or print it"},
     {"--schema", NULL, FLAG_COMMAND, COMMAND_SCHEMA, "print a JSON Schema of the run file"},
+    {"--serve", NULL, FLAG_COMMAND, COMMAND_SERVE, "work for the Python package, which uses this"},
     {"--version", NULL, FLAG_COMMAND, COMMAND_VERSION, "print the version"},
     {"--help", NULL, FLAG_COMMAND, COMMAND_HELP, "print this help"},
 };

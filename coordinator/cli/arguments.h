@@ -12,6 +12,7 @@ typedef enum {
     COMMAND_INSPECT,
     COMMAND_INIT,
     COMMAND_SCHEMA,
+    COMMAND_SERVE,
     COMMAND_VERSION,
     COMMAND_HELP
 } Command;

@@ -3,6 +3,7 @@
 #include "coordinator/cli/affinity.h"
 #include "coordinator/cli/device_list.h"
 #include "coordinator/cli/run.h"
+#include "coordinator/cli/serve.h"
 #include "coordinator/formats/inspect.h"
 #include "coordinator/log/log.h"
 #include "coordinator/pool/probe.h"
@@ -65,6 +66,8 @@ static Status obey(const Arguments *arguments, Cluster **cluster, int *signal, E
         return write_starter(arguments->path, error);
     case COMMAND_SCHEMA:
         return describe_schema(stdout, error);
+    case COMMAND_SERVE:
+        return serve_client(signal, error);
     case COMMAND_VERSION:
         puts("isofd-coord " ISOFD_VERSION);
         return STATUS_OK;

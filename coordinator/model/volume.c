@@ -96,6 +96,24 @@ Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume
     return STATUS_OK;
 }
 
+Status volume_map(Volume *volume, const char *name, Error *error) {
+    double needed_gb = (double)volume_bytes(volume) / 1e9, free_gb = free_host_bytes() / 1e9;
+    if (needed_gb > free_gb) {
+        error_set(error, STATUS_INPUT, "%s need %.1f GB of host memory, but %.1f GB is free", name,
+                  needed_gb, free_gb);
+        return error_hint(error, "take fewer models or shots at a time");
+    }
+    void *mapped = map_aligned(volume->shared.array.fd, volume_bytes(volume));
+    if (mapped == MAP_FAILED)
+        return error_set(error, STATUS_INPUT, "cannot map %s: %s", name, strerror(errno));
+    volume->values = mapped;
+    const int64_t part = HUGE_PAGE_BYTES / sizeof(float);
+#pragma omp parallel for schedule(static) num_threads(volume_threads(volume->count))
+    for (int64_t first = 0; first < volume->count; first += part)
+        volume_prepare(volume, first, min_i64(part, volume->count - first));
+    return STATUS_OK;
+}
+
 void volume_destroy(Volume *volume) {
     if (volume->values && !volume->is_borrowed)
         munmap(volume->values, volume_bytes(volume));

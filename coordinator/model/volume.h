@@ -21,6 +21,8 @@ typedef struct {
 /* Refuses a volume that the host's memory cannot hold. `name` is for the message. */
 MUST_CHECK Status volume_create(const Grid *grid, bool is_profile, const char *name, Volume *volume,
                                 Error *error);
+/* Maps the memfd of a volume that has only that and its count, and faults all of it in. */
+MUST_CHECK Status volume_map(Volume *volume, const char *name, Error *error);
 /* A volume over values that another has mapped, after one pass for their range and hash. */
 Volume volume_borrow(const Grid *grid, SharedVolume shared, const float *values);
 void volume_destroy(Volume *volume);
