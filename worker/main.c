@@ -16,14 +16,17 @@ static WorkerSlot *own_slot;
 
 static void note_signal(int number) {
     atomic_store(&own_slot->signal, number);
+    /* A limit on CPU time is each process's own, and a worker reaches it first. */
+    if (number == SIGXCPU)
+        kill(getppid(), SIGXCPU);
 }
 
 static void note_signals(WorkerSlot *slot) {
     own_slot = slot;
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGHUP, &action, NULL);
+    static const int REQUESTS[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
+    for (size_t i = 0; i < COUNT_OF(REQUESTS); i++)
+        sigaction(REQUESTS[i], &action, NULL);
     signal(SIGXFSZ, SIG_IGN); /* so that a file-size limit is an error with a path */
     signal(SIGPIPE, SIG_IGN);
     sigset_t none;

@@ -29,8 +29,9 @@ static void on_request(int signal) {
     double now_s = clock_now_s(), before_s = 0;
     if (atomic_compare_exchange_strong(&first_time_s, &before_s, now_s)) {
         request.signal = signal;
-    } else if (signal != SIGHUP && now_s - before_s > ECHO_S) {
-        /* A closing terminal sends SIGHUP more than once, and nobody there is in a hurry. */
+    } else if ((signal == SIGINT || signal == SIGTERM) && now_s - before_s > ECHO_S) {
+        /* The others repeat with nobody in a hurry: SIGHUP as a terminal closes, and SIGXCPU every
+         * second. */
         if (!atomic_exchange(&request.is_urgent, 1))
             alarm(EXIT_DEADLINE_S);
     }
@@ -60,8 +61,10 @@ Status signals_catch(Error *error) {
     /* A script's background job starts with SIGINT ignored, yet `kill -INT` should reach it. */
     handle(SIGINT, on_request);
     handle(SIGTERM, on_request);
-    if (!stop_ignores(SIGHUP))
-        handle(SIGHUP, on_request);
+    static const int WARNINGS[] = {SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
+    for (size_t i = 0; i < COUNT_OF(WARNINGS); i++)
+        if (!stop_ignores(WARNINGS[i]))
+            handle(WARNINGS[i], on_request);
     handle(SIGCHLD, wake);
     handle(SIGALRM, on_alarm);
     handle(SIGPIPE, SIG_IGN);

@@ -58,6 +58,23 @@ static bool has_automatic_length(const Settings *settings) {
     return settings->steps == 0 && settings->dt_s == 0;
 }
 
+/* Frames fall on steps, so their gaps are equal only where `every` is a whole number of them. */
+static void advise_on_gaps(const Timing *timing, const SliceSpec *spec, const Slice *slice) {
+    int64_t least = INT64_MAX, most = 0;
+    for (int64_t i = 1; i < slice->step_count; i++) {
+        least = min_i64(least, slice->steps[i] - slice->steps[i - 1]);
+        most = max_i64(most, slice->steps[i] - slice->steps[i - 1]);
+    }
+    if (least >= most)
+        return;
+    double even_dt_s = spec->every_s / ceil(spec->every_s / timing->dt_s);
+    log_notice("the frames of slice %s are unevenly spaced, %.9g or %.9g s apart, since `every` is "
+               "no whole number of steps; slice-%s.json has their times\n"
+               "  hint: for even frames, set time.dt to %.9g",
+               spec->name, (double)least * timing->dt_s, (double)most * timing->dt_s, spec->name,
+               even_dt_s);
+}
+
 static Status choose_frames(const Settings *settings, const Timing *timing, const SliceSpec *spec,
                             int64_t count, Slice *slice, Error *error) {
     int64_t *steps = slice->steps = malloc((size_t)max_i64(count, 1) * sizeof *steps);
@@ -93,6 +110,9 @@ static Status choose_frames(const Settings *settings, const Timing *timing, cons
     if (spec->every_s > 0 && spec->every_s < timing->dt_s * (1 - 1e-9))
         log_warning("slice %s asks for a frame every %g s, and gets one every step, which is %g s",
                     spec->name, spec->every_s, timing->dt_s);
+    /* Once for a list of slices that share their frames. */
+    if (spec->every_s > 0 && (spec == settings->slices || spec[-1].every_s != spec->every_s))
+        advise_on_gaps(timing, spec, slice);
     if (spec->every_s > 0 && count == 1)
         log_warning("slice %s has only its frame at t = 0, since `every` is %g s and the run "
                     "ends at %g s",

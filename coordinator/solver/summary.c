@@ -195,13 +195,15 @@ static void write_slabs(const Resources *resources, FILE *out) {
             thickest > thinnest + 1 ? "the largest" : "each", wording_bytes(its_free_bytes).text);
 }
 
-static void write_disk(const Task *task, FILE *out) {
-    DiskNeed disk = disk_need_of(task);
+static void write_disk(const Task *task, const Resources *resources, FILE *out) {
+    DiskNeed disk = disk_need_of(task, resources);
     label(out, "disk");
     fprintf(out, "%s of results in %s; for each running shot,",
-            wording_bytes((double)disk.result_bytes * (double)task->shots->count).text,
+            wording_bytes((double)disk.folder_bytes +
+                          (double)disk.result_bytes * (double)task->shots->count)
+                .text,
             task->settings->directory);
-    if (disk.spool_bytes > 0)
+    if (task->scheme->timing.traces.samples > 0)
         fprintf(out, " %s of raw traces and", wording_bytes((double)disk.spool_bytes).text);
     fprintf(out, " checkpoints of %s\n", wording_bytes((double)disk.checkpoint_bytes).text);
 }
@@ -219,7 +221,7 @@ Status summary_write(const Task *task, const Resources *resources, char **text, 
     if (resources->team_count > 0) {
         write_workers(resources, out);
         write_slabs(resources, out);
-        write_disk(task, out);
+        write_disk(task, resources, out);
     }
     return fclose(out) == 0 ? STATUS_OK : error_no_memory(error, "the plan");
 }

@@ -54,11 +54,11 @@ static Path draft_path(const ShotFiles *files) {
     return draft_path_of(layout_checkpoint_data(files->folder.text, files->saving_step).text);
 }
 
-static bool is_committing(const SinkShot *base) {
+bool commit_is_busy(const SinkShot *base) {
     return background_is_busy(&((const ShotFiles *)base)->background);
 }
 
-static Status begin_checkpoint(SinkShot *base, int64_t step, Save *save, Error *error) {
+Status commit_begin(SinkShot *base, int64_t step, Save *save, Error *error) {
     ShotFiles *files = (ShotFiles *)base;
     const Domain *domain = &files->shot->domain;
     TRY(background_collect(&files->background, error));
@@ -77,7 +77,7 @@ static Status write_checkpoint(ShotFiles *files, Manifest *manifest, Error *erro
         PartialOutput *partial = &files->partials[i];
         uint64_t checksum;
         TRY(partial_checksum(&partial->file, shot_files_units_at(partial, step), &checksum, error));
-        TRY(disk_sync(partial->file.fd, partial->file.path, error));
+        TRY(partial_sync(&partial->file, error));
         manifest_add_partial(manifest, name_of(partial), checksum);
     }
     Path draft = draft_path(files);
@@ -106,7 +106,7 @@ static Status commit(void *context, Error *error) {
     return status;
 }
 
-static Status commit_checkpoint(SinkShot *base, Error *error) {
+Status commit_checkpoint(SinkShot *base, Error *error) {
     ShotFiles *files = (ShotFiles *)base;
     /* Nothing has changed since the start, or since the checkpoint that is there. */
     if (files->saving_step == files->saved_step)
@@ -115,8 +115,6 @@ static Status commit_checkpoint(SinkShot *base, Error *error) {
     background_start(&files->background, commit, files, files->store->sink.finisher.wake_fd);
     return STATUS_OK;
 }
-
-const SinkCheckpoints COMMIT_CHECKPOINTS = {is_committing, begin_checkpoint, commit_checkpoint};
 
 /* A run that was killed while finishing may have given a slice its final name already. */
 static Status take_back_slice(const ShotFiles *files, const PartialOutput *partial, Error *error) {

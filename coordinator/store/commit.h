@@ -6,7 +6,10 @@
 
 #include "coordinator/store/shot_files.h"
 
-extern const SinkCheckpoints COMMIT_CHECKPOINTS;
+/* As in SinkCheckpoints. */
+bool commit_is_busy(const SinkShot *base);
+MUST_CHECK Status commit_begin(SinkShot *base, int64_t step, Save *save, Error *error);
+MUST_CHECK Status commit_checkpoint(SinkShot *base, Error *error);
 
 /* Finds the newest checkpoint that is whole, from an earlier run or an earlier attempt in this one,
  * removes any later ones, says what it did, and leaves the partial files open where it was taken.

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 #include <stdarg.h>
@@ -9,6 +10,9 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+#include <xxhash.h>
+
+enum { LEAST_BLOCK_BYTES = 4096, MOST_BLOCK_BYTES = 1 << 16 };
 
 Path path_in(const char *folder, const char *format, ...) {
     Path path;
@@ -86,16 +90,45 @@ int64_t disk_file_bytes(const char *path) {
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : -1;
 }
 
-double disk_free_bytes(const char *folder) {
+Status disk_checksum(const char *path, FileChecksum *checksum, Error *error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return file_output_error(error, "read", path);
+    XXH3_state_t *state = XXH3_createState();
+    ssize_t size = state && XXH3_64bits_reset(state) == XXH_OK ? 1 : -1;
+    char piece[1 << 16];
+    while (size > 0 && (size = read(fd, piece, sizeof piece)) > 0)
+        XXH3_64bits_update(state, piece, (size_t)size);
+    Status status = size == 0 ? STATUS_OK : file_output_error(error, "read", path);
+    if (status == STATUS_OK)
+        snprintf(checksum->text, sizeof checksum->text, "%016" PRIx64,
+                 (uint64_t)XXH3_64bits_digest(state));
+    XXH3_freeState(state);
+    close(fd);
+    return status;
+}
+
+/* Zeroed when the system does not say. */
+static struct statvfs find_disk(const char *folder) {
     Path path = folder[0] == '/' ? path_in(folder, ".") : path_in(".", "%s", folder);
     struct statvfs disk;
     while (statvfs(path.text[0] ? path.text : "/", &disk) != 0) {
         char *slash = strrchr(path.text, '/');
         if (!slash)
-            return INFINITY;
+            return (struct statvfs){0};
         *slash = '\0';
     }
+    return disk;
+}
+
+double disk_free_bytes(const char *folder) {
+    struct statvfs disk = find_disk(folder);
     return disk.f_blocks == 0 ? INFINITY : (double)disk.f_bavail * (double)disk.f_frsize;
+}
+
+/* Network file systems give the size of a transfer here, which no small file takes up. */
+int64_t disk_block_bytes(const char *folder) {
+    return clamp_i64((int64_t)find_disk(folder).f_frsize, LEAST_BLOCK_BYTES, MOST_BLOCK_BYTES);
 }
 
 Path draft_path_of(const char *final_path) {

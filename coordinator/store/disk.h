@@ -30,8 +30,17 @@ MUST_CHECK Status disk_remove(const char *path, Error *error);
 
 /* -1 when there is no such regular file. */
 int64_t disk_file_bytes(const char *path);
+typedef struct {
+    char text[17];
+} FileChecksum;
+
+/* XXH3 of all of a file's bytes, as `xxhsum -H3` prints it. */
+MUST_CHECK Status disk_checksum(const char *path, FileChecksum *checksum, Error *error);
+
 /* On the disk where `folder` is or would be; infinite when the system does not say. */
 double disk_free_bytes(const char *folder);
+/* The unit in which that disk gives room to a file. */
+int64_t disk_block_bytes(const char *folder);
 
 /* A file that is written under its name and DRAFT_SUFFIX. */
 typedef struct {

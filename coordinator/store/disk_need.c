@@ -1,23 +1,85 @@
 #include "coordinator/store/disk_need.h"
 
+#include "coordinator/formats/npy.h"
 #include "coordinator/formats/segy/gather.h"
+#include "coordinator/store/lock.h"
 #include "proto/checkpoint.h"
 
-DiskNeed disk_need_of(const Task *task) {
-    const Domain *largest = &task->scheme->aperture.largest;
-    const int64_t value_bytes = sizeof(float), receivers = survey_most_receivers(task->survey);
-    DiskNeed disk = {.spool_bytes = receivers * (task->scheme->timing.steps + 1) * value_bytes,
-                     .checkpoint_bytes = checkpoint_bytes(largest)};
+/* The most that these take as JSON text, with their indentation. */
+enum {
+    NUMBER_BYTES = 34,
+    FIELDS_BYTES = 1024,     /* the fixed members of a sidecar */
+    JOB_BYTES = 6144,        /* those of a record or a manifest, with the job */
+    FILE_BYTES = 256,        /* a file's lines in either */
+    WORKER_BYTES = 1024,     /* in a record or the report */
+    REPORT_BYTES = 1 << 16,  /* the plan, the warnings and a fault */
+    REPORT_SHOT_BYTES = 512, /* with a line in the plan, and one in the folder */
+    FILES_A_SLICE = 4
+};
+
+typedef struct {
+    const Task *task;
+    int64_t block_bytes;
+    int64_t position_bytes; /* of a point in a sidecar, in every frame */
+    int64_t sidecar_bytes;  /* what every sidecar holds */
+} Tariff;
+
+static int64_t on_disk(const Tariff *tariff, int64_t bytes) {
+    return round_up(bytes, tariff->block_bytes);
+}
+
+static int64_t npy_on_disk(const Tariff *tariff, int64_t values) {
+    return on_disk(tariff, NPY_HEADER_BYTES + values * (int64_t)sizeof(float));
+}
+
+static void add_traces(const Tariff *tariff, DiskNeed *need) {
+    const Task *task = tariff->task;
+    const Timing *timing = &task->scheme->timing;
+    int64_t receivers = survey_most_receivers(task->survey), samples = timing->traces.samples;
+    if (receivers == 0)
+        return;
+    int64_t sidecar = on_disk(tariff, tariff->sidecar_bytes + receivers * tariff->position_bytes);
+    need->spool_bytes += npy_on_disk(tariff, receivers * (timing->steps + 1)) + sidecar;
+    need->result_bytes += sidecar;
     if (task->settings->trace_formats & TRACES_NPY)
-        disk.result_bytes += receivers * task->scheme->timing.traces.samples * value_bytes;
-    if (task->settings->trace_formats & TRACES_SEGY && receivers > 0)
-        disk.result_bytes += segy_gather_bytes(receivers, task->scheme->timing.traces.samples);
-    for (int64_t i = 0; i < task->scheme->slices.count; i++) {
-        int axis = task->scheme->slices.items[i].axis;
-        /* The model's plane is stored beside the frames. */
-        disk.result_bytes += (task->scheme->slices.items[i].step_count + 1) *
-                             largest->window_shape[axis_of_rows(axis)] *
-                             largest->window_shape[axis_of_columns(axis)] * value_bytes;
-    }
-    return disk;
+        need->result_bytes += npy_on_disk(tariff, receivers * samples);
+    if (task->settings->trace_formats & TRACES_SEGY)
+        need->result_bytes += on_disk(tariff, segy_gather_bytes(receivers, samples));
+}
+
+static void add_slice(const Tariff *tariff, const Slice *slice, int members, DiskNeed *need) {
+    const int64_t *shape = tariff->task->scheme->aperture.largest.window_shape;
+    int64_t nodes = shape[axis_of_rows(slice->axis)] * shape[axis_of_columns(slice->axis)];
+    int64_t sidecar =
+        on_disk(tariff, tariff->sidecar_bytes + (2 * slice->step_count + members) * NUMBER_BYTES);
+    need->spool_bytes += sidecar;
+    need->result_bytes += sidecar + npy_on_disk(tariff, slice->step_count * nodes) +
+                          (1 + tariff->task->model->has_density) * npy_on_disk(tariff, nodes);
+}
+
+DiskNeed disk_need_of(const Task *task, const Resources *resources) {
+    const Discretisation *scheme = task->scheme;
+    Tariff tariff = {.task = task,
+                     .block_bytes = disk_block_bytes(task->settings->directory),
+                     .position_bytes = (int64_t)(1 + scheme->grid.is_rotated) *
+                                       (scheme->grid.dimensions + 1) * NUMBER_BYTES};
+    tariff.sidecar_bytes = FIELDS_BYTES + survey_source_count(task->survey) * tariff.position_bytes;
+    int members = 1;
+    for (int i = 0; i < resources->team_count; i++)
+        members = (int)max_i64(members, resources->teams[i].members);
+    int64_t listing = (FILES_A_SLICE * scheme->slices.count + 1) * FILE_BYTES;
+    int64_t record = JOB_BYTES + tariff.sidecar_bytes + listing + (int64_t)members * WORKER_BYTES;
+    int64_t report = REPORT_BYTES + task->survey->shots.count * (REPORT_SHOT_BYTES + 16 * members) +
+                     (int64_t)resources->workers * resources->machine.peers.ranks * WORKER_BYTES;
+    /* A record and a report are each written beside the one before. */
+    DiskNeed need = {.result_bytes = on_disk(&tariff, record) + on_disk(&tariff, listing),
+                     .spool_bytes = on_disk(&tariff, record),
+                     .checkpoint_bytes =
+                         on_disk(&tariff, checkpoint_bytes(&scheme->aperture.largest)) +
+                         on_disk(&tariff, JOB_BYTES + listing),
+                     .folder_bytes = LOCK_RESERVE_BYTES + 2 * on_disk(&tariff, report)};
+    add_traces(&tariff, &need);
+    for (int64_t i = 0; i < scheme->slices.count; i++)
+        add_slice(&tariff, &scheme->slices.items[i], members, &need);
+    return need;
 }

@@ -2,15 +2,17 @@
 #ifndef ISOFD_COORDINATOR_STORE_DISK_NEED_H
 #define ISOFD_COORDINATOR_STORE_DISK_NEED_H
 
+#include "coordinator/plan/resources.h"
 #include "coordinator/task/task.h"
 
-/* Upper bounds for one shot. */
+/* Upper bounds, in whole blocks of the disk. All but the last are for one shot. */
 typedef struct {
-    int64_t result_bytes;     /* traces in every format, and slices */
-    int64_t spool_bytes;      /* pressure at every level, until the traces are made */
+    int64_t result_bytes;     /* its whole folder, once it is finished */
+    int64_t spool_bytes;      /* more while it runs: mainly the pressure at every level */
     int64_t checkpoint_bytes; /* of one checkpoint */
+    int64_t folder_bytes;     /* what lies beside the shots' folders */
 } DiskNeed;
 
-DiskNeed disk_need_of(const Task *task);
+DiskNeed disk_need_of(const Task *task, const Resources *resources);
 
 #endif

@@ -6,6 +6,7 @@
 #include "coordinator/store/finish.h"
 #include "coordinator/store/layout.h"
 #include "coordinator/store/shot_record.h"
+#include "coordinator/store/start.h"
 
 static bool is_kept(const Sink *sink, int64_t id) {
     const Store *store = (const Store *)sink;
@@ -15,19 +16,51 @@ static bool is_kept(const Sink *sink, int64_t id) {
 static Status open_files(Store *store, Shot *shot, ShotFiles **files, StartPoint *start,
                          Error *error) {
     TRY(shot_files_create(store, shot, files, error));
+    if (!store->has_started)
+        return STATUS_OK;
     TRY(commit_restore(*files, start, error));
     return shot_files_open(*files, start->step, error);
 }
 
 static Status begin(Sink *sink, const Decomposition *decomposition, SinkShot **made,
                     StartPoint *start, Error *error) {
+    Store *store = (Store *)sink;
     ShotFiles *files;
-    if (open_files((Store *)sink, decomposition->shot, &files, start, error) != STATUS_OK) {
+    if (open_files(store, decomposition->shot, &files, start, error) != STATUS_OK) {
         shot_files_destroy(files);
         return error_status(error);
     }
     *made = &files->base;
-    return shot_files_assign(files, decomposition, error);
+    files->waiting = store->has_started ? NULL : decomposition;
+    return files->waiting ? STATUS_OK : shot_files_assign(files, decomposition, error);
+}
+
+/* The shot's workers have shown that they can step it, so earlier results may go. */
+static Status stop_waiting(SinkShot *base, Error *error) {
+    ShotFiles *files = (ShotFiles *)base;
+    if (!files->waiting)
+        return STATUS_OK;
+    TRY(store_start(files->store, error));
+    TRY(shot_files_open(files, 0, error));
+    TRY(shot_files_assign(files, files->waiting, error));
+    files->waiting = NULL;
+    return STATUS_OK;
+}
+
+static Status take(SinkShot *base, int member, const Record *record, Error *error) {
+    TRY(stop_waiting(base, error));
+    return shot_files_take(base, member, record, error);
+}
+
+static Status advance(SinkShot *base, int64_t step, Error *error) {
+    if (step > 0)
+        TRY(stop_waiting(base, error));
+    return shot_files_advance(base, step, error);
+}
+
+static Status begin_checkpoint(SinkShot *base, int64_t step, Save *save, Error *error) {
+    TRY(stop_waiting(base, error));
+    return commit_begin(base, step, save, error);
 }
 
 static void destroy_finished(void *context) {
@@ -39,6 +72,9 @@ static void destroy_finished(void *context) {
 
 static void finish(SinkShot *base, const TeamWork *work) {
     ShotFiles *files = (ShotFiles *)base;
+    Error error;
+    if (stop_waiting(base, &error) != STATUS_OK)
+        files->background = (BackgroundTask){.status = error.status, .error = error};
     record_end(files->record, &files->store->author, OUTCOME_OK, work, NULL);
     files->finishing = (Finishing){
         .work = finish_shot, .destroy = destroy_finished, .context = files, .shot = base->shot->id};
@@ -51,6 +87,11 @@ static Status stop(SinkShot *base, const TeamWork *work, const Fault *fault, int
                    Error *error) {
     ShotFiles *files = (ShotFiles *)base;
     Store *store = files->store;
+    if (files->waiting) {
+        *saved_step = 0;
+        shot_files_destroy(files);
+        return STATUS_OK;
+    }
     Status status = background_collect(&files->background, error);
     bool disk_has_failed = status != STATUS_OK || (fault && fault->kind == FAULT_IO);
     *saved_step = files->saved_step;
@@ -83,11 +124,13 @@ static void note_fault(Sink *sink, const Fault *fault, bool was_overcome) {
         store->fault = record_fault(&store->author, fault);
 }
 
+static const SinkCheckpoints CHECKPOINTS = {commit_is_busy, begin_checkpoint, commit_checkpoint};
+
 const SinkOperations DISK_SINK = {.is_kept = is_kept,
                                   .begin = begin,
-                                  .take = shot_files_take,
-                                  .advance = shot_files_advance,
-                                  .checkpoints = &COMMIT_CHECKPOINTS,
+                                  .take = take,
+                                  .advance = advance,
+                                  .checkpoints = &CHECKPOINTS,
                                   .finish = finish,
                                   .stop = stop,
                                   .note_worker = note_worker,

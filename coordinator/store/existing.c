@@ -2,6 +2,7 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
+#include "coordinator/store/foreign.h"
 #include "coordinator/store/layout.h"
 #include "coordinator/store/manifest.h"
 #include "coordinator/store/shot_record.h"
@@ -18,7 +19,8 @@ typedef struct {
     Path folder;
     Found found;
     Error why; /* the record was not found whole */
-    json_t *record, *slices;
+    json_t *record;
+    json_t *planned, *own; /* as from layout_names: what this job writes, and what isofd wrote */
     OwnFiles files;
 } ShotFolder;
 
@@ -26,17 +28,21 @@ static void shot_folder_create(const Store *store, int64_t id, ShotFolder *exist
     *existing = (ShotFolder){.id = id};
     existing->folder = layout_shot_folder(store->directory, id);
     existing->found = record_read(existing->folder.text, &existing->record, &existing->why);
-    existing->slices = record_slice_names(&store->task->scheme->slices, existing->record);
-    existing->files = layout_find(existing->folder.text, existing->slices);
+    existing->planned = record_planned_names(store);
+    existing->own = foreign_own_names(existing->folder.text, existing->record, existing->planned);
+    existing->files = layout_find(existing->folder.text, existing->own);
 }
 
 static void shot_folder_destroy(ShotFolder *existing) {
     json_decref(existing->record);
-    json_decref(existing->slices);
+    json_decref(existing->planned);
+    json_decref(existing->own);
 }
 
 static bool is_finished(const char *folder, const json_t *record) {
-    return record_has_status(record, outcome_name(OUTCOME_OK)) && !record_lost_file(folder, record);
+    Error why;
+    return record_has_status(record, outcome_name(OUTCOME_OK)) &&
+           record_has_files(folder, record, CHECK_SIZES, &why);
 }
 
 bool existing_is_finished(const Store *store, int64_t id) {
@@ -100,6 +106,7 @@ static Status check_resumable(const Store *store, const ShotFolder *existing, Er
 
 static Status examine_shot(const Store *store, const ShotFolder *existing, ExistingResults *found,
                            Error *error) {
+    TRY(foreign_check_shot(existing->folder.text, existing->planned, existing->own, error));
     if (existing->files.kinds == 0)
         return STATUS_OK;
     found->found_count++;
@@ -119,20 +126,6 @@ static Status examine_shot(const Store *store, const ShotFolder *existing, Exist
     return STATUS_OK;
 }
 
-/* Not even --overwrite replaces a user's file that happens to have one of these names. */
-static Status refuse_foreign_files(const char *directory, Error *error) {
-    static const char *const names[] = {REPORT_FILE, PLAN_FILE};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        Path path = path_in(directory, "%s", names[i]);
-        if (!stored_is_foreign(path.text))
-            continue;
-        error_set(error, STATUS_INPUT, "%s would be replaced, but isofd did not write it",
-                  path.text);
-        return error_hint(error, "move or remove it, or set another output.directory");
-    }
-    return STATUS_OK;
-}
-
 Status existing_examine(const Store *store, ExistingResults *found, Error *error) {
     *found = (ExistingResults){0};
     Status status = STATUS_OK;
@@ -142,10 +135,8 @@ Status existing_examine(const Store *store, ExistingResults *found, Error *error
         status = examine_shot(store, &existing, found, error);
         shot_folder_destroy(&existing);
     }
-    /* Beside isofd's shots, a report that it does not know is its own, damaged. */
-    if (status == STATUS_OK && found->found_count == 0)
-        status = refuse_foreign_files(store->directory, error);
-    return status;
+    TRY(status);
+    return foreign_check_folder(store->directory, found->found_count > 0, error);
 }
 
 typedef struct {
@@ -158,7 +149,7 @@ static Room measure_room(const Store *store, const ExistingResults *found) {
     double teams = (double)store->resources->team_count * store->resources->machine.peers.ranks;
     /* Each team steps one shot while its last is being finished, and keeps its last checkpoint
      * until the next is whole. */
-    return (Room){.results = shots * (double)need->result_bytes +
+    return (Room){.results = (double)need->folder_bytes + shots * (double)need->result_bytes +
                              fmin(shots, 2 * teams) * (double)need->spool_bytes,
                   .checkpoints = fmin(shots, teams) * 2 * (double)need->checkpoint_bytes,
                   .free = disk_free_bytes(store->directory) + found->spare_bytes};
@@ -190,33 +181,37 @@ void existing_check_checkpoint_room(const Store *store, const ExistingResults *f
 /* The record goes last, since it names the slices, and whatever stays must not be resumable. */
 static Status remove_shot(const ShotFolder *existing, Error *error) {
     const char *folder = existing->folder.text;
-    TRY(layout_remove(folder, existing->slices, OWN_CHECKPOINT, error));
-    TRY(layout_remove(folder, existing->slices, OWN_ANY & ~OWN_RECORD, error));
-    TRY(layout_remove(folder, existing->slices, OWN_RECORD, error));
+    TRY(layout_remove(folder, existing->own, OWN_CHECKPOINT, error));
+    TRY(layout_remove(folder, existing->own, OWN_ANY & ~OWN_RECORD, error));
+    TRY(layout_remove(folder, existing->own, OWN_RECORD, error));
     rmdir(folder); /* fails, as it should, if the user has files there */
     return STATUS_OK;
 }
 
 /* Counts a shot that is kept, and that ran on another back end than this run's. */
 static Status tidy_for_resume(const Store *store, const ShotFolder *existing,
-                              int64_t *on_other_backend, Error *error) {
+                              ExistingResults *found, int64_t *on_other_backend, Error *error) {
     const char *folder = existing->folder.text;
     if (!record_has_status(existing->record, outcome_name(OUTCOME_OK)))
         return STATUS_OK;
-    const char *lost = record_lost_file(folder, existing->record);
-    if (lost) {
-        log_warning("shot %" PRId64 " was finished, but its %s is missing or has changed in size, "
-                    "so it runs again",
-                    existing->id, lost);
-        return STATUS_OK;
+    Error why;
+    if (!record_has_files(folder, existing->record, CHECK_BYTES, &why)) {
+        log_warning("shot %" PRId64 " was finished, but its %s, so it runs again", existing->id,
+                    why.fact);
+        found->kept_count -= is_finished(folder, existing->record);
+        /* So that no coordinator need read its bytes again. */
+        json_object_del(existing->record, "files");
+        json_object_del(existing->record, "checksums");
+        record_end(existing->record, &store->author, OUTCOME_INTERRUPTED, NULL, NULL);
+        return record_write(folder, existing->record, SYNCED, error);
     }
     const char *backend = stored_get_text(existing->record, "backend");
     *on_other_backend += strcmp(backend, backend_name(store->resources->share.backend)) != 0;
     unsigned spent = existing->files.kinds & (OWN_PARTIAL | OWN_CHECKPOINT | OWN_DRAFT);
-    return spent ? layout_remove(folder, existing->slices, spent, error) : STATUS_OK;
+    return spent ? layout_remove(folder, existing->own, spent, error) : STATUS_OK;
 }
 
-Status existing_clear(const Store *store, Error *error) {
+Status existing_clear(const Store *store, ExistingResults *found, Error *error) {
     Status status = STATUS_OK;
     int64_t on_other_backend = 0;
     for (int64_t i = 0; status == STATUS_OK && i < store->task->shots->count; i++) {
@@ -225,7 +220,7 @@ Status existing_clear(const Store *store, Error *error) {
         if (store->policy == EXISTING_OVERWRITE && existing.files.kinds != 0)
             status = remove_shot(&existing, error);
         else if (store->policy == EXISTING_RESUME)
-            status = tidy_for_resume(store, &existing, &on_other_backend, error);
+            status = tidy_for_resume(store, &existing, found, &on_other_backend, error);
         shot_folder_destroy(&existing);
     }
     if (on_other_backend > 0)

@@ -4,12 +4,6 @@
 
 #include "coordinator/store/folder.h"
 
-typedef struct {
-    int64_t found_count; /* chosen shots that have files */
-    int64_t kept_count;  /* of those, the ones that are finished and stay */
-    double spare_bytes;  /* in the files of the rest, which are either removed or carried on */
-} ExistingResults;
-
 /* Looks at every chosen shot and changes nothing. Refusals are STATUS_INPUT. */
 MUST_CHECK Status existing_examine(const Store *store, ExistingResults *found, Error *error);
 
@@ -19,10 +13,11 @@ MUST_CHECK Status existing_check_room(const Store *store, const ExistingResults 
 /* Only warns, since a short run takes no checkpoint. */
 void existing_check_checkpoint_room(const Store *store, const ExistingResults *found);
 
-/* Removes what the run does not keep. Call it only after both checks have passed. */
-MUST_CHECK Status existing_clear(const Store *store, Error *error);
+/* Removes what the run does not keep, and reads every byte of what it does: a shot that has changed
+ * is no longer finished, nor counted in `found`. Call it only after both checks have passed. */
+MUST_CHECK Status existing_clear(const Store *store, ExistingResults *found, Error *error);
 
-/* Whether the shot's record says that it is finished, and its results are all there. */
+/* Whether the shot's record says that it is finished, and its results are there at their sizes. */
 bool existing_is_finished(const Store *store, int64_t id);
 
 #endif

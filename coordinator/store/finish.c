@@ -5,41 +5,37 @@
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/trace_files.h"
 
-#include <string.h>
-
-static void list_file(const ShotFiles *files, json_t *list, Path path) {
-    const char *name = path.text + strlen(files->folder.text) + 1;
-    json_object_set_new(list, name, json_integer(disk_file_bytes(path.text)));
-}
-
-static Status finish_traces(const ShotFiles *files, const PartialOutput *partial, json_t *list,
-                            Error *error) {
+static Status finish_traces(const ShotFiles *files, const PartialOutput *partial, Error *error) {
     const char *folder = files->folder.text;
-    unsigned formats = files->shot->task->settings->trace_formats;
     TRY(sidecar_write_traces(files->shot, folder, false, error));
-    TRY(traces_write(files->shot, &files->store->fingerprint, &partial->file, folder,
-                     files->finishing.threads, &files->store->sink.finisher.is_cancelled, error));
-    list_file(files, list, path_in(folder, TRACES_NAME ".json"));
-    if (formats & TRACES_NPY)
-        list_file(files, list, path_in(folder, TRACES_NAME ".npy"));
-    if (formats & TRACES_SEGY)
-        list_file(files, list, path_in(folder, TRACES_NAME ".sgy"));
-    return STATUS_OK;
+    return traces_write(files->shot, &files->store->fingerprint, &partial->file, folder,
+                        files->finishing.threads, &files->store->sink.finisher.is_cancelled, error);
 }
 
-static Status finish_slice(const ShotFiles *files, const PartialOutput *partial, json_t *list,
-                           Error *error) {
+static Status finish_slice(const ShotFiles *files, const PartialOutput *partial, Error *error) {
     const char *folder = files->folder.text, *name = partial->slice->slice->name;
-    Path whole = path_in(folder, SLICE_PREFIX "%s.npy", name);
-    TRY(disk_sync(partial->file.fd, partial->file.path, error));
+    TRY(partial_sync(&partial->file, error));
     TRY(sidecar_write_slice(files->shot, partial->slice, &files->seams, folder, false, error));
-    TRY(disk_rename(partial->file.path, whole.text, error));
-    list_file(files, list, whole);
-    list_file(files, list, path_in(folder, SLICE_PREFIX "%s.json", name));
-    return STATUS_OK;
+    return disk_rename(partial->file.path, path_in(folder, SLICE_PREFIX "%s.npy", name).text,
+                       error);
 }
 
-static Status make_whole(ShotFiles *files, json_t *list, Error *error) {
+static Status list_results(ShotFiles *files, Error *error) {
+    json_t *names = record_file_names(files->record), *kind;
+    const char *name;
+    Status status = STATUS_OK;
+    json_object_set_new(files->record, "files", json_object());
+    json_object_foreach (names, name, kind) {
+        if (status == STATUS_OK && json_integer_value(kind) & (OWN_RESULT | OWN_PLANE))
+            status = record_add_file(files->record, files->folder.text, name, error);
+    }
+    json_decref(names);
+    return status;
+}
+
+/* A power cut may lose a result's name and keep the record, which a resume sees. So the folder is
+ * synced only where checkpoints are about to go. */
+static Status make_whole(ShotFiles *files, Error *error) {
     TRY(background_collect(&files->background, error));
     TRY(shot_files_publish_through(files, files->shot->task->scheme->timing.steps, error));
     spool_destroy(files->spool);
@@ -47,10 +43,9 @@ static Status make_whole(ShotFiles *files, json_t *list, Error *error) {
     /* The traces come first, as they are what may not fit. */
     for (int64_t i = files->partial_count - 1; i >= 0; i--) {
         const PartialOutput *partial = &files->partials[i];
-        TRY((partial->slice ? finish_slice : finish_traces)(files, partial, list, error));
+        TRY((partial->slice ? finish_slice : finish_traces)(files, partial, error));
     }
-    TRY(disk_sync_folder(files->folder.text, error));
-    json_object_set(files->record, "files", list);
+    TRY(list_results(files, error));
     TRY(record_write(files->folder.text, files->record, SYNCED, error));
     return files->saved_step > 0 ? disk_sync_folder(files->folder.text, error) : STATUS_OK;
 }
@@ -60,6 +55,7 @@ static void record_failure(ShotFiles *files, const Error *error) {
     Fault fault = finisher_fault(&store->sink.finisher, files->shot->id, error);
     bool is_cancelled = atomic_load(&store->sink.finisher.is_cancelled);
     json_object_del(files->record, "files");
+    json_object_del(files->record, "checksums");
     record_end(files->record, &store->author, is_cancelled ? OUTCOME_INTERRUPTED : OUTCOME_FAILED,
                NULL, is_cancelled ? NULL : &fault);
     lock_release_space(&store->lock);
@@ -70,9 +66,7 @@ static void record_failure(ShotFiles *files, const Error *error) {
 
 Status finish_shot(void *context, Error *error) {
     ShotFiles *files = context;
-    json_t *list = json_object();
-    Status status = make_whole(files, list, error);
-    json_decref(list);
+    Status status = make_whole(files, error);
     if (status != STATUS_OK)
         record_failure(files, error);
     else if (shot_files_remove(files, OWN_PARTIAL | OWN_CHECKPOINT | OWN_DRAFT, error) != STATUS_OK)

@@ -20,6 +20,12 @@ typedef struct {
 } Author;
 
 typedef struct {
+    int64_t found_count; /* chosen shots that have files */
+    int64_t kept_count;  /* of those, the ones that are finished and stay */
+    double spare_bytes;  /* in the files of the rest, which are either removed or carried on */
+} ExistingResults;
+
+typedef struct {
     Sink sink;
     const Task *task;
     const Resources *resources;
@@ -27,8 +33,10 @@ typedef struct {
     Fingerprint fingerprint;
     DiskNeed need;
     ExistingPolicy policy;
+    ExistingResults found;
     FolderLock lock;
     Author author;
+    bool has_started; /* earlier results are cleared, and shots may be written */
 
     /* What the report needs beyond the shots' records. */
     json_t *workers;   /* a list, as from record_worker, where later ones replace earlier */

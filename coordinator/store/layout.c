@@ -1,8 +1,11 @@
 #include "coordinator/store/layout.h"
 
+#include "coordinator/store/stored.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,52 +49,62 @@ static bool cut_suffix(char *name, const char *suffix) {
     return true;
 }
 
-/* Changes `name`. */
-static unsigned kind_of_whole(char *name, const json_t *slices) {
-    static const struct {
-        const char *start;
-        bool names_slice, has_json;
-        OwnKind kind;
-    } arrays[] = {{TRACES_NAME, false, true, OWN_RESULT},
-                  {PARTIAL_PREFIX TRACES_NAME, false, true, OWN_PARTIAL},
-                  {SLICE_PREFIX, true, true, OWN_RESULT},
-                  {PARTIAL_PREFIX SLICE_PREFIX, true, true, OWN_PARTIAL},
-                  {VELOCITY_PREFIX, true, false, OWN_PLANE},
-                  {DENSITY_PREFIX, true, false, OWN_PLANE}};
-    if (strcmp(name, RECORD_FILE) == 0)
-        return OWN_RECORD;
-    if (strcmp(name, TRACES_NAME ".sgy") == 0)
-        return OWN_RESULT;
-    if (checkpoint_step_in(name) > 0)
-        return OWN_CHECKPOINT;
-    bool is_json = cut_suffix(name, ".json");
-    if (!is_json && !cut_suffix(name, ".npy"))
-        return 0;
-    for (size_t i = 0; i < COUNT_OF(arrays); i++) {
-        size_t length = strlen(arrays[i].start);
-        if (strncmp(name, arrays[i].start, length) != 0 || (is_json && !arrays[i].has_json))
-            continue;
-        if (arrays[i].names_slice ? json_object_get(slices, name + length) != NULL : !name[length])
-            return arrays[i].kind;
-    }
-    return 0;
+static void add_name(json_t *names, OwnKind kind, const char *prefix, const char *stem,
+                     const char *suffix) {
+    char name[NAME_MAX + 1];
+    snprintf(name, sizeof name, "%s%s%s", prefix, stem, suffix);
+    json_object_set_new(names, name, json_integer(kind));
 }
 
-static unsigned kind_of(const struct dirent *entry, const json_t *slices) {
+static void add_trace_names(json_t *names, const json_t *job) {
+    const char *formats = stored_get_text(job, "output.traces.formats");
+    bool has_npy = strstr(formats, "npy"), has_segy = strstr(formats, "segy");
+    if (!has_npy && !has_segy)
+        return;
+    add_name(names, OWN_PARTIAL, PARTIAL_PREFIX, TRACES_NAME, ".npy");
+    add_name(names, OWN_PARTIAL, PARTIAL_PREFIX, TRACES_NAME, ".json");
+    add_name(names, OWN_RESULT, "", TRACES_NAME, ".json");
+    if (has_npy)
+        add_name(names, OWN_RESULT, "", TRACES_NAME, ".npy");
+    if (has_segy)
+        add_name(names, OWN_RESULT, "", TRACES_NAME, ".sgy");
+}
+
+json_t *layout_names(const json_t *slices, const json_t *job) {
+    json_t *names = json_pack("{si}", RECORD_FILE, OWN_RECORD), *slice;
+    add_trace_names(names, job);
+    /* Only a density that varies has a checksum. */
+    bool has_density = strstr(stored_get_text(job, "model.density"), "checksum");
+    size_t index;
+    json_array_foreach (slices, index, slice) {
+        const char *name = json_is_string(slice) ? json_string_value(slice) : "";
+        add_name(names, OWN_RESULT, SLICE_PREFIX, name, ".npy");
+        add_name(names, OWN_RESULT, SLICE_PREFIX, name, ".json");
+        add_name(names, OWN_PARTIAL, PARTIAL_PREFIX SLICE_PREFIX, name, ".npy");
+        add_name(names, OWN_PARTIAL, PARTIAL_PREFIX SLICE_PREFIX, name, ".json");
+        add_name(names, OWN_PLANE, VELOCITY_PREFIX, name, ".npy");
+        if (has_density)
+            add_name(names, OWN_PLANE, DENSITY_PREFIX, name, ".npy");
+    }
+    return names;
+}
+
+static unsigned kind_of(const struct dirent *entry, const json_t *names) {
     char name[sizeof entry->d_name];
     snprintf(name, sizeof name, "%s", entry->d_name);
     bool is_draft = cut_suffix(name, DRAFT_SUFFIX);
-    unsigned kind = kind_of_whole(name, slices);
+    unsigned kind =
+        checkpoint_step_in(name) > 0 ? OWN_CHECKPOINT : (unsigned)stored_get_integer(names, name);
     return kind && is_draft ? OWN_DRAFT : kind;
 }
 
-OwnFiles layout_find(const char *folder, const json_t *slices) {
+OwnFiles layout_find(const char *folder, const json_t *names) {
     OwnFiles found = {0};
     DIR *entries = opendir(folder);
     if (!entries)
         return found;
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        unsigned kind = kind_of(entry, slices);
+        unsigned kind = kind_of(entry, names);
         int64_t bytes = kind ? disk_file_bytes(path_in(folder, "%s", entry->d_name).text) : -1;
         if (bytes < 0)
             continue;
@@ -106,13 +119,13 @@ static Status failure_to_list(const char *folder, Error *error) {
     return errno == ENOENT ? STATUS_OK : file_output_error(error, "open the folder", folder);
 }
 
-Status layout_remove(const char *folder, const json_t *slices, unsigned kinds, Error *error) {
+Status layout_remove(const char *folder, const json_t *names, unsigned kinds, Error *error) {
     DIR *entries = opendir(folder);
     if (!entries)
         return failure_to_list(folder, error);
     Status status = STATUS_OK;
     for (const struct dirent *entry; status == STATUS_OK && (entry = readdir(entries));)
-        if (kind_of(entry, slices) & kinds)
+        if (kind_of(entry, names) & kinds)
             status = disk_remove(path_in(folder, "%s", entry->d_name).text, error);
     closedir(entries);
     return status;

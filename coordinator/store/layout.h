@@ -35,9 +35,13 @@ typedef struct {
     double bytes;
 } OwnFiles;
 
-/* `slices` is an object whose keys are the names of the slices that count as isofd's. */
-OwnFiles layout_find(const char *folder, const json_t *slices);
-MUST_CHECK Status layout_remove(const char *folder, const json_t *slices, unsigned kinds,
+/* The files that a shot writes, but for checkpoints and drafts, as an object of their OwnKinds by
+ * name. `slices` and `job` are as in a shot's record, and may be of any type. */
+json_t *layout_names(const json_t *slices, const json_t *job);
+
+/* These look at checkpoints, at the files in `names`, and at the drafts of both. */
+OwnFiles layout_find(const char *folder, const json_t *names);
+MUST_CHECK Status layout_remove(const char *folder, const json_t *names, unsigned kinds,
                                 Error *error);
 
 typedef struct {

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FOLDER_BYTE = 0, LOCK_PATIENCE_S = 60, RESERVE_BYTES = 1 << 16 };
+enum { FOLDER_BYTE = 0, LOCK_PATIENCE_S = 60 };
 
 static struct flock range(short type, int64_t first, int64_t count) {
     return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = first, .l_len = count};
@@ -29,6 +29,9 @@ Status lock_open(FolderLock *lock, const char *directory, Error *error) {
     if (lock->fd < 0)
         return file_output_error(error, "write", path.text);
     lock->directory = directory;
+    /* The reserve is all zeros. Another program's file of this name still serves for the locks. */
+    char first = 0;
+    lock->is_foreign = pread(lock->fd, &first, 1, 0) == 1 && first != 0;
     return STATUS_OK;
 }
 
@@ -90,10 +93,11 @@ void lock_release_folder(const FolderLock *lock) {
 
 /* Neither has to work: without the reserve, a full disk only costs the report. */
 void lock_reserve_space(const FolderLock *lock) {
-    fallocate(lock->fd, 0, 0, RESERVE_BYTES);
+    if (!lock->is_foreign)
+        fallocate(lock->fd, 0, 0, LOCK_RESERVE_BYTES);
 }
 
 void lock_release_space(const FolderLock *lock) {
-    if (ftruncate(lock->fd, 0) != 0)
+    if (lock->is_foreign || ftruncate(lock->fd, 0) != 0)
         return;
 }

@@ -8,9 +8,12 @@
 #include "coordinator/store/disk.h"
 #include "coordinator/survey/shot_list.h"
 
+enum { LOCK_RESERVE_BYTES = 1 << 16 };
+
 typedef struct {
     const char *directory; /* borrowed; NULL until it is open */
     int fd;
+    bool is_foreign; /* the file holds something, which is left as it is */
 } FolderLock;
 
 /* A process may have only one open on a folder. */

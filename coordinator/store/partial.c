@@ -21,8 +21,12 @@ static int64_t offset_of(int64_t floats) {
 
 Status partial_create(Partial *partial, const char *path, int rank, int64_t a, int64_t b,
                       Error *error) {
-    *partial = (Partial){
-        .path = strdup(path), .fd = -1, .rank = rank, .shape = {a, b}, .sum = XXH3_createState()};
+    *partial = (Partial){.path = strdup(path),
+                         .fd = -1,
+                         .stays_open = true,
+                         .rank = rank,
+                         .shape = {a, b},
+                         .sum = XXH3_createState()};
     return partial->path && partial->sum ? STATUS_OK : disk_no_memory(path, error);
 }
 
@@ -39,6 +43,26 @@ void partial_destroy(Partial *partial) {
     *partial = (Partial){0};
 }
 
+static Status borrow_fd(const Partial *partial, int *fd, Error *error) {
+    *fd = partial->fd >= 0 ? partial->fd : open(partial->path, O_RDWR | O_CLOEXEC);
+    return *fd >= 0 ? STATUS_OK : file_output_error(error, "write", partial->path);
+}
+
+/* Passes on `status`, that of the work done with the descriptor. */
+static Status return_fd(const Partial *partial, int fd, Status status, Error *error) {
+    if (fd != partial->fd && close(fd) != 0 && status == STATUS_OK)
+        return file_output_error(error, "write", partial->path);
+    return status;
+}
+
+static Status write_bytes(const Partial *partial, const void *bytes, int64_t size, int64_t offset,
+                          Error *error) {
+    int fd;
+    TRY(borrow_fd(partial, &fd, error));
+    return return_fd(partial, fd, file_write_at(fd, partial->path, bytes, size, offset, error),
+                     error);
+}
+
 static void forget_file(Partial *partial) {
     close_file(partial);
     XXH3_64bits_reset(partial->sum);
@@ -53,6 +77,8 @@ Status partial_start(Partial *partial, Error *error) {
     TRY(draft_create(&draft, partial->path, error));
     partial->fd = draft.fd;
     TRY(partial_publish(partial, 0, error));
+    if (!partial->stays_open)
+        close_file(partial);
     return disk_rename(draft.path.text, partial->path, error);
 }
 
@@ -63,6 +89,8 @@ Status partial_reopen(Partial *partial, int64_t units, uint64_t checksum, Error 
         return file_output_error(error, "write", partial->path);
     if (partial->fd < 0)
         return error_set(error, STATUS_INPUT, "%s is missing", partial->path);
+    if (!partial->stays_open)
+        close_file(partial);
     if (disk_file_bytes(partial->path) < offset_of(units * unit_floats(partial)))
         return error_set(error, STATUS_INPUT, "%s is cut short", partial->path);
     uint64_t found;
@@ -74,24 +102,31 @@ Status partial_reopen(Partial *partial, int64_t units, uint64_t checksum, Error 
 
 Status partial_cut(Partial *partial, int64_t units, Error *error) {
     TRY(partial_publish(partial, units, error));
-    if (ftruncate(partial->fd, offset_of(units * unit_floats(partial))) != 0)
+    if (truncate(partial->path, offset_of(units * unit_floats(partial))) != 0)
         return file_output_error(error, "write", partial->path);
     return STATUS_OK;
 }
 
 Status partial_write(const Partial *partial, int64_t first, int64_t count, const float *values,
                      Error *error) {
-    return file_write_at(partial->fd, partial->path, values, count * (int64_t)sizeof(float),
-                         offset_of(first), error);
+    return write_bytes(partial, values, count * (int64_t)sizeof(float), offset_of(first), error);
 }
 
 Status partial_read(const Partial *partial, int64_t first, int64_t count, float *values,
                     Error *error) {
-    if (file_read_at(partial->fd, partial->path, values, count * (int64_t)sizeof(float),
-                     offset_of(first), error) == STATUS_OK)
-        return STATUS_OK;
-    error->status = STATUS_OUTPUT;
-    return STATUS_OUTPUT;
+    int fd;
+    TRY(borrow_fd(partial, &fd, error));
+    Status status = file_read_at(fd, partial->path, values, count * (int64_t)sizeof(float),
+                                 offset_of(first), error);
+    if (status != STATUS_OK)
+        status = error->status = STATUS_OUTPUT;
+    return return_fd(partial, fd, status, error);
+}
+
+Status partial_sync(const Partial *partial, Error *error) {
+    int fd;
+    TRY(borrow_fd(partial, &fd, error));
+    return return_fd(partial, fd, disk_sync(fd, partial->path, error), error);
 }
 
 Status partial_publish(Partial *partial, int64_t units, Error *error) {
@@ -102,7 +137,7 @@ Status partial_publish(Partial *partial, int64_t units, Error *error) {
         npy_format_header(header, 3, (int64_t[]){units, partial->shape[0], partial->shape[1]});
     else
         npy_format_fortran_header(header, 2, (int64_t[]){partial->shape[0], units});
-    TRY(file_write_at(partial->fd, partial->path, header, sizeof header, 0, error));
+    TRY(write_bytes(partial, header, sizeof header, 0, error));
     partial->published = units;
     return STATUS_OK;
 }

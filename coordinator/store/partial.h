@@ -6,7 +6,8 @@
 
 typedef struct {
     char *path;
-    int fd;
+    int fd; /* -1 between calls, unless it `stays_open` */
+    bool stays_open;
     int rank;          /* 3: [units, shape[0], shape[1]]. 2: [shape[0], units], in Fortran order */
     int64_t shape[2];  /* of a unit */
     int64_t published; /* the units that the header counts */
@@ -15,7 +16,7 @@ typedef struct {
     int64_t summed;
 } Partial;
 
-/* Touches no file. A unit of traces is `receivers` by 1. */
+/* Touches no file. A unit of traces is `receivers` by 1. `stays_open` starts true. */
 MUST_CHECK Status partial_create(Partial *partial, const char *path, int rank, int64_t a, int64_t b,
                                  Error *error);
 void partial_destroy(Partial *partial); /* accepts a zeroed Partial */
@@ -34,6 +35,8 @@ MUST_CHECK Status partial_write(const Partial *partial, int64_t first, int64_t c
                                 const float *values, Error *error);
 MUST_CHECK Status partial_read(const Partial *partial, int64_t first, int64_t count, float *values,
                                Error *error);
+
+MUST_CHECK Status partial_sync(const Partial *partial, Error *error);
 
 /* Counts `units` in the header. They must be in the file. */
 MUST_CHECK Status partial_publish(Partial *partial, int64_t units, Error *error);

@@ -5,7 +5,7 @@
 #include "coordinator/task/task.h"
 
 /* Writes preview.json, and the model's planes through the first chosen shot, replacing those of an
- * earlier preview. */
+ * earlier preview and refusing to replace any other file. */
 MUST_CHECK Status preview_write(const Task *task, const char *plan_text, const char *folder,
                                 Error *error);
 

@@ -53,11 +53,8 @@ static json_t *last_ranks(const json_t *record) {
 }
 
 static void add_shot(ReportMerge *merge, int64_t id, const json_t *record) {
-    char differences[2];
     bool is_listed = id <= merge->store->task->survey->shots.count;
-    bool is_stranger = !is_listed || record_compare_jobs(&merge->store->fingerprint,
-                                                         json_object_get(record, "job"),
-                                                         differences, sizeof differences) > 0;
+    bool is_stranger = !record_is_of_job(merge->store, id, record);
     if (is_stranger && merge->stranger_count++ == 0)
         merge->first_stranger = id;
     if (!is_listed)

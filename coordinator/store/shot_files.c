@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 static const double PUBLISH_PERIOD_S = 0.5;
+/* Many shots may be open at once, so more slices than this hold no descriptors. */
+enum { MOST_OPEN_SLICES = 4 };
 
 int64_t shot_files_units_at(const PartialOutput *partial, int64_t step) {
     if (!partial->slice)
@@ -34,6 +36,7 @@ static Status create_partials(ShotFiles *files, Error *error) {
         if (!partial->rows_taken)
             return disk_no_memory(path.text, error);
         TRY(partial_create(&partial->file, path.text, 3, slice->shape[0], slice->shape[1], error));
+        partial->file.stays_open = slice_count <= MOST_OPEN_SLICES;
     }
     if (receivers == 0)
         return STATUS_OK;
@@ -43,9 +46,9 @@ static Status create_partials(ShotFiles *files, Error *error) {
 }
 
 Status shot_files_remove(const ShotFiles *files, unsigned kinds, Error *error) {
-    json_t *slices = record_slice_names(&files->shot->task->scheme->slices, NULL);
-    Status status = layout_remove(files->folder.text, slices, kinds, error);
-    json_decref(slices);
+    json_t *names = record_planned_names(files->store);
+    Status status = layout_remove(files->folder.text, names, kinds, error);
+    json_decref(names);
     return status;
 }
 
@@ -60,6 +63,7 @@ static Status write_first_record(ShotFiles *files, Error *error) {
 Status shot_files_open(ShotFiles *files, int64_t step, Error *error) {
     files->step = files->saved_step = step;
     files->published_s = clock_now_s();
+    TRY(disk_make_folder(files->folder.text, error));
     TRY(shot_files_remove(files, OWN_RESULT | OWN_DRAFT, error));
     TRY(write_first_record(files, error));
     for (int64_t i = 0; i < files->partial_count; i++) {
@@ -79,7 +83,6 @@ Status shot_files_create(Store *store, Shot *shot, ShotFiles **made, Error *erro
     files->store = store;
     files->shot = shot;
     files->folder = layout_shot_folder(store->directory, shot->id);
-    TRY(disk_make_folder(files->folder.text, error));
     return create_partials(files, error);
 }
 

@@ -22,6 +22,7 @@ typedef struct {
     Path folder;
     json_t *record;
     Seams seams;
+    const Decomposition *waiting; /* set while it has no files yet, as the store has not started */
 
     PartialOutput *partials; /* the shot's slices in order, then its traces if it has any */
     int64_t partial_count;
@@ -36,7 +37,7 @@ typedef struct {
     Finishing finishing;
 } ShotFiles;
 
-/* Makes the folder, and opens no file yet. After a failure `*files` may be half-built. */
+/* Touches no file. After a failure `*files` may be half-built. */
 MUST_CHECK Status shot_files_create(Store *store, Shot *shot, ShotFiles **files, Error *error);
 /* Waits for the background task. Accepts NULL. */
 void shot_files_destroy(ShotFiles *files);

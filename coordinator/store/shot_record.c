@@ -38,6 +38,15 @@ int record_compare_jobs(const Fingerprint *job, const json_t *stored, char *text
     return differences;
 }
 
+bool record_is_of_job(const Store *store, int64_t id, const json_t *record) {
+    if (id > store->task->survey->shots.count)
+        return false;
+    char differences[2];
+    Fingerprint job = store_shot_fingerprint(store, id);
+    return record_compare_jobs(&job, json_object_get(record, "job"), differences,
+                               sizeof differences) == 0;
+}
+
 json_t *record_create(const Store *store, const Shot *shot, int64_t start_step,
                       const json_t *earlier) {
     const Task *task = store->task;
@@ -179,24 +188,73 @@ Status record_write(const char *folder, json_t *record, Durability durability, E
                         error);
 }
 
-json_t *record_slice_names(const Slices *slices, const json_t *record) {
-    json_t *names = json_object(), *name;
-    size_t index;
-    for (int64_t i = 0; i < slices->count; i++)
-        json_object_set_new(names, slices->items[i].name, json_true());
-    json_array_foreach (json_object_get(record, "slices"), index, name)
-        json_object_set_new(names, json_string_value(name), json_true());
+json_t *record_file_names(const json_t *record) {
+    return layout_names(json_object_get(record, "slices"), json_object_get(record, "job"));
+}
+
+json_t *record_planned_names(const Store *store) {
+    const Slices *planned = &store->task->scheme->slices;
+    json_t *slices = json_array(), *job = record_job(&store->fingerprint);
+    for (int64_t i = 0; i < planned->count; i++)
+        json_array_append_new(slices, json_string(planned->items[i].name));
+    json_t *names = layout_names(slices, job);
+    json_decref(slices);
+    json_decref(job);
     return names;
 }
 
-const char *record_lost_file(const char *folder, const json_t *record) {
-    const char *name;
-    json_t *size, *files = json_object_get(record, "files");
-    if (!json_is_object(files))
-        return "list of files";
-    json_object_foreach (files, name, size) {
-        if (disk_file_bytes(path_in(folder, "%s", name).text) != json_integer_value(size))
-            return name;
+static json_t *member_object(json_t *record, const char *key) {
+    if (!json_object_get(record, key))
+        json_object_set_new(record, key, json_object());
+    return json_object_get(record, key);
+}
+
+Status record_add_file(json_t *record, const char *folder, const char *name, Error *error) {
+    Path path = path_in(folder, "%s", name);
+    FileChecksum checksum;
+    TRY(disk_checksum(path.text, &checksum, error));
+    json_object_set_new(member_object(record, "files"), name,
+                        json_integer(disk_file_bytes(path.text)));
+    json_object_set_new(member_object(record, "checksums"), name, json_string(checksum.text));
+    return STATUS_OK;
+}
+
+/* `size` and `checksum` may be NULL. */
+static Status check_file(const char *folder, const char *name, const json_t *size,
+                         const char *checksum, Error *why) {
+    Path path = path_in(folder, "%s", name);
+    int64_t bytes = disk_file_bytes(path.text);
+    if (bytes < 0)
+        return error_set(why, STATUS_INPUT, "%s is missing", name);
+    if (size && bytes != json_integer_value(size))
+        return error_set(why, STATUS_INPUT, "%s has changed in size", name);
+    FileChecksum found;
+    if (checksum &&
+        (disk_checksum(path.text, &found, why) != STATUS_OK || strcmp(found.text, checksum) != 0))
+        return error_set(why, STATUS_INPUT, "%s has changed", name);
+    return STATUS_OK;
+}
+
+bool record_has_files(const char *folder, const json_t *record, Scrutiny scrutiny, Error *why) {
+    json_t *files = json_object_get(record, "files"), *value;
+    json_t *checksums = scrutiny == CHECK_BYTES ? json_object_get(record, "checksums") : NULL;
+    if (!json_is_object(files)) {
+        error_set(why, STATUS_INPUT, "list of files is missing");
+        return false;
     }
-    return NULL;
+    const char *name;
+    json_object_foreach (files, name, value) {
+        const char *checksum = json_string_value(json_object_get(checksums, name));
+        if (check_file(folder, name, value, checksum, why) != STATUS_OK)
+            return false;
+    }
+    /* The first release did not list the model's planes. */
+    json_t *names = record_file_names(record);
+    bool has_planes = true;
+    json_object_foreach (names, name, value) {
+        if (has_planes && json_integer_value(value) == OWN_PLANE && !json_object_get(files, name))
+            has_planes = check_file(folder, name, NULL, NULL, why) == STATUS_OK;
+    }
+    json_decref(names);
+    return has_planes;
 }

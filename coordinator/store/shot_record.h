@@ -16,6 +16,9 @@ json_t *record_job(const Fingerprint *job);
  */
 int record_compare_jobs(const Fingerprint *job, const json_t *stored, char *text, size_t size);
 
+/* Whether the record of shot `id` is of that shot of the store's job. */
+bool record_is_of_job(const Store *store, int64_t id, const json_t *record);
+
 /* The record of a shot that starts running. It carries on the tries of `earlier`, if that is not
  * NULL and is from the same launch. */
 json_t *record_create(const Store *store, const Shot *shot, int64_t start_step,
@@ -37,10 +40,19 @@ MUST_CHECK Status record_write(const char *folder, json_t *record, Durability du
 
 bool record_has_status(const json_t *record, const char *status);
 
-/* The names of these slices and of any in `record`, which may be NULL, for layout_find. */
-json_t *record_slice_names(const Slices *slices, const json_t *record);
+/* As layout_names: the files of the shot that a record describes, and those that any shot of the
+ * store's job may write. */
+json_t *record_file_names(const json_t *record);
+json_t *record_planned_names(const Store *store);
 
-/* The first result that a finished shot's folder lacks, or holds at another size; else NULL. */
-const char *record_lost_file(const char *folder, const json_t *record);
+/* Lists a whole result in the record, with its size and its checksum. */
+MUST_CHECK Status record_add_file(json_t *record, const char *folder, const char *name,
+                                  Error *error);
+
+typedef enum { CHECK_SIZES, CHECK_BYTES } Scrutiny;
+
+/* Whether a finished shot's folder holds its results as they were. If not, `why` says of the first
+ * that it "is missing" or "has changed". Records of the first release have no checksums. */
+bool record_has_files(const char *folder, const json_t *record, Scrutiny scrutiny, Error *why);
 
 #endif

@@ -22,7 +22,7 @@ MUST_CHECK Status store_create(const Task *task, const Resources *resources,
                                const StoreOptions *options, Store *store, Error *error);
 
 /* Locks the chosen shots, then refuses (STATUS_INPUT), keeps or removes their existing results, and
- * checks the disk (STATUS_OUTPUT). A refusal changes no result. */
+ * checks the disk (STATUS_OUTPUT). A refusal changes no result; see store_start. */
 MUST_CHECK Status store_open(Store *store, Error *error);
 
 /* Cancels what is still in the background, and unlocks. Every begun shot must have been finished or

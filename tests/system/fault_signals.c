@@ -20,13 +20,15 @@ static bool has_stepped(const char *folder) {
 
 Test(signals, each_request_to_stop_saves_a_checkpoint_from_which_the_run_resumes_to_the_bit) {
     drill_prepare(1);
-    const int signals[] = {SIGINT, SIGTERM, SIGHUP};
+    const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         const char *folder = sigabbrev_np(signals[i]);
         Program *run = drill_start(folder, AMBLE, "--set", "run.checkpoint_interval=0");
         WAIT_UNTIL(has_stepped(folder));
-        /* A terminal signals the whole group, and `kill` the coordinator alone. */
-        kill(signals[i] == SIGTERM ? run->pid : -run->pid, signals[i]);
+        /* A terminal or a scheduler signals the whole group, `kill` the coordinator alone, and a
+         * limit on CPU time one worker. */
+        pid_t target = signals[i] == SIGXCPU ? program_worker(run, 0) : -run->pid;
+        kill(signals[i] == SIGTERM ? run->pid : target, signals[i]);
         drill_expect(run, 128 + signals[i]);
         cr_assert_str_eq(document_text(drill_report(folder), "status"), "interrupted");
         cr_assert(json_is_null(document_find(drill_report(folder), "fault")));

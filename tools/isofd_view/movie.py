@@ -16,7 +16,7 @@ from PIL import Image, ImageColor
 from .data import Slice
 from .errors import ViewError, WriteError, tell
 from .mapped import Array, spread
-from .saving import format_of, replacing
+from .saving import MARK, format_of, replacing
 from .slice_figure import NOT_FINITE, RECEIVER, SOURCE, SliceFigure, SliceOptions
 
 MOST_GIF_FRAMES = 400  # Pillow holds them all in memory
@@ -53,7 +53,13 @@ def _write_gif(figure: SliceFigure, frames: range, fps: float, draft: Path) -> N
     # A GIF counts in hundredths of a second, and browsers slow down anything under two.
     duration_ms = 10 * max(2, round(100 / fps))
     next(images).save(
-        draft, "GIF", save_all=True, append_images=images, duration=duration_ms, loop=0
+        draft,
+        "GIF",
+        save_all=True,
+        append_images=images,
+        duration=duration_ms,
+        loop=0,
+        comment=MARK,
     )
 
 
@@ -63,6 +69,7 @@ def _write_mp4(figure: SliceFigure, frames: range, fps: float, draft: Path) -> N
     command += ["-s", f"{width}x{height}", "-r", str(fps), "-i", "-"]
     # Common players need 4:2:0, which needs even sides.
     command += ["-vf", "pad=ceil(iw/2)*2:ceil(ih/2)*2:color=white", "-pix_fmt", "yuv420p"]
+    command += ["-metadata", f"comment={MARK}"]
     command += ["-crf", "18", "-movflags", "+faststart", "-f", "mp4", f"file:{draft}"]
     with tempfile.TemporaryFile() as log:
         encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=log)

@@ -6,7 +6,7 @@ import errno
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -46,6 +46,7 @@ def _is_locked(run_folder: Path, first: int, count: int) -> bool:
 class Shot:
     id: int
     folder: Path
+    of_other_job: bool = False  # than the one that last ran in the folder
 
     @cached_property
     def record(self) -> Json:
@@ -54,6 +55,8 @@ class Shot:
     @cached_property
     def status(self) -> str:
         """As the record has it, but `killed` where that says `running` and no run is alive."""
+        if self.of_other_job:
+            return "other job"
         status = str(self.record.get("status", "unknown"))
         if status == "running" and not _is_locked(self.folder.resolve().parent, self.id, 1):
             # The run may have ended well between the two looks.
@@ -117,6 +120,7 @@ class Run:
     folder: Path
     shots: dict[int, Shot]
     named_shot: bool = False  # the path was that of a shot's folder
+    other_shots: dict[int, Shot] = field(default_factory=dict)  # left by other jobs
 
     @cached_property
     def report(self) -> Json:
@@ -140,6 +144,8 @@ class Run:
 
     def shot(self, number: int | None = None) -> Shot:
         """That shot, or the first."""
+        if number is not None and number in self.other_shots:
+            return self.other_shots[number]
         if not self.shots:
             raise ViewError(f"{self.folder} holds no shot yet")
         if number is None:
@@ -147,6 +153,21 @@ class Run:
         if number not in self.shots:
             raise ViewError(f"{self.folder} holds no shot {number}; it has {listing(self.shots)}")
         return self.shots[number]
+
+
+def _of_other_jobs(folder: Path, shots: dict[int, Shot]) -> list[int]:
+    plan = _optional_json(folder / "plan.json")
+    if "other_jobs" in plan:
+        with reading(folder / "plan.json"):
+            launches = {int(number): launch for number, launch in dict(plan["other_jobs"]).items()}
+        return [n for n in shots if n in launches and shots[n].record.get("launch") == launches[n]]
+    # The first release marked them in the report alone, and left out those past the job's last.
+    with reading(folder / "report.json"):
+        report = _optional_json(folder / "report.json")
+        if not any("results of another job" in text for text in report.get("warnings", [])):
+            return []
+        marked = {shot["id"] for shot in report["shots"] if shot.get("other_job")}
+        return [n for n in shots if n in marked or n > report["plan"]["shot_count"]]
 
 
 def _open_folder(folder: Path) -> Run:
@@ -159,7 +180,9 @@ def _open_folder(folder: Path) -> Run:
         if (match := SHOT_FOLDER.fullmatch(path.name)) and path.is_dir()
     )
     if numbered or names & set(RUN_FILES):
-        return Run(folder, {number: Shot(number, path) for number, path in numbered})
+        shots = {number: Shot(number, path) for number, path in numbered}
+        others = {n: Shot(n, shots.pop(n).folder, True) for n in _of_other_jobs(folder, shots)}
+        return Run(folder, shots, other_shots=others)
 
     own_name = SHOT_FOLDER.fullmatch(folder.resolve().name)
     if own_name or "shot.json" in names:

@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator, ScalarFormatter
 
 from .errors import printable
 from .mapped import Array
-from .saving import PICTURE_FORMATS, format_of, replacing
+from .saving import MARK, PICTURE_FORMATS, format_of, replacing
 
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -133,8 +133,11 @@ class Sheet:
 
     def save(self, path: Path, dpi: int) -> None:
         kind = format_of(path, PICTURE_FORMATS)
+        marked: dict[str, Any] = {"metadata": {"Comment" if kind == "png" else "Creator": MARK}}
+        if kind in ("jpg", "jpeg"):
+            marked = {"pil_kwargs": {"comment": MARK}}
         with replacing(path) as draft:
-            self.figure.savefig(draft, format=kind, dpi=dpi)
+            self.figure.savefig(draft, format=kind, dpi=dpi, **marked)
 
 
 def power_of_ten(largest: float) -> tuple[float, str]:

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from .data import Gather, Slice
-from .errors import counted, printable
+from .errors import counted, listing, printable
 from .formats import Json, reading
 from .mapped import value_range
 from .results import Run, Shot
@@ -124,6 +124,8 @@ def summarise(run: Run) -> Summary:
         shots = ", ".join(f"{count:,} {status}" for status, count in tally.items()) or "none"
         planned = run.plan.get("shot_count", 0)
         facts.append(("Shots", shots + (f", of {planned:,}" if planned > len(run.shots) else "")))
+    if run.other_shots:
+        facts.append(("Left out", f"shots of another job: {listing(run.other_shots)}"))
     with reading(run.folder / "report.json"):
         facts += _speed_facts(report) if report else []
         workers = report.get("workers", [])

@@ -1,3 +1,4 @@
+#include "coordinator/store/start.h"
 #include "tests/unit/store/mock.h"
 
 #include <unistd.h>
@@ -25,16 +26,18 @@ Test(existing, results_of_a_chosen_shot_are_refused_and_untouched) {
 }
 
 Test(existing, overwrite_removes_isofds_own_files_of_the_chosen_shots_and_nothing_else) {
-    static const char *const users[] = {"notes.txt",        "slice-mine.npy", "slice-field.png",
-                                        "traces.npy.bak",   "traces-2.npy",   "checkpoint-1.bin",
-                                        "slice-field2.npy", "mine.tmp",       "velocity-field.json",
-                                        "folder/traces.npy"};
+    static const char *const users[] = {
+        "notes.txt",           "slice-mine.npy",    "slice-field.png",  "traces.npy.bak",
+        "traces-2.npy",        "checkpoint-1.bin",  "slice-field2.npy", "mine.tmp",
+        "velocity-field.json", "folder/traces.npy", "traces.sgy",       "density-field.npy"};
     static const char *const own[] = {"shot.json",       "traces.npy",       "traces.json",
                                       "slice-field.npy", "slice-field.json", "velocity-field.npy"};
     run_shots("1-2");
     for (size_t i = 0; i < COUNT_OF(users); i++)
         scratch_write(scratch_format(MOCK_SHOT "%s", users[i]), "mine");
     Mock *mock = mock_open(mock_create("1", "output.slices=[]"), EXISTING_OVERWRITE);
+    cr_assert(scratch_exists(MOCK_SHOT "traces.npy") && scratch_exists("out/report.json"));
+    assert_ok(mock, store_start(&mock->store, &mock->error));
     for (size_t i = 0; i < COUNT_OF(users); i++)
         cr_assert(scratch_exists(scratch_format(MOCK_SHOT "%s", users[i])), "%s", users[i]);
     for (size_t i = 0; i < COUNT_OF(own); i++)
@@ -119,4 +122,58 @@ Test(existing, a_file_in_the_place_of_the_folder_is_an_output_fault) {
     scratch_write("taken", "x");
     Mock *mock = mock_create("1", "output.directory=taken/out");
     assert_has(refusal(mock, EXISTING_REFUSE, STATUS_OUTPUT)->fact, "taken/out: Not a directory");
+}
+
+static void flip_last_bit(const char *name) {
+    int64_t size;
+    char *bytes = scratch_read(name, &size);
+    bytes[size - 4] ^= 1;
+    scratch_write_bytes(name, bytes, size);
+}
+
+Test(existing, resume_runs_a_shot_again_when_any_of_its_files_has_changed_or_gone) {
+    static const char *const names[] = {"traces.npy", "traces.json", "slice-field.npy",
+                                        "slice-field.json", "velocity-field.npy"};
+    run_shots("1");
+    for (size_t i = 0; i < 2 * COUNT_OF(names); i++) {
+        const char *name = scratch_format(MOCK_SHOT "%s", names[i / 2]);
+        (i % 2 ? scratch_remove : flip_last_bit)(name);
+        Mock *mock = mock_open(mock_plain("1"), EXISTING_RESUME);
+        cr_assert_eq(mock->store.sink.kept_count, 0, "%s", name);
+        mock_destroy(mock_run(mock));
+        cr_assert(has_warned(
+            scratch_format("its %s %s", names[i / 2], i % 2 ? "is missing" : "has changed")));
+        assert_mock_results(1);
+    }
+}
+
+Test(existing, a_record_without_checksums_is_kept_unless_a_plane_is_gone) {
+    run_shots("1");
+    json_t *record = document_load(MOCK_SHOT "shot.json");
+    json_object_del(record, "checksums");
+    json_object_del(json_object_get(record, "files"), "velocity-field.npy");
+    cr_assert_eq(json_dump_file(record, scratch_path(MOCK_SHOT "shot.json"), 0), 0);
+    for (int kept = 1; kept >= 0; kept--) {
+        Mock *mock = mock_open(mock_plain("1"), EXISTING_RESUME);
+        cr_assert_eq(mock->store.sink.kept_count, kept);
+        mock_destroy(mock);
+        scratch_remove(MOCK_SHOT "velocity-field.npy");
+    }
+}
+
+Test(existing, no_flag_replaces_a_users_file_that_has_a_results_name) {
+    run_shots("1");
+    static const char *const names[] = {MOCK_SHOT "traces.sgy", "out/shot-0002/traces.npy",
+                                        "out/shot-0003/velocity-field.npy", "out/report.json"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        scratch_write(names[i], "[\"mine\"]");
+        Mock *mock = mock_create(NULL, "output.traces.formats=[npy, segy]");
+        assert_has(refusal(mock, EXISTING_OVERWRITE, STATUS_INPUT)->fact, names[i]);
+        cr_assert_str_eq(scratch_read(names[i], NULL), "[\"mine\"]");
+        scratch_remove(names[i]);
+    }
+    assert_mock_results(1);
+    scratch_write("out/.lock", "mine");
+    run_shots("2");
+    cr_assert_str_eq(scratch_read("out/.lock", NULL), "mine");
 }
