@@ -19,7 +19,8 @@
 #ifndef ISOFD_KERNELS_BACKEND_H
 #define ISOFD_KERNELS_BACKEND_H
 
-#include "kernels/slab.h"
+#include "kernels/batch.h"
+#include "kernels/device_resampler.h"
 
 typedef enum { STREAM_MAIN, STREAM_EDGE, STREAMS } Stream;
 
@@ -136,6 +137,9 @@ struct Backend {
     BackendTraits traits;
     DeviceTable device;
     OperatorTable operators;
+    /* Both NULL where shots are best taken one at a time. */
+    const BatchOperators *batches;
+    const ResamplerOperators *resampler;
 };
 
 extern const Backend cpu_backend;

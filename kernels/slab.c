@@ -94,17 +94,22 @@ static int64_t carve_profiles(Slab *slab, const ArrayList *arrays) {
     return allocator.used;
 }
 
+const Array *slab_medium_array(const Slab *slab, ArrayKind kind) {
+    const Array *by_kind[ARRAY_KINDS] = {[ARRAY_SPEED] = &slab->medium.speed,
+                                         [ARRAY_CENTRE] = &slab->medium.centre,
+                                         [ARRAY_ROOT_DENSITY] = &slab->medium.root_density};
+    return by_kind[kind];
+}
+
 static Status allocate_medium(Slab *slab, Error *error) {
     Medium *medium = &slab->medium;
-    Array *by_kind[ARRAY_KINDS] = {[ARRAY_SPEED] = &medium->speed,
-                                   [ARRAY_CENTRE] = &medium->centre,
-                                   [ARRAY_ROOT_DENSITY] = &medium->root_density};
     ArrayList arrays = list_arrays(slab, slab->member, GROUP_MEDIUM);
     TRY(slab->backend->device.allocate(carve_profiles(slab, &arrays), false, &medium->block,
                                        error));
     carve_profiles(slab, &arrays);
     for (int i = 0; i < arrays.count; i++)
-        *by_kind[arrays.items[i].kind] = array_in(medium->block, &arrays.items[i]);
+        *(Array *)slab_medium_array(slab, arrays.items[i].kind) =
+            array_in(medium->block, &arrays.items[i]);
     for (int i = 0; i < medium->absorber_count; i++)
         TRY(upload_profile(slab, &medium->absorbers[i], error));
     return STATUS_OK;

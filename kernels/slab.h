@@ -127,6 +127,8 @@ MUST_CHECK Status slab_create(const Backend *backend, const Partition *partition
                               Slab **slab, Error *error);
 void slab_destroy(Slab *slab);
 
+const Array *slab_medium_array(const Slab *slab, ArrayKind kind);
+
 /* Allocates a wavefield at rest, with no points. The slab must outlive it. */
 MUST_CHECK Status wavefield_create(const Slab *slab, Wavefield **wave, Error *error);
 void wavefield_destroy(Wavefield *wave);

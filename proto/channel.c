@@ -117,7 +117,7 @@ static Status decode_part(zmq_msg_t *part, Message *message, Error *error) {
         return error_set(error, STATUS_WORKER, "no memory for a message of %zu bytes", size);
     memcpy(bytes, zmq_msg_data(part), size);
     Status status = message_decode(bytes, size, message, error);
-    if (status == STATUS_OK && message->type == MESSAGE_JOB)
+    if (status == STATUS_OK && (message->type == MESSAGE_JOB || message->type == MESSAGE_BATCH))
         message->storage = bytes;
     else
         free(bytes);

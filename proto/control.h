@@ -46,7 +46,9 @@ typedef struct {
      * the coordinator needs it for a checkpoint. It notes the signal here. */
     _Atomic int32_t signal;
 
-    /* Of the current job, since its READY. */
+    _Atomic int64_t shots_finished; /* of all its batches so far */
+
+    /* Of the current job or batch, since its READY. */
     _Atomic int64_t cells_updated;
     _Atomic int64_t spent_ns[SPENT_KINDS];
 
@@ -73,7 +75,7 @@ typedef struct {
     int32_t threads;    /* of each worker */
     int32_t restarts;   /* how often this team has been started before */
     int32_t coordinator_pid;
-    int32_t doorbell_fd; /* an inherited eventfd, rung when a record or the end of a grant waits */
+    int32_t doorbell_fd; /* an inherited eventfd, rung at a record, a shot or a grant's end */
     int32_t devices[MAX_MEMBERS];
     char socket_path[MAX_SOCKET_PATH + 1];
 } Launch;

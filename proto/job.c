@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static bool setup_is_valid(const Setup *setup) {
+bool job_setup_is_valid(const Setup *setup) {
     const Partition *partition = &setup->partition;
     const Domain *domain = &partition->domain;
     if (!domain_is_valid(domain) || partition->members < 1 || partition->members > MAX_MEMBERS ||
@@ -18,7 +18,7 @@ static bool setup_is_valid(const Setup *setup) {
            partition_unmet_halo(partition) == 0;
 }
 
-static bool taps_are_valid(const Taps *taps, int64_t count, Box domain) {
+bool job_taps_are_valid(const Taps *taps, int64_t count, Box domain) {
     for (int64_t i = 0; i < count; i++)
         for (int axis = 0; axis < AXES; axis++) {
             int64_t first = taps[i].first[axis], length = taps[i].count[axis];
@@ -46,13 +46,14 @@ static bool slice_is_valid(const Job *job, const SlicePlane *slice, Box window) 
 bool job_is_valid(const Job *job) {
     const JobHead *head = &job->head;
     const Domain *domain = &head->setup.partition.domain;
-    if (!setup_is_valid(&head->setup) || head->resume_step < 0 || head->resume_step > head->steps ||
+    if (!job_setup_is_valid(&head->setup) || head->resume_step < 0 ||
+        head->resume_step > head->steps ||
         (head->source_mode != SOURCE_ADD && head->source_mode != SOURCE_SET) ||
         !memchr(head->resume_path, '\0', sizeof head->resume_path))
         return false;
     for (int64_t i = 0; i < head->slice_count; i++)
         if (!slice_is_valid(job, &job->slices[i], domain_window(domain)))
             return false;
-    return taps_are_valid(job->sources, head->source_count, domain_box(domain)) &&
-           taps_are_valid(job->receivers, head->receiver_count, domain_box(domain));
+    return job_taps_are_valid(job->sources, head->source_count, domain_box(domain)) &&
+           job_taps_are_valid(job->receivers, head->receiver_count, domain_box(domain));
 }

@@ -67,5 +67,7 @@ typedef struct {
 
 /* Whether every value is in range and every point and plane lies in the domain. */
 bool job_is_valid(const Job *job);
+bool job_setup_is_valid(const Setup *setup);
+bool job_taps_are_valid(const Taps *taps, int64_t count, Box domain);
 
 #endif

@@ -1,11 +1,11 @@
-/* A message is a header, its fixed body, and for a Job the arrays in the order of `Job`. Both ends
+/* A message is a header, its fixed body, and the arrays of a job or a batch. Both ends
  * are one build on one machine, so the structs travel as they lie in memory. */
 #include "proto/message.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MESSAGE_VERSION = 2, JOB_ARRAYS = 5, MAX_ITEMS = 1 << 30 };
+enum { MESSAGE_VERSION = 2, MAX_ARRAYS = 5, MAX_ITEMS = 1 << 30 };
 
 typedef struct {
     uint32_t version, type;
@@ -15,24 +15,61 @@ static const size_t BODY_BYTES[MESSAGE_TYPES] = {
     [MESSAGE_DEVICES] = sizeof(DeviceList), [MESSAGE_HELLO] = sizeof(Device),
     [MESSAGE_JOB] = sizeof(JobHead),        [MESSAGE_RELAY] = sizeof(Relay),
     [MESSAGE_READY] = sizeof(Ready),        [MESSAGE_SAVE] = sizeof(Save),
+    [MESSAGE_BATCH] = sizeof(BatchHead),
 };
 
-/* Returns the total. */
-static size_t measure_arrays(const JobHead *head, size_t sizes[JOB_ARRAYS]) {
-    sizes[0] = (size_t)head->slice_count * sizeof(SlicePlane);
-    sizes[1] = (size_t)head->frame_count * sizeof(int64_t);
-    sizes[2] = (size_t)head->source_count * sizeof(Taps);
-    sizes[3] = (size_t)head->source_count * (size_t)(head->steps + 1) * sizeof(float);
-    sizes[4] = (size_t)head->receiver_count * sizeof(Taps);
-    return sizes[0] + sizes[1] + sizes[2] + sizes[3] + sizes[4];
+static bool within(int64_t value, int64_t least, int64_t most) {
+    return value >= least && value <= most;
+}
+
+/* An array that follows the body. */
+typedef struct {
+    size_t pointer_offset; /* in a Message */
+    int64_t count;
+    size_t item_bytes;
+} MessageArray;
+
+#define ARRAY_OF(member, count, width)                                                             \
+    (MessageArray) {                                                                               \
+        offsetof(Message, member), count, (width) * sizeof *message->member                        \
+    }
+
+/* Returns how many there are, or -1 if a count is out of range. */
+static int list_arrays(const Message *message, MessageArray arrays[MAX_ARRAYS]) {
+    const JobHead *job = &message->job.head;
+    const BatchHead *batch = &message->batch.head;
+    int count = 0;
+    int64_t steps = 0;
+    if (message->type == MESSAGE_JOB) {
+        steps = job->steps;
+        arrays[count++] = ARRAY_OF(job.slices, job->slice_count, 1);
+        arrays[count++] = ARRAY_OF(job.frame_steps, job->frame_count, 1);
+        arrays[count++] = ARRAY_OF(job.sources, job->source_count, 1);
+        arrays[count++] = ARRAY_OF(job.wavelets, job->source_count, (size_t)steps + 1);
+        arrays[count++] = ARRAY_OF(job.receivers, job->receiver_count, 1);
+    } else if (message->type == MESSAGE_BATCH) {
+        steps = batch->steps;
+        arrays[count++] = ARRAY_OF(batch.shots, batch->shot_count, 1);
+        arrays[count++] = ARRAY_OF(batch.taps, batch->taps_count, 1);
+        arrays[count++] = ARRAY_OF(batch.wavelets, batch->wavelet_count, (size_t)steps + 1);
+    }
+    for (int i = 0; i < count; i++)
+        if (!within(arrays[i].count, 0, MAX_ITEMS))
+            return -1;
+    return within(steps, 0, MAX_STEPS) ? count : -1;
+}
+
+static size_t bytes_of(MessageArray array) {
+    return (size_t)array.count * array.item_bytes;
 }
 
 Status message_encode(const Message *message, void **bytes, size_t *size, Error *error) {
-    const Job *job = &message->job;
-    size_t sizes[JOB_ARRAYS] = {0}, body = BODY_BYTES[message->type];
+    MessageArray arrays[MAX_ARRAYS];
+    int count = list_arrays(message, arrays);
+    size_t body = BODY_BYTES[message->type];
     *size = sizeof(MessageHeader) + body;
-    if (message->type == MESSAGE_JOB)
-        *size += measure_arrays(&job->head, sizes);
+    for (int i = 0; i < count; i++)
+        *size += bytes_of(arrays[i]);
     char *start = malloc(*size), *at = start;
     if (!start)
         return error_set(error, STATUS_WORKER, "no memory for a message of %zu bytes", *size);
@@ -40,19 +77,14 @@ Status message_encode(const Message *message, void **bytes, size_t *size, Error 
     MessageHeader header = {MESSAGE_VERSION, message->type};
     at = mempcpy(at, &header, sizeof header);
     at = mempcpy(at, &message->devices, body);
-    if (message->type == MESSAGE_JOB) {
-        const void *arrays[JOB_ARRAYS] = {job->slices, job->frame_steps, job->sources,
-                                          job->wavelets, job->receivers};
-        for (int i = 0; i < JOB_ARRAYS; i++)
-            if (sizes[i] > 0)
-                at = mempcpy(at, arrays[i], sizes[i]);
+    for (int i = 0; i < count; i++) {
+        const void *items;
+        memcpy(&items, (const char *)message + arrays[i].pointer_offset, sizeof items);
+        if (arrays[i].count > 0)
+            at = mempcpy(at, items, bytes_of(arrays[i]));
     }
     *bytes = start;
     return STATUS_OK;
-}
-
-static bool within(int64_t value, int64_t least, int64_t most) {
-    return value >= least && value <= most;
 }
 
 #define IS_TEXT(array) (memchr(array, '\0', sizeof(array)) != NULL)
@@ -70,31 +102,28 @@ static bool list_is_valid(const DeviceList *list) {
     return valid;
 }
 
-/* Points the job at its arrays, which must fill the `size` bytes at `at` exactly. */
-static bool attach_arrays(Job *job, const char *at, size_t size) {
-    const JobHead *head = &job->head;
-    size_t sizes[JOB_ARRAYS];
-    if (!within(head->steps, 0, MAX_STEPS) || !within(head->slice_count, 0, MAX_ITEMS) ||
-        !within(head->frame_count, 0, MAX_ITEMS) || !within(head->source_count, 0, MAX_ITEMS) ||
-        !within(head->receiver_count, 0, MAX_ITEMS) || measure_arrays(head, sizes) != size)
-        return false;
-    const void *arrays[JOB_ARRAYS];
-    for (int i = 0; i < JOB_ARRAYS; at += sizes[i++])
-        arrays[i] = at;
-    job->slices = arrays[0];
-    job->frame_steps = arrays[1];
-    job->sources = arrays[2];
-    job->wavelets = arrays[3];
-    job->receivers = arrays[4];
-    return true;
+/* Points the message at its arrays, which must fill the `size` bytes at `at` exactly. */
+static bool attach_arrays(Message *message, const char *at, size_t size) {
+    MessageArray arrays[MAX_ARRAYS];
+    int count = list_arrays(message, arrays);
+    for (int i = 0; i < count; i++) {
+        if (bytes_of(arrays[i]) > size)
+            return false;
+        memcpy((char *)message + arrays[i].pointer_offset, &at, sizeof at);
+        at += bytes_of(arrays[i]);
+        size -= bytes_of(arrays[i]);
+    }
+    return count >= 0 && size == 0;
 }
 
 static bool body_is_valid(Message *message, const char *rest, size_t size) {
-    if (message->type == MESSAGE_JOB)
-        return attach_arrays(&message->job, rest, size) && job_is_valid(&message->job);
-    if (size != 0)
+    if (!attach_arrays(message, rest, size))
         return false;
     switch (message->type) {
+    case MESSAGE_JOB:
+        return job_is_valid(&message->job);
+    case MESSAGE_BATCH:
+        return batch_is_valid(&message->batch);
     case MESSAGE_DEVICES:
         return list_is_valid(&message->devices);
     case MESSAGE_HELLO:

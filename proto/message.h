@@ -3,13 +3,13 @@
  *   worker       HELLO            READY           SAVED            DONE
  *   coordinator         JOB ...          [SAVE]           ...             JOB or QUIT
  *
+ * A BATCH in place of a JOB is answered with READY and DONE too, and needs no grant.
  * Between JOB and READY, neighbours send each other RELAY. Steps are granted on the control block.
  * A worker that fails sends nothing: it leaves its error record on the control block and exits. */
 #ifndef ISOFD_PROTO_MESSAGE_H
 #define ISOFD_PROTO_MESSAGE_H
 
-#include "proto/error.h"
-#include "proto/job.h"
+#include "proto/batch.h"
 
 #include <stddef.h>
 
@@ -23,6 +23,8 @@ typedef enum {
     MESSAGE_SAVED,       /* its planes are written and synced, and its records are in the ring */
     MESSAGE_DONE,        /* the last step is taken, the device drained, its records in the ring */
     MESSAGE_QUIT,        /* sent to the whole team between shots; a worker then exits with 0 */
+    MESSAGE_BATCH,       /* BatchRequest */
+    MESSAGE_RELEASE,     /* between shots, with no answer: unmap the models and the traces */
     MESSAGE_TYPES
 } MessageType;
 
@@ -48,18 +50,20 @@ typedef struct {
         DeviceList devices;
         Device hello;
         Job job;
+        BatchRequest batch;
         Relay relay;
         Ready ready;
         Save save;
     };
-    void *storage; /* of a received message: what a Job's arrays point into; free() it */
+    void *storage; /* of a received message: what its arrays point into; free() it */
 } Message;
 
 /* Makes the bytes of `message` in memory that the caller frees. */
 MUST_CHECK Status message_encode(const Message *message, void **bytes, size_t *size, Error *error);
 
 /* Refuses bytes that are cut short, of another version, or out of range. `bytes` must be
- * aligned as by malloc, and outlive a Job, which points into them. Leaves `storage` NULL. */
+ * aligned as by malloc, and outlive a job or batch, which points into them. Leaves `storage` NULL.
+ */
 MUST_CHECK Status message_decode(const void *bytes, size_t size, Message *message, Error *error);
 
 #endif

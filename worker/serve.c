@@ -1,5 +1,6 @@
 #include "worker/serve.h"
 
+#include "worker/tasks/batch_task.h"
 #include "worker/tasks/forward.h"
 
 #include <stdlib.h>
@@ -41,46 +42,70 @@ static Status start(Member *member, Error *error) {
     return member_send(member, &(Message){.type = MESSAGE_HELLO, .hello = member->device}, error);
 }
 
-static Status quit(Member *member, Workspace *workspace, Error *error) {
+/* What a worker keeps between messages. */
+typedef struct {
+    Workspace workspace;
+    ForwardTask forward;
+    BatchTask batch;
+    void *storage; /* of the latest job or batch. It stays, since a SAVE may cross a DONE */
+} WorkerState;
+
+static void release_mappings(Member *member, WorkerState *state) {
+    model_window_unmap(&state->workspace.mappings);
+    result_memory_release(&state->batch.results, member);
+}
+
+static Status quit(Member *member, WorkerState *state, Error *error) {
     member_enter(member, PHASE_SHUTDOWN);
     member_expose(member, MOMENT_SHUTDOWN, INT64_MAX);
-    TRY(workspace_unload(workspace, member, error));
+    TRY(workspace_unload(&state->workspace, member, error));
+    batch_task_unload(&state->batch);
+    release_mappings(member, state);
     member->backend->device.unlock_host(&member->control->rings[member->index]);
     channel_destroy(member->channel);
     member->channel = NULL;
     return STATUS_OK;
 }
 
-/* `*job_storage` stays until the next job, since a SAVE may cross a DONE. */
-static Status obey(Member *member, Workspace *workspace, ForwardTask *task, void **job_storage,
-                   Error *error) {
-    for (;;) {
-        Message message;
-        TRY(member_receive(member, &message, error));
-        if (message.type == MESSAGE_QUIT)
-            return quit(member, workspace, error);
-        if (message.type == MESSAGE_SAVE) {
-            TRY(forward_save(task, &message.save, error));
-            member_enter(member, PHASE_IDLE);
-        } else if (message.type == MESSAGE_JOB) {
-            free(*job_storage);
-            *job_storage = message.storage;
-            member->injection.job++;
-            atomic_store(&member->slot->step, message.job.head.resume_step);
-            TRY(workspace_load(workspace, member, &message.job.head.setup, error));
-            TRY(forward_run(task, member, workspace, &message.job, error));
-        } else {
-            return error_set(error, STATUS_WORKER, "message %d came between shots", message.type);
-        }
+static Status run_job(Member *member, WorkerState *state, const Job *job, Error *error) {
+    member->injection.job++;
+    atomic_store(&member->slot->step, job->head.resume_step);
+    batch_task_unload(&state->batch); /* the plan counts on that memory */
+    TRY(workspace_load(&state->workspace, member, &job->head.setup, error));
+    return forward_run(&state->forward, member, &state->workspace, job, error);
+}
+
+static Status obey(Member *member, WorkerState *state, const Message *message, Error *error) {
+    if (message->storage) {
+        free(state->storage);
+        state->storage = message->storage;
+        state->forward = (ForwardTask){0};
+    }
+    switch (message->type) {
+    case MESSAGE_JOB:
+        return run_job(member, state, &message->job, error);
+    case MESSAGE_BATCH:
+        return batch_task_run(&state->batch, member, &state->workspace, &message->batch, error);
+    case MESSAGE_SAVE:
+        TRY(forward_save(&state->forward, &message->save, error));
+        member_enter(member, PHASE_IDLE);
+        return STATUS_OK;
+    case MESSAGE_RELEASE:
+        release_mappings(member, state);
+        return STATUS_OK;
+    case MESSAGE_QUIT:
+        return quit(member, state, error);
+    default:
+        return error_set(error, STATUS_WORKER, "message %d came between shots", message->type);
     }
 }
 
 Status serve(Member *member, Error *error) {
-    TRY(start(member, error));
-    Workspace workspace = {0};
-    ForwardTask task = {0};
-    void *job_storage = NULL;
-    Status status = obey(member, &workspace, &task, &job_storage, error);
-    free(job_storage);
+    WorkerState state = {0};
+    Status status = start(member, error);
+    for (Message message = {0}; status == STATUS_OK && message.type != MESSAGE_QUIT;)
+        if ((status = member_receive(member, &message, error)) == STATUS_OK)
+            status = obey(member, &state, &message, error);
+    free(state.storage);
     return status;
 }

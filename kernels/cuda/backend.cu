@@ -101,4 +101,6 @@ const Backend cuda_backend = {
                   .scan = isofd::scan,
                   .run_resident = isofd::run_resident,
                   .triad = isofd::triad},
+    .batches = &cuda_batch_operators,
+    .resampler = &cuda_resampler_operators,
 };

@@ -1,5 +1,6 @@
-/* The input is laid over a valid message. Its first two bytes say where, and the next two how much
- * to cut off. What is then accepted must encode to the same bytes, and be safe for a worker. */
+/* The input is laid over a valid job or batch. Its first two bytes say where, and the next two how
+ * much to cut off. What is then accepted must encode to the same bytes, and be safe for a worker.
+ */
 #include "tests/support/jobs.h"
 
 #include <stdlib.h>
@@ -43,10 +44,17 @@ static void check_accepted(const Message *message, const void *bytes, size_t siz
     free(again);
     if (message->type == MESSAGE_JOB)
         check_job(&message->job);
+    for (int64_t i = 0; message->type == MESSAGE_BATCH && i < message->batch.head.shot_count; i++) {
+        Job job;
+        batch_get_job(&message->batch, i, &job);
+        check_job(&job);
+        require(job.wavelets + job.head.source_count * (job.head.steps + 1) <=
+                (const float *)((const char *)bytes + size));
+    }
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length) {
-    Message message = job_message();
+    Message message = length % 2 ? batch_message() : job_message();
     Error error;
     void *whole;
     size_t size;

@@ -20,4 +20,18 @@ static inline Message job_message(void) {
     return (Message){.type = MESSAGE_JOB, .job = {head, slices, frame_steps, taps, wavelet, taps}};
 }
 
+/* That job's points, as a batch of two shots. */
+static inline Message batch_message(void) {
+    static const ShotEntry shots[] = {{.source_count = 1, .receiver_count = 1},
+                                      {.traces_offset_bytes = 8, .source_count = 1}};
+    Job job = job_message().job;
+    BatchHead head = {.setup = job.head.setup,
+                      .timing = {0.001, 0.002, 2, false},
+                      .steps = job.head.steps,
+                      .shot_count = 2,
+                      .taps_count = 1,
+                      .wavelet_count = 1};
+    return (Message){.type = MESSAGE_BATCH, .batch = {head, shots, job.sources, job.wavelets}};
+}
+
 #endif

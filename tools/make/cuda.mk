@@ -33,8 +33,10 @@ cuda_code = $(foreach arch,$(1),-gencode arch=compute_$(arch),code=sm_$(arch))
 CUDA_CODE = $(call cuda_code,$(CUDA_ARCHS)) \
             -gencode arch=compute_$(lastword $(CUDA_ARCHS)),code=compute_$(lastword $(CUDA_ARCHS))
 $(BUILD)/obj/kernels/cuda/hopper_%.o: CUDA_CODE = $(call cuda_code,90)
+CUDA_FLUSHES = true
+$(BUILD)/obj/kernels/cuda/device_resampler.o: CUDA_FLUSHES = false
 # Only the FMAs that the source names are made, so that every kernel rounds alike.
-ALL_NVCCFLAGS = -std=c++17 -O3 -ftz=true -fmad=false -I. -DISOFD_CUDA=1 \
+ALL_NVCCFLAGS = -std=c++17 -O3 -ftz=$(CUDA_FLUSHES) -fmad=false -I. -DISOFD_CUDA=1 \
                 -DISOFD_HOPPER=$(CUDA_HAS_HOPPER) -Xcompiler -Wall -Wno-deprecated-gpu-targets \
                 $(if $(WERROR),-Werror all-warnings) $(NVCCFLAGS)
 

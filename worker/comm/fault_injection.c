@@ -130,3 +130,13 @@ int64_t fault_injection_next_step(const FaultInjection *injection, int64_t step)
     }
     return next;
 }
+
+int64_t fault_injection_next_job(const FaultInjection *injection, int64_t job) {
+    int64_t next = INT64_MAX;
+    for (const FaultRule *rule = injection->rules; rule < injection->rules + injection->count;
+         rule++)
+        if (!rule->spent && (rule->moment == MOMENT_STEP || rule->moment == MOMENT_LOAD) &&
+            (rule->job == 0 || rule->job >= job))
+            next = min_i64(next, max_i64(rule->job, job));
+    return next;
+}

@@ -62,6 +62,9 @@ double fault_injection_strike(FaultInjection *injection, const Backend *backend,
 /* The first step after `step` at which a rule begins to act; MAX_STEPS if there is none. */
 int64_t fault_injection_next_step(const FaultInjection *injection, int64_t step);
 
+/* The first shot from number `job` on in which a rule may act; INT64_MAX if there is none. */
+int64_t fault_injection_next_job(const FaultInjection *injection, int64_t job);
+
 /* Whether a rule for `action` is due; it is then spent. */
 bool fault_injection_wants(FaultInjection *injection, FaultAction action, int64_t step);
 

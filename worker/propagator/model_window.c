@@ -4,76 +4,42 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BUFFER_FLOATS = 1 << 22, PAGE_BYTES = 4096 };
-
-typedef struct {
-    const float *values;
-    SharedMapping mapping;
-    int64_t plane, row; /* both 0 for a profile */
-} MappedVolume;
-
-struct ModelWindow {
-    Domain domain;
-    Box all, window;
-    MappedVolume velocity, density;
-    /* Pinned, since a window that moves is loaded again for every shot. */
-    float *buffer;
-    int64_t buffer_planes;
-    const Backend *pinned_by;
-};
-
-static Status map_volume(SharedVolume shared, const int64_t shape[AXES], MappedVolume *volume,
+static Status map_volume(SharedVolume shared, const int64_t shape[AXES], SharedMapping *mapping,
                          Error *error) {
     int64_t cells = shape[AXIS_Z] * (shared.is_profile ? 1 : shape[AXIS_X] * shape[AXIS_Y]);
-    TRY(shared_array_map(shared.array, cells * (int64_t)sizeof(float), false, "model",
-                         &volume->mapping, error));
-    volume->values = (const float *)(volume->mapping.base + shared.array.offset_bytes);
-    volume->row = shared.is_profile ? 0 : shape[AXIS_Z];
-    volume->plane = volume->row * shape[AXIS_Y];
+    return shared_array_map(shared.array, cells * (int64_t)sizeof(float), false, "model", mapping,
+                            error);
+}
+
+Status model_window_map(ModelMappings *mappings, const Setup *setup, Error *error) {
+    TRY(map_volume(setup->velocity, setup->model_shape, &mappings->velocity, error));
+    if (setup->partition.domain.has_density)
+        TRY(map_volume(setup->density, setup->model_shape, &mappings->density, error));
     return STATUS_OK;
 }
 
-static Status make_buffer(ModelWindow *model, const Backend *backend, Error *error) {
-    int64_t plane = max_i64(model->all.hi[AXIS_Y] * model->all.hi[AXIS_Z], 1);
-    model->buffer_planes = clamp_i64(BUFFER_FLOATS / plane, 1, model->all.hi[AXIS_X]);
-    int64_t bytes = round_up(model->buffer_planes * plane * (int64_t)sizeof(float), PAGE_BYTES);
-    model->buffer = aligned_alloc(PAGE_BYTES, (size_t)bytes);
-    if (!model->buffer)
-        return error_set(error, STATUS_WORKER, "no host memory to load the model");
-    TRY(backend->device.lock_host(model->buffer, bytes, error));
-    model->pinned_by = backend;
-    return STATUS_OK;
+void model_window_unmap(ModelMappings *mappings) {
+    shared_array_unmap(&mappings->velocity);
+    shared_array_unmap(&mappings->density);
 }
 
-Status model_window_create(const Backend *backend, const Setup *setup, ModelWindow **model,
-                           Error *error) {
+static MappedVolume volume_in(const SharedMapping *mapping, SharedVolume shared,
+                              const int64_t shape[AXES]) {
+    int64_t row = shared.is_profile ? 0 : shape[AXIS_Z];
+    return (MappedVolume){(const float *)(mapping->base + shared.array.offset_bytes),
+                          row * shape[AXIS_Y], row};
+}
+
+ModelWindow model_window_of(const ModelMappings *mappings, const Setup *setup) {
     const Domain *domain = &setup->partition.domain;
-    ModelWindow *made = *model = calloc(1, sizeof *made);
-    if (!made)
-        return error_set(error, STATUS_WORKER, "no memory for the model");
-    *made = (ModelWindow){
-        .domain = *domain, .all = domain_box(domain), .window = domain_window(domain)};
-    TRY(model_window_move(made, setup, error));
-    return make_buffer(made, backend, error);
-}
-
-void model_window_destroy(ModelWindow *model) {
-    if (!model)
-        return;
-    shared_array_unmap(&model->velocity.mapping);
-    shared_array_unmap(&model->density.mapping);
-    if (model->pinned_by)
-        model->pinned_by->device.unlock_host(model->buffer);
-    free(model->buffer);
-    free(model);
-}
-
-Status model_window_move(ModelWindow *model, const Setup *setup, Error *error) {
-    model->domain = setup->partition.domain;
-    TRY(map_volume(setup->velocity, setup->model_shape, &model->velocity, error));
-    if (model->domain.has_density)
-        TRY(map_volume(setup->density, setup->model_shape, &model->density, error));
-    return STATUS_OK;
+    ModelWindow model = {*domain,
+                         domain_box(domain),
+                         domain_window(domain),
+                         volume_in(&mappings->velocity, setup->velocity, setup->model_shape),
+                         {0}};
+    if (domain->has_density)
+        model.density = volume_in(&mappings->density, setup->density, setup->model_shape);
+    return model;
 }
 
 /* The model's node that stands for a cell, which may lie anywhere, even outside the domain. */
@@ -188,33 +154,15 @@ static void fill_centre(const ModelWindow *model, const Weights *weights, int64_
         row[z] = weights->centre - row[z];
 }
 
-/* Makes the array on the host, some planes at a time. A profile's first planes serve for all. */
-static Status load_array(const ModelWindow *model, Member *member, const Slab *slab,
-                         const Array *array, FillRow *fill, bool is_profile, Error *error) {
-    int64_t ny = model->all.hi[AXIS_Y], nz = model->all.hi[AXIS_Z];
-    int64_t planes = model->buffer_planes;
-    float *buffer = model->buffer;
-    Status status = STATUS_OK;
-    int64_t first = slab->held.lo[AXIS_X];
-    for (int64_t x = first; status == STATUS_OK && x < slab->held.hi[AXIS_X]; x += planes) {
-        Box box = box_cut(slab->held, AXIS_X, x, x + planes);
-        int64_t rows = is_profile && x > first ? 0 : box_length(box, AXIS_X) * ny;
-#pragma omp parallel for if (rows * nz > 1 << 18) num_threads(member->host_threads)
-        for (int64_t i = 0; i < rows; i++)
-            fill(model, &slab->weights, x + i / ny, i % ny, buffer + i * nz);
-        status = slab->backend->device.write(array, box, buffer, error);
-        member_heartbeat(member);
-    }
-    return status;
-}
-
-Status model_window_load(const ModelWindow *model, Member *member, const Slab *slab, Error *error) {
-    TRY(load_array(model, member, slab, &slab->medium.speed, fill_speed, !model->velocity.row,
-                   error));
-    if (!model->domain.has_density)
-        return STATUS_OK;
-    bool is_profile = !model->density.row;
-    TRY(load_array(model, member, slab, &slab->medium.centre, fill_centre, is_profile, error));
-    return load_array(model, member, slab, &slab->medium.root_density, fill_root_density,
-                      is_profile, error);
+void model_window_fill(const ModelWindow *model, const Weights *weights, ArrayKind kind, Box planes,
+                       int threads, float *values) {
+    static FillRow *const FILLS[ARRAY_KINDS] = {[ARRAY_SPEED] = fill_speed,
+                                                [ARRAY_CENTRE] = fill_centre,
+                                                [ARRAY_ROOT_DENSITY] = fill_root_density};
+    int64_t ny = model->all.hi[AXIS_Y], nz = model->all.hi[AXIS_Z],
+            rows = box_length(planes, AXIS_X) * ny;
+    int64_t work = rows * nz * (kind == ARRAY_CENTRE ? 32 : 1);
+#pragma omp parallel for if (work > 1 << 18) num_threads(threads)
+    for (int64_t i = 0; i < rows; i++)
+        FILLS[kind](model, weights, planes.lo[AXIS_X] + i / ny, i % ny, values + i * nz);
 }

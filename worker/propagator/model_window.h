@@ -3,20 +3,34 @@
 #ifndef ISOFD_WORKER_PROPAGATOR_MODEL_WINDOW_H
 #define ISOFD_WORKER_PROPAGATOR_MODEL_WINDOW_H
 
-#include "worker/comm/member.h"
+#include "kernels/slab.h"
 
-typedef struct ModelWindow ModelWindow;
+/* Zeroed, it holds nothing. */
+typedef struct {
+    SharedMapping velocity, density;
+} ModelMappings;
 
-MUST_CHECK Status model_window_create(const Backend *backend, const Setup *setup,
-                                      ModelWindow **model, Error *error);
-void model_window_destroy(ModelWindow *model);
+typedef struct {
+    const float *values;
+    int64_t plane, row; /* both 0 for a profile */
+} MappedVolume;
 
-/* Takes another window of the same shape, on this model or another. */
-MUST_CHECK Status model_window_move(ModelWindow *model, const Setup *setup, Error *error);
+typedef struct {
+    Domain domain;
+    Box all, window;
+    MappedVolume velocity, density;
+} ModelWindow;
 
-/* Fills the slab's speed, and with density its centre and root_density. */
-MUST_CHECK Status model_window_load(const ModelWindow *model, Member *member, const Slab *slab,
-                                    Error *error);
+/* Maps the setup's model in place of any other, and checks that it is all there. */
+MUST_CHECK Status model_window_map(ModelMappings *mappings, const Setup *setup, Error *error);
+void model_window_unmap(ModelMappings *mappings);
+
+/* For that setup, or one whose model lies earlier in the same files. */
+ModelWindow model_window_of(const ModelMappings *mappings, const Setup *setup);
+
+/* Makes whole `planes` of one of the medium's arrays, dense, on up to `threads` threads. */
+void model_window_fill(const ModelWindow *model, const Weights *weights, ArrayKind kind, Box planes,
+                       int threads, float *values);
 
 /* What a source of unit strength at a cell adds to the field in one step, or sets it to. */
 double model_window_source_scale(const ModelWindow *model, SourceMode mode, const int32_t at[AXES]);

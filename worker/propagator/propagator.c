@@ -18,7 +18,7 @@ Status propagator_start(Propagator *propagator, Member *member, const Workspace 
                                .burst_steps = 2};
     member_enter(member, PHASE_LOADING);
     member->backend->device.zero(STREAM_MAIN, wave->block.base, wave->block.bytes);
-    TRY(source_cells_load(job, workspace->model, wave, error));
+    TRY(source_cells_load(job, &workspace->model, wave, error));
     Box live = source_cells_box(job->sources, job->head.source_count);
     if (step > 0) {
         member_enter(member, PHASE_RESTORING);

@@ -1,5 +1,7 @@
 #include "worker/propagator/source_cells.h"
 
+#include "proto/ring.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -62,46 +64,54 @@ static int64_t group_by_cell(Contribution *all, int64_t count, SourceCell *cells
     return cell_count;
 }
 
-static Status check_receivers(const Job *job, const Slab *slab, Error *error) {
-    if (box_contains(slab->held, source_cells_box(job->receivers, job->head.receiver_count)))
-        return STATUS_OK;
-    return error_set(error, STATUS_WORKER, "a receiver reaches past this worker's halo");
+static int64_t count_terms(const Job *job, Box held) {
+    int64_t count = 0;
+    for (int64_t i = 0; i < job->head.source_count; i++)
+        count += box_cells(box_intersect(source_cells_box(&job->sources[i], 1), held));
+    return count;
+}
+
+Status source_cells_make(const Job *job, const ModelWindow *model, Box held, Sources *sources,
+                         Error *error) {
+    const JobHead *head = &job->head;
+    int64_t count = count_terms(job, held);
+    Contribution *all = calloc((size_t)count + 1, sizeof *all), *next = all;
+    SourceCell *cells = calloc((size_t)count + 1, sizeof *cells);
+    SourceTerm *terms = calloc((size_t)count + 1, sizeof *terms);
+    *sources =
+        (Sources){.mode = head->source_mode,
+                  .cells = cells,
+                  .terms = terms,
+                  .wavelets = job->wavelets,
+                  .samples = head->steps + 1,
+                  .box = box_intersect(source_cells_box(job->sources, head->source_count), held)};
+    bool fits = all && cells && terms && count <= INT32_MAX;
+    for (int32_t source = 0; fits && source < head->source_count; source++)
+        next = spread_source(job, model, source, held, next);
+    if (fits)
+        sources->cell_count = group_by_cell(all, count, cells, terms);
+    free(all);
+    return fits ? STATUS_OK : error_set(error, STATUS_WORKER, "no host memory for the sources");
+}
+
+void source_cells_free(Sources *sources) {
+    free((void *)sources->cells);
+    free((void *)sources->terms);
 }
 
 Status source_cells_load(const Job *job, const ModelWindow *model, Wavefield *wave, Error *error) {
-    const Slab *slab = wave->slab;
-    TRY(check_receivers(job, slab, error));
     const JobHead *head = &job->head;
-    int64_t count = 0;
-    for (int64_t i = 0; i < head->source_count; i++)
-        count += box_cells(box_intersect(source_cells_box(&job->sources[i], 1), slab->held));
-    Contribution *all = calloc((size_t)count + 1, sizeof *all);
-    SourceCell *cells = calloc((size_t)count + 1, sizeof *cells);
-    SourceTerm *terms = calloc((size_t)count + 1, sizeof *terms);
-
-    Status status;
-    if (all && cells && terms && count <= INT32_MAX) {
-        Contribution *next = all;
-        for (int32_t source = 0; source < head->source_count; source++)
-            next = spread_source(job, model, source, slab->held, next);
-        Sources sources = {
-            .mode = head->source_mode,
-            .cell_count = group_by_cell(all, count, cells, terms),
-            .cells = cells,
-            .terms = terms,
-            .wavelets = job->wavelets,
-            .samples = head->steps + 1,
-            .box = box_intersect(source_cells_box(job->sources, head->source_count), slab->held)};
-        /* As many rows as fill one record, and at least those of one pass. */
-        int64_t rows = RECORD_FLOATS / max_i64(head->receiver_count, 1);
-        Receivers receivers = {head->receiver_count, job->receivers, NULL,
-                               clamp_i64(rows, 2, MAX_TRACE_ROWS)};
-        status = wavefield_set_points(wave, &sources, count, head->source_count, &receivers, error);
-    } else {
-        status = error_set(error, STATUS_WORKER, "no host memory for the sources");
-    }
-    free(all);
-    free(cells);
-    free(terms);
+    Box held = wave->slab->held;
+    if (!box_contains(held, source_cells_box(job->receivers, head->receiver_count)))
+        return error_set(error, STATUS_WORKER, "a receiver reaches past this worker's halo");
+    /* As many rows as fill one record, and at least those of one pass. */
+    int64_t rows = clamp_i64(RECORD_FLOATS / max_i64(head->receiver_count, 1), 2, MAX_TRACE_ROWS);
+    Receivers receivers = {head->receiver_count, job->receivers, NULL, rows};
+    Sources sources;
+    Status status = source_cells_make(job, model, held, &sources, error);
+    if (status == STATUS_OK)
+        status = wavefield_set_points(wave, &sources, count_terms(job, held), head->source_count,
+                                      &receivers, error);
+    source_cells_free(&sources);
     return status;
 }

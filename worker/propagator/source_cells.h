@@ -4,6 +4,12 @@
 
 #include "worker/propagator/model_window.h"
 
+/* Spreads the job's sources over the cells of `held`, on the host. The wavelets stay the job's. */
+MUST_CHECK Status source_cells_make(const Job *job, const ModelWindow *model, Box held,
+                                    Sources *sources, Error *error);
+void source_cells_free(Sources *sources); /* also after a failure */
+
+/* Gives a wavefield those, and the job's receivers. */
 MUST_CHECK Status source_cells_load(const Job *job, const ModelWindow *model, Wavefield *wave,
                                     Error *error);
 

@@ -7,7 +7,12 @@
 
 typedef struct {
     Setup setup;
-    ModelWindow *model;
+    ModelMappings mappings;
+    ModelWindow model; /* good until the mappings change */
+    /* Planes of the medium on the host. Pinned, since a window that moves is loaded for every shot.
+     */
+    float *buffer;
+    int64_t buffer_planes;
     Slab *slab; /* NULL while nothing is loaded */
     Wavefield *wave;
     Halo *halo; /* NULL for a lone worker */

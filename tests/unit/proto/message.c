@@ -52,6 +52,22 @@ Test(message, a_job_that_reaches_outside_its_domain_is_refused) {
     cr_assert_not(survives(message));
 }
 
+Test(message, a_batch_whose_shot_reaches_outside_its_arrays_or_its_model_is_refused) {
+    cr_assert(survives(batch_message()));
+    const ShotEntry wrong[] = {{.first_receiver = 1, .receiver_count = 1},
+                               {.first_source = -1, .source_count = 1},
+                               {.source_count = 1, .first_wavelet = 1},
+                               {.window_first = {1, 0, 0}},
+                               {.traces_offset_bytes = -4},
+                               {.velocity_offset_bytes = 2}};
+    for (size_t i = 0; i < COUNT_OF(wrong); i++) {
+        Message message = batch_message();
+        message.batch.head.shot_count = 1;
+        message.batch.shots = &wrong[i];
+        cr_assert_not(survives(message), "case %zu", i);
+    }
+}
+
 static int32_t receive(Channel *channel, Message *message) {
     int32_t sender = -1;
     for (double until_s = clock_now_s() + 60; sender < 0 && clock_now_s() < until_s;) {

@@ -1,0 +1,39 @@
+/* A batch under way: what its two ways of running shots share. */
+#ifndef ISOFD_WORKER_TASKS_BATCH_RUN_H
+#define ISOFD_WORKER_TASKS_BATCH_RUN_H
+
+#include "worker/propagator/workspace.h"
+#include "worker/tasks/result_memory.h"
+
+typedef struct {
+    const BatchRequest *request;
+    Member *member;
+    Workspace *workspace; /* has the models mapped */
+    ResultMemory *results;
+    const Resampler *resampler;
+    int64_t finished; /* shots */
+    bool has_said_ready;
+} BatchRun;
+
+/* Says READY, unless it has. The counts of cells and times start here. */
+static inline MUST_CHECK Status batch_run_begin(BatchRun *run, const char *kernel, Error *error) {
+    Member *member = run->member;
+    member_enter(member, PHASE_STEPPING);
+    if (run->has_said_ready)
+        return STATUS_OK;
+    run->has_said_ready = true;
+    atomic_store(&member->slot->cells_updated, 0);
+    member_clear_spent(member);
+    Message message = {.type = MESSAGE_READY};
+    snprintf(message.ready.kernel, sizeof message.ready.kernel, "%s", kernel);
+    return member_send(member, &message, error);
+}
+
+/* Publishes that the traces of the next `count` shots are in place. */
+static inline void batch_run_finish_shots(BatchRun *run, int64_t count) {
+    run->finished += count;
+    atomic_fetch_add(&run->member->slot->shots_finished, count);
+    member_ring_doorbell(run->member);
+}
+
+#endif
