@@ -1,7 +1,5 @@
 #include "coordinator/formats/table/heading.h"
 
-#include "proto/error.h"
-
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -158,4 +156,13 @@ int heading_find(const Row *row, const TableColumn *column, int from) {
         if (heading_read(row->cells[i], column).names_column)
             return i;
     return -1;
+}
+
+void heading_explain(const Row *header, Error *error) {
+    for (int i = 0; i < header->count; i++)
+        if (heading_has_word(header->cells[i], UPWARD_WORDS))
+            error_detail(error, "\"%.*s\" is measured upwards, but z is depth, positive down",
+                         cells_shown(header->cells[i]), header->cells[i].text);
+        else if (heading_has_word(header->cells[i], ANGLE_WORDS))
+            error_detail(error, "positions are metres in the grid's frame, not degrees");
 }

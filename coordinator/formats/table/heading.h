@@ -4,6 +4,7 @@
 
 #include "coordinator/formats/table/cells.h"
 #include "coordinator/formats/table/request.h"
+#include "proto/error.h"
 
 typedef struct {
     bool names_column; /* it has one of the column's words, and no strange one outside brackets */
@@ -29,6 +30,9 @@ double heading_scale(TableCell text, Measure measure);
 
 #define UPWARD_WORDS "elevation elev height altitude alt"
 #define ANGLE_WORDS "lat lon long latitude longitude"
+
+/* Adds a detail where a heading is an elevation or an angle. */
+void heading_explain(const Row *header, Error *error);
 
 /* For messages: "m, km, ..." */
 const char *heading_units(Measure measure);

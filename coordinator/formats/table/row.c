@@ -4,9 +4,9 @@
 #include "proto/box.h"
 
 #include <ctype.h>
+#include <string.h>
 
-static const char REMARK_WORDS[] =
-    "remark remarks note notes comment comments description name label";
+static const char REMARK_WORDS[] = "remark remarks note notes comment comments description";
 
 /* A lone dash elsewhere stands for a missing value. */
 static bool is_rule(const Row *row) {
@@ -111,6 +111,16 @@ static bool may_be_one_heading(const Columns *columns, const TableRequest *reque
     return true;
 }
 
+/* Whether they surely are: the second is such as "ID", or other headings stand further apart. */
+static bool is_one_heading(const Row *header, int index) {
+    TableCell first = header->cells[index], second = header->cells[index + 1],
+              last = header->cells[header->count - 1];
+    const char *start = header->cells[0].text;
+    return heading_has_word(second, "id no nr number name") ||
+           (second.text == first.text + first.length + 1 &&
+            memmem(start, (size_t)(last.text - start), "  ", 2));
+}
+
 /* Between blanks, an empty cell or a heading of two words moves the numbers left. */
 static bool may_be_shifted_left(const Columns *columns, const TableRequest *request,
                                 const Row *row) {
@@ -118,11 +128,16 @@ static bool may_be_shifted_left(const Columns *columns, const TableRequest *requ
         return false;
     bool lacks_value = false;
     for (int i = row->count; i < columns->width; i++)
-        lacks_value |= !heading_has_word(columns->header.cells[i], REMARK_WORDS);
-    for (int i = 0; lacks_value && i < last_used_cell(columns, request); i++)
-        if (!is_used(columns, request, i) && cells_is_number(row->cells[i]) &&
-            (row->count < columns->first.count || may_be_one_heading(columns, request, i)))
+        lacks_value |= !heading_has_word(columns->header.cells[i], REMARK_WORDS) &&
+                       !heading_has_word(columns->header.cells[i], "name label");
+    for (int i = 0; i < last_used_cell(columns, request); i++) {
+        if (is_used(columns, request, i) || !cells_is_number(row->cells[i]))
+            continue;
+        if (may_be_one_heading(columns, request, i)
+                ? lacks_value || is_one_heading(&columns->header, i)
+                : lacks_value && row->count < columns->first.count)
             return true;
+    }
     return false;
 }
 
@@ -132,7 +147,8 @@ static bool may_be_shifted_right(const Columns *columns, const TableRequest *req
     int last = last_used_cell(columns, request);
     bool has_name = false;
     for (int i = 0; i < last; i++)
-        has_name |= !is_used(columns, request, i) && !cells_is_number(row->cells[i]);
+        has_name |= !is_used(columns, request, i) && row->cells[i].length > 0 &&
+                    !isdigit((unsigned char)row->cells[i].text[row->cells[i].length - 1]);
     for (int i = last + 1; has_name && i < columns->width && cells_is_number(cells_at(row, i)); i++)
         if (columns->has_header ? heading_has_word(columns->header.cells[i], REMARK_WORDS)
                                 : !cells_is_number(columns->first.cells[i]))

@@ -2,7 +2,8 @@
 #ifndef ISOFD_COORDINATOR_FORMATS_TABLE_ROW_H
 #define ISOFD_COORDINATOR_FORMATS_TABLE_ROW_H
 
-#include "coordinator/formats/table/columns.h"
+#include "coordinator/formats/table/layout.h"
+#include "proto/error.h"
 
 /* Whether it is the header or its units again, a rule of dashes, or the count of the rows. */
 bool row_is_decoration(const Columns *columns, const TableRequest *request, const Row *row);

@@ -194,3 +194,13 @@ Naming search_header(const TableSearch *search, const Row *data, Row *header, Ro
     }
     return best;
 }
+
+void search_write_hint(const TableSearch *search, Error *error) {
+    char names[100] = "";
+    for (int c = 0; c < search->request->column_count; c++)
+        if (search->request->columns[c].need != COLUMN_IF_NAMED)
+            snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s",
+                     *names ? ", " : "", search->request->columns[c].name);
+    error_write_hint(error, "give each %s a row, under a header that names the columns: %s",
+                     search->request->noun, names);
+}

@@ -4,6 +4,7 @@
 
 #include "coordinator/formats/table/cells.h"
 #include "coordinator/formats/table/request.h"
+#include "proto/error.h"
 
 typedef struct {
     const char *path;
@@ -11,6 +12,14 @@ typedef struct {
     RowCursor top;
     int required; /* how many columns a row must have */
 } TableSearch;
+
+static inline Where search_where(const TableSearch *search, const Row *row) {
+    return (Where){search->path, row->start.line, 0};
+}
+
+/* Adds a hint that names the wanted columns, and has the error's status as its value. */
+#define search_hint_at_header(search, error) (search_write_hint(search, error), error_status(error))
+void search_write_hint(const TableSearch *search, Error *error);
 
 /* It does not use the separator of `search->top`. */
 char search_separator(const TableSearch *search);
