@@ -9,8 +9,8 @@
 
 enum { FORTRAN_MARKER_BYTES = 4 };
 
-Status array_set_axes(VolumeFile *file, int rank, const int64_t *lengths, const char *axes,
-                      Error *error) {
+Status arrays_set_axes(VolumeFile *file, int rank, const int64_t *lengths, const char *axes,
+                       Error *error) {
     if ((int)strlen(axes) != rank) {
         error_set(error, STATUS_INPUT, "`axes: %s` names %zu axes, but %s has %d", axes,
                   strlen(axes), file->spec->path, rank);
@@ -29,7 +29,7 @@ Status array_set_axes(VolumeFile *file, int rank, const int64_t *lengths, const 
     return STATUS_OK;
 }
 
-Status array_set_shape(VolumeFile *file, const Triple *shape, const char *axes, Error *error) {
+Status arrays_set_shape(VolumeFile *file, const Triple *shape, const char *axes, Error *error) {
     if (shape->count != 2 && shape->count != AXES) {
         error_set(error, STATUS_INPUT, "the shape of %s is not known", file->spec->path);
         return error_hint(error, "give grid.shape, or `shape` beside `file`");
@@ -37,7 +37,7 @@ Status array_set_shape(VolumeFile *file, const Triple *shape, const char *axes, 
     int64_t lengths[AXES] = {1, 1, 1};
     for (int i = 0; axes[i]; i++)
         lengths[i] = (int64_t)shape->value[axes[i] - 'x'];
-    return array_set_axes(file, shape->count, lengths, axes, error);
+    return arrays_set_axes(file, shape->count, lengths, axes, error);
 }
 
 static Status refuse_size(const VolumeFile *file, int64_t expected, Error *error) {
@@ -75,7 +75,7 @@ static Status refuse_size(const VolumeFile *file, int64_t expected, Error *error
                              "`spacing` beside `file`, and one with a header takes `offset`");
 }
 
-Status raw_open(VolumeFile *file, const Triple *shape, Error *error) {
+Status arrays_open_raw(VolumeFile *file, const Triple *shape, Error *error) {
     const VolumeSpec *spec = file->spec;
     if (!spec->axes) {
         error_set(error, STATUS_INPUT, "the order of the axes in the raw file %s is not known",
@@ -83,7 +83,7 @@ Status raw_open(VolumeFile *file, const Triple *shape, Error *error) {
         return error_hint(error, "add `axes` beside `file`, slowest first: xyz (in 2D, xz) if "
                                  "depth runs fastest");
     }
-    TRY(array_set_shape(file, shape, spec->axes, error));
+    TRY(arrays_set_shape(file, shape, spec->axes, error));
     file->encoding.type = spec->dtype == DTYPE_FLOAT64 ? SAMPLE_FLOAT64 : SAMPLE_FLOAT32;
     file->encoding.is_big_endian = spec->endian == ENDIAN_BIG;
     file->data_offset = spec->offset_bytes;
@@ -98,7 +98,7 @@ Status raw_open(VolumeFile *file, const Triple *shape, Error *error) {
                                                        : refuse_size(file, expected, error);
 }
 
-Status npy_open(VolumeFile *file, const Triple *shape, Error *error) {
+Status arrays_open_npy(VolumeFile *file, const Triple *shape, Error *error) {
     (void)shape;
     const char *path = file->spec->path;
     NpyHeader header;
@@ -116,8 +116,8 @@ Status npy_open(VolumeFile *file, const Triple *shape, Error *error) {
 
     /* `axes` names the indices as NumPy shows them, whichever order they are stored in. */
     const char *axes = header.rank == 2 ? "xz" : "xyz";
-    TRY(array_set_axes(file, header.rank, header.shape, file->spec->axes ? file->spec->axes : axes,
-                       error));
+    TRY(arrays_set_axes(file, header.rank, header.shape, file->spec->axes ? file->spec->axes : axes,
+                        error));
     if (header.is_fortran_order) {
         int *slowest = &file->order[AXES - header.rank], *fastest = &file->order[AXES - 1];
         int axis = *slowest;

@@ -156,11 +156,11 @@ static Status take_dataset(VolumeFile *file, const char *name, const Dataset *se
         return hint_at_names(file, error);
     }
     file->has_shape = true;
-    TRY(array_set_axes(file, set->rank, lengths,
-                       spec->axes       ? spec->axes
-                       : set->rank == 2 ? "xz"
-                                        : "xyz",
-                       error));
+    TRY(arrays_set_axes(file, set->rank, lengths,
+                        spec->axes       ? spec->axes
+                        : set->rank == 2 ? "xz"
+                                         : "xyz",
+                        error));
     notes_tell(&file->notes, NULL, "the dataset is %s", name);
     if (H5Dget_storage_size(set->id) == 0 && H5Pget_layout(set->properties) != H5D_VIRTUAL)
         return error_set(error, STATUS_INPUT, "in %s, no values were ever written to %s",

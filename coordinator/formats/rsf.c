@@ -3,6 +3,7 @@
 #include "coordinator/formats/readers.h"
 
 #include "coordinator/formats/input.h"
+#include "coordinator/formats/rsf_header.h"
 #include "proto/file.h"
 
 #include <fnmatch.h>
@@ -10,94 +11,23 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 enum { MAX_HEADER_BYTES = 1 << 22, RSF_AXES = 9, DIGITS = 14 };
 static const char END_OF_HEADER[] = "\f\f\004";
-#define BLANKS " \t\f\v"
-#define LINE_ENDS "\r\n"
-
-/* Copies a value without its quotes, and returns what follows it. A quote that is still open at the
- * end of a line closes there. */
-static const char *copy_value(const char *in, char **out) {
-    const char *start = in + strspn(in, BLANKS);
-    bool is_quoted = *start == '"' || *start == '\'';
-    const char *ends = !is_quoted      ? BLANKS LINE_ENDS
-                       : *start == '"' ? "\"" LINE_ENDS
-                                       : "'" LINE_ENDS;
-    size_t length = strcspn(start + is_quoted, ends);
-    if (!is_quoted && start > in &&
-        (*start == '#' || start[strcspn(start, "=" BLANKS LINE_ENDS)] == '='))
-        return in; /* the value is empty, and this is the next key */
-    *out = mempcpy(*out, start + is_quoted, length);
-    const char *end = start + is_quoted + length;
-    return end + (is_quoted && *end == *start);
-}
-
-/* Copies the pairs of `in` as "key=value", each with a NUL after it, and returns their end. History
- * lines are free text, and a # starts a comment. */
-static char *split_pairs(const char *in, char *out) {
-    while (*(in += strspn(in, BLANKS LINE_ENDS))) {
-        size_t length = strcspn(in, "=" BLANKS LINE_ENDS);
-        const char *sign = in + length + strspn(in + length, BLANKS);
-        if (*in == '#') {
-            in += strcspn(in, LINE_ENDS);
-        } else if (*in == '"') {
-            in += 1 + strcspn(in + 1, "\"" LINE_ENDS);
-            in += *in == '"';
-        } else if (*sign == '=') {
-            out = mempcpy(mempcpy(out, in, length), "=", 1);
-            in = copy_value(sign + 1, &out);
-            *out++ = '\0';
-        } else {
-            in += length;
-        }
-    }
-    return out;
-}
 
 static bool matches(const char *text, const char *pattern) {
     return text && strlen(text) < 40 && fnmatch(pattern, text, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-typedef struct {
-    const char *path;
-    const char *words, *end;
-    int64_t data_offset; /* of samples that follow the header; 0 for none */
-} RsfHeader;
-
-/* The last value of a key, with `number` after its name unless that is 0; or NULL. */
-static const char *find(const RsfHeader *header, const char *name, int number) {
-    char key[32];
-    snprintf(key, sizeof key, number ? "%s%d=" : "%s=", name, number);
-    const char *value = NULL;
-    for (const char *word = header->words; word < header->end; word += strlen(word) + 1)
-        if (strncasecmp(word, key, strlen(key)) == 0)
-            value = word + strlen(key);
-    return value;
-}
-
-/* NaN for a key that is absent. */
-static Status find_number(const RsfHeader *header, const char *name, int number, double *value,
-                          Error *error) {
-    const char *text = find(header, name, number);
-    char *end = NULL;
-    *value = text ? strtod(text, &end) : NAN;
-    if (text && (end == text || *end || !(fabs(*value) < 1e15)))
-        return error_set(error, STATUS_INPUT, "%s: %s%d=%.40s is not a usable number", header->path,
-                         name, number, text);
-    return STATUS_OK;
-}
-
 static Status read_shape(const RsfHeader *header, VolumeFile *file, Error *error) {
-    if (!find(header, "n", 1))
+    if (!rsf_header_find(header, "n", 1))
         return error_set(error, STATUS_INPUT, "%s is not an RSF header: it has no n1",
                          header->path);
     int64_t lengths[AXES]; /* n3, n2, n1 */
     for (int number = 1; number <= RSF_AXES; number++) {
         double length;
-        TRY(find_number(header, "n", number, &length, error));
+        TRY(rsf_header_number(header, "n", number, &length, error));
         length = isnan(length) ? 1 : length;
         if (length < 1 || length > MAX_AXIS_NODES || length != floor(length))
             return error_set(error, STATUS_INPUT, "%s: n%d=%.10g is not a count from 1 to %d",
@@ -114,7 +44,7 @@ static Status read_shape(const RsfHeader *header, VolumeFile *file, Error *error
     file->has_axes = !axes;
     if (!axes)
         axes = rank == 3 ? "yxz" : "xz";
-    return array_set_axes(file, rank, lengths + AXES - rank, axes, error);
+    return arrays_set_axes(file, rank, lengths + AXES - rank, axes, error);
 }
 
 #define METRES "m?(et@(er|re)?(s))"
@@ -139,20 +69,22 @@ static double metres_in(const char *unit) {
 
 /* A depth axis that falls to below zero, or is labelled so, is elevation: the top comes first. */
 static bool is_elevation(const RsfHeader *header, int number, double last) {
-    return !(last > -1e-9) || matches(find(header, "label", number), "*@(elev|height|altitude)*");
+    return !(last > -1e-9) ||
+           matches(rsf_header_find(header, "label", number), "*@(elev|height|altitude)*");
 }
 
 static Status read_axis(const RsfHeader *header, int number, VolumeFile *file, Error *error) {
     int axis = file->order[AXES - number];
     double spacing, origin;
-    TRY(find_number(header, "d", number, &spacing, error));
-    TRY(find_number(header, "o", number, &origin, error));
-    if (axis != AXIS_Z && file->has_axes && matches(find(header, "label", number), "@(depth*|z)"))
+    TRY(rsf_header_number(header, "d", number, &spacing, error));
+    TRY(rsf_header_number(header, "o", number, &origin, error));
+    if (axis != AXIS_Z && file->has_axes &&
+        matches(rsf_header_find(header, "label", number), "@(depth*|z)"))
         notes_warn(&file->notes, NULL,
                    "label%d of %s says depth, but that axis is taken as %c\n  hint: `axes` beside "
                    "`file` lists the axes from the last to the first",
                    number, header->path, axis_letter(axis));
-    const char *unit = find(header, "unit", number);
+    const char *unit = rsf_header_find(header, "unit", number);
     double metres = metres_in(unit ? unit : "");
     double last = origin + (double)(file->grid.shape[axis] - 1) * spacing;
     if (spacing < 0 && (axis != AXIS_Z || !is_elevation(header, number, last))) {
@@ -188,7 +120,7 @@ static Status read_encoding(const RsfHeader *header, VolumeFile *file, Error *er
     } TYPES[] = {{"float", SAMPLE_FLOAT32}, {"double", SAMPLE_FLOAT64}, {"int", SAMPLE_INT32},
                  {"long", SAMPLE_INT64},    {"short", SAMPLE_INT16},    {"char", SAMPLE_INT8},
                  {"uchar", SAMPLE_UINT8}};
-    const char *format = find(header, "data_format", 0);
+    const char *format = rsf_header_find(header, "data_format", 0);
     format = format ? format : "native_float";
     bool is_xdr = strncmp(format, "xdr_", 4) == 0;
     if (is_xdr || strncmp(format, "native_", 7) == 0)
@@ -213,7 +145,7 @@ static void read_value_unit(const RsfHeader *header, VolumeFile *file) {
                                            [UNIT_S_KM] = SECONDS PER KILOMETRES,
                                            [UNIT_S2_M2] = SECONDS SQUARED PER METRES SQUARED,
                                            [UNIT_S2_KM2] = SECONDS SQUARED PER KILOMETRES SQUARED};
-    const char *unit = find(header, "unit", 0);
+    const char *unit = rsf_header_find(header, "unit", 0);
     for (size_t i = 0; i < COUNT_OF(PATTERNS); i++)
         if (PATTERNS[i] && matches(unit, PATTERNS[i])) {
             file->unit = (Unit)i;
@@ -235,7 +167,7 @@ static void set_data_path(VolumeFile *file, const char *name) {
 /* `in` is only ever a path. Madagascar writes an absolute one, which is stale once the two files
  * have been copied elsewhere, so the header's own folder is tried next. */
 static Status open_samples(const RsfHeader *header, VolumeFile *file, Error *error) {
-    const char *name = find(header, "in", 0);
+    const char *name = rsf_header_find(header, "in", 0);
     file->data_offset = header->data_offset;
     if (header->data_offset && (!name || strcmp(name, "stdin") == 0))
         return STATUS_OK;
@@ -277,7 +209,7 @@ static Status read_header(char *text, int64_t size, VolumeFile *file, Error *err
     }
     if (strncmp(text, "\xef\xbb\xbf", 3) == 0)
         memset(text, ' ', 3);
-    header.end = split_pairs(text, text + size + 1);
+    header.end = rsf_header_split(text, text + size + 1);
 
     TRY(read_shape(&header, file, error));
     for (int number = 1; number <= file->grid.dimensions; number++)
@@ -310,8 +242,9 @@ Status rsf_open(VolumeFile *file, const Triple *shape, Error *error) {
 
 bool rsf_recognise(const unsigned char *start, int64_t size) {
     char *text = strndup((const char *)start, (size_t)size), *pairs = malloc(2 * (size_t)size + 1);
-    RsfHeader header = {.words = pairs, .end = text && pairs ? split_pairs(text, pairs) : pairs};
-    bool is_rsf = find(&header, "n", 1) && find(&header, "in", 0);
+    RsfHeader header = {.words = pairs,
+                        .end = text && pairs ? rsf_header_split(text, pairs) : pairs};
+    bool is_rsf = rsf_header_find(&header, "n", 1) && rsf_header_find(&header, "in", 0);
     free(text);
     free(pairs);
     return is_rsf;

@@ -19,10 +19,10 @@ static const struct {
     const char *names; /* a pattern */
     Status (*open)(VolumeFile *file, const Triple *shape, Error *error);
 } FORMATS[] = {
-    [FORMAT_RAW] = {"raw", "raw", "*.raw?(.gz)", raw_open},
-    [FORMAT_NPY] = {"npy", "npy", "*.npy?(.gz)", npy_open},
-    [FORMAT_SEGY] = {"segy", "SEG-Y", "*.s?(e)gy?(.gz)", segy_open},
-    [FORMAT_SU] = {"su", "SU", "*.su?(.gz)", su_open},
+    [FORMAT_RAW] = {"raw", "raw", "*.raw?(.gz)", arrays_open_raw},
+    [FORMAT_NPY] = {"npy", "npy", "*.npy?(.gz)", arrays_open_npy},
+    [FORMAT_SEGY] = {"segy", "SEG-Y", "*.s?(e)gy?(.gz)", cube_open_segy},
+    [FORMAT_SU] = {"su", "SU", "*.su?(.gz)", cube_open_su},
     [FORMAT_RSF] = {"rsf", "RSF", "*.rsf?(.gz)", rsf_open},
     [FORMAT_HDF5] = {"hdf5", "HDF5", NULL, hdf5_open},
 };

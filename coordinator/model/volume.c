@@ -146,8 +146,8 @@ void volume_prepare(const Volume *volume, int64_t first, int64_t count) {
 }
 
 VECTOR_CLONES static void widen_range(VolumeDigest *digest, const float *values, int64_t count) {
-    typedef int32_t FloatBits __attribute__((may_alias));
-    const FloatBits *bits = (const FloatBits *)values;
+    typedef int32_t ValueBits __attribute__((may_alias));
+    const ValueBits *bits = (const ValueBits *)values;
     int32_t least = digest->least_bits, most = digest->most_bits;
 #pragma omp simd reduction(min : least) reduction(max : most)
     for (int64_t i = 0; i < count; i++) {

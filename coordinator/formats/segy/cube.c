@@ -22,10 +22,10 @@ static Status take_traces(VolumeFile *file, const TraceFile *traces, const Tripl
     file->has_origin[AXIS_Z] = traces->interval_us > 0 || delay != 0;
     file->grid.spacing_m[AXIS_Z] = traces->interval_us / 1000 * traces->metres;
     file->grid.origin_m[AXIS_Z] = delay * traces->metres;
-    return traces_arrange(file, traces->count, shape, traces->metres, error);
+    return trace_headers_arrange(file, traces->count, shape, traces->metres, error);
 }
 
-Status segy_open(VolumeFile *file, const Triple *shape, Error *error) {
+Status cube_open_segy(VolumeFile *file, const Triple *shape, Error *error) {
     TraceFile traces = {.path = file->data_path, .fd = file->fd, .size = file->size};
     TRY(trace_file_read_segy(&traces, &file->notes, error));
     if (traces.metres != 1)
@@ -48,7 +48,7 @@ static void take_su_axis(VolumeFile *file, int axis, const unsigned char *spacin
     file->grid.origin_m[axis] = decimal_round(origin_m, FLT_DIG + 1);
 }
 
-Status su_open(VolumeFile *file, const Triple *shape, Error *error) {
+Status cube_open_su(VolumeFile *file, const Triple *shape, Error *error) {
     TraceFile traces = {.path = file->data_path, .fd = file->fd, .size = file->size};
     TRY(trace_file_read_su(&traces, file->spec->endian, error));
     TRY(take_traces(file, &traces, shape, error));

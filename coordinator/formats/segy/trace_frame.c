@@ -134,7 +134,7 @@ static void take_line(VolumeFile *file, const Grid *fitted, double spacing_m, bo
                    fitted->origin_m[AXIS_X], fitted->origin_m[AXIS_Y]);
 }
 
-void traces_fit_frame(VolumeFile *file, const Traces *traces) {
+void trace_frame_fit(VolumeFile *file, const Traces *traces) {
     Fit fit = fit_steps(file, traces);
     Grid fitted = square_up(file, &fit, traces->quantum_m);
     bool is_line = file->grid.dimensions == 2;

@@ -158,14 +158,14 @@ static Status arrange(VolumeFile *file, TraceLayout *layout, Traces *traces, con
         traces->key_byte[key] = layout->key[key].byte;
     TRY(read_places(layout, traces->places, error));
     find_what_varies(traces);
-    TRY(traces_place(file, traces, shape, error));
+    TRY(trace_order_place(file, traces, shape, error));
     if (traces->has_positions)
-        traces_fit_frame(file, traces);
+        trace_frame_fit(file, traces);
     return STATUS_OK;
 }
 
-Status traces_arrange(VolumeFile *file, int64_t count, const Triple *shape, double metres,
-                      Error *error) {
+Status trace_headers_arrange(VolumeFile *file, int64_t count, const Triple *shape, double metres,
+                             Error *error) {
     TraceLayout layout = {
         .file = file,
         .trace_bytes =

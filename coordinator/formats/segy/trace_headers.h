@@ -24,12 +24,12 @@ typedef struct {
 /* Reads the trace headers and places the traces: sets the file's shape along x and y, its columns,
  * and the geometry that the coordinates give. The encoding, the data offset and the shape along z
  * are already set. `metres` is the length of the file's unit. */
-MUST_CHECK Status traces_arrange(VolumeFile *file, int64_t count, const Triple *shape,
-                                 double metres, Error *error);
+MUST_CHECK Status trace_headers_arrange(VolumeFile *file, int64_t count, const Triple *shape,
+                                        double metres, Error *error);
 
-/* The steps of traces_arrange, after the headers are read. */
-MUST_CHECK Status traces_place(VolumeFile *file, const Traces *traces, const Triple *shape,
-                               Error *error);
-void traces_fit_frame(VolumeFile *file, const Traces *traces);
+/* The steps of trace_headers_arrange, after the headers are read. */
+MUST_CHECK Status trace_order_place(VolumeFile *file, const Traces *traces, const Triple *shape,
+                                    Error *error);
+void trace_frame_fit(VolumeFile *file, const Traces *traces);
 
 #endif

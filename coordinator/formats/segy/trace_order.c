@@ -208,7 +208,7 @@ static Status place_in_file_order(VolumeFile *file, const Triple *shape, Error *
         axes = shape->count == AXES ? "xyz" : "xz";
     notes_tell(&file->notes, NULL,
                "traces have no line numbers, and are taken in file order, as %s", axes);
-    return array_set_shape(file, shape, axes, error);
+    return arrays_set_shape(file, shape, axes, error);
 }
 
 static Status place_by_line_numbers(VolumeFile *file, const Traces *traces, Error *error) {
@@ -246,7 +246,8 @@ static Status place_unnumbered(VolumeFile *file, const Traces *traces, const Tri
     return place_in_file_order(file, &stored, error);
 }
 
-Status traces_place(VolumeFile *file, const Traces *traces, const Triple *shape, Error *error) {
+Status trace_order_place(VolumeFile *file, const Traces *traces, const Triple *shape,
+                         Error *error) {
     const VolumeSpec *spec = file->spec;
     if (traces->key_varies[KEY_INLINE] || traces->key_varies[KEY_CROSSLINE]) {
         TRY(place_by_line_numbers(file, traces, error));

@@ -111,10 +111,15 @@ static bool may_be_one_heading(const Columns *columns, const TableRequest *reque
     return true;
 }
 
-/* Whether they surely are: the second is such as "ID", or other headings stand further apart. */
+/* Whether they surely are: the first comes again, the second is such as "ID", or other headings
+ * stand further apart. */
 static bool is_one_heading(const Row *header, int index) {
     TableCell first = header->cells[index], second = header->cells[index + 1],
               last = header->cells[header->count - 1];
+    for (int i = index + 1; i < header->count; i++)
+        if (header->cells[i].length == first.length &&
+            memcmp(header->cells[i].text, first.text, (size_t)first.length) == 0)
+            return true;
     const char *start = header->cells[0].text;
     return heading_has_word(second, "id no nr number name") ||
            (second.text == first.text + first.length + 1 &&

@@ -147,6 +147,7 @@ Test(table, what_is_wrong_or_in_doubt_is_refused_at_its_line) {
         {"Station ID  X  Y  Z  Static\n101  1250  100  12  4\n", 3, "p.csv:2: there is no telling"},
         {"Station ID X Z Remark\n101 1250 12 2024\n", 2, "p.csv:2: there is no telling"},
         {"# name z x remark\nR1 12 1250\n", 2, "p.csv:1: these headings"},
+        {"Source X Source Z Note\n1250 12 7 8\n", 2, "p.csv:2: there is no telling"},
         {"Source X Z Static\n1250 12 4\n", 2, "p.csv:2: there is no telling"},
         {"id x z static\n1 1250 12 4\n1250 12 4\n", 2, "p.csv:3: there is no telling"},
         {"Name X Y Z Remark\nWell 7 1250 100 12\n", 3, "p.csv:2: there is no telling"},
