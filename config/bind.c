@@ -94,7 +94,8 @@ static Status bind_section(const Entry *entry, void *target, Error *error) {
             return entry_refuse(entry, error);
         TRY(check_names(entry, error));
         TRY(check_company(entry, error));
-    } else if (node->kind == NODE_EMPTY || (node->kind == NODE_LIST && bare->type != KEY_TRIPLE)) {
+    } else if (node->kind == NODE_EMPTY ||
+               (node->kind == NODE_LIST && bare->type != KEY_TRIPLE && bare->type != KEY_LIST)) {
         return entry_refuse(entry, error);
     }
 

@@ -95,21 +95,87 @@ static const Key VOLUME[] = {
      .also = " start "}, \
     {"to", KEY_TRIPLE, offsetof(PointsItem, to_m), "last " what, KEY_REQUIRED, METRES, \
      .also = " end stop "}
+static const Key POINT_LINE[] = {
+    ENDS("point"),
+    {"count", KEY_INTEGER, offsetof(PointsItem, counts), "points, both ends included",
+     KEY_REQUIRED, .range = {1, 1e9}, .also = " n number "},
+    {0}};
+static const Key POINT_GRID[] = {
+    ENDS("corner"),
+    {"count", KEY_COUNTS, offsetof(PointsItem, counts), "points along each axis, y fastest",
+     KEY_REQUIRED, .range = {1, 1e9}, .also = " n number shape "},
+    {0}};
 static const Key POINTS_ITEM = {.type = KEY_SECTION, .rule = rule_points_item, KEYS(
     {"point", KEY_TRIPLE, offsetof(PointsItem, from_m), "one point", KEY_ONE_OF | KEY_BARE, METRES,
      .also = " position x y z "},
-    {"line", KEY_SECTION, 0, "evenly spaced points", KEY_ONE_OF, KEYS(
-        ENDS("point"),
-        {"count", KEY_INTEGER, offsetof(PointsItem, counts), "points, both ends included",
-         KEY_REQUIRED, .range = {1, 1e9}, .also = " n number "})},
-    {"grid", KEY_SECTION, 0, "a regular patch of points", KEY_ONE_OF, KEYS(
-        ENDS("corner"),
-        {"count", KEY_COUNTS, offsetof(PointsItem, counts), "points along each axis, y fastest",
-         KEY_REQUIRED, .range = {1, 1e9}, .also = " n number shape "})},
+    {"line", KEY_SECTION, 0, "evenly spaced points", KEY_ONE_OF, .keys = POINT_LINE},
+    {"grid", KEY_SECTION, 0, "a regular patch of points", KEY_ONE_OF, .keys = POINT_GRID},
     {"file", KEY_PATH, offsetof(PointsItem, path), "a table or npy array of x, y, z (2D: x, z)",
      KEY_ONE_OF | KEY_INPUT, .also = " path csv "},
     {"columns", KEY_COUNTS, offsetof(PointsItem, counts), "which columns those are, from 1, in metres",
      .range = {1, 256}, .otherwise = "by their headings", .needs = "file", .also = " usecols "})};
+
+#define GATHER_BYTE(name, field, what, standard) {name, KEY_INTEGER, \
+    offsetof(GatherHeaderSpec, field), "byte of " what, HEADER_BYTE, .otherwise = (standard)
+static const Key GATHER_HEADERS[] = {
+    GATHER_BYTE("shot", record_byte, "the record number", "9"), .also = " record ffid fldr "},
+    GATHER_BYTE("channel", channel_byte, "the channel number", "13"), .also = " tracf "},
+    GATHER_BYTE("sx", position_bytes[END_SOURCE][AXIS_X], "the source's easting", "73"),
+     .also = " source_x "},
+    GATHER_BYTE("sy", position_bytes[END_SOURCE][AXIS_Y], "the source's northing", "77"),
+     .also = " source_y "},
+    GATHER_BYTE("sz", position_bytes[END_SOURCE][AXIS_Z], "the source's depth",
+                "49, less its elevation"), .also = " source_depth sdepth "},
+    GATHER_BYTE("gx", position_bytes[END_RECEIVER][AXIS_X], "the receiver's easting", "81"),
+     .also = " receiver_x rx group_x "},
+    GATHER_BYTE("gy", position_bytes[END_RECEIVER][AXIS_Y], "the receiver's northing", "85"),
+     .also = " receiver_y ry group_y "},
+    GATHER_BYTE("gz", position_bytes[END_RECEIVER][AXIS_Z], "the receiver's depth",
+                "minus its elevation"), .also = " receiver_depth rz "},
+    GATHER_BYTE("selev", elevation_bytes[END_SOURCE], "the elevation at the source", "45"),
+     .also = " source_elevation "},
+    GATHER_BYTE("gelev", elevation_bytes[END_RECEIVER], "the receiver's elevation", "41"),
+     .also = " receiver_elevation "},
+    GATHER_BYTE("scalar", scalar_byte, "the coordinate scalar", "71"), .also = " scalco "},
+    GATHER_BYTE("depth_scalar", depth_scalar_byte, "the scalar of depths and elevations", "69"),
+     .also = " scalel elevation_scalar "},
+    {0}};
+
+static const Key GEOMETRY_FILE = {.type = KEY_PATH, .offset = offsetof(PointsItem, path),
+                                  .flags = KEY_INPUT};
+static const Key GEOMETRY[] = {
+    {"file", KEY_LIST, offsetof(GeometrySpec, files.items), "SEG-Y or SU gathers, SPS, or tables",
+     KEY_ONE_OF | KEY_BARE, .range = {1, 1e6}, .also = " files path ",
+     LIST_OF(PointsItem, GEOMETRY_FILE, offsetof(GeometrySpec, files.count))},
+    {"format", KEY_CHOICE, offsetof(GeometrySpec, format), "auto goes by name and content",
+     WORDS({"auto", GEOMETRY_AUTO}, {"segy", GEOMETRY_SEGY}, {"su", GEOMETRY_SU},
+           {"sps", GEOMETRY_SPS}, {"table", GEOMETRY_TABLE}, {"sgy", GEOMETRY_SEGY}),
+     .preset = "auto"},
+    {"source_depth", KEY_NUMBER, offsetof(GeometrySpec, depth_m[END_SOURCE]),
+     "depth of every source", METRES, .otherwise = "the file's"},
+    {"receiver_depth", KEY_NUMBER, offsetof(GeometrySpec, depth_m[END_RECEIVER]),
+     "depth of every receiver", METRES, .otherwise = "the file's"},
+    {"elevations", KEY_CHOICE, offsetof(GeometrySpec, elevations),
+     "which way they count; down takes them for depths",
+     WORDS({"up", ELEVATIONS_UP}, {"down", ELEVATIONS_DOWN}, {"ignore", ELEVATIONS_IGNORED}),
+     .preset = "up"},
+    {"datum", KEY_NUMBER, offsetof(GeometrySpec, datum_m), "elevation of the model's z = 0",
+     METRES, .preset = "0"},
+    {"unit", KEY_CHOICE, offsetof(GeometrySpec, unit), "of lengths; auto is the file's, else m",
+     WORDS({"auto", LENGTH_AUTO}, {"m", LENGTH_M}, {"ft", LENGTH_FT}, {"feet", LENGTH_FT}),
+     .preset = "auto", .also = " units "},
+    {"line_from", KEY_TRIPLE, offsetof(GeometrySpec, line_from_m),
+     "in 2D: [east, north] of x = 0", METRES, .otherwise = "x is the easting", .needs = "line_to"},
+    {"line_to", KEY_TRIPLE, offsetof(GeometrySpec, line_to_m),
+     "in 2D: [east, north] of a point further along x", METRES, .needs = "line_from"},
+    {"outside", KEY_CHOICE, offsetof(GeometrySpec, outside), "receivers beyond the grid's sides",
+     WORDS({"refuse", OUTSIDE_REFUSED}, {"dead", OUTSIDE_DEAD}), .preset = "refuse"},
+    {"endian", KEY_CHOICE, offsetof(GeometrySpec, endian), "byte order of SU files",
+     WORDS({"auto", ENDIAN_AUTO}, {"little", ENDIAN_LITTLE}, {"big", ENDIAN_BIG}),
+     .preset = "auto"},
+    {"headers", KEY_SECTION, offsetof(GeometrySpec, headers), "places in a trace header, from 1",
+     .keys = GATHER_HEADERS},
+    {0}};
 
 static const Key GRID[] = {
     {"shape", KEY_TRIPLE, SETTING(grid.shape), "nodes on each axis; two entries make a 2D run",
@@ -189,6 +255,17 @@ static const Key WAVELET[] = {
 static const Key ARRAY_ELEMENT = {.type = KEY_SECTION, .rule = rule_array_element, KEYS(
     {"offset", KEY_TRIPLE, offsetof(ArrayElement, offset_m), "distance from the shot's position",
      KEY_ONE_OF | KEY_BARE, METRES, .also = " position "},
+    {"line", KEY_SECTION, offsetof(ArrayElement, points), "evenly spaced offsets", KEY_ONE_OF,
+     .keys = POINT_LINE},
+    {"grid", KEY_SECTION, offsetof(ArrayElement, points), "a regular patch of offsets", KEY_ONE_OF,
+     .keys = POINT_GRID},
+    {"file", KEY_PATH, offsetof(ArrayElement, points.path),
+     "a table of offsets x, y, z, maybe with delay and amplitude", KEY_ONE_OF | KEY_INPUT,
+     .also = " path csv "},
+    {"wavelet", KEY_SECTION, offsetof(ArrayElement, wavelet),
+     "its own; a file may hold one for each offset", .keys = WAVELET, .rule = rule_wavelet,
+     .form = "wavelet, as source.wavelet", .otherwise = "source.wavelet",
+     .example = "{frequency: 8}"},
     {"delay", KEY_NUMBER, offsetof(ArrayElement, delay_s), "how much later it fires",
      SECONDS, .preset = "0"},
     {"amplitude", KEY_NUMBER, offsetof(ArrayElement, amplitude), "factor on its wavelet",
@@ -288,6 +365,13 @@ const Key RUN_FILE = {.type = KEY_SECTION, .rule = rule_run_file, KEYS(
     {"streamer", POINT_LIST(streamer), .range = {0, 1e6},
      .help = "receivers that move with the shot: x and y from it, z as depth",
      .example = "[{line: {from: [50, 0, 20], to: [200, 0, 20], count: 16}}]"},
+    {"heading", KEY_CHOICE, SETTING(heading),
+     "follow turns the streamer and source.array with the sail line",
+     WORDS({"fixed", HEADING_FIXED}, {"follow", HEADING_FOLLOWED}), .preset = "fixed",
+     .also = " streamer_heading azimuth "},
+    {"geometry", KEY_SECTION, SETTING(geometry), "shots with their own receivers, from files",
+     .keys = GEOMETRY, .rule = rule_geometry, .example = "{file: field.sgy}",
+     .otherwise = "shots and receivers", .also = " survey acquisition "},
     {"output", KEY_SECTION, 0, "what is written", .keys = OUTPUT},
     {"run", KEY_SECTION, 0, "how the job is run", .keys = RUN, .rule = rule_run})};
 /* clang-format on */

@@ -86,6 +86,34 @@ static Status check_formula(const Entry *entry, const WaveletSpec *wavelet, Erro
         error, "ricker and gabor take frequency, ormsby takes corners, and a file has no type");
 }
 
+static Status check_line(const Entry *entry, const GeometrySpec *geometry, Error *error) {
+    const Triple *from = &geometry->line_from_m, *to = &geometry->line_to_m;
+    if (from->count == 0 ||
+        (from->count == 2 && to->count == 2 &&
+         (from->value[AXIS_X] != to->value[AXIS_X] || from->value[AXIS_Z] != to->value[AXIS_Z])))
+        return STATUS_OK;
+    return error_at(error, place_of(entry, "line_from"),
+                    "line_from and line_to must be two different points, each as [east, north]");
+}
+
+Status rule_geometry(const Entry *entry, void *target, Error *error) {
+    GeometrySpec *geometry = target;
+    geometry->where = entry->node->where;
+    geometry->has_depth[END_SOURCE] = node_given(entry->node, "source_depth");
+    geometry->has_depth[END_RECEIVER] = node_given(entry->node, "receiver_depth");
+    for (int64_t i = 0; i < geometry->files.count; i++) {
+        PointsItem *file = &geometry->files.items[i];
+        file->kind = POINTS_FILE;
+        file->where = geometry->where;
+        file->array = key_find_array(entry->store, file->path);
+    }
+    if (geometry->datum_m != 0 && geometry->elevations != ELEVATIONS_UP) {
+        error_at(error, place_of(entry, "datum"), "a datum has a use only with elevations: up");
+        return error_hint(error, "remove datum or elevations");
+    }
+    return check_line(entry, geometry, error);
+}
+
 Status rule_wavelet(const Entry *entry, void *target, Error *error) {
     WaveletSpec *wavelet = target;
     wavelet->where = entry->node->where;
@@ -111,9 +139,12 @@ Status rule_wavelet(const Entry *entry, void *target, Error *error) {
 }
 
 Status rule_array_element(const Entry *entry, void *target, Error *error) {
-    (void)error;
-    ((ArrayElement *)target)->where = entry->node->where;
-    return STATUS_OK;
+    ArrayElement *element = target;
+    element->where = entry->node->where;
+    element->has_wavelet = node_given(entry->node, "wavelet");
+    if (element->offset_m.count > 0)
+        element->points.from_m = element->offset_m;
+    return rule_points_item(entry, &element->points, error);
 }
 
 Status rule_slice(const Entry *entry, void *target, Error *error) {
@@ -152,8 +183,24 @@ Status rule_run(const Entry *entry, void *target, Error *error) {
     return STATUS_OK;
 }
 
+static Status check_geometry_alone(const Entry *entry, Error *error) {
+    static const char *const RIVALS[] = {"source.position", "shots", "receivers", "streamer"};
+    for (size_t i = 0; i < COUNT_OF(RIVALS); i++) {
+        const Node *rival = i == 0 ? node_given(node_given(entry->node, "source"), "position")
+                                   : node_given(entry->node, RIVALS[i]);
+        if (!rival)
+            continue;
+        error_at(error, rival->where, "%s and geometry are both given", RIVALS[i]);
+        error_detail(error, "a geometry has its own shots and receivers");
+        return error_hint(error, "remove one; on the command line, --set %s=null", RIVALS[i]);
+    }
+    return STATUS_OK;
+}
+
 Status rule_run_file(const Entry *entry, void *target, Error *error) {
     SettingsStore *store = target;
+    if (store->settings.geometry.files.count > 0)
+        return check_geometry_alone(entry, error);
     PointsSpec *shots = &store->settings.shots;
     const Node *source = node_given(entry->node, "source");
     const Node *position = node_given(source, "position");
@@ -166,7 +213,8 @@ Status rule_run_file(const Entry *entry, void *target, Error *error) {
         return STATUS_OK;
     if (!position) {
         error_at(error, place_of(entry, "source"), "source.position is missing");
-        return error_hint(error, "give it as [x, y, z] (2D: [x, z]), or give a list of shots");
+        return error_hint(
+            error, "give it as [x, y, z] (2D: [x, z]), or give a list of shots, or a geometry");
     }
 
     shots->items = arena_allocate(&store->arena, sizeof *shots->items, error);

@@ -101,6 +101,39 @@ typedef struct {
     int64_t count;
 } PointsSpec;
 
+typedef enum {
+    GEOMETRY_AUTO,
+    GEOMETRY_SEGY,
+    GEOMETRY_SU,
+    GEOMETRY_SPS,
+    GEOMETRY_TABLE
+} GeometryFormat;
+typedef enum { ELEVATIONS_UP, ELEVATIONS_DOWN, ELEVATIONS_IGNORED } Elevations;
+typedef enum { LENGTH_AUTO, LENGTH_M, LENGTH_FT } LengthUnit;
+typedef enum { OUTSIDE_REFUSED, OUTSIDE_DEAD } OutsidePolicy;
+enum { END_SOURCE, END_RECEIVER, TRACE_ENDS };
+
+/* Byte positions in a trace header, from 1; 0 for the standard's meaning. */
+typedef struct {
+    int64_t record_byte, channel_byte, scalar_byte, depth_scalar_byte;
+    int64_t position_bytes[TRACE_ENDS][AXES], elevation_bytes[TRACE_ENDS];
+} GatherHeaderSpec;
+
+typedef struct {
+    PointsSpec files; /* none where there is no geometry */
+    Where where;
+    GeometryFormat format;
+    Endian endian;
+    LengthUnit unit;
+    bool has_depth[TRACE_ENDS];
+    double depth_m[TRACE_ENDS]; /* in place of the files' */
+    Elevations elevations;
+    double datum_m;
+    Triple line_from_m, line_to_m; /* east is at AXIS_X, and north at AXIS_Z */
+    OutsidePolicy outside;
+    GatherHeaderSpec headers;
+} GeometrySpec;
+
 typedef enum { WAVELET_RICKER, WAVELET_GABOR, WAVELET_FILE, WAVELET_ORMSBY } WaveletKind;
 
 /* Four frequencies that rise: nothing passes outside the outer pair, and all between the inner. */
@@ -126,9 +159,12 @@ typedef struct {
     CornerSpec corners, band;
 } WaveletSpec;
 
-/* One of several sources that fire together. */
+/* Some of the sources that fire together. */
 typedef struct {
-    Triple offset_m; /* from the shot's position */
+    Triple offset_m;   /* from the shot's position, where it is one source */
+    PointsItem points; /* the offsets, in any case */
+    bool has_wavelet;
+    WaveletSpec wavelet;
     double delay_s, amplitude;
     Where where;
 } ArrayElement;
@@ -143,6 +179,7 @@ typedef struct {
     int64_t step_count;
 } SliceSpec;
 
+typedef enum { HEADING_FIXED, HEADING_FOLLOWED } HeadingKind;
 typedef enum { BOUNDARY_PML, BOUNDARY_NONE } BoundaryKind;
 typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
 enum { TRACES_NPY = 1, TRACES_SEGY = 2 };
@@ -170,8 +207,11 @@ typedef struct {
     SourceMode source_mode;
     ArrayElement *array; /* none: one source at the shot's position */
     int64_t array_count;
+    GeometrySpec geometry; /* in place of the shots, the receivers and the streamer */
     PointsSpec receivers;
     PointsSpec streamer; /* moving receivers: x and y from the shot, z as depth */
+    HeadingKind
+        heading; /* if followed, the streamer's and the array's x is ahead, and their y to port */
 
     const char *directory;
     double trace_interval_s;

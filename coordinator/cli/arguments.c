@@ -28,7 +28,9 @@ static const Flag FLAGS[] = {
      "write model planes and geometry to DIR; run nothing"},
     {"--devices", NULL, FLAG_COMMAND, COMMAND_DEVICES, "list GPUs, their memory and peer access"},
     {"--inspect", "FILE", FLAG_COMMAND, COMMAND_INSPECT,
-     "describe an npy, SEG-Y, SU or RSF volume as JSON"},
+     "describe a volume, or the files of a geometry, as JSON"},
+    {"--export", "WHAT", FLAG_COMMAND, COMMAND_EXPORT,
+     "write a geometry's `headers` or `traces` for a program"},
     {"--init", NULL, FLAG_COMMAND, COMMAND_INIT,
      "write a commented run file to RUN_FILE, or print it"},
     {"--schema", NULL, FLAG_COMMAND, COMMAND_SCHEMA, "print a JSON Schema of the run file"},
@@ -62,11 +64,13 @@ static Status refuse_flag(const char *word, Error *error) {
     return suggestion.nearest ? error_hint(error, "did you mean %s?", suggestion.nearest) : status;
 }
 
-static Status take_path(Arguments *arguments, const char *path, Error *error) {
-    if (!arguments->path) {
-        arguments->path = path;
-        return STATUS_OK;
-    }
+static void take_path(Arguments *arguments, const char *path) {
+    arguments->files[arguments->file_count++] = path;
+    arguments->path = arguments->files[0];
+}
+
+static Status refuse_second_path(const Arguments *arguments, Error *error) {
+    const char *path = arguments->files[1];
     Status status = refuse(error, "one file is expected, but there are two: '%.300s' and '%.300s'",
                            arguments->path, path);
     if (strchr(path, '='))
@@ -84,8 +88,14 @@ static Status take_command(FlagParser *parser, const Flag *flag, const char *val
     parser->arguments->command = flag->command;
     if (flag->command == COMMAND_PREVIEW)
         parser->arguments->folder = value;
-    return flag->command == COMMAND_INSPECT ? take_path(parser->arguments, value, error)
-                                            : STATUS_OK;
+    if (flag->command == COMMAND_INSPECT)
+        take_path(parser->arguments, value);
+    if (flag->command != COMMAND_EXPORT)
+        return STATUS_OK;
+    parser->arguments->with_samples = strcmp(value, "traces") == 0;
+    if (!parser->arguments->with_samples && strcmp(value, "headers") != 0)
+        return refuse(error, "--export takes `headers` or `traces`, not '%.300s'", value);
+    return STATUS_OK;
 }
 
 static Status take_flag(FlagParser *parser, const Flag *flag, const char *value, Error *error) {
@@ -116,9 +126,30 @@ static bool is_as_written(const Flag *flag, const char *word, const char *value)
     return !flag->value || (value[0] && (strchr(word, '=') || strncmp(value, "--", 2) != 0));
 }
 
+/* --inspect and --export take the keys of `geometry`, and the second also a list of shots. */
+static Status check_file_command(const FlagParser *parser, Error *error) {
+    const Arguments *arguments = parser->arguments;
+    const char *name = parser->command->name;
+    if (arguments->file_count == 0)
+        return refuse(error, "%s needs a file", name);
+    for (int i = 0; i < arguments->override_count; i++)
+        if (strncmp(arguments->overrides[i], "geometry.", strlen("geometry.")) != 0)
+            return refuse(error, "--set cannot be used with %s, but for keys of geometry", name);
+    if (arguments->policy != EXISTING_REFUSE)
+        return refuse(error, "%s cannot be used with %s",
+                      arguments->policy == EXISTING_RESUME ? "--resume" : "--overwrite", name);
+    if (arguments->shots && arguments->command == COMMAND_INSPECT)
+        return refuse(error, "--shots cannot be used with %s", name);
+    return STATUS_OK;
+}
+
 static Status check_whole(const FlagParser *parser, Error *error) {
     const Arguments *arguments = parser->arguments;
     Command command = arguments->command;
+    if (parser->command && (command == COMMAND_INSPECT || command == COMMAND_EXPORT))
+        return check_file_command(parser, error);
+    if (arguments->file_count > 1)
+        return refuse_second_path(arguments, error);
     if (!parser->command || command == COMMAND_CHECK || command == COMMAND_PREVIEW) {
         if (arguments->path)
             return STATUS_OK;
@@ -129,15 +160,16 @@ static Status check_whole(const FlagParser *parser, Error *error) {
     if (parser->option)
         return refuse(error, "%s cannot be used with %s", parser->option->name,
                       parser->command->name);
-    if (arguments->path && command != COMMAND_INSPECT && command != COMMAND_INIT)
+    if (arguments->path && command != COMMAND_INIT)
         return refuse(error, "%s takes no file, but '%.300s' is given", parser->command->name,
                       arguments->path);
     return STATUS_OK;
 }
 
 Status arguments_create(int argc, const char *const *argv, Arguments *arguments, Error *error) {
-    *arguments = (Arguments){.overrides = calloc((size_t)argc + 1, sizeof(const char *))};
-    if (!arguments->overrides)
+    *arguments = (Arguments){.overrides = calloc((size_t)argc + 1, sizeof(const char *)),
+                             .files = calloc((size_t)argc + 1, sizeof(const char *))};
+    if (!arguments->overrides || !arguments->files)
         return error_set(error, STATUS_INPUT, "there is not enough memory for the command line");
     FlagParser parser = {.arguments = arguments};
     struct option options[COUNT_OF(FLAGS) + 1] = {0};
@@ -151,7 +183,7 @@ Status arguments_create(int argc, const char *const *argv, Arguments *arguments,
         if (found == -1)
             break;
         if (found == 1) {
-            TRY(take_path(arguments, optarg, error));
+            take_path(arguments, optarg);
         } else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0) {
             /* Whatever else is there: it may be what the user needs help with. */
             arguments->command = COMMAND_HELP;
@@ -163,11 +195,12 @@ Status arguments_create(int argc, const char *const *argv, Arguments *arguments,
         }
     }
     while (optind < argc)
-        TRY(take_path(arguments, argv[optind++], error));
+        take_path(arguments, argv[optind++]);
     return check_whole(&parser, error);
 }
 
 void arguments_destroy(Arguments *arguments) {
+    free(arguments->files);
     free(arguments->overrides);
     *arguments = (Arguments){0};
 }
@@ -175,7 +208,7 @@ void arguments_destroy(Arguments *arguments) {
 void arguments_print_help(FILE *stream) {
     fputs("Usage: isofd-coord RUN_FILE [OPTION]...\n"
           "  or:  isofd-coord --init [RUN_FILE]\n"
-          "  or:  isofd-coord --devices | --inspect FILE | --schema\n"
+          "  or:  isofd-coord --devices | --inspect FILE... | --schema\n"
           "Model acoustic waves by finite differences, on GPUs or the CPU, as a YAML run\n"
           "file describes. Under mpirun or srun, the ranks share out the shots.\n\n"
           "Options:\n",

@@ -10,6 +10,7 @@ typedef enum {
     COMMAND_PREVIEW,
     COMMAND_DEVICES,
     COMMAND_INSPECT,
+    COMMAND_EXPORT,
     COMMAND_INIT,
     COMMAND_SCHEMA,
     COMMAND_SERVE,
@@ -23,6 +24,9 @@ typedef struct {
     const char *path;   /* the run file, or the file to inspect or to write; NULL if none */
     const char *folder; /* of --preview */
     const char *shots;  /* NULL for all */
+    const char **files; /* all that are named, of which `path` is the first */
+    int file_count;
+    bool with_samples; /* of --export */
     ExistingPolicy policy;
     const char **overrides;
     int override_count;

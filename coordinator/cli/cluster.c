@@ -172,7 +172,8 @@ Status cluster_check_tasks(Cluster *cluster, const Task *task, Error *error) {
     for (int64_t i = 0; i < task->shots->count; i++) {
         int64_t id = task->shots->ids[i];
         const uint64_t own[] = {survey_hash_receivers(task->survey, id),
-                                survey_hash_wavelet(task->survey, id)};
+                                survey_hash_wavelet(task->survey, id),
+                                task->survey->courses != NULL};
         mine.job.shots = XXH3_64bits_withSeed(own, sizeof own, mine.job.shots);
         mine.job.shots = XXH3_64bits_withSeed(survey_shot_position(task->survey, id),
                                               sizeof(double[AXES]), mine.job.shots + (uint64_t)id);

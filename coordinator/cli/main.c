@@ -2,9 +2,9 @@
 #include "config/describe.h"
 #include "coordinator/cli/affinity.h"
 #include "coordinator/cli/device_list.h"
+#include "coordinator/cli/file_commands.h"
 #include "coordinator/cli/run.h"
 #include "coordinator/cli/serve.h"
-#include "coordinator/formats/inspect.h"
 #include "coordinator/log/log.h"
 #include "coordinator/pool/probe.h"
 #include "proto/file.h"
@@ -61,7 +61,8 @@ static Status obey(const Arguments *arguments, Cluster **cluster, int *signal, E
     case COMMAND_DEVICES:
         return print_devices(error);
     case COMMAND_INSPECT:
-        return inspect_file(arguments->path, stdout, error);
+    case COMMAND_EXPORT:
+        return file_commands_run(arguments, error);
     case COMMAND_INIT:
         return write_starter(arguments->path, error);
     case COMMAND_SCHEMA:

@@ -1,13 +1,11 @@
 #include "coordinator/formats/inspect.h"
 
 #include "coordinator/formats/input.h"
+#include "coordinator/formats/json_text.h"
 #include "coordinator/formats/volume_reader.h"
 
 #include <float.h>
-#include <jansson.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Over the finite values. */
 typedef struct {
@@ -48,20 +46,9 @@ static Status measure(const VolumeFile *file, Statistics *all, Error *error) {
     return status;
 }
 
-/* JSON has no NaN, and no text but UTF-8. */
+/* JSON has no NaN. */
 static json_t *number_or_null(bool is_known, double value) {
     return is_known && isfinite(value) ? json_real(value) : json_null();
-}
-
-static json_t *any_text(const char *text) {
-    json_t *string = json_string(text);
-    char *plain = string ? NULL : strdup(text);
-    for (char *letter = plain; letter && *letter; letter++)
-        if ((unsigned char)*letter > '~')
-            *letter = '?';
-    string = plain ? json_string(plain) : string;
-    free(plain);
-    return string;
 }
 
 /* As a run file would give them: without y in 2D, and null where the file has none. */
@@ -107,13 +94,13 @@ static void add_statistics(json_t *object, const Statistics *values) {
 static json_t *list_notes(const VolumeFile *file) {
     json_t *notes = json_array();
     for (int i = 0; i < file->notes.count; i++)
-        json_array_append_new(notes, any_text(file->notes.items[i].text));
+        json_array_append_new(notes, json_text(file->notes.items[i].text));
     for (int axis = 0; axis < AXES; axis++)
         if (file->doubt[axis][0]) {
             char text[sizeof file->doubt[axis] + 40];
             snprintf(text, sizeof text, "no spacing along %c, since %s", axis_letter(axis),
                      file->doubt[axis]);
-            json_array_append_new(notes, any_text(text));
+            json_array_append_new(notes, json_text(text));
         }
     return notes;
 }
@@ -151,7 +138,7 @@ Status inspect_file(const char *path, FILE *stream, Error *error) {
     VolumeFile *file;
     TRY(volume_file_open(&spec, &spec.grid.shape, &file, error));
     json_t *object =
-        json_pack("{so ss}", "file", any_text(path), "format", volume_file_format_key(file));
+        json_pack("{so ss}", "file", json_text(path), "format", volume_file_format_key(file));
     if (file->was_packed)
         json_object_set_new(object, "compression", json_string("gzip"));
     if (json_array_size(file->datasets) == 1)

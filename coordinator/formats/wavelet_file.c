@@ -17,9 +17,9 @@ enum { TIME, AMPLITUDE, COLUMNS };
 static const double SHORTEST_INTERVAL_S = 1e-12, LONGEST_INTERVAL_S = 1e6;
 
 static const TableColumn WAVELET_COLUMNS[COLUMNS] = {
-    [TIME] = {"time", "t time times twt", MEASURE_TIME, COLUMN_OPTIONAL},
+    [TIME] = {"time", "t time times twt", MEASURE_TIME, .need = COLUMN_OPTIONAL},
     [AMPLITUDE] = {"amplitude", "amplitude amplitudes amp ampl value values wavelet pressure",
-                   MEASURE_ANY, COLUMN_ANY_NAME},
+                   MEASURE_ANY, .need = COLUMN_ANY_NAME},
 };
 
 static Where row_where(const char *path, const Table *table, int64_t row) {

@@ -43,8 +43,12 @@ static void find_streamer_ends(const Grid *grid, const Survey *survey, int64_t i
 int aperture_place_streamer_ends(const Aperture *aperture, const Survey *survey, int64_t id,
                                  Receiver ends[STREAMER_ENDS]) {
     int count = survey->streamer.count > 0 ? STREAMER_ENDS : 0;
+    int64_t turned[STREAMER_ENDS] = {0};
+    if (survey->courses)
+        find_streamer_ends(&aperture->grid, survey, id, turned);
     for (int end = 0; end < count; end++)
-        ends[end] = moving_receiver(survey, id, aperture->streamer_ends[end]);
+        ends[end] =
+            moving_receiver(survey, id, (survey->courses ? turned : aperture->streamer_ends)[end]);
     return count;
 }
 
@@ -84,9 +88,16 @@ Domain aperture_window(const Aperture *aperture, const Survey *survey, int64_t i
     return domain;
 }
 
-static bool streamer_leaves_grid(const Aperture *aperture, const Survey *survey, int64_t id) {
+static bool receivers_leave_grid(const Aperture *aperture, const Survey *survey, int64_t id) {
     Receiver ends[STREAMER_ENDS];
     double node[AXES];
+    const Geometry *geometry = &survey->geometry;
+    bool may_leave = geometry->spec && geometry->spec->outside == OUTSIDE_DEAD;
+    for (int64_t i = 0; may_leave && i < survey_standing_count(survey, id); i++) {
+        const GeometryTrace *trace = geometry_traces(geometry, id) + i;
+        if (!trace->is_dead && !place_locate(&aperture->grid, trace->receiver_m, node))
+            return true;
+    }
     for (int end = aperture_place_streamer_ends(aperture, survey, id, ends); end-- > 0;)
         if (!place_locate(&aperture->grid, ends[end].position_m, node))
             return true;
@@ -106,15 +117,16 @@ void aperture_advise(const Aperture *aperture, const Survey *survey, const ShotL
     for (int64_t i = 0; i < chosen->count; i++) {
         int64_t id = chosen->ids[i];
         Domain domain = slices->count ? aperture_window(aperture, survey, id) : aperture->whole;
-        if (streamer_leaves_grid(aperture, survey, id))
+        if (receivers_leave_grid(aperture, survey, id))
             tally_add(&leaving, id);
         if (window_misses_a_slice(slices, &domain))
             tally_add(&missing, id);
     }
     if (leaving.count > 0)
-        log_warning("moving receivers leave the grid in %" PRId64 " of %" PRId64
+        log_warning("%sreceivers leave the grid in %" PRId64 " of %" PRId64
                     " shots, first in shot %" PRId64 "\n  their traces are zero, and marked dead",
-                    leaving.count, chosen->count, leaving.first_id);
+                    survey->streamer.count > 0 ? "moving " : "", leaving.count, chosen->count,
+                    leaving.first_id);
     if (missing.count > 0)
         log_warning("a slice lies outside the aperture in %" PRId64 " of %" PRId64
                     " shots, first in shot %" PRId64 "\n  it is not written for those shots",

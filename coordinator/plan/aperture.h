@@ -13,7 +13,7 @@ typedef struct {
     Domain whole;
     double distance_m;  /* 0 for no aperture */
     Box receiver_nodes; /* holds the fixed receivers */
-    /* The moving receivers that lie furthest out, on both sides along x and then y. */
+    /* The moving receivers that lie furthest out, on both sides along x and then y, in shot 1. */
     int64_t streamer_ends[STREAMER_ENDS];
 
     /* Over the chosen shots. */

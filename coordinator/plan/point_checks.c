@@ -1,6 +1,7 @@
 #include "coordinator/plan/point_checks.h"
 
 #include "coordinator/formats/segy/gather.h"
+#include "coordinator/plan/geometry_checks.h"
 #include "coordinator/plan/place.h"
 
 #include <inttypes.h>
@@ -19,11 +20,21 @@ typedef struct {
     char text[400];
 } PointLabel;
 
+static bool is_within(const Grid *grid, const double node[AXES], int axis) {
+    return node[axis] >= 0 && node[axis] <= (double)(grid->shape[axis] - 1);
+}
+
+/* The first along which the node lies outside the grid; else z. */
+static int axis_at_fault(const Grid *grid, const double node[AXES]) {
+    int axis = AXIS_X;
+    while (axis < AXIS_Z && is_within(grid, node, axis))
+        axis++;
+    return axis;
+}
+
 static Status refuse_outside(const Grid *grid, Where where, const char *name,
                              const double node[AXES], Error *error) {
-    int axis = AXIS_X;
-    while (axis < AXIS_Z && node[axis] >= 0 && node[axis] <= (double)(grid->shape[axis] - 1))
-        axis++;
+    int axis = axis_at_fault(grid, node);
     error_write(error, STATUS_INPUT, where, "%s is outside the grid", name);
     error_write_detail(error, "%s %c is %.12g m, and the grid spans %.12g to %.12g m",
                        grid->is_rotated ? "in the turned grid's own frame its" : "its",
@@ -103,7 +114,7 @@ static Flaw test_shot(const Acquisition *layout, int64_t index, double node[AXES
         Flaw flaw = find_flaw(layout, position_m, layout->survey->source_mode == SOURCE_SET, node);
         if (flaw == FLAW_NONE)
             continue;
-        if (name && layout->survey->array_count > 0)
+        if (name && layout->survey->array.count > 0)
             snprintf(name->text, sizeof name->text,
                      "element %" PRId64 " of source.array, at %s in shot %" PRId64 ",", source + 1,
                      grid_exact_text(grid, position_m).text, index + 1);
@@ -151,27 +162,44 @@ static Status check_points(const Acquisition *layout, const PointList *list, Poi
                         : flaw == FLAW_ON_SURFACE
                             ? refuse_on_surface(grid, where, name.text, error)
                             : refuse_off_node(grid, where, name.text, node, error);
-        name_others(layout, list, test, i, flaw, error);
+        const Geometry *geometry = &layout->survey->geometry;
+        if (list == &layout->survey->shots && geometry->spec && flaw != FLAW_OFF_NODE)
+            geometry_checks_explain(geometry, END_SOURCE, geometry->shots[i].place,
+                                    axis_at_fault(grid, node), error);
+        else
+            name_others(layout, list, test, i, flaw, error);
         return status;
     }
     return STATUS_OK;
 }
 
+static Status refuse_trace(const Acquisition *layout, int64_t id, int64_t index, Flaw flaw,
+                           const double node[AXES], Error *error) {
+    const Geometry *geometry = &layout->survey->geometry;
+    const GeometryTrace *trace = geometry_traces(geometry, id) + index;
+    Where where = geometry_where(geometry, trace->place);
+    PointLabel name;
+    snprintf(name.text, sizeof name.text, "receiver %" PRId64 " of shot %" PRId64 " at %s",
+             index + 1, id, grid_exact_text(layout->grid, trace->receiver_m).text);
+    Status status = flaw == FLAW_OUTSIDE
+                        ? refuse_outside(layout->grid, where, name.text, node, error)
+                        : refuse_on_surface(layout->grid, where, name.text, error);
+    geometry_checks_explain(geometry, END_RECEIVER, trace->place, axis_at_fault(layout->grid, node),
+                            error);
+    return status;
+}
+
 static Status check_geometry(const Acquisition *layout, Error *error) {
-    const Survey *survey = layout->survey;
-    for (int64_t id = 1; id <= survey->geometry.shot_count; id++)
-        for (int64_t i = 0; i < survey_standing_count(survey, id); i++) {
-            Receiver receiver = survey_receiver(survey, id, i);
+    const Geometry *geometry = &layout->survey->geometry;
+    bool may_leave = geometry->spec && geometry->spec->outside == OUTSIDE_DEAD;
+    for (int64_t id = 1; id <= geometry->shot_count; id++)
+        for (int64_t i = 0; i < geometry->shots[id - 1].count; i++) {
+            const GeometryTrace *trace = geometry_traces(geometry, id) + i;
             double node[AXES];
-            Flaw flaw = find_flaw(layout, receiver.position_m, false, node);
-            if (flaw == FLAW_NONE || receiver.is_dead)
-                continue;
-            PointLabel name;
-            snprintf(name.text, sizeof name.text, "receiver %" PRId64 " of shot %" PRId64 " at %s",
-                     i + 1, id, grid_exact_text(layout->grid, receiver.position_m).text);
-            return flaw == FLAW_OUTSIDE
-                       ? refuse_outside(layout->grid, (Where){0}, name.text, node, error)
-                       : refuse_on_surface(layout->grid, (Where){0}, name.text, error);
+            Flaw flaw = find_flaw(layout, trace->receiver_m, false, node);
+            if (flaw != FLAW_NONE && !trace->is_dead &&
+                !(may_leave && axis_at_fault(layout->grid, node) != AXIS_Z))
+                return refuse_trace(layout, id, i, flaw, node, error);
         }
     return STATUS_OK;
 }
@@ -199,8 +227,9 @@ static Status check_segy_shot(const Survey *survey, const Aperture *aperture, in
     const double *shot_m = survey_shot_position(survey, id);
     TRY(check_segy_position(&survey->shots, id - 1, shot_m, error));
     for (int i = aperture_place_streamer_ends(aperture, survey, id, ends); i-- > 0;)
-        TRY(check_segy_position(&survey->streamer, aperture->streamer_ends[i], ends[i].position_m,
-                                error));
+        TRY(check_segy_position(&survey->streamer,
+                                ends[i].channel - 1 - survey_standing_count(survey, id),
+                                ends[i].position_m, error));
     return STATUS_OK;
 }
 

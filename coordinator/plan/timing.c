@@ -141,12 +141,12 @@ Status timing_sample_wavelets(const Timing *timing, const Survey *survey, int64_
                          .steps = timing->steps,
                          .amplitude = 1,
                          .correct_dispersion = timing->traces.correct_dispersion};
-        if (survey->array_count > 0) {
-            firing.delay_s = survey->array[source].delay_s;
-            firing.amplitude = survey->array[source].amplitude;
+        if (survey->array.count > 0) {
+            firing.delay_s = survey->array.elements[source].delay_s;
+            firing.amplitude = survey->array.elements[source].amplitude;
         }
-        TRY(wavelet_sample(survey_shot_wavelet(survey, id), firing, *wavelets + source * levels,
-                           error));
+        TRY(wavelet_sample(survey_source_wavelet(survey, id, source), firing,
+                           *wavelets + source * levels, error));
     }
     return STATUS_OK;
 }

@@ -103,7 +103,29 @@ static void write_time(const Task *task, FILE *out) {
             task->scheme->domain.order, sampling_points_needed(task->scheme->domain.order));
 }
 
+static void write_geometry(const Geometry *geometry, FILE *out) {
+    if (geometry->file_count > 0) {
+        label(out, "geometry");
+        fputs(geometry->files[0].path, out);
+        if (geometry->file_count > 1)
+            fprintf(out, " and %s", wording_count(geometry->file_count - 1, "more file").text);
+        fprintf(out, ", read as %s: %s", geometry_format_name(geometry->files[0].format),
+                wording_count(geometry->trace_count, "trace").text);
+        if (geometry->dead_count > 0)
+            fprintf(out, ", %" PRId64 " of them dead", geometry->dead_count);
+        fputc('\n', out);
+    }
+    for (int i = 0; i < geometry->notes.count; i++) {
+        if (geometry->notes.items[i].is_warning)
+            continue;
+        label(out, "geometry");
+        fprintf(out, "%s\n", geometry->notes.items[i].text);
+    }
+}
+
 static void write_survey(const Task *task, FILE *out) {
+    const Geometry *geometry = &task->survey->geometry;
+    write_geometry(geometry, out);
     label(out, "shots");
     fprintf(out, "%" PRId64, task->shots->count);
     if (task->shots->count < task->survey->shots.count)
@@ -114,9 +136,12 @@ static void write_survey(const Task *task, FILE *out) {
             task->settings->source_mode == SOURCE_SET ? "set" : "add");
     if (survey_most_receivers(task->survey) > 0) {
         label(out, "traces");
+        if (geometry->trace_count < geometry->shot_count * geometry->most_traces)
+            fputs("up to ", out);
         fputs(wording_count(survey_most_receivers(task->survey), "receiver").text, out);
         if (task->survey->streamer.count > 0)
-            fprintf(out, " (%" PRId64 " moving)", task->survey->streamer.count);
+            fprintf(out, " (%" PRId64 " moving%s)", task->survey->streamer.count,
+                    task->survey->courses ? ", with the heading" : "");
         fprintf(out, ", %s at %g s, dispersion correction %s\n",
                 wording_count(task->scheme->timing.traces.samples, "sample").text,
                 task->scheme->timing.traces.interval_s,

@@ -1,12 +1,12 @@
 #include "coordinator/survey/point_list.h"
 
 #include "coordinator/formats/npy.h"
-#include "coordinator/formats/table/table.h"
 #include "coordinator/log/wording.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define X_NAMES "x easting east sx gx rx xcoord xpos"
 #define Y_NAMES "y northing north sy gy ry ycoord ypos"
@@ -14,23 +14,23 @@
 
 /* By dimensions, from 2. */
 static const TableColumn POINT_COLUMNS[2][AXES] = {
-    {{"x", X_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED},
-     {"y", Y_NAMES, MEASURE_LENGTH, COLUMN_IF_NAMED},
-     {"z", Z_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED}},
-    {{"x", X_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED},
-     {"y", Y_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED},
-     {"z", Z_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED}},
+    {{"x", X_NAMES, MEASURE_LENGTH, .need = COLUMN_REQUIRED},
+     {"y", Y_NAMES, MEASURE_LENGTH, .need = COLUMN_IF_NAMED},
+     {"z", Z_NAMES, MEASURE_LENGTH, .need = COLUMN_REQUIRED}},
+    {{"x", X_NAMES, MEASURE_LENGTH, .need = COLUMN_REQUIRED},
+     {"y", Y_NAMES, MEASURE_LENGTH, .need = COLUMN_REQUIRED},
+     {"z", Z_NAMES, MEASURE_LENGTH, .need = COLUMN_REQUIRED}},
 };
 
 /* These could head other things, such as a row's number, so they count only where x has no better.
  */
 static const TableColumn RARER_COLUMNS[2][AXES] = {
-    {{"x", "e distance dist chainage", MEASURE_LENGTH, COLUMN_REQUIRED},
-     {"y", "n " Y_NAMES, MEASURE_LENGTH, COLUMN_IF_NAMED},
-     {"z", Z_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED}},
-    {{"x", "e", MEASURE_LENGTH, COLUMN_REQUIRED},
-     {"y", "n", MEASURE_LENGTH, COLUMN_REQUIRED},
-     {"z", Z_NAMES, MEASURE_LENGTH, COLUMN_REQUIRED}},
+    {{"x", "e distance dist chainage", MEASURE_LENGTH, .need = COLUMN_REQUIRED},
+     {"y", "n " Y_NAMES, MEASURE_LENGTH, .need = COLUMN_IF_NAMED},
+     {"z", Z_NAMES, MEASURE_LENGTH, .need = COLUMN_REQUIRED}},
+    {{"x", "e", MEASURE_LENGTH, .need = COLUMN_REQUIRED},
+     {"y", "n", MEASURE_LENGTH, .need = COLUMN_REQUIRED},
+     {"z", Z_NAMES, MEASURE_LENGTH, .need = COLUMN_REQUIRED}},
 };
 
 typedef struct {
@@ -185,6 +185,20 @@ static Status add_file(Builder *builder, Error *error) {
     else
         table_locate_error(error, item->path, item->where);
     table_destroy(&table);
+    return status;
+}
+
+Status points_read_more(const PointsItem *item, int dimensions, const TableColumn *more, int count,
+                        Table *table, Error *error) {
+    TableColumn usual[MAX_TABLE_COLUMNS], rarer[MAX_TABLE_COLUMNS];
+    memcpy(usual, POINT_COLUMNS[dimensions - 2], sizeof POINT_COLUMNS[0]);
+    memcpy(rarer, RARER_COLUMNS[dimensions - 2], sizeof RARER_COLUMNS[0]);
+    for (int c = 0; c < count; c++)
+        usual[AXES + c] = rarer[AXES + c] = more[c];
+    TableRequest request = {usual, AXES + count, "point", INT32_MAX, rarer, NULL};
+    ModelNotes told_before = {0};
+    Status status = table_read(item->path, &request, table, &told_before, error);
+    notes_destroy(&told_before);
     return status;
 }
 

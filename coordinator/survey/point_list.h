@@ -3,6 +3,7 @@
 #define ISOFD_COORDINATOR_SURVEY_POINT_LIST_H
 
 #include "config/settings.h"
+#include "coordinator/formats/table/table.h"
 
 typedef struct {
     double position_m[AXES]; /* as the user gave it; y is 0 in 2D */
@@ -23,6 +24,10 @@ typedef struct {
 MUST_CHECK Status points_create(const PointsSpec *spec, int dimensions, const char *noun,
                                 int64_t limit, PointList *list, Error *error);
 void points_destroy(PointList *list); /* accepts a zeroed PointList */
+
+/* Reads an item's table again for `count` more columns, which follow x, y and z in its rows. */
+MUST_CHECK Status points_read_more(const PointsItem *item, int dimensions, const TableColumn *more,
+                                   int count, Table *table, Error *error);
 
 /* Where a point was given: in the run file, or on a line of a table. */
 Where points_where(const PointList *list, int64_t index);

@@ -10,4 +10,10 @@
 MUST_CHECK Status spreads_read(const PointsSpec *receivers, const PointList *shots, int dimensions,
                                Geometry *geometry, Error *error);
 
+/* Looks for a shot column in the tables of a list of receivers. Where one table numbers the job's
+ * shots from 1, its rows fill a zeroed `geometry`, unless that is NULL. Any other column that
+ * tells shots apart is refused. */
+MUST_CHECK Status spreads_from_column(const PointList *receivers, const PointList *shots,
+                                      int dimensions, Geometry *geometry, Error *error);
+
 #endif

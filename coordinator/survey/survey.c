@@ -1,36 +1,44 @@
 #include "coordinator/survey/survey.h"
 
+#include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
 #include "coordinator/survey/spreads.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
 enum { MAX_SOURCE_POSITIONS = 20000000 };
 
+static void consider_wavelet(Survey *survey, const Wavelet *wavelet) {
+    if (survey->wavelet.highest_hz == 0 || wavelet->highest_hz > survey->wavelet.highest_hz)
+        survey->wavelet = *wavelet;
+}
+
+/* Of the wavelets that some source fires. */
+static void find_widest_wavelet(Survey *survey) {
+    bool fires_shots_own = survey->array.count == 0;
+    survey->wavelet = (Wavelet){0};
+    for (int64_t i = 0; i < survey->array.count; i++)
+        fires_shots_own |= !survey->array.elements[i].wavelet;
+    for (int64_t i = 0; fires_shots_own && i < survey->wavelets.count; i++)
+        consider_wavelet(survey, &survey->wavelets.items[i]);
+    for (int64_t i = 0; i < survey->array.count; i++)
+        if (survey->array.elements[i].wavelet)
+            consider_wavelet(survey, survey->array.elements[i].wavelet);
+}
+
 Status survey_load_wavelet(const Settings *settings, Survey *survey, Error *error) {
-    survey->array = settings->array;
-    survey->array_count = settings->array_count;
     survey->source_mode = settings->source_mode;
     TRY(wavelets_create(&settings->wavelet, &survey->wavelets, error));
-    for (int64_t i = 0; i < survey->wavelets.count; i++)
-        if (i == 0 || survey->wavelets.items[i].highest_hz > survey->wavelet.highest_hz)
-            survey->wavelet = survey->wavelets.items[i];
+    find_widest_wavelet(survey);
     return STATUS_OK;
 }
 
-static Status check_array(const Settings *settings, const Survey *survey, Error *error) {
-    int dimensions = survey->dimensions;
-    for (int64_t i = 0; i < settings->array_count; i++) {
-        const ArrayElement *element = &settings->array[i];
-        if (element->offset_m.count == 0 || element->offset_m.count == dimensions)
-            continue;
-        error_write(error, STATUS_INPUT, element->where,
-                    "this offset has %d coordinates, but the grid is %dD", element->offset_m.count,
-                    dimensions);
-        return error_hint(error, "write it as %s", dimensions == 2 ? "[x, z]" : "[x, y, z]");
-    }
+static Status load_array(const Settings *settings, Survey *survey, Error *error) {
+    TRY(source_array_create(settings, survey->dimensions, &survey->array, error));
+    find_widest_wavelet(survey);
     if (survey_source_count(survey) * survey->shots.count <= MAX_SOURCE_POSITIONS)
         return STATUS_OK;
     error_write(error, STATUS_INPUT, settings_where(settings, "source.array"),
@@ -47,6 +55,23 @@ static Status check_wavelet_count(const WaveletSpec *spec, const Survey *survey,
     return error_hint(error, "give one wavelet for all shots, or one for each, in their order");
 }
 
+static Status load_geometry(const GeometrySpec *spec, Survey *survey, Error *error) {
+    const Geometry *geometry = &survey->geometry;
+    TRY(geometry_read(spec, survey->dimensions, &survey->geometry, error));
+    notes_log_warnings(&geometry->notes);
+    Point *points = calloc((size_t)geometry->shot_count, sizeof *points);
+    if (!points)
+        return error_no_memory(error, "the shots");
+    survey->shots = (PointList){points, geometry->shot_count, &spec->files, "shot"};
+    for (int64_t i = 0; i < geometry->shot_count; i++) {
+        const GeometryShot *shot = &geometry->shots[i];
+        memcpy(points[i].position_m, shot->source_m, sizeof shot->source_m);
+        points[i].item = (int32_t)(geometry_file_at(geometry, shot->place) - geometry->files);
+        points[i].place = geometry_where(geometry, shot->place).line;
+    }
+    return STATUS_OK;
+}
+
 static Status load_lists(const Settings *settings, Survey *survey, Error *error) {
     int dimensions = survey->dimensions;
     TRY(points_create(&settings->shots, dimensions, "shot", MAX_SHOTS, &survey->shots, error));
@@ -55,20 +80,31 @@ static Status load_lists(const Settings *settings, Survey *survey, Error *error)
     TRY(spreads_read(&settings->receivers, &survey->shots, dimensions, &survey->geometry, error));
     if (survey_has_geometry(survey))
         return STATUS_OK;
-    return points_create(&settings->receivers, dimensions, "receiver", MAX_RECEIVERS,
-                         &survey->receivers, error);
+    TRY(points_create(&settings->receivers, dimensions, "receiver", MAX_RECEIVERS,
+                      &survey->receivers, error));
+    TRY(spreads_from_column(&survey->receivers, &survey->shots, dimensions, &survey->geometry,
+                            error));
+    if (survey_has_geometry(survey))
+        points_destroy(&survey->receivers);
+    return STATUS_OK;
 }
 
 Status survey_load_points(const Settings *settings, int dimensions, Survey *survey, Error *error) {
     survey->dimensions = dimensions;
-    TRY(load_lists(settings, survey, error));
+    TRY(settings->geometry.files.count > 0 ? load_geometry(&settings->geometry, survey, error)
+                                           : load_lists(settings, survey, error));
     TRY(points_create(&settings->streamer, dimensions, "moving receiver",
                       MAX_RECEIVERS - survey_most_receivers(survey), &survey->streamer, error));
+    TRY(spreads_from_column(&survey->streamer, &survey->shots, dimensions, NULL, error));
+    if (settings->heading == HEADING_FOLLOWED)
+        TRY(courses_create(&survey->shots, &survey->courses, error));
     TRY(check_wavelet_count(&settings->wavelet, survey, error));
-    return check_array(settings, survey, error);
+    return load_array(settings, survey, error);
 }
 
 void survey_destroy(Survey *survey) {
+    free(survey->courses);
+    source_array_destroy(&survey->array);
     points_destroy(&survey->streamer);
     geometry_destroy(&survey->geometry);
     points_destroy(&survey->receivers);
@@ -77,34 +113,42 @@ void survey_destroy(Survey *survey) {
 }
 
 int32_t survey_record(const Survey *survey, int64_t id) {
-    int32_t record = survey_has_geometry(survey) ? survey->geometry.shots[id - 1].record : 0;
-    return record ? record : (int32_t)id;
+    return survey->geometry.has_records ? survey->geometry.shots[id - 1].record : (int32_t)id;
 }
 
 int32_t survey_shot_point(const Survey *survey, int64_t id) {
-    int32_t point = survey_has_geometry(survey) ? survey->geometry.shots[id - 1].point : 0;
-    return point ? point : survey_record(survey, id);
+    return survey->geometry.has_points ? survey->geometry.shots[id - 1].point
+                                       : survey_record(survey, id);
+}
+
+/* Turns an offset with the shot's course, if it has one, and adds the shot's x and y. */
+static void tow(const Survey *survey, int64_t id, const double offset_m[AXES],
+                double position_m[AXES]) {
+    const double *shot_m = survey_shot_position(survey, id);
+    if (survey->courses)
+        course_turn(survey->courses[id - 1], offset_m, position_m);
+    else
+        memcpy(position_m, offset_m, sizeof(double[AXES]));
+    position_m[AXIS_X] += shot_m[AXIS_X];
+    position_m[AXIS_Y] += shot_m[AXIS_Y];
 }
 
 void survey_place_source(const Survey *survey, int64_t id, int64_t source,
                          double position_m[AXES]) {
     const double *shot_m = survey_shot_position(survey, id);
-    for (int axis = 0; axis < AXES; axis++) {
-        position_m[axis] = shot_m[axis];
-        if (survey->array_count > 0 && (axis != AXIS_Y || survey->dimensions == 3))
-            position_m[axis] += survey->array[source].offset_m.value[axis];
+    if (survey->array.count == 0) {
+        memcpy(position_m, shot_m, sizeof(double[AXES]));
+        return;
     }
+    tow(survey, id, survey->array.elements[source].offset_m, position_m);
+    position_m[AXIS_Z] += shot_m[AXIS_Z];
 }
 
 Receiver survey_receiver(const Survey *survey, int64_t id, int64_t receiver) {
     Receiver placed = {.channel = (int32_t)receiver + 1};
     int64_t standing = survey_standing_count(survey, id);
     if (receiver >= standing) {
-        const double *shot_m = survey_shot_position(survey, id);
-        memcpy(placed.position_m, survey->streamer.points[receiver - standing].position_m,
-               sizeof placed.position_m);
-        placed.position_m[AXIS_X] += shot_m[AXIS_X];
-        placed.position_m[AXIS_Y] += shot_m[AXIS_Y];
+        tow(survey, id, survey->streamer.points[receiver - standing].position_m, placed.position_m);
     } else if (survey_has_geometry(survey)) {
         const GeometryTrace *trace = geometry_traces(&survey->geometry, id) + receiver;
         memcpy(placed.position_m, trace->receiver_m, sizeof placed.position_m);
@@ -132,10 +176,5 @@ uint64_t survey_hash_receivers(const Survey *survey, int64_t id) {
 }
 
 uint64_t survey_hash_wavelet(const Survey *survey, int64_t id) {
-    if (survey_shares_wavelets(survey))
-        return 0;
-    const Wavelet *wavelet = survey_shot_wavelet(survey, id);
-    const double values[] = {wavelet->interval_s, wavelet->delay_s + wavelet->given_first_s,
-                             wavelet->amplitude};
-    return XXH3_64bits_withSeed(values, sizeof values, wavelet->hash);
+    return survey_shares_wavelets(survey) ? 0 : wavelets_hash(survey_shot_wavelet(survey, id));
 }

@@ -4,19 +4,19 @@
 #define ISOFD_COORDINATOR_SURVEY_SURVEY_H
 
 #include "coordinator/formats/geometry/geometry.h"
-#include "coordinator/survey/point_list.h"
-#include "coordinator/survey/wavelets.h"
+#include "coordinator/survey/course.h"
+#include "coordinator/survey/source_array.h"
 
 /* It owns its lists and its wavelets, which may come from a run file or from arrays. A shot's
  * traces are those of `receivers` or of `geometry`, and then those of `streamer`. */
 typedef struct {
     int dimensions;
     PointList shots;
-    PointList receivers;       /* the same in every shot */
-    Geometry geometry;         /* each shot's own; or empty */
-    PointList streamer;        /* the moving ones: x and y from the shot, z as depth */
-    const ArrayElement *array; /* borrowed; with none, one source stands at the shot's position */
-    int64_t array_count;
+    PointList receivers; /* the same in every shot */
+    Geometry geometry;   /* each shot's own; or empty */
+    PointList streamer;  /* the moving ones: x and y from the shot, z as depth */
+    SourceArray array;
+    Course *courses; /* of each shot, where the streamer and the array turn with it; else NULL */
     SourceMode source_mode;
     Wavelets wavelets; /* one, or one for each shot */
     Wavelet wavelet;   /* that which reaches highest, and so decides the sampling; borrowed */
@@ -35,7 +35,7 @@ static inline const double *survey_shot_position(const Survey *survey, int64_t i
 
 /* Of each shot. */
 static inline int64_t survey_source_count(const Survey *survey) {
-    return max_i64(survey->array_count, 1);
+    return max_i64(survey->array.count, 1);
 }
 
 static inline bool survey_has_geometry(const Survey *survey) {
@@ -69,6 +69,13 @@ static inline bool survey_shares_wavelets(const Survey *survey) {
 
 static inline const Wavelet *survey_shot_wavelet(const Survey *survey, int64_t id) {
     return &survey->wavelets.items[survey_shares_wavelets(survey) ? 0 : id - 1];
+}
+
+/* What one of its sources fires. */
+static inline const Wavelet *survey_source_wavelet(const Survey *survey, int64_t id,
+                                                   int64_t source) {
+    const Wavelet *own = survey->array.count > 0 ? survey->array.elements[source].wavelet : NULL;
+    return own ? own : survey_shot_wavelet(survey, id);
 }
 
 /* The field's numbers for a shot, where there are any, and otherwise its own. */

@@ -4,6 +4,7 @@
 #include "coordinator/log/log.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 enum { FEW_WAVELETS = 100 };
 
@@ -58,4 +59,13 @@ void wavelets_destroy(Wavelets *wavelets) {
         wavelet_destroy(&wavelets->items[i]);
     free(wavelets->items);
     *wavelets = (Wavelets){0};
+}
+
+uint64_t wavelets_hash(const Wavelet *wavelet) {
+    const double values[] = {wavelet->kind, wavelet->frequency_hz, wavelet->amplitude,
+                             wavelet->delay_s + wavelet->given_first_s,
+                             wavelet->kind == WAVELET_FILE ? wavelet->interval_s : 0};
+    uint64_t hash = XXH3_64bits_withSeed(values, sizeof values, wavelet->hash);
+    hash = XXH3_64bits_withSeed(wavelet->corners_hz, sizeof wavelet->corners_hz, hash);
+    return XXH3_64bits_withSeed(wavelet->band_hz, sizeof wavelet->band_hz, hash);
 }

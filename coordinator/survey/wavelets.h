@@ -13,4 +13,7 @@ typedef struct {
 MUST_CHECK Status wavelets_create(const WaveletSpec *spec, Wavelets *wavelets, Error *error);
 void wavelets_destroy(Wavelets *wavelets); /* accepts zeroed ones */
 
+/* A checksum of what was given, and not of samples whose last bits depend on the machine. */
+uint64_t wavelets_hash(const Wavelet *wavelet);
+
 #endif

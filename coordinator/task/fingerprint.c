@@ -3,6 +3,7 @@
 #include "coordinator/log/wording.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 #include <xxhash.h>
@@ -53,11 +54,11 @@ static void add_points(Fingerprint *fingerprint, const char *name, const PointLi
 
 /* By its parameters, not its samples, whose last bits may differ from one machine to another. */
 static void add_wavelet(Fingerprint *fingerprint, const Task *task) {
-    const Wavelet *wavelet = &task->survey->wavelet;
+    const Wavelet *wavelet = task->survey->wavelets.items;
     const double *hz = wavelet->corners_hz;
     if (!survey_shares_wavelets(task->survey))
         add(fingerprint, "source.wavelet", "one for each shot, the widest of %.6g Hz",
-            wavelet->dominant_hz);
+            task->survey->wavelet.dominant_hz);
     else if (wavelet->kind == WAVELET_FILE)
         add(fingerprint, "source.wavelet",
             "samples with checksum %016" PRIx64 " every %.15g s from %.15g s, amplitude %.15g",
@@ -79,13 +80,16 @@ static void add_wavelet(Fingerprint *fingerprint, const Task *task) {
 
 static void add_array(Fingerprint *fingerprint, const Task *task) {
     uint64_t hash = 0;
-    for (int64_t i = 0; i < task->survey->array_count; i++) {
-        const ArrayElement *element = &task->survey->array[i];
+    for (int64_t i = 0; i < task->survey->array.count; i++) {
+        const SourceElement *element = &task->survey->array.elements[i];
         const double firing[] = {element->delay_s, element->amplitude};
-        hash = XXH3_64bits_withSeed(element->offset_m.value, sizeof(double[AXES]), hash);
+        hash = XXH3_64bits_withSeed(element->offset_m, sizeof(double[AXES]), hash);
         hash = XXH3_64bits_withSeed(firing, sizeof firing, hash);
     }
-    add_checksum(fingerprint, "source.array", task->survey->array_count, "source", hash);
+    add_checksum(fingerprint, "source.array", task->survey->array.count, "source", hash);
+    hash = source_array_hash_wavelets(&task->survey->array);
+    fingerprint_add(fingerprint, "source.array.wavelets", "none",
+                    hash ? "checksum %016" PRIx64 : "none", hash);
 }
 
 static void add_slices(Fingerprint *fingerprint, const Task *task) {
@@ -148,6 +152,10 @@ void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
 void fingerprint_add_shot(const Task *task, int64_t id, Fingerprint *fingerprint) {
     add(fingerprint, "source.position", "%s",
         grid_exact_text(&task->scheme->grid, survey_shot_position(task->survey, id)).text);
+    const Course *course = task->survey->courses ? &task->survey->courses[id - 1] : NULL;
+    fingerprint_add(fingerprint, "heading", "fixed",
+                    course ? "%.9f degrees east of north" : "fixed",
+                    course ? atan2(course->east, course->north) * 180 / M_PI : 0);
     uint64_t receivers = survey_hash_receivers(task->survey, id);
     uint64_t wavelet = survey_hash_wavelet(task->survey, id);
     fingerprint_add(fingerprint, "shot.receivers", "shared",

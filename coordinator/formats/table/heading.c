@@ -89,11 +89,15 @@ static double unit_scale(TableCell word, Measure measure) {
 
 Heading heading_read(TableCell cell, const TableColumn *column) {
     Heading heading = {0};
-    bool has_name = false, has_stranger = false;
+    bool has_name = false, has_owner = false, has_part = false, has_stranger = false;
     for (Words words = {.rest = cell}; next_word(&words);) {
         double scale = unit_scale(words.word, column->measure);
         if (is_among(words.word, column->headings))
             has_name = true;
+        else if (column->owners && is_among(words.word, column->owners))
+            has_owner = true;
+        else if (column->parts && is_among(words.word, column->parts))
+            has_part = true;
         else if (scale > 0 && heading.scale == 0)
             heading.scale = scale;
         else if (is_among(words.word, HARMLESS) ||
@@ -104,6 +108,7 @@ Heading heading_read(TableCell cell, const TableColumn *column) {
         else if (!is_among(words.word, "in") || words.rest.length == 0) /* "x in m", not inches */
             has_stranger = true;
     }
+    has_name = has_name || (has_owner && has_part);
     heading.names_column = has_name && !has_stranger;
     heading.is_unit = heading.scale > 0 && !has_name && !has_stranger && !heading.has_strange_unit;
     return heading;

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-enum { MAX_TABLE_COLUMNS = 3 };
+enum { MAX_TABLE_COLUMNS = 9 };
 
 typedef enum { MEASURE_ANY, MEASURE_LENGTH, MEASURE_TIME } Measure;
 
@@ -20,7 +20,18 @@ typedef struct {
     const char *headings; /* the lower-case words that name it, with blanks between them */
     Measure measure;      /* which units a heading may give */
     ColumnNeed need;
+    /* A word of each also names it, as "source" and "x" do; or NULL. */
+    const char *owners, *parts;
 } TableColumn;
+
+#define NUMBER_WORDS "id no nr num number index idx"
+#define SHOT_COLUMN(need)                                                                          \
+    {                                                                                              \
+        "shot", "shot shotid shotno shotpoint ishot sp", MEASURE_ANY, need, "source src",          \
+            NUMBER_WORDS                                                                           \
+    }
+#define RECORD_COLUMN                                                                              \
+    { "record", "record ffid fldr", MEASURE_ANY, COLUMN_IF_NAMED, "field", NUMBER_WORDS }
 
 typedef struct {
     const TableColumn *columns; /* in the order of a table that has no header */

@@ -175,6 +175,7 @@ static Status parse_text(TableReader *reader, const Text *text, ModelNotes *note
     TRY(columns_find(reader->path, text, reader->request, &reader->columns, notes, error));
     for (int c = 0; c < reader->request->column_count; c++)
         reader->table->has[c] = reader->columns.cell[c] >= 0;
+    reader->table->has_header = reader->columns.has_header;
     TRY(take_rows(reader, error));
     TRY(check_comments(reader, notes, error));
     TRY(check_count(reader, error));

@@ -13,6 +13,7 @@ typedef struct {
     int32_t *lines;    /* [row] */
     int64_t row_count; /* at least 1 */
     bool has[MAX_TABLE_COLUMNS];
+    bool has_header;
 } Table;
 
 /* After a failure the table is empty. */

@@ -43,8 +43,10 @@ static Status check_title(const TableSearch *search, const Columns *columns, con
                           ModelNotes *notes, Error *error) {
     const TableRequest *request = search->request;
     TableCell line = {row->start.next, (int)strcspn(row->start.next, "\n")};
-    double scale = columns->cell[0] < 0 ? 1 : heading_scale(line, request->columns[0].measure);
-    bool has_other_unit = scale != 1 && columns->scale[0] == 1;
+    int first = request->columns[0].measure == MEASURE_ANY; /* past a column of names */
+    Measure measure = request->columns[first].measure;
+    double scale = columns->cell[first] < 0 ? 1 : heading_scale(line, measure);
+    bool has_other_unit = scale != 1 && columns->scale[first] == 1;
     if (!columns->has_header && !request->places && names_other_order(search, columns, row)) {
         error_at(
             error, search_where(search, row),
@@ -55,7 +57,7 @@ static Status check_title(const TableSearch *search, const Columns *columns, con
     if (!columns->has_header && !request->places && columns->width > 1 &&
         search_split(row, columns->width, &words)) {
         int misplaced = 0, named = count_named(request, columns, &words, &misplaced);
-        bool is_other = request->columns[0].measure == MEASURE_LENGTH &&
+        bool is_other = measure == MEASURE_LENGTH &&
                         heading_has_word(line, UPWARD_WORDS " lat lon latitude longitude");
         if (is_other || has_other_unit || (misplaced > 0 && 2 * named >= columns->width)) {
             error_at(error, search_where(search, row),
@@ -76,9 +78,8 @@ static Status check_title(const TableSearch *search, const Columns *columns, con
         notes_warn(notes, NULL,
                    "%s:%d: this line names a unit, but only a heading can set one, so the numbers "
                    "are taken as %s\n  hint: if they are not, head each column as in \"%s\"",
-                   search->path, row->start.line,
-                   request->columns[0].measure == MEASURE_TIME ? "seconds" : "metres",
-                   request->columns[0].measure == MEASURE_TIME ? "time (ms)" : "x (km)");
+                   search->path, row->start.line, measure == MEASURE_TIME ? "seconds" : "metres",
+                   measure == MEASURE_TIME ? "time (ms)" : "x (km)");
     return STATUS_OK;
 }
 

@@ -60,7 +60,12 @@ Test(describe, each_commented_key_of_the_starter_file_works_once_its_mark_is_rem
         const char *rival = strncmp(mark, "# steps:", 8) == 0   ? "time.duration=null"
                             : strncmp(mark, "# shots:", 8) == 0 ? "source.position=null"
                                                                 : NULL;
-        accepted(scratch_format("%.*s%s", (int)(mark - starter), starter, mark + 2), rival);
+        char *text = scratch_format("%.*s%s", (int)(mark - starter), starter, mark + 2);
+        if (strncmp(mark, "# geometry:", 11) == 0) {
+            strstr(text, "\nreceivers:")[1] = '#';
+            rival = "source.position=null";
+        }
+        accepted(text, rival);
         tried++;
     }
     cr_expect_gt(tried, 20);
