@@ -72,6 +72,8 @@ static const Key VOLUME[] = {
     {"flip", KEY_CHOICES, offsetof(VolumeSpec, flips), "axes along which to reverse the values",
      WORDS({"x", 1 << AXIS_X}, {"y", 1 << AXIS_Y}, {"z", 1 << AXIS_Z}), .otherwise = "none",
      .needs = "file", .also = " reverse mirror "},
+    {"stack", KEY_FLAG, offsetof(VolumeSpec, is_stack), "an npy's first axis counts models",
+     .words = FLAG, .otherwise = "true for 4 axes", .needs = "file"},
     {"offset", KEY_INTEGER, offsetof(VolumeSpec, offset_bytes), "bytes before a raw file's values",
      .range = {0, 1e15}, .preset = "0", .needs = "file", .also = " skip "},
     {"endian", KEY_CHOICE, offsetof(VolumeSpec, endian), "byte order; for raw, auto is little",

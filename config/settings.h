@@ -77,6 +77,7 @@ typedef struct {
     const char *axes; /* lower case, slowest first, a permutation of "xyz" or "xz"; or NULL */
     const char *dataset;
     unsigned flips; /* bit `axis` reverses that axis */
+    bool is_stack;
     int64_t offset_bytes;
     Endian endian;
     RawType dtype;

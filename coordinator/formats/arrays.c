@@ -14,8 +14,11 @@ Status arrays_set_axes(VolumeFile *file, int rank, const int64_t *lengths, const
     if ((int)strlen(axes) != rank) {
         error_set(error, STATUS_INPUT, "`axes: %s` names %zu axes, but %s has %d", axes,
                   strlen(axes), file->spec->path, rank);
-        return error_hint(error, "list them slowest first, such as %s",
-                          rank == 2 ? "xz or zx" : "xyz or zyx");
+        return error_hint(error, "list them slowest first, such as %s%s",
+                          rank == 2 ? "xz or zx" : "xyz or zyx",
+                          rank == 3 && file->format == FORMAT_NPY
+                              ? "; or, if the first counts 2D models, add `stack: true`"
+                              : "");
     }
     /* A 2D array is stored as if its one node along y were the slowest axis. */
     file->grid.dimensions = rank;
@@ -98,6 +101,26 @@ Status arrays_open_raw(VolumeFile *file, const Triple *shape, Error *error) {
                                                        : refuse_size(file, expected, error);
 }
 
+/* Takes the axis of models off `header`, and with it OpenFWI's axis of one channel. Its 2D models
+ * have depth as the slower axis. */
+static Status take_stack(VolumeFile *file, NpyHeader *header, const char **axes, Error *error) {
+    if (header->rank < 3 || header->is_fortran_order) {
+        error_set(error, STATUS_INPUT, "%s holds a %dD array%s, which cannot be a stack of models",
+                  file->spec->path, header->rank,
+                  header->is_fortran_order ? " in Fortran order" : "");
+        return error_hint(error, "save [models, x, z] or [models, x, y, z] in C order, as "
+                                 "numpy.ascontiguousarray gives");
+    }
+    bool has_channel = header->rank == 4 && header->shape[1] == 1 && (!*axes || strlen(*axes) == 2);
+    if (has_channel && !*axes)
+        *axes = "zx";
+    file->stack_count = header->shape[0];
+    header->rank -= 1 + has_channel;
+    memmove(header->shape, header->shape + 1 + has_channel,
+            (size_t)header->rank * sizeof *header->shape);
+    return STATUS_OK;
+}
+
 Status arrays_open_npy(VolumeFile *file, const Triple *shape, Error *error) {
     (void)shape;
     const char *path = file->spec->path;
@@ -105,6 +128,9 @@ Status arrays_open_npy(VolumeFile *file, const Triple *shape, Error *error) {
     TRY(npy_read_header(file->fd, path, file->spec->array, &header, error));
     if (header.count == 0)
         return error_set(error, STATUS_INPUT, "%s holds an empty array", path);
+    const char *axes = file->spec->axes;
+    if (file->spec->is_stack || header.rank == 4)
+        TRY(take_stack(file, &header, &axes, error));
     if (header.rank != 2 && header.rank != 3) {
         error_set(error, STATUS_INPUT, "%s holds a %dD array, but a volume is 2D or 3D", path,
                   header.rank);
@@ -115,9 +141,9 @@ Status arrays_open_npy(VolumeFile *file, const Triple *shape, Error *error) {
     file->has_shape = true;
 
     /* `axes` names the indices as NumPy shows them, whichever order they are stored in. */
-    const char *axes = header.rank == 2 ? "xz" : "xyz";
-    TRY(arrays_set_axes(file, header.rank, header.shape, file->spec->axes ? file->spec->axes : axes,
-                        error));
+    if (!axes)
+        axes = header.rank == 2 ? "xz" : "xyz";
+    TRY(arrays_set_axes(file, header.rank, header.shape, axes, error));
     if (header.is_fortran_order) {
         int *slowest = &file->order[AXES - header.rank], *fastest = &file->order[AXES - 1];
         int axis = *slowest;

@@ -102,6 +102,8 @@ static Status check_keys(const VolumeFile *file, Error *error) {
         key = "offset";
     else if (file->format != FORMAT_RAW && spec->dtype != DTYPE_FLOAT32)
         key = "dtype";
+    else if (file->format != FORMAT_NPY && spec->is_stack)
+        key = "stack";
     else if (!has_traces && (headers->inline_byte || headers->crossline_byte || headers->x_byte ||
                              headers->y_byte || headers->scalar_byte))
         key = "headers";

@@ -28,6 +28,7 @@ typedef struct {
     json_t *datasets; /* the names of an HDF5 file's volumes; else NULL */
     Encoding encoding;
     int64_t data_offset;
+    int64_t stack_count;        /* of volumes that follow each other; 0 for a file of one */
     int64_t trace_header_bytes; /* before each column; 0 for a plain array */
 
     /* The shape is always known once the file is open; the rest only where the flags say. */

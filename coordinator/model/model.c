@@ -7,8 +7,11 @@
 #include "coordinator/model/stability.h"
 #include "coordinator/model/trend.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 /* Velocity or density on its way from the settings to a volume. */
 typedef struct {
@@ -111,17 +114,91 @@ static Status add_density(const Property *density, Model *model, Error *error) {
     return limit_by_density(model, error);
 }
 
+/* Reads the model that the file's offset points at into its place in the stack. */
+static Status add_member(const Property *velocity, Model *model, Error *error) {
+    int64_t index = model->member_count, nodes = grid_nodes(&model->grid);
+    ModelNotes repeated = {0};
+    Volume volume = VOLUME_EMPTY;
+    Unit unit = quantity_unit(QUANTITY_VELOCITY, velocity->spec, velocity->file);
+    Status status = read_part(velocity, unit, &repeated, &volume, error);
+    float *values = model->stacked.values + index * nodes;
+    if (status == STATUS_OK)
+        memcpy(values, volume.values, (size_t)nodes * sizeof *values);
+    volume_destroy(&volume);
+    notes_destroy(&repeated);
+    TRY(status);
+    SharedVolume shared = model->stacked.shared;
+    shared.array.offset_bytes = index * nodes * (int64_t)sizeof *values;
+    TRY(model_with_velocity(model, velocity->spec->path, shared, values, INFINITY,
+                            &model->members[index], error));
+    const Model *member = model->members[model->member_count++];
+    model->velocity.least = fminf(model->velocity.least, member->velocity.least);
+    model->velocity.most = fmaxf(model->velocity.most, member->velocity.most);
+    model->velocity.hash =
+        XXH3_64bits_withSeed(&member->velocity.hash, sizeof(uint64_t), model->velocity.hash);
+    if (member->stable_dt_s < model->stable_dt_s) {
+        model->stable_dt_s = member->stable_dt_s;
+        model->density_dt_factor = member->density_dt_factor;
+    }
+    return STATUS_OK;
+}
+
+static Status add_members(const Property *velocity, Model *model, Error *error) {
+    VolumeFile *file = velocity->file;
+    Grid all = model->grid;
+    all.shape[AXIS_X] *= file->stack_count;
+    TRY(volume_create(&all, false, "stacked velocity", &model->stacked, error));
+    model->members = calloc((size_t)file->stack_count, sizeof(Model *));
+    if (!model->members)
+        return error_no_memory(error, "the stack of models");
+    for (int64_t index = 0; index < file->stack_count; index++) {
+        if (add_member(velocity, model, error) != STATUS_OK) {
+            char name[48];
+            snprintf(name, sizeof name, "the model at index %" PRId64, index);
+            error_locate(error, (Where){.file = name});
+            return locate(velocity, error_status(error), error);
+        }
+        file->data_offset += grid_nodes(&file->grid) * sample_bytes(file->encoding.type);
+    }
+    notes_tell(&model->notes, "velocity",
+               "a stack of %" PRId64 " models, which share one dt and absorbing profile",
+               file->stack_count);
+    return STATUS_OK;
+}
+
+/* A 3D array in a 2D job may be meant as a stack, or be a mistake. Only the user knows which. */
+static Status check_stack(const Settings *settings, const Property *part, Error *error) {
+    const VolumeFile *file = part->file;
+    const PointsSpec *shots = &settings->shots;
+    bool is_flat =
+        settings->grid.shape.count == 2 || (shots->count > 0 && shots->items[0].from_m.count == 2);
+    if (file && file->stack_count > 0 && part->quantity != QUANTITY_VELOCITY) {
+        error_at(error, part->spec->where,
+                 "%s is a stack of models, which only the velocity can be", part->spec->path);
+        return error_hint(error, "give one density for all of them");
+    }
+    if (!file || part->quantity != QUANTITY_VELOCITY || file->format != FORMAT_NPY ||
+        file->stack_count > 0 || file->grid.dimensions == 2 || !is_flat)
+        return STATUS_OK;
+    error_at(error, part->spec->where, "%s is 3D, but the %s 2D", part->spec->path,
+             settings->grid.shape.count == 2 ? "grid is" : "shots' positions are");
+    return error_hint(error, "write shapes and positions as [x, y, z]; or, if its first axis "
+                             "counts 2D models, add `stack: true` beside `file`");
+}
+
 /* Both files' headers are checked before either's samples are read, so that a slip is told soon. */
 static Status build(const Settings *settings, Property *velocity, Property *density, Model *model,
                     Error *error) {
     const Grid *grid = &model->grid;
     TRY(open_part(velocity, &settings->grid.shape, error));
+    TRY(check_stack(settings, velocity, error));
     TRY(grid_choice_of_run(settings, velocity->file, &model->grid, &model->notes, error));
     TRY(locate(velocity, place_part(velocity, model, error), error));
     Triple shape = {.count = grid->dimensions};
     for (int axis = 0; axis < AXES; axis++)
         shape.value[axis] = (double)grid->shape[axis];
     TRY(open_part(density, &shape, error));
+    TRY(check_stack(settings, density, error));
     TRY(locate(density, place_part(density, model, error), error));
 
     TRY(fill_part(velocity, model, &model->velocity, error));
@@ -130,14 +207,17 @@ static Status build(const Settings *settings, Property *velocity, Property *dens
     model->has_plain_unit = velocity->spec->unit == UNIT_M_S;
     model->stable_dt_s = stability_uniform_dt_s(grid, model->order, model->velocity.most);
     model->density_dt_factor = model->least_dt_factor = 1;
-    return density->spec->kind == VOLUME_NONE ? STATUS_OK : add_density(density, model, error);
+    if (density->spec->kind != VOLUME_NONE)
+        TRY(add_density(density, model, error));
+    bool is_stack = velocity->file && velocity->file->stack_count > 0;
+    return is_stack ? add_members(velocity, model, error) : STATUS_OK;
 }
 
 Status model_create(const Settings *settings, Model **model, Error *error) {
     *model = calloc(1, sizeof **model);
     if (!*model)
         return error_set(error, STATUS_INPUT, "there is not enough memory for the model");
-    (*model)->velocity = (*model)->density = VOLUME_EMPTY;
+    (*model)->velocity = (*model)->density = (*model)->stacked = VOLUME_EMPTY;
     Property velocity = {.quantity = QUANTITY_VELOCITY, .spec = &settings->velocity};
     Property density = {.quantity = QUANTITY_DENSITY, .spec = &settings->density};
     Status status = build(settings, &velocity, &density, *model, error);
@@ -170,6 +250,9 @@ Status model_with_velocity(const Model *first, const char *name, SharedVolume sh
         return error_set(error, STATUS_INPUT, "there is not enough memory for the model");
     **model = *first;
     (*model)->notes = (ModelNotes){0};
+    (*model)->members = NULL;
+    (*model)->member_count = 0;
+    (*model)->stacked = VOLUME_EMPTY;
     (*model)->density.is_borrowed = true;
     (*model)->velocity = volume_borrow(&first->grid, shared, values);
     Status status = check_velocity(*model, name, dt_s, error);
@@ -183,6 +266,10 @@ Status model_with_velocity(const Model *first, const char *name, SharedVolume sh
 void model_destroy(Model *model) {
     if (!model)
         return;
+    for (int64_t i = 0; i < model->member_count; i++)
+        model_destroy(model->members[i]);
+    free(model->members);
+    volume_destroy(&model->stacked);
     volume_destroy(&model->velocity);
     volume_destroy(&model->density);
     notes_destroy(&model->notes);

@@ -6,7 +6,8 @@
 #include "coordinator/log/notes.h"
 #include "coordinator/model/volume.h"
 
-typedef struct {
+typedef struct Model Model;
+struct Model {
     Grid grid;
     Volume velocity;
     Volume density; /* without one, shared.array.fd is -1 and values is NULL */
@@ -24,7 +25,14 @@ typedef struct {
     int order;
     bool has_plain_unit; /* `unit: m/s` vouches for velocities that no ground has */
     ModelNotes notes;
-} Model;
+
+    /* Where the velocity file is a stack, these are its models. This one then stands for them all:
+     * it has the first one's values, but the range, the hash and the stability limit of the stack.
+     */
+    Model **members;
+    int64_t member_count;
+    Volume stacked; /* holds the members' velocities */
+};
 
 /* Settles the grid, then builds or reads, checks and resamples the volumes. Constant and layered
  * ones are profiles, which cost nothing however large the grid. Failures are STATUS_INPUT. */

@@ -29,9 +29,10 @@ static Workload workload_of(const Solver *solver) {
                       .receivers = survey_most_receivers(&solver->survey),
                       .wavelet_bytes = wavelet_values * (int64_t)sizeof(float),
                       .model_bytes =
-                          (model->velocity.count + model->density.count) * (int64_t)sizeof(float),
-                      .shots = solver->survey.shots.count,
-                      .chosen_shots = solver->chosen.count};
+                          (model->velocity.count + model->stacked.count + model->density.count) *
+                          (int64_t)sizeof(float),
+                      .shots = solver->survey.shots.count * max_i64(model->member_count, 1),
+                      .chosen_shots = solver->chosen.count * max_i64(model->member_count, 1)};
 }
 
 Status solver_create(const Settings *settings, const Machine *machine, const char *shots,
@@ -94,14 +95,17 @@ Status solver_set_models(Solver *solver, Model *const *models, int64_t count, Er
 }
 
 Task solver_task(const Solver *solver, const ShotList *shots) {
-    const Model *const *models =
-        (const Model *const *)(solver->models ? solver->models : &solver->model);
+    const Model *first = solver->model;
+    Model *const *models = solver->models   ? solver->models
+                           : first->members ? first->members
+                                            : &solver->model;
     return (Task){.settings = solver->settings,
                   .scheme = &solver->scheme,
                   .survey = &solver->survey,
-                  .model = models[0],
-                  .models = models,
-                  .model_count = max_i64(solver->model_count, 1),
+                  .model = solver->models ? models[0] : first,
+                  .models = (const Model *const *)models,
+                  .model_count =
+                      solver->models ? solver->model_count : max_i64(first->member_count, 1),
                   .shots = shots};
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     const Settings *settings;
     const Discretisation *scheme;
     const Survey *survey;
-    const Model *model;         /* the first */
+    const Model *model;         /* the first, or the one that stands for a whole stack */
     const Model *const *models; /* [model_count] */
     int64_t model_count;
     const ShotList *shots;
