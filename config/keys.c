@@ -331,6 +331,8 @@ static const Key RUN[] = {
      KEY_AUTO, .range = {1, 1024}, .preset = "auto"},
     {"team_size", KEY_INTEGER, SETTING(team_size), "workers per shot; teams run side by side",
      KEY_AUTO, .range = {1, MAX_MEMBERS}, .preset = "auto"},
+    {"batch", KEY_INTEGER, SETTING(batch), "most small shots a worker takes at once; 1 is off",
+     KEY_AUTO, .range = {1, 1e6}, .preset = "auto", .also = " batch_size "},
     {"halo", KEY_CHOICE, SETTING(halo), "how neighbours exchange their edge planes",
      WORDS({"auto", HALO_AUTO}, {"direct", HALO_DIRECT}, {"staged", HALO_STAGED}),
      .preset = "auto"},

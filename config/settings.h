@@ -223,7 +223,7 @@ typedef struct {
     BackendKind backend;
     KernelKind kernel;
     HaloKind halo;
-    int64_t workers, threads, team_size, retries, steps_per_pass;
+    int64_t workers, threads, team_size, retries, steps_per_pass, batch;
     int64_t *devices;
     int64_t device_count;
     double stall_timeout_s, checkpoint_interval_s;

@@ -114,6 +114,16 @@ Status volume_map(Volume *volume, const char *name, Error *error) {
     return STATUS_OK;
 }
 
+Status volume_create_array(int64_t count, const char *name, Volume *volume, Error *error) {
+    int fd = memfd_create("isofd-array", MFD_CLOEXEC);
+    *volume = (Volume){.shared.array = shared_array_name(getpid(), fd), .count = count};
+    if (fd >= 0 && set_size(fd, volume_bytes(volume)))
+        return volume_map(volume, name, error);
+    error_set(error, STATUS_OUTPUT, "cannot get %zu bytes of shared memory for %s: %s",
+              volume_bytes(volume), name, strerror(errno));
+    return error_hint(error, "check the limits that `ulimit -a` shows");
+}
+
 void volume_destroy(Volume *volume) {
     if (volume->values && !volume->is_borrowed)
         munmap(volume->values, volume_bytes(volume));

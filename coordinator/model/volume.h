@@ -23,6 +23,9 @@ MUST_CHECK Status volume_create(const Grid *grid, bool is_profile, const char *n
                                 Error *error);
 /* Maps the memfd of a volume that has only that and its count, and faults all of it in. */
 MUST_CHECK Status volume_map(Volume *volume, const char *name, Error *error);
+/* Shared memory for `count` values of any kind, all faulted in. */
+MUST_CHECK Status volume_create_array(int64_t count, const char *name, Volume *volume,
+                                      Error *error);
 /* A volume over values that another has mapped, after one pass for their range and hash. */
 Volume volume_borrow(const Grid *grid, SharedVolume shared, const float *values);
 void volume_destroy(Volume *volume);

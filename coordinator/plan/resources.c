@@ -76,9 +76,31 @@ static Status form_teams_on_best_gpus(Resources *resources, int workers, Error *
     return status;
 }
 
+static int64_t own_cores(const Resources *resources) {
+    return max_i64(resources->machine.devices.cpu.cores / resources->machine.peers.core_ranks, 1);
+}
+
+/* Threads that share a small grid spend their time meeting, so each core takes shots of its own,
+ * as far as memory allows. Returns false where that does not apply. */
+static bool place_one_to_a_core(Resources *resources) {
+    const Settings *settings = resources->workload.settings;
+    if (resources->share.backend != BACKEND_CPU || settings->workers || settings->threads ||
+        settings->team_size || !batch_size_suits_a_core(&resources->workload))
+        return false;
+    Error unfit;
+    int64_t workers =
+        min_i64(min_i64(own_cores(resources), shots_expected(resources)), MAX_WORKERS);
+    for (; workers > 1; workers /= 2)
+        if (try_size(resources, (int)workers, 1, &unfit) == STATUS_OK)
+            return true;
+    return false;
+}
+
 static Status place_workers(Resources *resources, Error *error) {
     const Settings *settings = resources->workload.settings;
     DeviceShare *share = &resources->share;
+    if (place_one_to_a_core(resources))
+        return STATUS_OK;
     bool picks_gpus = share->backend == BACKEND_CUDA && settings->device_count == 0;
     int size = picks_gpus && !settings->workers
                    ? selection_choose(&resources->workload, &resources->machine, share)
@@ -125,8 +147,7 @@ static Status choose_teams(Resources *resources, Error *error) {
 }
 
 static void choose_threads(Resources *resources) {
-    int64_t cores =
-        max_i64(resources->machine.devices.cpu.cores / resources->machine.peers.core_ranks, 1);
+    int64_t cores = own_cores(resources);
     int64_t asked = resources->workload.settings->threads;
     resources->threads = (int32_t)(asked ? asked : max_i64(cores / resources->workers, 1));
     int64_t busy = (int64_t)resources->workers *
@@ -159,6 +180,8 @@ Status resources_create(const Workload *workload, const Machine *machine, const 
         devices_tell_of_left_out(machine, &resources->share);
     TRY(status);
     choose_threads(resources);
+    TRY(batch_size_choose(workload, share->backend, resources->team_size, &resources->batch,
+                          error));
     return STATUS_OK;
 }
 

@@ -3,6 +3,7 @@
 #ifndef ISOFD_COORDINATOR_PLAN_RESOURCES_H
 #define ISOFD_COORDINATOR_PLAN_RESOURCES_H
 
+#include "coordinator/plan/batch_size.h"
 #include "coordinator/plan/fit.h"
 
 enum { MAX_WORKERS = MAX_MEMBERS }; /* of one coordinator; the settings allow no more */
@@ -15,6 +16,7 @@ typedef struct {
     int32_t workers; /* team_count * team_size */
     int32_t team_size, team_count;
     TeamPlan *teams;
+    BatchSize batch;
 } Resources;
 
 /* Refuses a job that does not fit. Destroy `resources` whether or not it works. */

@@ -11,6 +11,8 @@ typedef struct {
     const int64_t *widths; /* each length of a window along x that occurs */
     int64_t width_count;
     int64_t receivers, wavelet_bytes; /* of a shot */
+    int64_t steps, samples;
+    const char *batch_obstacle; /* why these shots cannot be batched, as a clause; or NULL */
     int64_t model_bytes;
     int64_t shots, chosen_shots;
 } Workload;

@@ -159,12 +159,8 @@ static void sum_up(Attempt *attempt, const WorkerGroup *group) {
         return;
     work->loop_end_s = group->aborted_s > 0 ? group->aborted_s : clock_now_s();
     work->step = group_step(group);
-    for (int i = 0; i < group->members; i++) {
-        const WorkerSlot *slot = &group->control->slots[i];
-        work->member[i].cells_updated = slot->cells_updated;
-        for (int kind = 0; kind < SPENT_KINDS; kind++)
-            work->member[i].spent_s[kind] = 1e-9 * (double)slot->spent_ns[kind];
-    }
+    for (int i = 0; i < group->members; i++)
+        group_read_work(group, i, &work->member[i]);
 }
 
 Status attempt_finish(Attempt *attempt, WorkerGroup *group, Error *error) {
@@ -172,6 +168,7 @@ Status attempt_finish(Attempt *attempt, WorkerGroup *group, Error *error) {
     TRY(drain(attempt, group, error));
     Progress *progress = attempt->context->progress;
     count_progress(attempt, attempt->shot->task->scheme->timing.steps, group);
+    TRY(sink_of(attempt)->advance(attempt->output, attempt->shown_step, error));
     progress->shot_count = max_i64(progress->shot_count, ++progress->shots_done);
     sink_of(attempt)->finish(attempt->output, &attempt->work);
     attempt->shot = NULL;

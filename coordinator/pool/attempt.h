@@ -2,6 +2,7 @@
 #ifndef ISOFD_COORDINATOR_POOL_ATTEMPT_H
 #define ISOFD_COORDINATOR_POOL_ATTEMPT_H
 
+#include "coordinator/pool/backlog.h"
 #include "coordinator/pool/pace.h"
 #include "coordinator/pool/worker_group.h"
 #include "coordinator/task/task_run.h"
@@ -12,7 +13,8 @@ typedef struct {
     Channel *channel;
     const char *socket_path;
     int doorbell_fd;
-    TaskRun *run; /* NULL between tasks, as `progress` is */
+    TaskRun *run; /* NULL between tasks, as the next two are */
+    Backlog *backlog;
     Progress *progress;
 } PoolContext;
 

@@ -74,23 +74,15 @@ static void leave_out_bad_gpus(Dispatch *dispatch, int team) {
     }
 }
 
-static int64_t next_new_shot(Dispatch *dispatch) {
-    TaskRun *run = dispatch->context->run;
-    int64_t item;
-    do
-        item = task_next_item(run->task, &run->queue);
-    while (item != 0 && run->sink->operations->is_kept(run->sink, item));
-    return item;
-}
-
-int64_t dispatch_next_shot(Dispatch *dispatch, int team) {
+int64_t dispatch_next_shot(Dispatch *dispatch, int team, ItemList *batch) {
+    *batch = (ItemList){0};
     if (dispatch->order != ORDER_RUN || dispatch->is_retired[team])
         return 0;
     /* A shot goes to another team if it can, lest one bad team use up all of its retries. */
     int64_t id =
         retry_queue_take(&dispatch->retry_queue, has_other_team(dispatch, team, false) ? team : -1);
     if (id == 0)
-        id = next_new_shot(dispatch);
+        id = backlog_take(dispatch->context->backlog, batch);
     return id ? id : retry_queue_take(&dispatch->retry_queue, -1);
 }
 

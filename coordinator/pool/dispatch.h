@@ -23,8 +23,9 @@ typedef struct {
 /* Raises the order, if this one is stronger. */
 void dispatch_order(Dispatch *dispatch, Order order);
 
-/* The next shot for a team that is down or idle, or 0. */
-int64_t dispatch_next_shot(Dispatch *dispatch, int team);
+/* The next shot for a team that is down or idle, or 0. `batch` is as from backlog_take; a shot
+ * that has failed goes alone. */
+int64_t dispatch_next_shot(Dispatch *dispatch, int team, ItemList *batch);
 
 /* After a failure it may change the team's plan. */
 void dispatch_hear(Dispatch *dispatch, int team, TeamEvent event);

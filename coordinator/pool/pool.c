@@ -64,9 +64,10 @@ static void give_work(Dispatch *dispatch, int index) {
         return;
     if (dispatch->order == ORDER_RUN && !finisher_has_room(&run->sink->finisher))
         return;
-    int64_t shot = dispatch_next_shot(dispatch, index);
+    ItemList batch;
+    int64_t shot = dispatch_next_shot(dispatch, index, &batch);
     if (shot != 0)
-        team_begin(team, shot);
+        team_begin(team, shot, batch);
     else if (team->state == TEAM_IDLE && run->is_last)
         team_quit(team);
 }
@@ -129,12 +130,17 @@ Status pool_run(Pool *pool, TaskRun *run, Error *error) {
     Progress progress = {.shot_count = divide_up(task_item_count(run->task) - run->sink->kept_count,
                                                  resources->machine.peers.ranks),
                          .steps_a_shot = run->task->scheme->timing.steps};
+    Backlog backlog;
+    TRY(backlog_create(run, resources, &backlog, error));
+    pool->context.backlog = &backlog;
     pool->context.run = run;
     pool->context.progress = &progress;
     Dispatch dispatch = {.context = &pool->context, .teams = pool->teams};
     for (int i = 0; i < resources->team_count; i++)
         team_introduce(&pool->teams[i]);
     run_loop(pool, &dispatch);
+    backlog_destroy(&backlog);
+    pool->context.backlog = NULL;
     pool->context.run = NULL;
     pool->context.progress = NULL;
     return dispatch_close(&dispatch, error);

@@ -4,6 +4,7 @@
 #include "proto/clock.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static void enter(Team *team, TeamState state) {
     team->state = state;
@@ -39,6 +40,12 @@ static void tell_all(Team *team, const Message *message) {
 }
 
 static void send_jobs(Team *team) {
+    if (team->batch) {
+        Message message = batch_attempt_send(team->batch, &team->group);
+        tell(team, 0, &message);
+        enter(team, TEAM_BATCHING);
+        return;
+    }
     control_grant(team->group.control, team->attempt->start.step);
     for (int i = 0; i < team->group.members; i++)
         tell(team, i,
@@ -62,14 +69,22 @@ static Status start_workers(Team *team, Error *error) {
     return STATUS_OK;
 }
 
-void team_begin(Team *team, int64_t shot_id) {
+void team_begin(Team *team, int64_t shot_id, ItemList batch) {
     const PoolContext *context = team->context;
     team->shot_id = shot_id;
     team->has_shot = true;
     Error error;
     /* Workers first: they open their devices while a checkpoint is being verified. */
-    if ((team->state == TEAM_DOWN && start_workers(team, &error) != STATUS_OK) ||
-        attempt_create(context, &team->plan, shot_id, &team->attempt, &error) != STATUS_OK)
+    Status status = team->state == TEAM_DOWN ? start_workers(team, &error) : STATUS_OK;
+    if (status != STATUS_OK && batch.count > 0) {
+        backlog_return(context->backlog, batch.items + 1, batch.count - 1);
+        free(batch.items);
+    } else if (batch.count > 0) {
+        status = batch_attempt_create(context, &team->plan, batch, &team->batch, &error);
+    } else if (status == STATUS_OK) {
+        status = attempt_create(context, &team->plan, shot_id, &team->attempt, &error);
+    }
+    if (status != STATUS_OK)
         fail(team, &error);
     else if (team->state == TEAM_IDLE)
         send_jobs(team);
@@ -85,7 +100,7 @@ static bool is_awaited(TeamState state, MessageType type) {
     return (state == TEAM_STARTING && type == MESSAGE_HELLO) ||
            (state == TEAM_LOADING && type == MESSAGE_READY) ||
            (state == TEAM_SAVING && type == MESSAGE_SAVED) ||
-           (state == TEAM_STEPPING && type == MESSAGE_DONE);
+           ((state == TEAM_STEPPING || state == TEAM_BATCHING) && type == MESSAGE_DONE);
 }
 
 void team_hear(Team *team, int member, const Message *message) {
@@ -95,6 +110,8 @@ void team_hear(Team *team, int member, const Message *message) {
     if (team->state == TEAM_LOADING && message->type == MESSAGE_RELAY && message->relay.to >= 0 &&
         message->relay.to < group->members) {
         tell(team, message->relay.to, message);
+    } else if (team->state == TEAM_BATCHING && message->type == MESSAGE_READY) {
+        batch_attempt_start(team->batch, &message->ready);
     } else if (is_awaited(team->state, message->type) && !group->answered[member]) {
         group->answered[member] = true;
         if (message->type == MESSAGE_READY)
@@ -163,11 +180,29 @@ static Status keep_stepping(Team *team, Order order, TeamEvent *event, Error *er
     return attempt_collect(attempt, &team->group, error);
 }
 
+static Status keep_batching(Team *team, TeamEvent *event, Error *error) {
+    bool is_done = group_has_answered(&team->group);
+    TRY(batch_attempt_collect(team->batch, &team->group, is_done, error));
+    if (!is_done)
+        return STATUS_OK;
+    if (team->batch->delivered < team->batch->list.count)
+        return error_set(error, STATUS_WORKER, "a worker ended a batch before its last shot");
+    team->shot_id = team->batch->list.items[team->batch->list.count - 1];
+    *event = (TeamEvent){.kind = EVENT_FINISHED, .shot = team->shot_id};
+    batch_attempt_destroy(team->batch);
+    team->batch = NULL;
+    team->has_shot = false;
+    team->state = TEAM_IDLE;
+    return STATUS_OK;
+}
+
 /* Moves a team that has a shot, and no fault, as far on as it can go. */
 static Status advance(Team *team, Order order, TeamEvent *event, Error *error) {
     WorkerGroup *group = &team->group;
     if (team->state == TEAM_STARTING && group_has_answered(group))
         send_jobs(team);
+    if (team->batch)
+        return team->state == TEAM_BATCHING ? keep_batching(team, event, error) : STATUS_OK;
     if (team->state == TEAM_LOADING && group_has_answered(group)) {
         tell_of_staged_halos(team);
         attempt_start(team->attempt, group);
@@ -201,24 +236,50 @@ static void say_where(const Team *team, const int64_t cell[AXES], Fault *fault) 
                      is_inside ? "" : ", in the absorbing layer");
 }
 
-static void find_fault(Team *team) {
+static void find_fault(Team *team, bool had_started_batch) {
     WorkerGroup *group = &team->group;
     int first = team->has_fault ? -1 : group_blame(group);
     if (first < 0)
         return;
     Symptom *cause = &group->symptoms[first];
-    if (team->attempt && team->attempt->work.loop_start_s == 0)
+    if (team->attempt && team->attempt->work.loop_start_s == 0 && !had_started_batch)
         cause->step = team->attempt->start.step; /* the control block may hold the last shot's */
     blame_describe(group->symptoms, group->workers, group->members, first, team->shot_id,
                    task_item_name(team->context->run->task, team->shot_id).text, &team->fault);
-    if (cause->kind == FAULT_NUMERICAL && team->attempt)
+    if (cause->kind == FAULT_NUMERICAL && cause->cell[AXIS_X] >= 0 && team->attempt)
         say_where(team, cause->cell, &team->fault);
     team->has_fault = true;
 }
 
+/* Keeps the shots of a broken batch that are whole. The next one becomes the team's own, as if it
+ * had run alone, so that it takes the blame and any retry. Returns whether the worker had begun. */
+static bool break_up_batch(Team *team) {
+    Error error;
+    BatchAttempt *batch = team->batch;
+    if (batch_attempt_collect(batch, &team->group, true, &error) != STATUS_OK && !team->has_fault)
+        fail(team, &error);
+    int64_t item = batch_attempt_stop(batch);
+    bool had_started = batch->delivered_s > 0;
+    batch_attempt_destroy(batch);
+    team->batch = NULL;
+    team->has_shot = item != 0;
+    if (item == 0)
+        return had_started;
+    team->fault.shot = team->shot_id = item;
+    if (!team->has_fault &&
+        attempt_create(team->context, &team->plan, item, &team->attempt, &error) != STATUS_OK) {
+        log_warning_from(&error);
+        if (team->attempt && !team->attempt->output) {
+            attempt_destroy(team->attempt);
+            team->attempt = NULL;
+        }
+    }
+    return had_started;
+}
+
 /* Once the workers are gone, everything that they did is known, and blame can be laid. */
 static TeamEvent go_down(Team *team) {
-    find_fault(team);
+    find_fault(team, team->batch && break_up_batch(team));
     TeamEvent event = {.kind = EVENT_NONE, .shot = team->has_shot ? team->shot_id : 0};
     Attempt *attempt = team->attempt;
     if (attempt) {
@@ -245,7 +306,8 @@ static TeamEvent go_down(Team *team) {
 }
 
 static bool must_stop_now(const Team *team, Order order) {
-    bool has_nothing_to_save = team->state == TEAM_STARTING || team->state == TEAM_LOADING;
+    bool has_nothing_to_save =
+        team->state == TEAM_STARTING || team->state == TEAM_LOADING || team->state == TEAM_BATCHING;
     return order >= ORDER_STOP || (order == ORDER_SAVE_AND_STOP && has_nothing_to_save);
 }
 
@@ -264,14 +326,15 @@ TeamEvent team_poll(Team *team, Order order) {
         return event;
     bool has_failed = group_watch(&team->group, clock_now_s(), team->context->run->stop->signal);
     /* A shot whose every member is done is whole, whatever has become of them since. */
-    bool is_whole = team->state == TEAM_STEPPING && group_has_answered(&team->group);
+    bool is_whole = (team->state == TEAM_STEPPING || team->state == TEAM_BATCHING) &&
+                    group_has_answered(&team->group);
     if (!is_whole && (has_failed || must_stop_now(team, order)))
         start_aborting(team);
     if (!is_whole && order == ORDER_KILL)
         group_abort(&team->group, clock_now_s(), true);
 
     Error error;
-    if (team->state != TEAM_ABORTING && team->attempt &&
+    if (team->state != TEAM_ABORTING && (team->attempt || team->batch) &&
         advance(team, order, &event, &error) != STATUS_OK)
         fail(team, &error);
     return can_go_down(team, order) ? go_down(team) : event;

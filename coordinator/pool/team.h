@@ -7,7 +7,7 @@
 #ifndef ISOFD_COORDINATOR_POOL_TEAM_H
 #define ISOFD_COORDINATOR_POOL_TEAM_H
 
-#include "coordinator/pool/attempt.h"
+#include "coordinator/pool/batch_attempt.h"
 #include "coordinator/pool/worker_group.h"
 
 typedef enum {
@@ -16,6 +16,7 @@ typedef enum {
     TEAM_LOADING,  /* waits for READY, and relays */
     TEAM_STEPPING, /* raises the grant, and waits for DONE */
     TEAM_SAVING,   /* holds the grant, and waits for SAVED */
+    TEAM_BATCHING, /* in place of the last three: waits for READY and DONE of a batch */
     TEAM_IDLE,     /* between shots */
     TEAM_QUITTING, /* waits for its workers to exit in good order */
     TEAM_ABORTING  /* waits for them to exit at once, and kills those that do not */
@@ -29,10 +30,11 @@ typedef struct {
     TeamPlan plan; /* may be changed while the team is down */
     TeamState state;
     int starts;
-    WorkerGroup group; /* has no members while the team is down */
-    Attempt *attempt;  /* NULL between shots */
-    int64_t shot_id;   /* the present shot, or else the last */
-    bool has_shot;     /* also when it failed before there was an attempt */
+    WorkerGroup group;   /* has no members while the team is down */
+    Attempt *attempt;    /* NULL between shots */
+    BatchAttempt *batch; /* in place of `attempt` */
+    int64_t shot_id;     /* the present shot, or else the last */
+    bool has_shot;       /* also when it failed before there was an attempt */
     bool told_of_halos;
     bool has_fault; /* of the coordinator's own, while aborting */
     Fault fault;
@@ -52,8 +54,9 @@ typedef struct {
     int64_t saved_step; /* of its newest checkpoint, or 0 */
 } TeamEvent;
 
-/* Gives a shot to a team that is down or idle. A failure comes as an event of a later poll. */
-void team_begin(Team *team, int64_t shot_id);
+/* Gives a shot, or the batch that it starts, to a team that is down or idle. A failure comes as an
+ * event of a later poll. */
+void team_begin(Team *team, int64_t shot_id, ItemList batch);
 
 /* Tells the sink of the workers that are up. */
 void team_introduce(const Team *team);

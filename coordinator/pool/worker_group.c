@@ -115,6 +115,13 @@ int64_t group_cells_updated(const WorkerGroup *group) {
     return cells;
 }
 
+void group_read_work(const WorkerGroup *group, int member, MemberWork *work) {
+    const WorkerSlot *slot = &group->control->slots[member];
+    work->cells_updated = slot->cells_updated;
+    for (int kind = 0; kind < SPENT_KINDS; kind++)
+        work->spent_s[kind] = 1e-9 * (double)slot->spent_ns[kind];
+}
+
 static Phase phase_of(const WorkerSlot *slot) {
     return (Phase)clamp_i64(slot->phase, 0, PHASES - 1);
 }

@@ -49,6 +49,9 @@ bool group_has_answered(const WorkerGroup *group);
 int64_t group_step(const WorkerGroup *group);
 int64_t group_cells_updated(const WorkerGroup *group);
 
+/* Sets the cells and the times of one member in this job. */
+void group_read_work(const WorkerGroup *group, int member, MemberWork *work);
+
 /* Holds a breach of the protocol against a member. */
 void group_accuse(WorkerGroup *group, int member, const Error *error);
 

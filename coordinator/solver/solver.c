@@ -22,17 +22,22 @@ static Workload workload_of(const Solver *solver) {
     const Discretisation *scheme = &solver->scheme;
     const Model *model = solver->model;
     int64_t wavelet_values = survey_source_count(&solver->survey) * (scheme->timing.steps + 1);
-    return (Workload){.settings = solver->settings,
-                      .largest = scheme->aperture.largest,
-                      .widths = scheme->aperture.widths,
-                      .width_count = scheme->aperture.width_count,
-                      .receivers = survey_most_receivers(&solver->survey),
-                      .wavelet_bytes = wavelet_values * (int64_t)sizeof(float),
-                      .model_bytes =
-                          (model->velocity.count + model->stacked.count + model->density.count) *
-                          (int64_t)sizeof(float),
-                      .shots = solver->survey.shots.count * max_i64(model->member_count, 1),
-                      .chosen_shots = solver->chosen.count * max_i64(model->member_count, 1)};
+    return (Workload){
+        .settings = solver->settings,
+        .largest = scheme->aperture.largest,
+        .widths = scheme->aperture.widths,
+        .width_count = scheme->aperture.width_count,
+        .receivers = survey_most_receivers(&solver->survey),
+        .steps = scheme->timing.steps,
+        .samples = scheme->timing.traces.samples,
+        .batch_obstacle = scheme->slices.count > 0             ? "the job records slices"
+                          : scheme->timing.traces.samples == 0 ? "the job has no receivers"
+                                                               : NULL,
+        .wavelet_bytes = wavelet_values * (int64_t)sizeof(float),
+        .model_bytes = (model->velocity.count + model->stacked.count + model->density.count) *
+                       (int64_t)sizeof(float),
+        .shots = solver->survey.shots.count * max_i64(model->member_count, 1),
+        .chosen_shots = solver->chosen.count * max_i64(model->member_count, 1)};
 }
 
 Status solver_create(const Settings *settings, const Machine *machine, const char *shots,

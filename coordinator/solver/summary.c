@@ -215,6 +215,17 @@ static void write_slabs(const Resources *resources, FILE *out) {
     label(out, "passes");
     fprintf(out, "%s%s\n", reason ? "one step a pass, since " : "two steps a pass",
             reason ? reason : "");
+    const BatchSize *batch = &resources->batch;
+    if (batch->reason || (batch->most_shots > 0 && !batch->yields_to_checkpoints)) {
+        label(out, "batches");
+        if (batch->reason)
+            fprintf(out, "none, since %s\n", batch->reason);
+        else
+            fprintf(
+                out, "of up to %s, with no checkpoints\n",
+                wording_count(min_i64(batch->most_shots, resources->workload.chosen_shots), "shot")
+                    .text);
+    }
     label(out, "memory");
     fprintf(out, "%s for %s worker, of %s free\n", wording_bytes(most_bytes).text,
             thickest > thinnest + 1 ? "the largest" : "each", wording_bytes(its_free_bytes).text);

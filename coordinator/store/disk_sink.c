@@ -8,6 +8,8 @@
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/start.h"
 
+#include <stdlib.h>
+
 static bool is_kept(const Sink *sink, int64_t id) {
     const Store *store = (const Store *)sink;
     return store->policy == EXISTING_RESUME && existing_is_finished(store, id);
@@ -124,14 +126,32 @@ static void note_fault(Sink *sink, const Fault *fault, bool was_overcome) {
         store->fault = record_fault(&store->author, fault);
 }
 
+static Status prepare(Sink *sink, Error *error) {
+    return store_start((Store *)sink, error);
+}
+
+static bool has_checkpoint(const Sink *sink, int64_t id) {
+    const Store *store = (const Store *)sink;
+    Numbers steps = {0};
+    Error error;
+    bool has = store->policy == EXISTING_RESUME &&
+               (layout_list_checkpoints(layout_shot_folder(store->directory, id).text, &steps,
+                                        &error) != STATUS_OK ||
+                steps.count > 0);
+    free(steps.values);
+    return has;
+}
+
 static const SinkCheckpoints CHECKPOINTS = {commit_is_busy, begin_checkpoint, commit_checkpoint};
 
-const SinkOperations DISK_SINK = {.is_kept = is_kept,
-                                  .begin = begin,
-                                  .take = take,
-                                  .advance = advance,
-                                  .checkpoints = &CHECKPOINTS,
-                                  .finish = finish,
-                                  .stop = stop,
-                                  .note_worker = note_worker,
-                                  .note_fault = note_fault};
+const SinkOperations DISK_SINK = {
+    .is_kept = is_kept,
+    .begin = begin,
+    .take = take,
+    .advance = advance,
+    .gathers = {.put = finish_gather, .prepare = prepare, .has_checkpoint = has_checkpoint},
+    .checkpoints = &CHECKPOINTS,
+    .finish = finish,
+    .stop = stop,
+    .note_worker = note_worker,
+    .note_fault = note_fault};

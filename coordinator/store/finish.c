@@ -76,3 +76,31 @@ Status finish_shot(void *context, Error *error) {
         partial_destroy(&files->partials[i].file);
     return status;
 }
+
+/* The record comes first here too, since it is what marks the other files as isofd's. */
+static Status write_gather(ShotFiles *files, const float *traces, const TeamWork *work,
+                           Error *error) {
+    const char *folder = files->folder.text;
+    TRY(shot_files_open(files, 0, error));
+    record_end(files->record, &files->store->author, OUTCOME_OK, work, NULL);
+    TRY(shot_files_remove(files, OWN_PARTIAL, error));
+    TRY(sidecar_write_traces(files->shot, folder, false, error));
+    TRY(traces_write_finished(files->shot, &files->store->fingerprint, traces, folder, error));
+    TRY(list_results(files, error));
+    return record_write(folder, files->record, SYNCED, error);
+}
+
+Status finish_gather(Sink *sink, int64_t id, const float *traces, const TeamWork *work,
+                     Error *error) {
+    Store *store = (Store *)sink;
+    Shot *shot;
+    TRY(shot_create(store->task, id, &shot, error));
+    ShotFiles files = {
+        .store = store, .shot = shot, .folder = layout_shot_folder(store->directory, id)};
+    Status status = write_gather(&files, traces, work, error);
+    if (status != STATUS_OK && files.record)
+        record_failure(&files, error);
+    json_decref(files.record);
+    shot_destroy(shot);
+    return status;
+}

@@ -8,4 +8,8 @@
 /* Makes the ShotFiles whole and records that, or else records the fault. A BackgroundWork. */
 MUST_CHECK Status finish_shot(void *context, Error *error);
 
+/* Writes all of a shot from its finished traces: SinkGathers.put. */
+MUST_CHECK Status finish_gather(Sink *sink, int64_t id, const float *traces, const TeamWork *work,
+                                Error *error);
+
 #endif

@@ -4,6 +4,7 @@
 #include "coordinator/store/sidecar.h"
 #include "proto/clock.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -93,16 +94,20 @@ static json_t *describe_member(const Author *author, const MemberWork *member, b
     return worker;
 }
 
+static double unix_offset_s;
+
+static void measure_unix_offset(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    unix_offset_s = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec - clock_now_s();
+}
+
 /* One offset for the life of the process, so that loops which followed each other never seem to
- * overlap. Called from the event loop alone. */
+ * overlap. */
 static double unix_time_of(double clock_s) {
-    static double offset_s;
-    if (offset_s == 0) {
-        struct timespec now;
-        clock_gettime(CLOCK_REALTIME, &now);
-        offset_s = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec - clock_now_s();
-    }
-    return clock_s + offset_s;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, measure_unix_offset);
+    return clock_s + unix_offset_s;
 }
 
 static json_t *describe_attempt(const Author *author, const TeamWork *work) {

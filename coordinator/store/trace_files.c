@@ -80,13 +80,17 @@ static Status begin_npy(Conversion *conversion, const char *folder, Error *error
     return file_write_at(npy->fd, npy->path.text, header, sizeof header, 0, error);
 }
 
-/* Receivers [first, first + count), which start at `columns` in a strip of that width. */
-static Status write_group(Conversion *conversion, const float *columns, int64_t width,
-                          int64_t first, int64_t count, float *traces, Error *error) {
-    if (!traces)
-        return disk_no_memory(conversion->spool->path, error);
-    TRY(resampler_run(conversion->resampler, columns, width, count, 1, traces, error));
-    TRY(shot_check_traces(conversion->shot, traces, count, error));
+static Status begin_files(Conversion *conversion, const char *folder, Error *error) {
+    const Task *task = conversion->shot->task;
+    if (task->settings->trace_formats & TRACES_NPY)
+        TRY(begin_npy(conversion, folder, error));
+    if (task->settings->trace_formats & TRACES_SEGY)
+        TRY(begin_segy(conversion, folder, error));
+    return STATUS_OK;
+}
+
+static Status write_traces(Conversion *conversion, int64_t first, int64_t count,
+                           const float *traces, Error *error) {
     int64_t trace_bytes = conversion->samples * (int64_t)sizeof *traces;
     if (conversion->npy.is_open)
         TRY(file_write_at(conversion->npy.fd, conversion->npy.path.text, traces,
@@ -94,6 +98,16 @@ static Status write_group(Conversion *conversion, const float *columns, int64_t 
     if (conversion->sgy.is_open)
         TRY(segy_write_traces(&conversion->segy, first, count, traces, error));
     return STATUS_OK;
+}
+
+/* Receivers [first, first + count), which start at `columns` in a strip of that width. */
+static Status write_group(Conversion *conversion, const float *columns, int64_t width,
+                          int64_t first, int64_t count, float *traces, Error *error) {
+    if (!traces)
+        return disk_no_memory(conversion->spool->path, error);
+    TRY(resampler_run(conversion->resampler, columns, width, count, 1, traces, error));
+    TRY(shot_check_traces(conversion->shot, traces, count, error));
+    return write_traces(conversion, first, count, traces, error);
 }
 
 /* Every thread of the team calls this and the next, which share out their loops. */
@@ -127,6 +141,15 @@ static void convert_strip(Conversion *conversion, int64_t first, int64_t width, 
 static void start_writing_back(const Draft *draft) {
     if (draft->is_open)
         sync_file_range(draft->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+}
+
+static Status commit_files(Conversion *conversion, Error *error) {
+    start_writing_back(&conversion->sgy);
+    if (conversion->npy.is_open)
+        TRY(draft_commit(&conversion->npy, SYNCED, error));
+    if (conversion->sgy.is_open)
+        TRY(draft_commit(&conversion->sgy, SYNCED, error));
+    return STATUS_OK;
 }
 
 static void convert_strips(Conversion *conversion) {
@@ -166,10 +189,7 @@ static Status convert(Conversion *conversion, const char *folder, int threads, E
         return disk_no_memory(folder, error);
     TRY(resampler_create(task->scheme->timing.traces, conversion->levels, &conversion->resampler,
                          error));
-    if (task->settings->trace_formats & TRACES_NPY)
-        TRY(begin_npy(conversion, folder, error));
-    if (task->settings->trace_formats & TRACES_SEGY)
-        TRY(begin_segy(conversion, folder, error));
+    TRY(begin_files(conversion, folder, error));
 
 #pragma omp parallel num_threads(                                                                  \
     (int)min_i64(threads, divide_up(conversion->strip_width, conversion->group_width)))
@@ -181,12 +201,7 @@ static Status convert(Conversion *conversion, const char *folder, int threads, E
     }
     if (atomic_load(conversion->cancel))
         return error_set(error, STATUS_OUTPUT, "the traces in %s were left unfinished", folder);
-    start_writing_back(&conversion->sgy);
-    if (conversion->npy.is_open)
-        TRY(draft_commit(&conversion->npy, SYNCED, error));
-    if (conversion->sgy.is_open)
-        TRY(draft_commit(&conversion->sgy, SYNCED, error));
-    return STATUS_OK;
+    return commit_files(conversion, error);
 }
 
 Status traces_write(const Shot *shot, const Fingerprint *job, const Partial *spool,
@@ -206,4 +221,18 @@ Status traces_write(const Shot *shot, const Fingerprint *job, const Partial *spo
         return status;
     error->status = STATUS_OUTPUT;
     return STATUS_OUTPUT;
+}
+
+Status traces_write_finished(const Shot *shot, const Fingerprint *job, const float *traces,
+                             const char *folder, Error *error) {
+    Conversion conversion = {
+        .shot = shot, .job = job, .samples = shot->task->scheme->timing.traces.samples};
+    Status status = begin_files(&conversion, folder, error);
+    if (status == STATUS_OK)
+        status = write_traces(&conversion, 0, shot->receiver_count, traces, error);
+    if (status == STATUS_OK)
+        status = commit_files(&conversion, error);
+    draft_destroy(&conversion.npy);
+    draft_destroy(&conversion.sgy);
+    return status;
 }

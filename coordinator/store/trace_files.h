@@ -15,4 +15,8 @@ MUST_CHECK Status traces_write(const Shot *shot, const Fingerprint *job, const P
                                const char *folder, int threads, const atomic_bool *cancel,
                                Error *error);
 
+/* The same for traces that are finished already, [receiver][sample]. */
+MUST_CHECK Status traces_write_finished(const Shot *shot, const Fingerprint *job,
+                                        const float *traces, const char *folder, Error *error);
+
 #endif

@@ -8,9 +8,8 @@ typedef struct {
     Sink sink;
     const Task *task;
     SharedArray shared;
-    float *traces;   /* [model][task's shot][most receivers][sample] */
-    int32_t *places; /* of each of the survey's shots in the task's list */
-    Resampler *resampler;
+    float *traces;                   /* [model][task's shot][most receivers][sample] */
+    int32_t *places;                 /* of each of the survey's shots in the task's list */
     WorkerInfo workers[MAX_WORKERS]; /* by rank; pid is 0 for one that never ran */
     bool has_failed;
     Fault fault; /* the first that no retry overcame */

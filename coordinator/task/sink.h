@@ -33,6 +33,20 @@ typedef struct {
     MUST_CHECK Status (*commit)(SinkShot *shot, Error *error);
 } SinkCheckpoints;
 
+/* How a sink takes finished traces, [receiver][sample], as a batch makes them. It has either
+ * `locate` or `put`. */
+typedef struct {
+    /* Where in shared memory an item's traces are to be written. Nothing more is needed then. */
+    SharedArray (*locate)(Sink *sink, int64_t item, float **traces);
+    /* Stores them. It is called in the background, on several threads at once. */
+    MUST_CHECK Status (*put)(Sink *sink, int64_t item, const float *traces, const TeamWork *work,
+                             Error *error);
+    /* Called on the event loop before any `put`. May be NULL, as the next may. */
+    MUST_CHECK Status (*prepare)(Sink *sink, Error *error);
+    /* Whether an item has a checkpoint to go on from, which it cannot do in a batch. */
+    bool (*has_checkpoint)(const Sink *sink, int64_t item);
+} SinkGathers;
+
 typedef struct {
     /* Whether the sink has this item's results already. */
     bool (*is_kept)(const Sink *sink, int64_t item);
@@ -47,6 +61,7 @@ typedef struct {
     MUST_CHECK Status (*take)(SinkShot *shot, int member, const Record *record, Error *error);
     /* Notes the step that every member has reached. It is cheap, and called often. */
     MUST_CHECK Status (*advance)(SinkShot *shot, int64_t step, Error *error);
+    SinkGathers gathers;
     const SinkCheckpoints *checkpoints; /* NULL if it keeps none */
 
     /* Ends a shot whose records have all been taken, and owns its Shot from here on. */

@@ -49,7 +49,8 @@ Test(timing, max_velocity_gives_every_model_the_same_dt_and_absorbing_profile) {
 
 Test(timing, a_model_or_a_dt_that_passes_max_velocity_is_refused) {
     const char *message = refusal("model.max_velocity=1999");
-    assert_has(message, "reaches 2000 m/s at node x 0, y 0, z 0, but model.max_velocity is 1999 m/s");
+    assert_has(message,
+               "reaches 2000 m/s at node x 0, y 0, z 0, but model.max_velocity is 1999 m/s");
     assert_has(message, "of 2000 or more");
     planned("model.velocity=2000.1", "model.max_velocity=2000.1");
     assert_has(refusal("model.max_velocity=4000", "time.dt=0.002"), "model.max_velocity is 4000");
