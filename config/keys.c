@@ -231,8 +231,9 @@ static const Key BOUNDARY[] = {
     {0}};
 
 static const Key CORNER = {.type = KEY_NUMBER, .unit = "Hz", .range = {0, 1e9}};
-#define CORNER_LIST(field) KEY_LIST, offsetof(WaveletSpec, field.hz), .range = {1, CORNERS}, \
-    LIST_OF(double, CORNER, offsetof(WaveletSpec, field.count))
+#define CORNER_LIST(field) KEY_LIST, offsetof(WaveletSpec, field) + offsetof(CornerSpec, hz), \
+    LIST_OF(double, CORNER, offsetof(WaveletSpec, field) + offsetof(CornerSpec, count)), \
+    .range = {1, CORNERS}
 static const Key WAVELET[] = {
     {"type", KEY_CHOICE, offsetof(WaveletSpec, kind), "the formula",
      WORDS({"ricker", WAVELET_RICKER}, {"gabor", WAVELET_GABOR}, {"ormsby", WAVELET_ORMSBY}),
