@@ -43,9 +43,14 @@ static void note_pinning(const Property *part, Model *model) {
                          !part->spec->grid.spacing_m.count;
     if (!takes_spacing && !takes_shape)
         return;
+    size_t used = strlen(model->pinning);
+    if (takes_spacing && file->has_spacing[AXIS_Z]) { /* which may be a placeholder */
+        snprintf(model->pinning + used, sizeof model->pinning - used,
+                 " and the %s's true `spacing` beside `file`", quantity_name(part->quantity));
+        return;
+    }
     const int64_t *nodes = part->stored.shape;
     const double shape[AXES] = {(double)nodes[0], (double)nodes[1], (double)nodes[2]};
-    size_t used = strlen(model->pinning);
     snprintf(model->pinning + used, sizeof model->pinning - used,
              " and `spacing: %s, shape: %s` beside the %s's `file`",
              grid_values_text(&part->stored, part->stored.spacing_m).text,
