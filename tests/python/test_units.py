@@ -3,7 +3,6 @@ from pathlib import Path
 import made_up
 import numpy as np
 import pytest
-
 from isofd_view.units import interval_text, times_text
 
 
