@@ -51,7 +51,7 @@ typedef struct {
     int64_t offset_bytes;
     RawType dtype;
     int rank;
-    int64_t shape[AXES];
+    int64_t shape[AXES + 1];
 } InputArray;
 
 typedef struct {

@@ -64,8 +64,11 @@ Status serve_client(int *signal, Error *error) {
     Session *session = calloc(1, sizeof *session);
     if (!session)
         return error_no_memory(error, "a client");
-    for (ClientPacket packet; client_receive(&packet);)
-        answer(session, &packet);
+    for (ClientPacket packet; client_receive(&packet);) {
+        pool_drop_lost(session->solver.pool);
+        if (packet.size > 0)
+            answer(session, &packet);
+    }
     *signal = signals_request()->signal;
     solver_destroy(&session->solver);
     settings_destroy(session->settings);

@@ -94,9 +94,10 @@ Status serve_open(Session *session, Error *error) {
     Task task = solver_task(solver, &solver->chosen);
     json_object_update_new(
         session->reply,
-        json_pack("{so sI sI sf so}", "plan",
-                  sidecar_plan(&task, solver->resources.share.backend, solver->plan_text),
-                  "receivers", (json_int_t)survey_most_receivers(&solver->survey), "samples",
+        json_pack("{so sI sI sI sf so}", "plan",
+                  sidecar_plan(&task, solver->resources.share.backend, solver->plan_text), "models",
+                  (json_int_t)solver->model->member_count, "receivers",
+                  (json_int_t)survey_most_receivers(&solver->survey), "samples",
                   (json_int_t)traces->samples, "interval", traces->interval_s, "fingerprint",
                   describe_job(&task)));
     return STATUS_OK;

@@ -106,14 +106,13 @@ bool client_receive(ClientPacket *packet) {
     if (client.has_stopped_task)
         signals_forget();
     client.has_stopped_task = false;
-    while (!stop->signal) {
-        struct pollfd fds[] = {{.fd = client.fd, .events = POLLIN},
-                               {.fd = stop->wake_fd, .events = POLLIN}};
-        if (poll(fds, COUNT_OF(fds), -1) > 0 && fds[0].revents)
-            return read_packet(packet);
-        eventfd_read(stop->wake_fd, &(eventfd_t){0});
-    }
-    return false;
+    struct pollfd fds[] = {{.fd = client.fd, .events = POLLIN},
+                           {.fd = stop->wake_fd, .events = POLLIN}};
+    if (!stop->signal && poll(fds, COUNT_OF(fds), -1) > 0 && fds[0].revents)
+        return read_packet(packet);
+    eventfd_read(stop->wake_fd, &(eventfd_t){0});
+    packet->size = 0;
+    return !stop->signal;
 }
 
 void client_show_progress(Progress *progress) {

@@ -17,7 +17,8 @@ typedef struct {
  * client's closing the socket or dying, whatever it is doing. */
 MUST_CHECK Status client_connect(Error *error);
 
-/* Waits for a packet. False once the client is gone or a signal has asked for an end. */
+/* Waits for a packet, or for a child to end, which gives a packet of size 0. False once the client
+ * is gone or a signal has asked for an end. */
 bool client_receive(ClientPacket *packet);
 
 /* Takes `message`. A client that is gone is noticed by the next client_receive. */

@@ -24,7 +24,8 @@ typedef struct {
 /* These two take the array `words`: a run file's path, which may be empty, and then overrides as
  * for --set, each ended by a zero byte. Every other array is one that `{file: NAME}` may name. */
 
-/* Makes the solver. Replies with `plan`, `receivers`, `samples`, `interval` and `fingerprint`. */
+/* Makes the solver. Replies with `plan`, `models` (0 unless its own model is a stack), `receivers`,
+ * `samples`, `interval` and `fingerprint`. */
 MUST_CHECK Status serve_open(Session *session, Error *error);
 /* As the command line, with the options `shots`, `resume` and `overwrite`. Replies with
  * `directory`, as a list of bytes, since a path need not be UTF-8. */

@@ -121,7 +121,8 @@ static Status describe_array(const InputArray *array, int64_t size, NpyHeader *h
     header->rank = array->rank;
     header->data_offset = array->offset_bytes;
     header->count = 1;
-    bool fits = array->rank >= 0 && array->rank <= AXES && array->offset_bytes >= 0;
+    bool fits =
+        array->rank >= 0 && array->rank <= (int)COUNT_OF(array->shape) && array->offset_bytes >= 0;
     for (int axis = 0; fits && axis < array->rank; axis++) {
         header->shape[axis] = array->shape[axis];
         fits = array->shape[axis] >= 0 &&

@@ -27,12 +27,19 @@ Status timing_check_velocity(const Model *model, double fastest_m_s, bool is_max
     const Volume *velocity = &model->velocity;
     if (velocity->most <= fastest_m_s)
         return STATUS_OK;
-    int64_t index = 0, node[AXES];
+    int64_t member = 0, index = 0, node[AXES];
+    char which[48] = "";
+    if (model->members) {
+        while (model->members[member]->velocity.most < velocity->most)
+            member++;
+        velocity = &model->members[member]->velocity;
+        snprintf(which, sizeof which, " of the model at index %" PRId64, member);
+    }
     while (index < velocity->count - 1 && velocity->values[index] != velocity->most)
         index++;
     volume_node(&model->grid, index, node);
-    error_set(error, STATUS_INPUT, "the velocity reaches %.9g m/s at node %s, but %s %.9g m/s",
-              velocity->most, grid_node_text(&model->grid, node).text,
+    error_set(error, STATUS_INPUT, "the velocity reaches %.9g m/s at node %s%s, but %s %.9g m/s",
+              velocity->most, grid_node_text(&model->grid, node).text, which,
               is_max_velocity ? "model.max_velocity is" : "the solver's first model reached only",
               fastest_m_s);
     error_detail(error, "dt and the absorbing profile were chosen for that velocity");

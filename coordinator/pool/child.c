@@ -110,6 +110,21 @@ void child_poll(Child *child) {
     }
 }
 
+bool child_is_being_killed(const Child *child) {
+    static const char PENDING[] = "ShdPnd:";
+    char text[256];
+    snprintf(text, sizeof text, "/proc/%d/status", child->pid);
+    FILE *file = child->alive ? fopen(text, "re") : NULL;
+    if (!file)
+        return false;
+    unsigned long long signals = 0;
+    while (fgets(text, sizeof text, file))
+        if (strncmp(text, PENDING, strlen(PENDING)) == 0)
+            signals = strtoull(text + strlen(PENDING), NULL, 16);
+    fclose(file);
+    return signals >> (SIGKILL - 1) & 1;
+}
+
 double child_cpu_s(const Child *child) {
     clockid_t clock;
     struct timespec used;

@@ -31,6 +31,9 @@ MUST_CHECK Status child_start(const ChildStart *start, Child *child, Error *erro
 /* Brings `child` up to date. Never waits. */
 void child_poll(Child *child);
 
+/* Whether SIGKILL has been sent to it. A GPU's worker may take a second to end after that. */
+bool child_is_being_killed(const Child *child);
+
 /* The processor time that a living child has used, on all its threads; 0 if that is not known. */
 double child_cpu_s(const Child *child);
 

@@ -146,18 +146,45 @@ Status pool_run(Pool *pool, TaskRun *run, Error *error) {
     return dispatch_close(&dispatch, error);
 }
 
+static void end_group(WorkerGroup *group) {
+    group_abort(group, clock_now_s(), false);
+    for (; !group_is_gone(group); clock_sleep(0.001))
+        group_watch(group, clock_now_s(), 0);
+    group_clear(group);
+}
+
+static bool is_lost(WorkerGroup *group, int member) {
+    Child *child = &group->children[member];
+    int signal = child_is_being_killed(child) ? SIGKILL : group->control->slots[member].signal;
+    child_poll(child);
+    if (child->alive && (!signal || stop_ignores(signal)))
+        return false;
+    char end[96];
+    child_describe_end(child->alive ? &(Child){.signal = signal} : child, end, sizeof end);
+    log_warning("the worker of rank %d (pid %d) %s between calls, and is started again",
+                group->workers[member].rank, child->pid, end);
+    return true;
+}
+
+void pool_drop_lost(Pool *pool) {
+    for (int i = 0; pool && i < pool->context.resources->team_count; i++) {
+        Team *team = &pool->teams[i];
+        for (int member = 0; team->state == TEAM_IDLE && member < team->group.members; member++)
+            if (is_lost(&team->group, member)) {
+                end_group(&team->group);
+                team->state = TEAM_DOWN;
+            }
+    }
+}
+
 void pool_destroy(Pool *pool) {
     if (!pool)
         return;
     int team_count = pool->teams ? pool->context.resources->team_count : 0;
     for (int i = 0; i < team_count; i++)
         group_abort(&pool->teams[i].group, clock_now_s(), false);
-    for (int i = 0; i < team_count; i++) {
-        WorkerGroup *group = &pool->teams[i].group;
-        for (; !group_is_gone(group); clock_sleep(0.001))
-            group_watch(group, clock_now_s(), 0);
-        group_clear(group);
-    }
+    for (int i = 0; i < team_count; i++)
+        end_group(&pool->teams[i].group);
     channel_destroy(pool->context.channel);
     socket_folder_destroy(&pool->folder);
     if (pool->context.doorbell_fd >= 0)

@@ -15,6 +15,10 @@ MUST_CHECK Status pool_create(const Resources *resources, Pool **pool, Error *er
  * run that was asked to stop is STATUS_OK. The pool can run another task after either. */
 MUST_CHECK Status pool_run(Pool *pool, TaskRun *run, Error *error);
 
+/* Between tasks: ends each team of which a worker has died or been told to end, with a warning.
+ * The next task starts it anew. Accepts NULL. */
+void pool_drop_lost(Pool *pool);
+
 /* Returns once every worker is gone. Accepts NULL. */
 void pool_destroy(Pool *pool);
 

@@ -93,6 +93,14 @@ def test_stacks_and_shots_index_like_an_array(solver, shots):
     assert_same_bits(solver.forward(stack[1], shots=shots), alone[1, shots])
 
 
+def test_a_solver_may_be_made_with_a_stack_whose_fastest_model_sets_dt(solver):
+    stack = np.stack([velocity(4), velocity(5)])
+    stack[1, 0, 0] = 3000
+    with isofd.Solver(**job(model={"velocity": stack})) as other:
+        assert_same_bits(other.forward(stack[0]), solver.forward(stack[0]))
+        assert_same_bits(other.forward(), solver.forward(stack))
+
+
 def test_each_shot_may_have_its_own_wavelet_and_receivers():
     t = np.arange(100) * 0.002 - 0.1
     wavelets = np.array([(k + 1) * np.exp(-((40 * t) ** 2)) * np.sin(60 * t + k) for k in range(3)])

@@ -69,5 +69,5 @@ def shot_indices(shots: Shots, count: int) -> NDArray[np.int64] | None:
         raise refusal(f"shots is {shots!r:.60}, which is not a list of indices", hint)
     outside = picked[(picked < 0) | (picked >= count)]
     if outside.size:
-        raise refusal(f"shots has the index {outside[0]}, but the survey has only {count}", hint)
+        raise refusal(f"shots has the index {outside[0]}, which is not one of the survey's", hint)
     return picked.astype(np.int64)

@@ -27,19 +27,22 @@ LEAST_LENT = 4 << 20
 MOST_IDLE, MOST_POOLED = 2, 3
 BYTES_PER_THREAD = 16 << 20
 
-_MAP_FIXED, _MAP_NORESERVE = 0x10, 0x4000
+_MAP_FIXED, _MAP_NORESERVE, _MFD_CLOEXEC = 0x10, 0x4000, 1
 _libc = ctypes.CDLL(None, use_errno=True)
 _libc.mmap.restype = ctypes.c_ssize_t
 _libc.mmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long]
 _libc.munmap.argtypes = [ctypes.c_void_p, ctypes.c_size_t]
 
 
+def _checked(result: int) -> int:
+    if result == -1:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return result
+
+
 def _map(address: int, size: int, protection: int, flags: int, fd: int) -> int:
     """Python's own mmap keeps a descriptor open, and cannot replace a mapping."""
-    mapped: int = _libc.mmap(address, size, protection, flags | _MAP_NORESERVE, fd, 0)
-    if mapped == -1:
-        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
-    return mapped
+    return _checked(_libc.mmap(address, size, protection, flags | _MAP_NORESERVE, fd, 0))
 
 
 class _Lease:
@@ -58,7 +61,8 @@ class _Lease:
 class Buffer:
     def __init__(self, size: int) -> None:
         self.size = -(-size // HUGE_PAGE) * HUGE_PAGE
-        self.fd = os.memfd_create("isofd-array")
+        # Conda's Python has no os.memfd_create.
+        self.fd = _checked(_libc.memfd_create(b"isofd-array", _MFD_CLOEXEC))
         self.close = weakref.finalize(self, os.close, self.fd)
         self.close.atexit = False
         os.ftruncate(self.fd, self.size)

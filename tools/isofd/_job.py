@@ -20,13 +20,16 @@ RunFile = Union[str, "os.PathLike[str]", None]
 # These keywords replace what the run file has. The keys of any other are set one by one.
 WHOLE = ("shots", "receivers", "streamer", "geometry", "observed")
 POINT_LISTS = ("shots", "receivers", "streamer")
+VOLUMES = ("model.velocity", "model.density", "model.q", "imaging.perturbation")
 PATH_KEYS = ("file", "directory")
 # A larger array is not copied for the rare case that its job has to be opened again.
 MOST_COPIED_BYTES = 64 << 20
-MOST_AXES = 3
+MOST_AXES = 4
 
 _FLAGS = [
     (r"; on the command line, --set .*", ""),
+    (r"(?:add )?--set ([\w.]+)=null", r"set \1 to None"),
+    (r"; check its indentation", ""),
     (r"isofd-coord --init", "`isofd-coord --init`"),
     (r"--(resume|overwrite)\b", r"\1=True"),
     (r"--shots\b", "only"),
@@ -43,6 +46,7 @@ class Job:
                 "pass sections as keywords; from a dict, with **sections",
             )
         self._has_file = run_file is not None
+        self._is_2d = _dimensions(sections) == 2
         self._arrays: dict[str, Array] = {}
         self._keys: list[str] = []
         self._words = ["" if run_file is None else os.fspath(run_file) or "."]
@@ -75,10 +79,15 @@ class Job:
         """A message of the coordinator's, in terms of keywords."""
         place, _, rest = message.partition(": ")
         fact = rest.partition("\n")[0]
-        if place == "<keywords>" or (place in self._keys and re.search(rf"\b{place}\b", fact)):
+        section = place.partition(".")[0]
+        if place == "<keywords>" or (place in self._keys and re.search(rf"\b{section}\b", fact)):
             message = rest
-        if self._arrays:
-            message = re.sub(r"`(\w+): ([^`]*)` beside `file`", _as_python, message)
+        for name, array in self._arrays.items():
+            message = message.replace(
+                f"{name} does not have the shape", f"{name} is {array.shape}, not"
+            )
+        if self._arrays and "`file`" in message:
+            message += '\n  an array takes such keys in a dict: {"file": array, "key": value}'
         for pattern, replacement in _FLAGS:
             message = re.sub(pattern, replacement, message)
         return message
@@ -105,7 +114,7 @@ class Job:
             return self._plain_mapping(value, key)
         if key in POINT_LISTS:
             value = _points(value, key)
-        if hasattr(value, "__array__"):
+        if hasattr(value, "__array__") or (key in VOLUMES and isinstance(value, (list, tuple))):
             return self._plain_array(value, key, last)
         if isinstance(value, (list, tuple, range)):
             return [self._plain(item, f"{key}[{index}]") for index, item in enumerate(value)]
@@ -137,21 +146,32 @@ class Job:
         array = real_array(value, key)
         if array.ndim == 0:
             return _number(array[()])
-        if array.ndim == 1 and key in ("model.velocity", "model.density"):
+        if array.ndim == 1 and key in VOLUMES:
             raise refusal(f"{key} has the shape {array.shape}", "pass [x, z] or [x, y, z]")
+        if array.ndim == 1 and key in POINT_LISTS and len(array) > 3:
+            raise refusal(
+                f"{key} has the shape {array.shape}", "give each point a row of x, z or of x, y, z"
+            )
         if array.ndim == 1 or last == "array":
             return self._plain(list(array), key)
-        return {"file": self._add_array(array, key)}
+        is_stack = key == "model.velocity" and array.ndim == 3 and self._is_2d
+        return {"file": self._add_array(array, key), **({"stack": True} if is_stack else {})}
 
     def _add_array(self, value: Any, key: str) -> str:
         array = real_array(value, key)
         if not 1 <= array.ndim <= MOST_AXES:
-            raise refusal(
-                f"{key} has the shape {array.shape}",
-                f"pass one to {MOST_AXES} axes; a stack of models goes to Solver.forward",
-            )
+            raise refusal(f"{key} has the shape {array.shape}", f"pass one to {MOST_AXES} axes")
         self._arrays[f"<{key}>"] = array
         return f"<{key}>"
+
+
+def _dimensions(sections: Mapping[str, Any]) -> int | None:
+    """By the keywords' shots, which tell a stack of 2D models from one in 3D."""
+    shots = _points(sections.get("shots"), "shots")
+    if shots is None and isinstance(sections.get("source"), Mapping):
+        shots = _points([sections["source"].get("position")], "shots")
+    shape: tuple[int, ...] = getattr(shots, "shape", ())
+    return shape[-1] if shape else None
 
 
 def _checked_key(key: object, parent: str) -> str:
@@ -191,7 +211,3 @@ def _points(value: Any, key: str) -> Any:
     for shot, row in zip(padded, rows):
         shot[: len(row)] = row
     return padded
-
-
-def _as_python(hint: re.Match[str]) -> str:
-    return f'the key as in {{"file": array, "{hint[1]}": "{hint[2]}"}}'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import threading
 import weakref
@@ -76,7 +77,8 @@ class Solver:
     @property
     def plan(self) -> Plan:
         """`dt`, `steps`, `grid`, `backend` and the rest; `print(solver.plan)` shows it all."""
-        return Plan(self._opened["plan"])
+        plan = copy.deepcopy(self._opened["plan"])
+        return Plan(plan, text=[line for line in plan["text"] if not line.startswith("  disk ")])
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -117,6 +119,8 @@ class Solver:
             stack = velocity.shape[: -len(self.grid_shape)]
         elif not self._has_model:
             raise refusal("this solver was made without a velocity", "pass one: forward(v)")
+        elif self._opened["models"]:
+            stack = (self._opened["models"],)
         count, *gather = self.data_shape
         picked, repeats = shot_indices(shots, count), None
         if picked is not None:
