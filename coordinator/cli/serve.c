@@ -46,16 +46,16 @@ static void answer(Session *session, const ClientPacket *packet) {
     Error error;
     Status status = obey(session, packet, &error);
     json_object_set_new(session->reply, "id", json_integer(session->request.id));
-    /* A task that was stopped has not failed, but its results are not whole. */
-    if (status == STATUS_OK && signals_request()->signal)
-        status = error_set(&error, STATUS_WORKER, "isofd-coord was interrupted by signal %d",
-                           signals_request()->signal);
     if (status != STATUS_OK)
         json_object_set_new(session->reply, "error",
                             json_pack("{si so so so}", "status", (int)status, "message",
                                       stored_text(error.fact), "detail", stored_text(error.detail),
                                       "hint", stored_text(error.hint)));
-    client_send(session->reply);
+    /* A task that was stopped has not failed, but its results are not whole. */
+    if (signals_request()->signal)
+        json_decref(session->reply);
+    else
+        client_send(session->reply);
     request_destroy(&session->request);
 }
 

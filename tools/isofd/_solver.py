@@ -68,7 +68,7 @@ class Solver:
         if not self._has_model:
             sections["model"] = {**sections["model"], "velocity": sections["model"]["max_velocity"]}
         self._job = Job(run_file, sections)
-        self._folder = str(Path.cwd())
+        self._folder = Path.cwd()
         self._is_closed = False
         self._join_process()
         self._opened = self._open()
@@ -167,7 +167,7 @@ class Solver:
         _solvers.add(self)
 
     def _open(self, *, is_again: bool = False) -> Reply:
-        coordinator = Coordinator(self._folder)
+        coordinator = Coordinator(self._folder if self._folder.is_dir() else None)
         try:
             listener = Listener(False, self._job.reword, stop_s=0.5, is_quiet=is_again)
             opened = coordinator.call(Request("open", self._job.inputs()), listener)
