@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import array
 import json
+import logging
 import math
 import os
 import signal
@@ -34,6 +35,7 @@ STATUS_INPUT, STATUS_OUTPUT = 2, 5
 STOP_S, EXIT_S = 10.0, 5.0
 
 Reply = dict[str, Any]
+_log = logging.getLogger("isofd")
 
 
 @dataclass
@@ -53,7 +55,8 @@ class Listener:
     progress: bool
     # Rewords a warning or an error for the caller.
     reword: Callable[[str], str]
-    notice: Callable[[str], None] = warn
+    # At which the logger "isofd" gets notices. A solver's all tell of something second best.
+    notice_level: int = logging.WARNING
     # How long an interrupted request may take to end; None for as long as a checkpoint takes.
     stop_s: float | None = STOP_S
     # Drops warnings and notices, which the caller has had before.
@@ -184,7 +187,7 @@ class Coordinator:
                 elif "warning" in message:
                     warn(listener.reword(message["warning"]))
                 elif "notice" in message:
-                    listener.notice(listener.reword(message["notice"]))
+                    _log.log(listener.notice_level, "%s", listener.reword(message["notice"]))
         return message
 
     def _interrupt(self, stop_s: float | None) -> None:

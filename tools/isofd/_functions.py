@@ -79,7 +79,7 @@ def run(
     shots = None if only is None else str(only)
     options = {"resume": bool(resume), "overwrite": bool(overwrite), "shots": shots}
     job = Job(run_file, sections)
-    listener = Listener(progress, job.reword, logging.getLogger("isofd").info, stop_s=None)
+    listener = Listener(progress, job.reword, logging.INFO, stop_s=None)
     with closing(Coordinator()) as coordinator:
         reply = coordinator.call(Request("run", job.inputs(), options=options), listener)
     return open_run(os.fsdecode(bytes(reply["directory"])))
