@@ -108,6 +108,8 @@ Status serve_prepare_task(Session *session, ShotList *shots, Task *task, Error *
     TRY(set_models(session, error));
     *task = solver_task(&session->solver, shots);
     advise_on_sampling(session, task);
+    if (solver_grow(&session->solver, task))
+        json_object_set_new(session->reply, "plan_text", stored_lines(session->solver.plan_text));
     return STATUS_OK;
 }
 

@@ -31,7 +31,7 @@ static void say(bool is_warning, const char *format, va_list arguments) {
     char text[MESSAGE_BYTES];
     vsnprintf(text, sizeof text, format, arguments);
     pthread_mutex_lock(&state.lock);
-    if (state.listener)
+    if (state.listener && !state.muted)
         state.listener(is_warning, text);
     else
         print(is_warning ? "warning: " : "", text);

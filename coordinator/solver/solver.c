@@ -114,6 +114,36 @@ Task solver_task(const Solver *solver, const ShotList *shots) {
                   .shots = shots};
 }
 
+bool solver_grow(Solver *solver, const Task *task) {
+    Resources *old = &solver->resources, grown = {0};
+    Workload workload = old->workload;
+    if (task_item_count(task) <= workload.chosen_shots)
+        return false;
+    old->workload.chosen_shots = workload.chosen_shots = workload.shots = task_item_count(task);
+    DeviceShare share;
+    Error unfit; /* the workers that there are can do any number of items */
+    char *text = NULL;
+    log_mute(true); /* the first plan has said what there is to say of the devices */
+    Task first = solver_task(solver, &solver->chosen);
+    bool is_new = devices_choose(solver->settings, &old->machine, &share, &unfit) == STATUS_OK &&
+                  resources_create(&workload, &old->machine, &share, &grown, &unfit) == STATUS_OK &&
+                  grown.team_count > old->team_count &&
+                  summary_write(&first, &grown, &text, &unfit) == STATUS_OK;
+    log_mute(false);
+    if (!is_new) {
+        free(text);
+        resources_destroy(&grown);
+        return false;
+    }
+    pool_destroy(solver->pool);
+    solver->pool = NULL;
+    resources_destroy(old);
+    free(solver->plan_text);
+    solver->resources = grown;
+    solver->plan_text = text;
+    return true;
+}
+
 Status solver_run(Solver *solver, TaskRun *run, Error *error) {
     if (solver->pool || pool_create(&solver->resources, &solver->pool, error) == STATUS_OK)
         return pool_run(solver->pool, run, error);

@@ -36,6 +36,11 @@ MUST_CHECK Status solver_set_models(Solver *solver, Model *const *models, int64_
 /* The task of `shots`, which are among the chosen ones. It lasts until the next model is set. */
 Task solver_task(const Solver *solver, const ShotList *shots);
 
+/* Plans the workers anew for a task of more items than any before, as when a stack comes, and ends
+ * those that are up if it needs others. Returns whether it does; the plan's text is then new too.
+ */
+bool solver_grow(Solver *solver, const Task *task);
+
 /* As pool_run. */
 MUST_CHECK Status solver_run(Solver *solver, TaskRun *run, Error *error);
 

@@ -101,6 +101,15 @@ def test_a_solver_may_be_made_with_a_stack_whose_fastest_model_sets_dt(solver):
         assert_same_bits(other.forward(), solver.forward(stack))
 
 
+def test_a_stack_gets_the_workers_that_one_shot_had_no_use_for(solver):
+    stack = np.stack([velocity(4), velocity(5)])
+    with isofd.Solver(**job(shots=SHOTS[:1], run={"workers": 2, "team_size": 1})) as other:
+        other.forward()
+        assert len(children(coordinator_of(other))) == 1
+        assert_same_bits(other.forward(stack), solver.forward(stack, shots=[0]))
+        assert len(children(coordinator_of(other))) == 2 and "workers    2" in str(other.plan)
+
+
 def test_each_shot_may_have_its_own_wavelet_and_receivers():
     t = np.arange(100) * 0.002 - 0.1
     wavelets = np.array([(k + 1) * np.exp(-((40 * t) ** 2)) * np.sin(60 * t + k) for k in range(3)])

@@ -198,7 +198,10 @@ class Solver:
             try:
                 self._is_calling = True
                 listener = Listener(self.progress, self._job.reword)
-                return self._running_coordinator().call(request, listener)
+                reply = self._running_coordinator().call(request, listener)
+                if "plan_text" in reply:
+                    self._opened["plan"]["text"] = reply["plan_text"]
+                return reply
             except WorkerError:
                 if self._is_closed:
                     raise refusal(
