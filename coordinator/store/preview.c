@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define PREVIEW_FILE "preview.json"
+enum { MAX_SHOWN_RECEIVERS = 20000 };
 static const char OTHER_FOLDER[] = "give --preview another folder";
 static const char *const PLANE_NAMES[AXES] = {"yz", "xz", "xy"};
 static const char *const QUANTITIES[] = {"velocity", "density"};
@@ -92,6 +93,31 @@ static Status add_plane(const Shot *shot, int axis, const char *folder, json_t *
     return sidecar_write_planes(shot->task, &slice, folder, error);
 }
 
+/* Of a geometry's live receivers, in the grid's frame: all, or some whose places in the list are
+ * spread by the golden ratio, which no spread's period can follow. */
+static json_t *sample_receivers(const Task *task) {
+    const Geometry *geometry = &task->survey->geometry;
+    const Grid *grid = &task->scheme->grid;
+    double count = (double)geometry->trace_count;
+    json_t *points = json_array();
+    for (int64_t i = 0; i < min_i64(geometry->trace_count, MAX_SHOWN_RECEIVERS); i++) {
+        double place = count > MAX_SHOWN_RECEIVERS ? fmod((double)i * 0.6180339887498949, 1) * count
+                                                   : (double)i;
+        const GeometryTrace *trace = &geometry->traces[(int64_t)place];
+        if (trace->is_dead)
+            continue;
+        double node[AXES];
+        grid_locate(grid, trace->receiver_m, node);
+        json_t *point = json_array();
+        for (int axis = 0; axis < AXES; axis++)
+            if (grid_has_axis(grid, axis))
+                json_array_append_new(
+                    point, json_real(grid->origin_m[axis] + node[axis] * grid->spacing_m[axis]));
+        json_array_append_new(points, point);
+    }
+    return points;
+}
+
 static Status write_files(const Shot *shot, const char *plan_text, const char *folder,
                           json_t *planes, json_t *files, Error *error) {
     TRY(refuse_foreign_files(folder, files, error));
@@ -105,6 +131,8 @@ static Status write_files(const Shot *shot, const char *plan_text, const char *f
     json_t *body =
         json_pack("{so sO sO sI}", "plan", sidecar_plan(shot->task, BACKEND_AUTO, plan_text),
                   "planes", planes, "checksums", files, "shot", (json_int_t)shot->id);
+    if (survey_has_geometry(shot->task->survey))
+        json_object_set_new(body, "all_receivers", sample_receivers(shot->task));
     return sidecar_write_with_geometry(path_in(folder, PREVIEW_FILE).text,
                                        stored_create("preview", body), shot, true, SYNCED, error);
 }

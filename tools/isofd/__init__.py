@@ -6,7 +6,18 @@ what the command isofd-coord does. Units are metres and seconds, and z is depth.
 
 from ._errors import InputError, IsofdWarning, WorkerError
 from ._functions import forward, run
+from ._gathers import Gathers, read_gathers
 from ._solver import Plan, Solver
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "IsofdWarning", "Plan", "Solver", "WorkerError", "forward", "run"]
+__all__ = [
+    "Gathers",
+    "InputError",
+    "IsofdWarning",
+    "Plan",
+    "Solver",
+    "WorkerError",
+    "forward",
+    "read_gathers",
+    "run",
+]

@@ -101,7 +101,9 @@ class Job:
     def _plain(self, value: Any, key: str) -> Any:
         """`value` as JSON, which is YAML too."""
         last = key.rpartition(".")[2].partition("[")[0]
-        if isinstance(value, os.PathLike) or (isinstance(value, str) and last in PATH_KEYS):
+        if isinstance(value, os.PathLike) or (
+            isinstance(value, str) and (last in PATH_KEYS or key == "geometry")
+        ):
             path = os.fspath(value)
             # As anywhere in Python, it starts from the working folder and not the run file's.
             path = str(Path(path).expanduser().absolute()) if self._has_file else path
@@ -112,6 +114,8 @@ class Job:
             return _number(value)
         if isinstance(value, Mapping):
             return self._plain_mapping(value, key)
+        if key == "geometry" and isinstance(value, (list, tuple)):
+            return {"file": self._plain(value, "geometry.file")}
         if key in POINT_LISTS:
             value = _points(value, key)
         if hasattr(value, "__array__") or (key in VOLUMES and isinstance(value, (list, tuple))):
@@ -126,7 +130,7 @@ class Job:
     def _plain_mapping(self, mapping: Mapping[str, Any], key: str) -> dict[str, Any]:
         plain: dict[str, Any] = {}
         for name, value in mapping.items():
-            if (name == "samples" and key == "source.wavelet" and "file" not in mapping) or (
+            if (name == "samples" and key.endswith(".wavelet") and "file" not in mapping) or (
                 name == "file" and hasattr(value, "__array__")
             ):
                 plain["file"] = self._add_array(value, key)

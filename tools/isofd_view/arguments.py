@@ -18,13 +18,14 @@ examples:
   isofd-view plot run.yaml -o model.png
   isofd-view plot out --slice xz --time 0.6 -o frame.pdf
   isofd-view plot out --gather --shot 3 --gain 1
+  isofd-view plot field.sgy --map
   isofd-view movie out -o waves.gif
   isofd-view diff out reference --tolerance 1e-5 -o difference.png
   isofd-view report out -o report.html
 
 exit status: 0 done; 1 diff found a difference; 2 a wrong file or option; 5 could not write
 """
-PATH_HELP = "the folder of a run or a shot, or one .npy or .sgy file"
+PATH_HELP = "the folder of a run or a shot, or one .npy, .sgy or .su file"
 
 
 class Parser(argparse.ArgumentParser):
@@ -89,6 +90,7 @@ def _add_look(parser: Parser) -> None:
 
 def _add_plot(parser: Parser) -> None:
     parser.add_argument("path", type=Path, help=f"{PATH_HELP}; or a run file, to preview it")
+    parser.add_argument("more", type=Path, nargs="*", help="the other files of a geometry to map")
     _add_output(parser, "a .png, .pdf, .svg or .jpg", dpi=150)
     _add_shot(parser)
 
@@ -108,7 +110,8 @@ def _add_plot(parser: Parser) -> None:
     add("--agc", type=_number(float, 1e-9, 1e9), metavar="S", help="level over this many seconds")
     add("--normalize", action="store_true", help="scale each trace to its own peak")
 
-    add = parser.add_argument_group("a run file's model and survey").add_argument
+    add = parser.add_argument_group("a run file's model and survey, or a geometry").add_argument
+    add("--map", action="store_true", help="map a SEG-Y or SU file, as SPS and tables always are")
     add("--set", action="append", metavar="KEY=VALUE", help="as for isofd-coord; may be repeated")
     add("--density", action="store_true", help="show the density in place of the velocity")
     _add_look(parser)

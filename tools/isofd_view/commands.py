@@ -10,7 +10,8 @@ from pathlib import Path
 from .compare import Difference, compare, compare_runs, compare_shots
 from .data import Gather, Slice
 from .errors import ViewError, printable, tell
-from .results import Run, open_folder, open_path
+from .gather_file import SUFFIXES
+from .results import FileRun, Run, open_folder, open_path
 from .saving import PICTURE_FORMATS, format_of, replacing
 from .summary import info_text, shots_to_show
 
@@ -20,6 +21,8 @@ SHOTS_IN_REPORT = 4
 def _narrowed(found: Run | Slice | Gather, shot: int | None) -> Run | Slice | Gather:
     if shot is None:
         return found
+    if isinstance(found, FileRun):
+        return found.shot(shot).gather()
     if isinstance(found, Run):
         return Run(found.folder, {shot: found.shot(shot)})
     if found.shot != shot:
@@ -57,11 +60,22 @@ def movie(arguments: Namespace) -> int:
     return 0
 
 
+def _as_one_file(found: Run | Slice | Gather, other: Run | Slice | Gather) -> Run | Slice | Gather:
+    """What stands for a run beside one gather: all of a file's traces, or a folder's only shot."""
+    if not isinstance(found, Run) or not isinstance(other, Gather):
+        return found
+    if isinstance(found, FileRun) and found.file:
+        return found.file.gather(None)
+    is_field_file = other.path.suffix.lower() in SUFFIXES and other.shot is not None
+    return found.shot().gather() if is_field_file and len(found.shots) == 1 else found
+
+
 def _outcomes(arguments: Namespace) -> Iterable[Difference | str]:
     ours, theirs = (
         _narrowed(open_path(path), arguments.shot)
         for path in (arguments.result, arguments.reference)
     )
+    ours, theirs = _as_one_file(ours, theirs), _as_one_file(theirs, ours)
     if isinstance(ours, Run) and isinstance(theirs, Run):
         if ours.named_shot and theirs.named_shot:
             return compare_shots(ours.shot(), theirs.shot())

@@ -11,7 +11,7 @@ import numpy as np
 from .data import Gather, Slice
 from .errors import ViewError
 from .mapped import Array, row_blocks
-from .results import Run, Shot
+from .results import FileShot, Run, Shot
 from .summary import describe
 
 
@@ -49,7 +49,10 @@ def _remarks(result: Slice | Gather, reference: Slice | Gather) -> Iterator[str]
     if result.shot is None or reference.shot is None:
         return
     if isinstance(result, Gather) and isinstance(reference, Gather):
-        if not _same(result.receivers, reference.receivers, 1e-3):
+        if not math.isclose(result.time.origin, reference.time.origin, abs_tol=1e-9):
+            yield "the traces start at other times"
+        known = len(result.receivers) and len(reference.receivers)
+        if known and not _same(result.receivers, reference.receivers, 1e-3):
             yield "the receivers lie at other places"
     elif isinstance(result, Slice) and isinstance(reference, Slice):
         first, second = result.plane, reference.plane
@@ -122,7 +125,8 @@ def _named_items(shot: Shot) -> dict[str, Slice | Gather]:
 def compare_shots(result: Shot, reference: Shot) -> Iterator[Difference | str]:
     """A string tells of something that has no counterpart."""
     ours, theirs = _named_items(result), _named_items(reference)
-    for name in {**ours, **theirs}:
+    has_file = isinstance(result, FileShot) or isinstance(reference, FileShot)
+    for name in ["traces"] if has_file else {**ours, **theirs}:
         title = f"shot {result.id} {name}"
         if name not in ours or name not in theirs:
             yield f"{title}: only in {(result if name in ours else reference).folder}"

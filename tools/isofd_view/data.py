@@ -141,6 +141,7 @@ class Gather:
     dimensions: int = 3
     partial: bool = False
     corrected: bool = False
+    record: int | None = None  # of a shot in a SEG-Y or SU file
 
     def require_samples(self) -> None:
         if self.values.size == 0:
@@ -165,6 +166,8 @@ class Gather:
 def heading(item: Slice | Gather, *details: str) -> str:
     """'Shot 3, y = 800 m, t = 0.400 s', with a warning where the data are partial."""
     first = item.path.name if item.shot is None else f"Shot {item.shot}"
+    if isinstance(item, Gather) and item.record and item.record != item.shot:
+        first += f" (record {item.record})"
     text = ", ".join(part for part in (first, *details) if part)
     if not item.partial:
         return text

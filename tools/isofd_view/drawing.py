@@ -13,6 +13,8 @@ from . import preview
 from .data import Gather, Slice
 from .errors import ViewError, tell
 from .gather_figure import Gain, GatherOptions, plot_gather, plot_trace
+from .gather_file import NEEDS_SEGYIO, SUFFIXES, has_segyio
+from .geometry_figure import plot_geometry
 from .movie import write_movie
 from .results import Run, Shot, open_folder, open_path
 from .saving import PICTURE_FORMATS, format_of
@@ -24,6 +26,7 @@ from .slice_figure import SliceOptions, plot_slice
 SLICE_ONLY = ("slice", "time", "step", "frame", "seams", "no_model")
 GATHER_ONLY = ("gather", "wiggles", "trace", "receivers", "gain", "agc", "normalize")
 MODEL_ONLY = ("set", "density")
+RESULT_SUFFIXES = (".npy", ".json", *SUFFIXES, *preview.RUN_FILE_SUFFIXES)
 
 
 def _given(arguments: Namespace, names: Sequence[str]) -> list[str]:
@@ -78,12 +81,20 @@ def _chosen(arguments: Namespace) -> Slice | Gather:
 
 def _tell_what_is_missing(item: Slice | Gather, arguments: Namespace) -> None:
     if item.shot is None:
-        tell(f"{item.path} has no {item.path.stem}.json beside it, so its geometry is unknown")
+        more = (
+            "" if item.path.suffix.lower() not in SUFFIXES or has_segyio() else f"; {NEEDS_SEGYIO}"
+        )
+        tell(
+            f"{item.path} has no {item.path.stem}.json beside it, so its geometry is unknown{more}"
+        )
     elif isinstance(item, Slice) and item.plane.velocity is None and not arguments.no_model:
         tell(f"{item.path} has no velocity-{item.name}.npy beside it, so no model is shown")
 
 
 def _default_name(item: Slice | Gather) -> str:
+    is_lone = item.path.suffix.lower() in SUFFIXES and not item.path.with_suffix(".json").exists()
+    if is_lone and item.shot == 1:
+        return item.path.stem
     return item.path.stem if item.shot is None else f"shot-{item.shot:04}-{item.path.stem}"
 
 
@@ -138,11 +149,31 @@ def _model_sheet(arguments: Namespace) -> Sheet | None:
     return preview.plot_preview_folder(path, options, density=density)
 
 
+def _map_sheet(arguments: Namespace) -> Sheet | None:
+    """SPS files and tables can only be mapped. SEG-Y and SU are on request."""
+    path = arguments.path
+    is_other = path.is_file() and path.suffix.lower() not in RESULT_SUFFIXES
+    if not (arguments.map or arguments.more or is_other):
+        return None
+    if path.is_dir() or path.suffix.lower() in preview.RUN_FILE_SUFFIXES:
+        raise ViewError(f"{path} is no file of geometry, as --map and several files would need")
+    _refuse(arguments, (*SLICE_ONLY, *GATHER_ONLY, "density", "cmap", "no_points"), "a map")
+    files = [path, *arguments.more]
+    try:
+        return plot_geometry(files, arguments.set or [], arguments.shot, arguments.title)
+    except ViewError as error:
+        if arguments.map or arguments.more:
+            raise
+        raise ViewError(f"{path} is not a result, nor can it be mapped: {error}") from None
+
+
 def draw_picture(arguments: Namespace) -> Path:
     if arguments.output:
         format_of(arguments.output, PICTURE_FORMATS)
     with style():
-        sheet, name = _model_sheet(arguments), f"{arguments.path.resolve().stem}-model"
+        sheet, name = _map_sheet(arguments), f"{arguments.path.stem}-map"
+        if sheet is None:
+            sheet, name = _model_sheet(arguments), f"{arguments.path.resolve().stem}-model"
         if sheet is None:
             item = _chosen(arguments)
             if isinstance(item, Slice):

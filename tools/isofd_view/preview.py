@@ -12,13 +12,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import matplotlib
+from matplotlib.axes import Axes
 
 from . import slice_figure
-from .data import Plane
+from .data import AXIS_NAMES, Plane, no_points
 from .errors import ViewError
 from .formats import read_json, reading, require_file
 from .load import live_receivers, plane_from, points_from
-from .mapped import shrink
+from .mapped import Array, shrink
 from .sheet import Sheet, set_title
 from .slice_figure import SliceOptions
 
@@ -26,12 +27,14 @@ PREVIEW_FILE = "preview.json"
 RUN_FILE_SUFFIXES = (".yaml", ".yml")
 
 
-def _coordinator() -> str:
+def find_coordinator() -> str:
     beside = str(Path(sys.argv[0]).parent / "isofd-coord") if "/" in sys.argv[0] else None
     for name in (os.environ.get("ISOFD_COORD"), beside, "isofd-coord"):
         if name and (program := shutil.which(name)):
             return program
-    raise ViewError("a preview needs isofd-coord; put it on the PATH, or name it in ISOFD_COORD")
+    raise ViewError(
+        "a preview or a map needs isofd-coord; put it on the PATH, or name it in ISOFD_COORD"
+    )
 
 
 def _layout(planes: Sequence[Plane]) -> list[tuple[float, float]]:
@@ -44,7 +47,27 @@ def _layout(planes: Sequence[Plane]) -> list[tuple[float, float]]:
     return [(max(w * inches, 1.5 * shortest), max(h * inches, shortest)) for w, h in lengths]
 
 
-def plot_model(planes: Sequence[Plane], options: SliceOptions, *, density: bool) -> Sheet:
+def _draw_other_receivers(axes: Axes, plane: Plane, points: Array) -> None:
+    """On the map, or on the one plane of a 2D model."""
+    if plane.normal in (None, "z") and len(points):
+        shown = points[:, [AXIS_NAMES.index(axis.name) for axis in plane.axes]]
+        label = "Receivers of all shots"
+        axes.plot(
+            *shown.T,
+            ".",
+            color="white",
+            mec="0.3",
+            mew=0.2,
+            ms=3,
+            label=label,
+            scalex=False,
+            scaley=False,
+        )
+
+
+def plot_model(
+    planes: Sequence[Plane], options: SliceOptions, *, density: bool, others: Array | None = None
+) -> Sheet:
     models = [plane.density if density else plane.velocity for plane in planes]
     values = [shrink(m, slice_figure.MOST_CELLS_A_SIDE) for m in models if m is not None]
     if len(values) < len(planes):
@@ -61,6 +84,7 @@ def plot_model(planes: Sequence[Plane], options: SliceOptions, *, density: bool)
         slice_figure.draw_values(axes, plane, model, *scale)
         slice_figure.set_axes(axes, plane)
         if options.points:
+            _draw_other_receivers(axes, plane, no_points() if others is None else others)
             slice_figure.draw_points(axes, plane)
         set_title(axes, ", ".join(filter(None, (options.title, plane.place))))
     sheet.add_bars([(axes.images[0], "Density (kg/m³)" if density else "Velocity (m/s)")])
@@ -72,6 +96,7 @@ def plot_preview_folder(folder: Path, options: SliceOptions, *, density: bool) -
     record = read_json(folder / PREVIEW_FILE)
     with reading(folder / PREVIEW_FILE):
         sources, receivers = points_from(record["shots"]), live_receivers(record)
+        others = points_from(record.get("all_receivers", []))
         if len(sources) == 1:
             sources = points_from(record["sources"])
         planes = [
@@ -80,7 +105,7 @@ def plot_preview_folder(folder: Path, options: SliceOptions, *, density: bool) -
         ]
     # The map lies under the section that shares its x axis.
     planes.sort(key=lambda plane: {"x": 1, "z": 2}.get(plane.normal or "y", 0))
-    return plot_model(planes, options, density=density)
+    return plot_model(planes, options, density=density, others=others)
 
 
 def plot_run_file(
@@ -90,7 +115,7 @@ def plot_run_file(
     require_file(path)
     with tempfile.TemporaryDirectory(prefix="isofd-preview-") as folder:
         name = f"./{path}" if str(path).startswith("-") else str(path)
-        command = [_coordinator(), name, "--preview", folder]
+        command = [find_coordinator(), name, "--preview", folder]
         command += [word for setting in settings for word in ("--set", setting)]
         command += [] if shot is None else ["--shots", str(shot)]
         done = subprocess.run(

@@ -6,6 +6,7 @@ import errno
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,7 @@ from pathlib import Path
 from .data import Gather, Slice
 from .errors import ViewError, listing
 from .formats import Json, read_json, reading
+from .gather_file import NEEDS_SEGYIO, SUFFIXES, GatherFile, has_segyio
 from .load import PARTIAL, load
 
 SHOT_FOLDER = re.compile(r"shot-([0-9]{4,})")
@@ -194,6 +196,52 @@ def _open_folder(folder: Path) -> Run:
     raise ViewError(f"{folder} holds no results of isofd: no report.json and no shot folder{hint}")
 
 
+@dataclass(frozen=True)
+class FileShot(Shot):
+    """One of the shots in a SEG-Y or SU file."""
+
+    file: GatherFile | None = None
+
+    def slice_names(self) -> list[str]:
+        return []
+
+    def has_gather(self) -> bool:
+        return True
+
+    def gather(self) -> Gather:
+        assert self.file is not None
+        return self.file.gather(self.id)
+
+
+@dataclass(frozen=True)
+class FileRun(Run):
+    """A SEG-Y or SU file of several shots, which `folder` names."""
+
+    file: GatherFile | None = None
+
+
+def _open_gathers(path: Path) -> Run | Slice | Gather:
+    """Without segyio, a file that is laid out as isofd's are is still shown, as one gather."""
+    if not has_segyio():
+        try:
+            if path.suffix.lower() != ".su":
+                return load(path)
+        except ViewError as error:
+            raise ViewError(f"{error}; {NEEDS_SEGYIO}") from None
+        raise ViewError(f"{path}: {NEEDS_SEGYIO}")
+    try:
+        file = GatherFile(path)
+    except ViewError:
+        # segyio takes at most 32,767 samples a trace, and isofd may write more.
+        with suppress(ViewError):
+            return load(path)
+        raise
+    if len(file) == 1:
+        return file.gather(1)
+    shots: dict[int, Shot] = {n: FileShot(n, path, file=file) for n in range(1, len(file) + 1)}
+    return FileRun(path, shots, file=file)
+
+
 def open_path(path: Path) -> Run | Slice | Gather:
     """Whatever a user may name: a run's folder or report, a shot's folder, or one result."""
     with reading(path):
@@ -201,11 +249,13 @@ def open_path(path: Path) -> Run | Slice | Gather:
             raise ViewError(f"{path} does not exist")
         if path.is_dir():
             return _open_folder(path)
+        if path.suffix.lower() in SUFFIXES and not path.with_suffix(".json").exists():
+            return _open_gathers(path)
         return _open_folder(path.parent) if path.name in (*RUN_FILES, "shot.json") else load(path)
 
 
 def open_folder(path: Path) -> Run:
     found = open_path(path)
-    if not isinstance(found, Run):
+    if not isinstance(found, Run) or isinstance(found, FileRun):
         raise ViewError(f"{path} is one file; name the folder of a run or a shot")
     return found

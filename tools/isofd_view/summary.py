@@ -9,7 +9,7 @@ from .data import Gather, Slice
 from .errors import counted, listing, printable
 from .formats import Json, reading
 from .mapped import value_range
-from .results import Run, Shot
+from .results import FileRun, Run, Shot
 from .units import interval_text, times_text
 
 Facts = list[tuple[str, str]]
@@ -218,5 +218,9 @@ def _file_lines(item: Slice | Gather) -> list[str]:
 
 
 def info_text(found: Run | Slice | Gather) -> str:
+    if isinstance(found, FileRun) and found.file:
+        facts = [("File", str(found.folder)), ("Holds", found.file.describe())]
+        facts.append(("Records", listing(found.file.records)))
+        return "\n".join(map(printable, _aligned(facts)))
     lines = _run_lines(found) if isinstance(found, Run) else _file_lines(found)
     return "\n".join(map(printable, lines))
