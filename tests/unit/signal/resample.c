@@ -5,6 +5,7 @@
 
 #include <criterion/criterion.h>
 #include <math.h>
+#include <xxhash.h>
 
 static float *resample(TraceTiming timing, const float *spool, int64_t levels, int64_t stride,
                        int64_t receivers, int threads) {
@@ -92,6 +93,22 @@ Test(resample, a_traces_bits_do_not_depend_on_its_neighbours_or_the_threads) {
             cr_assert_eq(same_bits(alone[k], 0), r == SILENT);
         }
     }
+}
+
+/* The hash is of what version 0.1.0 gave. The lengths reach every order of rounding in the FFT. */
+Test(resample, traces_keep_their_released_bits) {
+    Dice dice = {2};
+    uint64_t hash = 0;
+    for (int64_t samples = 1; samples < 3000; samples += 1 + samples / 16) {
+        TraceTiming timing = {0.001, samples % 2 ? 0.001 : 0.004, samples, samples % 3 > 0};
+        int64_t levels = resample_steps_needed(timing) + 1;
+        float *spool = scratch_alloc(levels, sizeof *spool);
+        for (int64_t n = 0; n < levels; n++)
+            spool[n] = (float)dice_real(&dice, -1, 1);
+        hash = XXH3_64bits_withSeed(resample(timing, spool, levels, 1, 1, 1),
+                                    (size_t)samples * sizeof(float), hash);
+    }
+    cr_assert_eq(hash, UINT64_C(0xe1a91aa7d981f4a5));
 }
 
 /* One mode of a grid, u'' + w^2 u = s, stepped by leapfrog. Once the wavelet has passed, the true
