@@ -61,9 +61,8 @@ typedef struct {
 /* Makes the bytes of `message` in memory that the caller frees. */
 MUST_CHECK Status message_encode(const Message *message, void **bytes, size_t *size, Error *error);
 
-/* Refuses bytes that are cut short, of another version, or out of range. `bytes` must be
- * aligned as by malloc, and outlive a job or batch, which points into them. Leaves `storage` NULL.
- */
+/* Refuses bytes that are cut short, of another version, or out of range. `bytes` must be aligned as
+ * by malloc, and outlive a job or batch, which points into them. Leaves `storage` NULL. */
 MUST_CHECK Status message_decode(const void *bytes, size_t size, Message *message, Error *error);
 
 #endif

@@ -9,6 +9,9 @@
  *   k       the field's plane that has just arrived
  *   k - R   the plane whose first step the leaders finish
  *   k - 2R  the plane whose second step the followers then finish
+ *
+ * The registers limit the tile, and with it the share of rim. The latency of memory is already
+ * hidden, so deeper rings, prefetching into L2 and streaming stores have nothing to gain.
  */
 #include "kernels/cuda/abreast.cuh"
 #include "kernels/cuda/hopper.cuh"

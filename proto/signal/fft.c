@@ -21,39 +21,49 @@ int fft_good_length(int length) {
     return 2 * points;
 }
 
-static FftStage stage_of(int points, int radix, int span) {
+static Phasor phasor_of(double angle) {
+    return (Phasor){(float)cos(angle), (float)sin(angle)};
+}
+
+/* `unit` is the angle of one point in the whole transform. Neighbouring butterflies get
+ * neighbouring twiddles, which a GPU reads together. */
+static FftStage make_stage(int points, int radix, int span, double unit, Phasor *twiddles) {
+    int stride = points / (radix * span), part = points / radix;
+    for (int n = span; n < radix * span; n++) {
+        int multiple = n / span * (n % span) * stride;
+        twiddles[n] = phasor_of(multiple * unit);
+    }
     uint32_t shift = 28; /* there are fewer than 2^28 butterflies */
     while (1 << (shift - 28) < span)
         shift++;
-    return (FftStage){radix, span, points / (radix * span),
-                      (uint32_t)((UINT64_C(1) << shift) / span + 1), shift};
-}
-
-static Phasor phasor_of(double angle) {
-    return (Phasor){(float)cos(angle), (float)sin(angle)};
+    return (FftStage){radix,
+                      span,
+                      phasor_of(part * unit),
+                      phasor_of(2 * part * unit),
+                      (uint32_t)((UINT64_C(1) << shift) / span + 1),
+                      shift};
 }
 
 bool fft_create(int length, bool is_inverse, Fft *fft) {
     int points = length / 2, radices[MAX_FFT_STAGES], count = factorise(points, radices);
     int32_t *places = calloc((size_t)points, sizeof *places);
-    Phasor *twiddles = malloc((size_t)points * sizeof *twiddles);
+    Phasor *twiddles = calloc((size_t)points, sizeof *twiddles);
     Phasor *splits = malloc(((size_t)points / 2 + 1) * sizeof *splits);
     *fft = (Fft){points, count, is_inverse, {{0}}, places, twiddles, splits};
     if (!places || !twiddles || !splits)
         return false;
 
+    double share = 1.0 / points, half_circle = is_inverse ? M_PI : -M_PI;
     /* A point's place has its digits in reverse. Each stage, from the last, adds one digit. */
     for (int i = 0, span = points, known = 1; i < count; known *= radices[i++]) {
         span /= radices[i];
-        fft->stages[count - 1 - i] = stage_of(points, radices[i], span);
+        fft->stages[count - 1 - i] =
+            make_stage(points, radices[i], span, share * 2 * half_circle, twiddles);
         for (int n = known; n < known * radices[i]; n++)
             places[n] = places[n - known] + span;
     }
-    double share = 1.0 / points, half_turn = is_inverse ? M_PI : -M_PI;
-    for (int n = 0; n < points; n++)
-        twiddles[n] = phasor_of(n * (share * 2 * half_turn));
     for (int k = 0; k <= points / 2; k++)
-        splits[k] = phasor_of((k * share + 0.5) * half_turn);
+        splits[k] = phasor_of((k * share + 0.5) * half_circle);
     return true;
 }
 

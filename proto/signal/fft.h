@@ -10,14 +10,14 @@
 
 enum { LONGEST_FFT = 1 << 29, MAX_FFT_STAGES = 20 };
 
-typedef struct {
+typedef struct __attribute__((aligned(8))) {
     float r, i;
 } Phasor;
 
 /* Joins `radix` transforms of `span` points each. */
 typedef struct {
     int32_t radix, span;
-    int32_t stride; /* through the twiddles */
+    Phasor one, two; /* that many parts of a circle of `radix` parts */
     /* n / span is n * multiplier >> shift. */
     uint32_t multiplier, shift;
 } FftStage;
@@ -28,7 +28,7 @@ typedef struct {
     bool is_inverse;
     FftStage stages[MAX_FFT_STAGES]; /* in the order in which they are applied */
     const int32_t *places;           /* [points]: where each point stands before the first stage */
-    const Phasor *twiddles;          /* [points] */
+    const Phasor *twiddles;          /* [points]: those of each stage, from index `span` on */
     const Phasor *splits; /* [points / 2 + 1]: between the complex and the real spectrum */
 } Fft;
 

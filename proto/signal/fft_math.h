@@ -62,16 +62,15 @@ SIGNAL_INLINE SumAndDifference join_products(Twiddled a, Twiddled b) {
     return both;
 }
 
-/* Each butterfly has its points `span` apart from `x`, and its twiddles `step` apart. */
-SIGNAL_INLINE void butterfly_2(ComplexLanes *x, int64_t span, const Phasor *w, int64_t step) {
-    SumAndDifference both = join_point(x[0], twiddled(x[span], w[step]));
+/* Each butterfly has its points and its twiddles `span` apart. */
+SIGNAL_INLINE void butterfly_2(ComplexLanes *x, int64_t span, const Phasor *w) {
+    SumAndDifference both = join_point(x[0], twiddled(x[span], w[span]));
     x[0] = both.sum;
     x[span] = both.difference;
 }
 
-SIGNAL_INLINE void butterfly_3(ComplexLanes *x, int64_t span, const Phasor *w, int64_t step,
-                               float sine) {
-    Twiddled b = twiddled(x[span], w[step]), c = twiddled(x[2 * span], w[2 * step]);
+SIGNAL_INLINE void butterfly_3(ComplexLanes *x, int64_t span, const Phasor *w, float sine) {
+    Twiddled b = twiddled(x[span], w[span]), c = twiddled(x[2 * span], w[2 * span]);
     SumAndDifference both = join_products(b, c);
     if (span <= 3) {
         both.sum.r = (b.plus - b.minus) + (c.plus - c.minus);
@@ -84,11 +83,10 @@ SIGNAL_INLINE void butterfly_3(ComplexLanes *x, int64_t span, const Phasor *w, i
     x[2 * span] = complex_of(middle.r + side.r, middle.i - side.i);
 }
 
-SIGNAL_INLINE void butterfly_4(ComplexLanes *x, int64_t span, const Phasor *w, int64_t step,
-                               bool is_inverse) {
-    SumAndDifference even = join_point(x[0], twiddled(x[2 * span], w[2 * step]));
+SIGNAL_INLINE void butterfly_4(ComplexLanes *x, int64_t span, const Phasor *w, bool is_inverse) {
+    SumAndDifference even = join_point(x[0], twiddled(x[2 * span], w[2 * span]));
     SumAndDifference odd =
-        join_products(twiddled(x[span], w[step]), twiddled(x[3 * span], w[3 * step]));
+        join_products(twiddled(x[span], w[span]), twiddled(x[3 * span], w[3 * span]));
     ComplexLanes a = even.difference, b = odd.difference;
     x[0] = complex_of(even.sum.r + odd.sum.r, even.sum.i + odd.sum.i);
     x[2 * span] = complex_of(even.sum.r - odd.sum.r, even.sum.i - odd.sum.i);
@@ -100,12 +98,12 @@ SIGNAL_INLINE Lanes sum_of_three(Lanes a, Lanes b, Lanes c, bool is_last) {
     return is_last ? (a + b) + c : a + (b + c);
 }
 
-/* `one` and `two` are that many fifths of a turn. The last stage rounds in an order of its own. */
-SIGNAL_INLINE void butterfly_5(ComplexLanes *x, int64_t span, const Phasor *w, int64_t step,
-                               Phasor one, Phasor two, bool is_last) {
-    Twiddled c = twiddled(x[2 * span], w[2 * step]), d = twiddled(x[3 * span], w[3 * step]);
+/* The last stage rounds in an order of its own. */
+SIGNAL_INLINE void butterfly_5(ComplexLanes *x, int64_t span, const Phasor *w, Phasor one,
+                               Phasor two, bool is_last) {
+    Twiddled c = twiddled(x[2 * span], w[2 * span]), d = twiddled(x[3 * span], w[3 * span]);
     SumAndDifference outer =
-        join_products(twiddled(x[span], w[step]), twiddled(x[4 * span], w[4 * step]));
+        join_products(twiddled(x[span], w[span]), twiddled(x[4 * span], w[4 * span]));
     SumAndDifference inner =
         is_last ? join_point(complex_of(c.plus - c.minus, c.i), d) : join_products(c, d);
     ComplexLanes a = x[0], s = outer.sum, t = inner.sum, p = outer.difference, q = inner.difference;
@@ -125,21 +123,19 @@ SIGNAL_INLINE void butterfly_5(ComplexLanes *x, int64_t span, const Phasor *w, i
 }
 
 SIGNAL_INLINE void fft_stage(const Fft *fft, FftStage stage, int radix, ComplexLanes *points) {
-    const Phasor *w = fft->twiddles;
-    int64_t part = fft->points / radix, span = stage.span;
-    Phasor one = w[part], two = w[radix == 5 ? 2 * part : 0];
-    SIGNAL_FOR(n, (int)part) {
+    int64_t span = stage.span;
+    SIGNAL_FOR(n, fft->points / radix) {
         int group = (int)((uint64_t)(uint32_t)n * stage.multiplier >> stage.shift);
-        int within = n - group * stage.span, first = group * radix * stage.span + within,
-            step = within * stage.stride;
+        int within = n - group * stage.span, first = group * radix * stage.span + within;
+        const Phasor *w = fft->twiddles + within;
         if (radix == 2)
-            butterfly_2(points + first, span, w, step);
+            butterfly_2(points + first, span, w);
         else if (radix == 3)
-            butterfly_3(points + first, span, w, step, one.i);
+            butterfly_3(points + first, span, w, stage.one.i);
         else if (radix == 4)
-            butterfly_4(points + first, span, w, step, fft->is_inverse);
+            butterfly_4(points + first, span, w, fft->is_inverse);
         else
-            butterfly_5(points + first, span, w, step, one, two, stage.stride == 1);
+            butterfly_5(points + first, span, w, stage.one, stage.two, 5 * span == fft->points);
     }
 }
 

@@ -94,6 +94,24 @@ Test(fault, the_message_gives_the_step_and_the_checkpoint_and_partial_files_stay
     assert_resumes("out");
 }
 
+/* A lone worker queues many steps at a time, and injected faults must not change that. */
+Test(fault, a_lone_worker_is_blamed_at_the_step_of_its_fault_and_resumes_to_the_bit) {
+    static const char *const FAULTS[][2] = {
+        {"kill", "signal"}, {"hang", "stall"}, {"nan", "numerical"}};
+    drill_prepare(1);
+    Program *runs[COUNT_OF(FAULTS)];
+    for (size_t i = 0; i < COUNT_OF(FAULTS); i++)
+        runs[i] = drill_start(FAULTS[i][0], scratch_format("step=137,action=%s", FAULTS[i][0]),
+                              "--set", "run.workers=1", "--set", "run.team_size=1", "--set",
+                              drill_stall_setting());
+    for (size_t i = 0; i < COUNT_OF(FAULTS); i++) {
+        bool is_nan = strcmp(FAULTS[i][0], "nan") == 0;
+        json_t *fault = drill_expect_blame(runs[i], FAULTS[i][0], 0, FAULTS[i][1]);
+        cr_assert_eq(document_integer(fault, "step"), is_nan ? 200 : 137, "%s", runs[i]->err);
+        assert_resumes(FAULTS[i][0]);
+    }
+}
+
 Test(fault, an_illegal_access_is_blamed_on_the_worker_that_made_it) {
     drill_prepare(1);
     Program *run = drill_start("out", "rank=2,phase=step,step=100,action=crash", DRILL_CHECKPOINTS);

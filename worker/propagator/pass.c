@@ -87,8 +87,7 @@ static void follow_on_ghosts(const Stepper *stepper, int field) {
         box_cut(reach, AXIS_X, slab->own.hi[AXIS_X], slab->held.hi[AXIS_X]));
 }
 
-/* The planes that no neighbour needs. There are none beside an x PML region, which cannot be split.
- */
+/* The planes that no neighbour needs. None beside an x PML region, which cannot be split. */
 static Box interior_of(const Slab *slab) {
     int member = slab->member;
     const Partition *partition = &slab->partition;

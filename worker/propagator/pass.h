@@ -26,8 +26,7 @@ MUST_CHECK Status pass_begin_run(Stepper *stepper, int64_t step, Box live, bool 
  * pass_fuse_corrections; and then the newest, until the next pass. */
 MUST_CHECK Status pass_take(Stepper *stepper, int steps, bool goes_on, Error *error);
 
-/* Follows every pass. Where it can, it makes the pass's last corrections with the next one's first.
- */
+/* Follows every pass. Where it can, it joins its last corrections to the next one's first. */
 void pass_fuse_corrections(Stepper *stepper);
 
 /* For a slab that runs_resident: takes `steps` steps and samples them from `row` on. */

@@ -8,8 +8,7 @@
 enum { MAX_HOOKS = 4, STEPS_BETWEEN_CHECKS = 100 };
 
 /* Called once level `*due` has been sampled. It may read that level, which is in `field`, on
- * STREAM_MAIN, and must move `*due` on. Steps run many to a launch up to the next hook that is due.
- */
+ * STREAM_MAIN, and must move `*due` on. A launch of many steps ends where a hook is due. */
 typedef struct {
     Status (*call)(void *context, int field, Error *error);
     void *context;

@@ -148,6 +148,23 @@ Test(points, whole_steps_match_float64) {
     }
 }
 
+Test(points, two_wavefields_of_one_slab_leave_each_other_alone) {
+    Harness *harness = harness_create(whole_case(2 * ORDERS));
+    harness_add_points(harness, SOURCE_ADD, RECEIVERS);
+    State start = state_take(harness);
+    Harness second = *harness;
+    assert_ok(wavefield_create(harness->slab, &second.wave, &error));
+    harness->backend->device.copy(STREAM_MAIN, second.wave->block.base, start.floats,
+                                  second.wave->block.bytes);
+    harness_add_points(&second, SOURCE_ADD, RECEIVERS);
+    take_steps(&second, 0);
+    assert_same_state(state_take(harness), start);
+    take_steps(harness, 0);
+    assert_same_state(state_take(&second), state_take(harness));
+    wavefield_destroy(second.wave);
+    harness_destroy(harness);
+}
+
 Test(points, a_field_at_rest_keeps_every_bit_clear) {
     for (int i = 0; i < 3 * ORDERS; i += 2) {
         Harness *harness = harness_create(whole_case(i));
