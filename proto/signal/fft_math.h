@@ -16,7 +16,7 @@
 #define SIGNAL_ZERO 0.0F
 #else
 #define SIGNAL_INLINE static inline __attribute__((always_inline))
-#define SIGNAL_FOR(n, count) for (int n = 0; (n) < (count); (n)++)
+#define SIGNAL_FOR(n, count) for (int(n) = 0; (n) < (count); (n)++)
 #define SIGNAL_BARRIER() (void)0
 #define SIGNAL_VECTOR __attribute__((vector_size(SIGNAL_LANES * sizeof(float))))
 #define SIGNAL_ZERO ((Lanes){0})

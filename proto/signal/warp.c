@@ -15,6 +15,11 @@ enum { RING_CYCLES = 32 }; /* of the cutoff, after which the filter's ringing is
 static const double KAISER_SHAPE = 18.64; /* the best for WARP_WIDTH at twice the length */
 _Static_assert((int)WARP_LANES == (int)SIGNAL_LANES, "a lane holds a signal");
 
+/* The first of warp_space_points. */
+struct WarpSpace {
+    ComplexLanes point;
+};
+
 /* Undoing the warp delays the frequency F by the factor 1 / sqrt(1 - (pi F dt)^2), which has no
  * bound. Stopping where it is 2 loses nothing that a grid can carry well. */
 double warp_cutoff(WarpKind kind, double ratio) {
@@ -112,7 +117,7 @@ void warp_destroy(Warp *warp) {
 }
 
 WarpSpace *warp_space_create(const Warp *warp) {
-    return calloc((size_t)warp_space_points(warp), sizeof(ComplexLanes));
+    return calloc((size_t)warp_space_points(warp), sizeof(WarpSpace));
 }
 
 void warp_space_destroy(WarpSpace *space) {
@@ -121,20 +126,20 @@ void warp_space_destroy(WarpSpace *space) {
 
 /* Out of line, so that its two callers share one copy of the transforms. */
 __attribute__((noinline)) static const Lanes *finish(const Warp *warp, WarpSpace *space) {
-    return warp_finish(warp, (ComplexLanes *)space);
+    return warp_finish(warp, &space->point);
 }
 
 const float *warp_apply_lanes(const Warp *warp, WarpSpace *space, const float *input) {
-    warp_clear(warp, (ComplexLanes *)space);
+    warp_clear(warp, &space->point);
     for (int n = 0; n < warp->shape.input_count; n++)
-        warp_put(warp, (ComplexLanes *)space, n, ((const Lanes *)input)[n]);
+        warp_put(warp, &space->point, n, ((const Lanes *)input)[n]);
     return (const float *)finish(warp, space);
 }
 
 void warp_apply(const Warp *warp, WarpSpace *space, const float *input, float *output) {
-    warp_clear(warp, (ComplexLanes *)space);
+    warp_clear(warp, &space->point);
     for (int n = 0; n < warp->shape.input_count; n++)
-        warp_put(warp, (ComplexLanes *)space, n, (Lanes){input[n]});
+        warp_put(warp, &space->point, n, (Lanes){input[n]});
     const Lanes *samples = finish(warp, space);
     for (int64_t n = 0; n < warp->shape.output_count; n++)
         output[n] = samples[n][0];

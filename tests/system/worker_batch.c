@@ -129,7 +129,7 @@ Test(worker_batch, every_shot_has_the_bits_that_it_has_alone) {
     for (int variant = 0; variant < 3; variant++) {
         MadeBatch made = make_batch(variant);
         cr_assert(lone_worker_run_batch(&worker, &made.request), "%s", worker.slot->error.fact);
-        cr_assert_eq(worker.slot->shots_finished, (variant + 1) * SHOTS);
+        cr_assert_eq(worker.slot->shots_finished, (variant + 1L) * SHOTS);
         int64_t cells = SHOTS * made.request.head.steps *
                         box_cells(domain_box(&made.request.head.setup.partition.domain));
         cr_assert(worker.slot->cells_updated <= cells && worker.slot->cells_updated > cells / 2);

@@ -51,7 +51,7 @@ static Status fill_media(HostGroup *group, int threads, Error *error) {
     Weights weights = slab_weights(domain);
     Box all = domain_box(domain);
     int64_t cells = box_cells(all), floats = medium_floats(domain), count = group->medium_count;
-    if (!(group->values = malloc((size_t)(count * floats) * sizeof(float))))
+    if (!(group->values = malloc((size_t)(count * floats + 1) * sizeof(float))))
         return error_set(error, STATUS_WORKER, "no host memory for the models of a batch");
     for (int64_t i = 0; i < count; i++) {
         float *speed = group->values + i * floats;
