@@ -61,7 +61,8 @@ typedef struct {
     MUST_CHECK Status (*import_block)(const unsigned char handle[HANDLE_BYTES], Block *block,
                                       Error *error);
     void (*close_import)(Block *block); /* accepts a zeroed Block */
-    /* Makes copies to and from this host memory fast, or undoes that. */
+    /* Makes copies to and from this host memory fast, or undoes that. A failure leaves the device
+     * usable, and the copies right. */
     MUST_CHECK Status (*lock_host)(void *memory, int64_t bytes, Error *error);
     void (*unlock_host)(void *memory);
 

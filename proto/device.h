@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 enum { MAX_DEVICES = 64 };
+#define ALL_GPUS UINT64_MAX /* as a set, with a bit for each Device.index */
 
 typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA } BackendKind;
 
@@ -59,6 +60,7 @@ typedef struct {
 typedef struct {
     Device cpu;
     int32_t gpu_count;
+    int32_t has_failed;    /* the driver is there but did not start, which one bad GPU can cause */
     char gpu_trouble[256]; /* why gpu_count is 0 */
     Device gpus[MAX_DEVICES];
 } DeviceList;

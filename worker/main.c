@@ -1,5 +1,6 @@
 /* isofd-worker: advances one slab for isofd-coord, or tells it of this machine's devices. */
 #include "worker/serve.h"
+#include "worker/visible_gpus.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 static const char USAGE[] = "isofd-worker is started by isofd-coord; run that instead.\n"
                             "usage: isofd-worker --rank N --control FD\n"
-                            "       isofd-worker --probe [--cpu]\n"
+                            "       isofd-worker --probe [--cpu | --gpus MASK]\n"
                             "       isofd-worker --version | --help\n";
 
 static WorkerSlot *own_slot;
@@ -34,7 +35,10 @@ static void note_signals(WorkerSlot *slot) {
     sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
-static Status probe(bool wants_gpus, Error *error) {
+static Status probe(uint64_t gpus, Error *error) {
+    bool wants_gpus = gpus != 0;
+    if (gpus != ALL_GPUS)
+        visible_gpus_keep(gpus);
     Message message = {.type = MESSAGE_DEVICES};
     cpu_list_devices(&message.devices);
     snprintf(message.devices.gpu_trouble, sizeof message.devices.gpu_trouble, "%s",
@@ -43,6 +47,7 @@ static Status probe(bool wants_gpus, Error *error) {
     if (wants_gpus)
         cuda_list_devices(&message.devices);
 #endif
+    visible_gpus_renumber(gpus, &message.devices);
     if (isatty(STDOUT_FILENO))
         return error_set(error, STATUS_INPUT,
                          "the probe's answer is binary; isofd-coord --devices "
@@ -81,7 +86,9 @@ int main(int count, char **words) {
     Error error;
     Status status = STATUS_OK;
     if (is(count, words, 1, "--probe")) {
-        status = probe(!is(count, words, 2, "--cpu"), &error);
+        bool is_named = count == 4 && is(count, words, 2, "--gpus");
+        uint64_t gpus = is_named ? strtoull(words[3], NULL, 16) : ALL_GPUS;
+        status = probe(is(count, words, 2, "--cpu") ? 0 : gpus, &error);
     } else if (count == 5 && is(count, words, 1, "--rank") && is(count, words, 3, "--control")) {
         status = work((int)strtol(words[2], NULL, 10), (int)strtol(words[4], NULL, 10), &error);
     } else if (is(count, words, 1, "--version")) {

@@ -2,6 +2,7 @@
 
 #include "worker/tasks/batch_task.h"
 #include "worker/tasks/forward.h"
+#include "worker/visible_gpus.h"
 
 #include <stdlib.h>
 
@@ -20,9 +21,20 @@ static Status choose_backend(Member *member, Error *error) {
 #endif
 }
 
+/* Leaves CUDA the team's GPUs alone, and returns its number for this member's. */
+static int keep_team_gpus(const Launch *launch, int device) {
+    if (launch->backend != BACKEND_CUDA)
+        return device;
+    uint64_t gpus = 0;
+    for (int i = 0; i < launch->members; i++)
+        gpus |= UINT64_C(1) << launch->devices[i];
+    visible_gpus_keep(gpus);
+    return visible_gpus_ordinal(gpus, device);
+}
+
 static Status start(Member *member, Error *error) {
     const Launch *launch = &member->control->launch;
-    int device = launch->devices[member->index];
+    int device = launch->devices[member->index], ordinal = keep_team_gpus(launch, device);
     member_enter(member, PHASE_STARTUP);
     TRY(fault_injection_parse(getenv("ISOFD_INJECT"), launch->first_rank + member->index, device,
                               launch->restarts, &member->injection, error));
@@ -33,7 +45,8 @@ static Status start(Member *member, Error *error) {
     cpu_list_devices(&host);
     int share = (int)clamp_i64(host.cpu.cores / launch->members, 1, MAX_LOADING_THREADS);
     member->host_threads = launch->backend == BACKEND_CUDA ? share : launch->threads;
-    TRY(member->backend->device.open(device, launch->threads, &member->device, error));
+    TRY(member->backend->device.open(ordinal, launch->threads, &member->device, error));
+    member->device.index = launch->backend == BACKEND_CUDA ? device : -1;
     member_expose(member, MOMENT_STARTUP, 0);
     TRY(member->backend->device.lock_host(&member->control->rings[member->index], sizeof(Ring),
                                           error));

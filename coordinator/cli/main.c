@@ -28,7 +28,7 @@ static void fill_standard_streams(void) {
 
 static Status print_devices(Error *error) {
     DeviceList list;
-    TRY(probe_devices(BACKEND_AUTO, &list, error));
+    TRY(probe_devices(NULL, &list, error));
     device_list_print(&list, stdout);
     return STATUS_OK;
 }

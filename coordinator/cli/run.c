@@ -35,7 +35,7 @@ static Status read_inputs(Run *run, Error *error) {
         log_notice("%s", run->settings->notice);
     if (arguments->command == COMMAND_PREVIEW)
         return STATUS_OK;
-    return probe_devices(run->settings->backend, &run->machine.devices, error);
+    return probe_devices(run->settings, &run->machine.devices, error);
 }
 
 static Status make_plan(Run *run, Error *error) {

@@ -80,8 +80,12 @@ void close_import(Block *block) {
 }
 
 Status lock_host(void *memory, int64_t bytes, Error *error) {
-    return report(cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault),
-                  "pinning host memory", error);
+    cudaError_t result = cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault);
+    if (result == cudaSuccess)
+        return STATUS_OK;
+    /* Not `report`, which would clear an earlier failure along with this harmless one. */
+    cudaGetLastError();
+    return error_set(error, STATUS_WORKER, "%s", cudaGetErrorString(result));
 }
 
 void unlock_host(void *memory) {

@@ -1,4 +1,4 @@
-/* Finding and opening devices, ordering the streams, and turning CUDA's errors into ours. */
+/* Opening a device, ordering the streams, and turning CUDA's errors into ours. */
 #include "kernels/cuda/runtime.cuh"
 
 #include "proto/clock.h"
@@ -32,41 +32,6 @@ Status settle(const char *action, Error *error) {
     return report(cudaStreamSynchronize(runtime.streams[STREAM_MAIN]), action, error);
 }
 
-static __global__ void do_nothing() {
-}
-
-static void write_uuid(const cudaUUID_t &uuid, char *text) {
-    text += sprintf(text, "GPU");
-    for (int i = 0; i < 16; i++) {
-        bool starts_group = i == 0 || i == 4 || i == 6 || i == 8 || i == 10;
-        text += sprintf(text, starts_group ? "-%02x" : "%02x", (unsigned char)uuid.bytes[i]);
-    }
-}
-
-/* Makes the device current and starts its context, which is how one learns that it works. */
-static cudaError_t describe(int index, cudaDeviceProp *properties, Device *device) {
-    *device = Device{};
-    device->index = index;
-    device->traits = cuda_backend.traits;
-    cudaError_t result = cudaGetDeviceProperties(properties, index);
-    if (result != cudaSuccess)
-        return result;
-    snprintf(device->name, sizeof device->name, "%.95s", properties->name);
-    write_uuid(properties->uuid, device->uuid);
-    device->total_bytes = (int64_t)properties->totalGlobalMem;
-    device->kernels = 1U << KERNEL_PORTABLE;
-    if (ISOFD_HOPPER && properties->major == 9)
-        device->kernels |= 1U << KERNEL_HOPPER;
-
-    size_t free_bytes = 0, total_bytes = 0;
-    cudaFuncAttributes attributes;
-    if ((result = cudaSetDevice(index)) == cudaSuccess &&
-        (result = cudaMemGetInfo(&free_bytes, &total_bytes)) == cudaSuccess)
-        result = cudaFuncGetAttributes(&attributes, do_nothing);
-    device->free_bytes = (int64_t)free_bytes;
-    return result;
-}
-
 bool can_reach_each_other(int one, int other) {
     int forth = 0, back = 0;
     return cudaDeviceCanAccessPeer(&forth, one, other) == cudaSuccess &&
@@ -75,6 +40,7 @@ bool can_reach_each_other(int one, int other) {
 
 Status open_device(int index, int, Device *device, Error *error) {
     TRY(report(describe(index, &runtime.properties, device), "opening the device", error));
+    TRY(report(start_context(device), "opening the device", error));
     if (runtime.scratch && runtime.index == index)
         return STATUS_OK;
     runtime.index = index;
@@ -87,7 +53,13 @@ Status open_device(int index, int, Device *device, Error *error) {
     note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
     note(cudaMalloc(&runtime.marks, MARK_WORDS * sizeof(unsigned)));
     zero(STREAM_MAIN, runtime.marks, MARK_WORDS * sizeof(unsigned));
-    return report(cudaMallocHost(&runtime.host_scratch, 4096), "setting up the device", error);
+    TRY(report(cudaSuccess, "setting up the device", error));
+    /* Where the page cannot be pinned it is only slower, and the caller's own buffers will tell. */
+    alignas(4096) static char page[4096];
+    Error unpinned;
+    runtime.host_scratch = page;
+    (void)!lock_host(page, sizeof page, &unpinned);
+    return STATUS_OK;
 }
 
 void follow(Stream stream) {
@@ -114,24 +86,3 @@ void mark(const char *name) {
 }
 
 } // namespace isofd
-
-void cuda_list_devices(DeviceList *list) {
-    int count = 0, driver = 0;
-    cudaError_t result = cudaGetDeviceCount(&count);
-    cudaDriverGetVersion(&driver);
-    list->gpu_count = result == cudaSuccess ? (int)min_i64(count, MAX_DEVICES) : 0;
-    snprintf(list->gpu_trouble, sizeof list->gpu_trouble, "%s",
-             list->gpu_count > 0 ? ""
-             : driver == 0       ? "no NVIDIA driver was found"
-                                 : cudaGetErrorString(result ? result : cudaErrorNoDevice));
-    for (int index = 0; index < list->gpu_count; index++) {
-        Device *device = &list->gpus[index];
-        cudaDeviceProp properties;
-        if ((result = isofd::describe(index, &properties, device)) != cudaSuccess)
-            snprintf(device->trouble, sizeof device->trouble, "%s", cudaGetErrorString(result));
-        for (int other = 0; other < list->gpu_count; other++)
-            if (other != index && isofd::can_reach_each_other(index, other))
-                device->peers |= UINT64_C(1) << other;
-    }
-    cudaGetLastError();
-}

@@ -50,6 +50,11 @@ template <class Body> void with_radius(int radius, Body body) {
     }
 }
 
+/* device_list.cu. `describe` needs no context; `start_context` makes the device current, learns
+ * whether it can run our kernels, and sets its free_bytes. */
+cudaError_t describe(int index, cudaDeviceProp *properties, Device *device);
+cudaError_t start_context(Device *device);
+
 /* runtime.cu */
 bool can_reach_each_other(int one, int other);
 Status open_device(int index, int threads, Device *device, Error *error);
