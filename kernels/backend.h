@@ -62,7 +62,7 @@ typedef struct {
                                       Error *error);
     void (*close_import)(Block *block); /* accepts a zeroed Block */
     /* Makes copies to and from this host memory fast, or undoes that. A failure leaves the device
-     * usable, and the copies right. */
+     * usable and the copies right, and the memory may be unlocked all the same. */
     MUST_CHECK Status (*lock_host)(void *memory, int64_t bytes, Error *error);
     void (*unlock_host)(void *memory);
 

@@ -45,6 +45,9 @@ typedef struct {
     /* SIGINT, SIGTERM and SIGHUP do not end a worker, since they reach a whole process group and
      * the coordinator needs it for a checkpoint. It notes the signal here. */
     _Atomic int32_t signal;
+    _Atomic int32_t is_copying; /* straight into another GPU's memory */
+    _Atomic int32_t is_unpinned; /* some of its host memory, for the reason below */
+    char pin_trouble[96];
 
     _Atomic int64_t shots_finished; /* of all its batches so far */
 

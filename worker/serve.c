@@ -48,8 +48,7 @@ static Status start(Member *member, Error *error) {
     TRY(member->backend->device.open(ordinal, launch->threads, &member->device, error));
     member->device.index = launch->backend == BACKEND_CUDA ? device : -1;
     member_expose(member, MOMENT_STARTUP, 0);
-    TRY(member->backend->device.lock_host(&member->control->rings[member->index], sizeof(Ring),
-                                          error));
+    member_pin(member, &member->control->rings[member->index], sizeof(Ring));
     TRY(member_drain(member, STREAM_MAIN, error));
     member_enter(member, PHASE_IDLE);
     return member_send(member, &(Message){.type = MESSAGE_HELLO, .hello = member->device}, error);

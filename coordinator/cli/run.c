@@ -38,6 +38,18 @@ static Status read_inputs(Run *run, Error *error) {
     return probe_devices(run->settings, &run->machine.devices, error);
 }
 
+/* The back ends round differently, and a CPU would hold the GPUs up with its last shot. */
+static Status check_backends(Run *run, Error *error) {
+    const DeviceShare *share = &run->solver.resources.share;
+    if (!cluster_most(run->cluster, share->backend == BACKEND_CUDA) || !share->reason[0])
+        return STATUS_OK;
+    char host[64] = "";
+    gethostname(host, sizeof host - 1);
+    error_set(error, STATUS_INPUT, "other MPI ranks have GPUs, but on %s %s", host, share->reason);
+    return error_hint(error, "run isofd-coord --devices there, and start the job without that rank; "
+                             "or set run.backend to cpu for all");
+}
+
 static Status make_plan(Run *run, Error *error) {
     TRY(cluster_agree(run->cluster, read_inputs(run, error), error));
     run->machine.peers = cluster_meet(run->cluster, &run->machine.devices);
@@ -45,6 +57,7 @@ static Status make_plan(Run *run, Error *error) {
     Status status =
         solver_create(run->settings, machine, run->arguments->shots, &run->solver, error);
     TRY(cluster_agree(run->cluster, status, error));
+    TRY(cluster_agree(run->cluster, check_backends(run, error), error));
     run->task = solver_task(&run->solver, &run->solver.chosen);
     return cluster_check_tasks(run->cluster, &run->task, error);
 }

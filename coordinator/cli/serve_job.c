@@ -82,7 +82,7 @@ Status serve_open(Session *session, Error *error) {
     if (settings->notice)
         log_notice("%s", settings->notice);
     session->machine.peers = LONE_PEER;
-    TRY(probe_devices(settings->backend, &session->machine.devices, error));
+    TRY(probe_devices(settings, &session->machine.devices, error));
     Solver *solver = &session->solver;
     TRY(solver_create(settings, &session->machine, NULL, solver, error));
     const TraceTiming *traces = &solver->scheme.timing.traces;

@@ -80,7 +80,7 @@ Symptom symptom_of_error_record(const WorkerSlot *slot) {
 }
 
 Symptom symptom_of_stall(double for_s, double timeout_s, bool stopped, bool is_deadlock) {
-    Symptom symptom = {.sign = SIGN_STALL, .kind = FAULT_STALL, .deed = "stalled"};
+    Symptom symptom = {.sign = SIGN_STALL, .kind = FAULT_STALL, .was_suspended = stopped, .deed = "stalled"};
     error_write(&symptom.error, STATUS_WORKER, (Where){0},
                 "%s for %.1f s, and run.stall_timeout is %g s",
                 stopped       ? "it was suspended by a signal"
@@ -151,6 +151,25 @@ static void write_fact(const Symptom *symptom, const char *shot_name, Fault *fau
         append(fact, size, ": ", "%s", symptom->error.fact);
 }
 
+/* Under an IOMMU, a copy between GPUs hangs or faults though both are sound. */
+static bool may_be_link(const Symptom *cause) {
+    bool hung = cause->kind == FAULT_STALL && !cause->was_suspended;
+    bool faulted = cause->kind == FAULT_CUDA || cause->signal == SIGSEGV || cause->signal == SIGBUS;
+    return (hung || faulted) && (cause->was_copying || cause->phase == PHASE_LINKING);
+}
+
+void blame_link(Fault *fault) {
+    Fault cause = *fault;
+    fault->rank = -1;
+    fault->device = (Device){.index = -1};
+    fault->consequences[0] = '\0';
+    error_write(&fault->error, STATUS_WORKER, (Where){0},
+                "a direct copy between workers %s at step %" PRId64 " (phase: %s)",
+                cause.kind == FAULT_STALL ? "hung" : "failed", cause.step, phase_name(cause.phase));
+    error_write_hint(&fault->error, "an IOMMU that translates between the GPUs does this; "
+                                    "run.halo: staged avoids it from the start");
+}
+
 void blame_describe(const Symptom *symptoms, const WorkerInfo *workers, int members, int first,
                     int64_t shot, const char *shot_name, Fault *fault) {
     const Symptom *cause = &symptoms[first];
@@ -160,6 +179,7 @@ void blame_describe(const Symptom *symptoms, const WorkerInfo *workers, int memb
                      .shot = shot,
                      .step = cause->step,
                      .phase = cause->phase,
+                     .may_be_link = members > 1 && may_be_link(cause),
                      .error = cause->error};
     fault->error.status = status_of(cause->kind);
     write_fact(cause, shot_name, fault);

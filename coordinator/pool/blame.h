@@ -22,6 +22,8 @@ typedef struct {
     double time_s; /* of error record, when they were written; else when it was noticed */
     Phase phase;
     int64_t step;
+    bool was_copying;   /* straight into another GPU */
+    bool was_suspended; /* which is why it stalled */
     int signal;         /* that ended it or that it noted; else 0 */
     int64_t cell[AXES]; /* of FAULT_NUMERICAL, in domain coordinates */
     char deed[128];     /* what it did, such as "exited with status 1" */
@@ -42,6 +44,9 @@ int blame_first(const Symptom *symptoms, int members);
 /* The fault of member `first`, with the other members' symptoms as its consequences. */
 void blame_describe(const Symptom *symptoms, const WorkerInfo *workers, int members, int first,
                     int64_t shot, const char *shot_name, Fault *fault);
+
+/* Lays a fault that may_be_link on the link, in place of its worker and GPU. */
+void blame_link(Fault *fault);
 
 /* A fault of the coordinator's own, for which no worker is to blame. */
 void blame_coordinator(const Error *error, int64_t shot, int64_t step, Phase phase, Fault *fault);

@@ -147,8 +147,33 @@ static void add_next_steps(const Dispatch *dispatch, Fault *fault, TeamEvent eve
         blame_add_hint(fault, "run.retries does that by itself");
 }
 
+/* A team gets one start with staged halos, which costs no retry. A fault that then comes back is a
+ * worker's. Returns whether the shot is in line again. */
+static bool restart_staged(Dispatch *dispatch, int team, Fault *fault, TeamEvent event) {
+    TeamPlan *plan = &dispatch->teams[team].plan;
+    HaloKind halo = dispatch->context->run->task->settings->halo;
+    if (fault->may_be_link && halo == HALO_DIRECT)
+        blame_add_hint(fault, "if the link between the GPUs is at fault, set run.halo to auto");
+    if (!fault->may_be_link || halo != HALO_AUTO || plan->is_staged || event.shot == 0 ||
+        dispatch->order != ORDER_RUN)
+        return false;
+    blame_link(fault);
+    Retry *retry = retry_queue_put(&dispatch->retry_queue, fault, team);
+    if (!retry)
+        return false;
+    retry->retries--;
+    plan->is_staged = true;
+    log_warning("%s\n  the team's halos are now staged through host memory, and %s starts again "
+                "from step %" PRId64 "\n  hint: %s",
+                fault->error.fact, task_item_name(dispatch->context->run->task, event.shot).text,
+                event.saved_step, fault->error.hint);
+    return true;
+}
+
 static void handle_failure(Dispatch *dispatch, int team, TeamEvent event) {
     Fault *fault = &dispatch->teams[team].fault;
+    if (restart_staged(dispatch, team, fault, event))
+        return;
     if (fault->rank >= 0 && fault->device.index >= 0 && fault->error.status == STATUS_WORKER)
         dispatch->gpu_failures[fault->device.index]++;
     if (retry(dispatch, team, fault, event)) {

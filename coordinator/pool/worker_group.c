@@ -141,6 +141,7 @@ static void note(WorkerGroup *group, int member, Symptom symptom) {
         symptom.time_s = group->watched_s;
     symptom.phase = phase_of(slot);
     symptom.step = slot->step;
+    symptom.was_copying = slot->is_copying;
     *noted = symptom;
 }
 
@@ -186,6 +187,16 @@ static void tell_of_slow_disks(WorkerGroup *group) {
         group->told_of_disk[i] = true;
         log_notice("rank %d has waited %.1f s for the disk; the run waits with it",
                    group->workers[i].rank, group->watch.disk_s[i]);
+    }
+}
+
+static void tell_of_unpinned_memory(WorkerGroup *group) {
+    for (int i = 0; i < group->members && !group->told_of_pinning; i++) {
+        const WorkerSlot *slot = &group->control->slots[i];
+        group->told_of_pinning = slot->is_unpinned;
+        if (group->told_of_pinning)
+            log_warning("rank %d cannot pin host memory, so its copies are slower: %.*s",
+                        group->workers[i].rank, (int)sizeof slot->pin_trouble, slot->pin_trouble);
     }
 }
 
@@ -237,6 +248,7 @@ bool group_watch(WorkerGroup *group, double now_s, int stop_signal) {
     group->watched_s = now_s;
     for (int i = 0; i < group->members; i++)
         examine(group, i);
+    tell_of_unpinned_memory(group);
     if (group->aborted_s > 0)
         kill_lingerers(group, elapsed_s);
     else if (!has_failed(group))

@@ -17,7 +17,7 @@ typedef struct {
 
     Symptom symptoms[MAX_MEMBERS];
     StallWatch watch;
-    bool told_of_disk[MAX_MEMBERS];
+    bool told_of_disk[MAX_MEMBERS], told_of_pinning;
     double stall_timeout_s, watched_s;
     int stop_signal;   /* that the coordinator has had, or 0; it is no fault in a worker */
     double grace_s;    /* from the abort to SIGKILL */

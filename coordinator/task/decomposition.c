@@ -129,8 +129,11 @@ Status decomposition_create(Shot *shot, const Resources *resources, const TeamPl
     decomposition->shot = shot;
     decomposition->partition =
         fit_partition(&resources->workload, &resources->machine, team, &shot->domain, &reason);
-    if (fill(decomposition))
+    if (fill(decomposition)) {
+        for (int member = 0; member < team->members && team->is_staged; member++)
+            decomposition->jobs[member].job.head.setup.halo = HALO_STAGED;
         return STATUS_OK;
+    }
     decomposition_destroy(decomposition);
     *made = NULL;
     return error_no_memory(error, "a shot's jobs");

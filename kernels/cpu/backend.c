@@ -13,8 +13,8 @@ static Status open_cpu(int index, int threads, Device *device, Error *error) {
 }
 
 static Status lock_host(void *memory, int64_t bytes, Error *error) {
-    (void)memory, (void)bytes, (void)error;
-    return STATUS_OK;
+    (void)bytes;
+    return memory ? STATUS_OK : error_set(error, STATUS_WORKER, "there is no such memory");
 }
 
 static void unlock_host(void *memory) {

@@ -77,7 +77,8 @@ Status create(const Domain *domain, BatchLimits limits, Batch **batch, Error *er
 
 void release_staging(Block *block) {
     if (block->base)
-        note(cudaFreeHost(block->base));
+        unlock_host(block->base);
+    free(block->base);
     *block = {};
 }
 
@@ -106,10 +107,13 @@ Status pack(Batch *batch, const BatchJob *job, Error *error) {
         return error_set(error, STATUS_WORKER, "a batch has too many shots or sources");
     pack_strips(batch->domain, batch->plan, sizes);
     if (sizes.used > batch->staging.bytes) {
-        int64_t bytes = sizes.used + sizes.used / 8;
+        int64_t bytes = round_up(sizes.used + sizes.used / 8, 4096);
         release_staging(&batch->staging);
         TRY(reserve(&batch->packed, bytes, error));
-        TRY(report(cudaMallocHost(&batch->staging.base, bytes), "pinning host memory", error));
+        if (!(batch->staging.base = aligned_alloc(4096, bytes)))
+            return error_set(error, STATUS_WORKER, "no host memory for a batch");
+        Error unpinned; /* the copy is then only slower */
+        (void)!lock_host(batch->staging.base, bytes, &unpinned);
         batch->staging.bytes = bytes;
     }
     Packer &packer = batch->packer = {(char *)batch->staging.base, (char *)batch->packed.base, 0};

@@ -80,6 +80,7 @@ void close_import(Block *block) {
 }
 
 Status lock_host(void *memory, int64_t bytes, Error *error) {
+    note(cudaGetLastError());
     cudaError_t result = cudaHostRegister(memory, (size_t)bytes, cudaHostRegisterDefault);
     if (result == cudaSuccess)
         return STATUS_OK;
@@ -89,7 +90,9 @@ Status lock_host(void *memory, int64_t bytes, Error *error) {
 }
 
 void unlock_host(void *memory) {
-    note(cudaHostUnregister(memory));
+    note(cudaGetLastError());
+    cudaHostUnregister(memory);
+    cudaGetLastError();
 }
 
 void copy(Stream stream, void *to, const void *from, int64_t bytes) {

@@ -1,3 +1,5 @@
+#include "tests/system/fault_drill.h"
+#include "tests/system/pretend_gpus.h"
 #include "tests/system/survey_job.h"
 
 #include <stdlib.h>
@@ -84,4 +86,16 @@ Test(cluster, a_run_is_alone_in_a_batch_script_or_when_mpi_is_turned_off) {
     setenv("SLURM_STEP_NUM_TASKS", "8", 1);
     setenv("ISOFD_MPI", "0", 1);
     cr_assert_null(strstr(coord_ok("survey.yaml", "--check")->out, "rank"));
+}
+
+Test(cluster, a_rank_without_its_gpus_stops_the_job_before_it_mixes_back_ends) {
+    prepare();
+    drill_run_beside(pretend_gpus_script(NULL), ARGUMENTS("true"));
+    const char *plugin = scratch_format("LD_LIBRARY_PATH=%s/../lib/isofd", program_path(""));
+    Program *run = mpirun("-n", "1", "env", plugin, "./isofd-coord", "survey.yaml", "--set",
+                          "run.backend=auto", ":", "-n", "1", "env", "CUDA_VISIBLE_DEVICES=",
+                          program_path("isofd-coord"), "survey.yaml", "--set", "run.backend=auto");
+    assert_said(program_expect(run, 2), "MPI rank 1 on ");
+    assert_said(run, "other MPI ranks have GPUs");
+    cr_assert_not(scratch_exists("out"));
 }

@@ -138,12 +138,23 @@ bool small_job_allows(const SmallJob *job, Way way) {
            !(way.two_steps && partition_two_step_obstacle(&partition, test_device()));
 }
 
+static int64_t worker_gpu(json_t *report, int rank) {
+    return document_integer(report, scratch_format("workers.%d.device", rank));
+}
+
+/* GeForce cards, for one, cannot reach each other. */
+static bool has_peer_access(json_t *report, int rank) {
+    int64_t one = test_backend_is_cuda() ? worker_gpu(report, rank) : -1;
+    int64_t other = test_backend_is_cuda() ? worker_gpu(report, rank + 1) : -1;
+    return one == other || (test_device()[one].peers >> other & 1);
+}
+
 static void check_report(json_t *report, Way way, int workers) {
     cr_assert_eq(document_length(report, "workers"), workers);
     cr_assert_eq(document_length(report, "halo"), workers - 1);
     for (int i = 0; i < workers - 1; i++)
         cr_assert_str_eq(document_text(report, scratch_format("halo.%d", i)),
-                         way.staged ? "staged" : "direct");
+                         way.staged || !has_peer_access(report, i) ? "staged" : "direct");
     const char *kernel = document_text(report, "kernel");
     cr_assert_eq(strstr(kernel, "two steps") != NULL, way.two_steps, "%s", kernel);
     cr_assert(!way.portable || strstr(kernel, "portable"), "%s", kernel);
@@ -156,7 +167,7 @@ json_t *small_job_compare(const SmallJob *job, Way way) {
     const char *settings = scratch_format(
         "run={workers: %d, team_size: %d, threads: %d, halo: %s, steps_per_pass: %d, "
         "skip_quiet: %s, kernel: %s}",
-        workers, workers, way.threads ? way.threads : 1, way.staged ? "staged" : "direct",
+        workers, workers, way.threads ? way.threads : 1, way.staged ? "staged" : "auto",
         way.two_steps ? 2 : 1, way.skips ? "true" : "false", way.portable ? "portable" : "auto");
     /* The folder's name tells in a failure which run it was. */
     const char *folder =

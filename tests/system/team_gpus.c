@@ -1,61 +1,13 @@
-/* Leaving out a GPU that keeps failing, on a machine that pretends to have three.
- *
- * This test program stands in for isofd-worker. It answers the probe with made-up GPUs, and
- * otherwise switches the control block to the CPU back end and becomes the real worker. */
-#include "proto/control.h"
+/* GPUs that differ, hang or keep failing, on a machine that pretends to have three. */
 #include "tests/system/fault_drill.h"
+#include "tests/system/pretend_gpus.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { PRETENDED_GPUS = 3 };
-
-static bool answer_probe(void) {
-    Message message = {.type = MESSAGE_DEVICES};
-    DeviceList *list = &message.devices;
-    Device device = {.index = -1,
-                     .kernels = 1U << KERNEL_PORTABLE,
-                     .total_bytes = INT64_C(8) << 30,
-                     .free_bytes = INT64_C(8) << 30,
-                     .cores = 1,
-                     .traits = {.one_step_kernels = 1U << KERNEL_PORTABLE},
-                     .name = "Pretend"};
-    *list = (DeviceList){.cpu = device, .gpu_count = PRETENDED_GPUS};
-    for (device.index = 0; device.index < PRETENDED_GPUS; device.index++) {
-        snprintf(device.uuid, sizeof device.uuid, "GPU-%d", 100 + device.index);
-        device.multiprocessors = (int32_t[]){10, 2, 5}[device.index]; /* so the slabs differ */
-        list->gpus[device.index] = device;
-    }
-    void *bytes;
-    size_t size;
-    Error error;
-    return message_encode(&message, &bytes, &size, &error) == STATUS_OK &&
-           write(STDOUT_FILENO, bytes, size) == (ssize_t)size;
-}
-
-/* Runs before Criterion's main. glibc passes the command line to constructors. */
-__attribute__((constructor)) static void stand_in(int count, char **words) {
-    const char *real_worker = getenv("ISOFD_TEST_REAL_WORKER");
-    if (!real_worker)
-        return;
-    if (count < 5)
-        _exit(!answer_probe());
-    ControlBlock *control;
-    Error error;
-    if (control_attach((int)strtol(words[4], NULL, 10), &control, &error) == STATUS_OK) {
-        control->launch.backend = BACKEND_CPU;
-        execv(real_worker, words);
-    }
-    _exit(1);
-}
-
 static Program *run_pretending(const char *folder, const char *faults, const char *run_keys) {
-    const char *script =
-        scratch_format("ISOFD_INJECT='%s%s' ISOFD_TEST_REAL_WORKER='%s' exec /proc/%d/exe \"$@\"",
-                       faults ? "i-am-testing:" : "", faults ? faults : "",
-                       program_path("isofd-worker"), (int)getpid());
     return drill_run_beside(
-        script,
+        pretend_gpus_script(faults),
         ARGUMENTS("./isofd-coord", "run.yaml", "--set",
                   scratch_format("output.directory=%s", folder), "--set",
                   scratch_format("run={threads: 1, checkpoint_interval: 1e-6, %s}", run_keys)));
@@ -104,4 +56,34 @@ Test(gpus, the_only_one_is_tried_until_the_retries_are_used_up) {
     Program *run = run_pretending("out", "action=exit,attempts=3", "retries: 3, devices: [1]");
     assert_said(drill_expect(run, 0), "has failed 2 times, but cannot be left out");
     assert_same_traces(1);
+}
+
+static Program *probe_pretending(const char *troubles, const char *run_keys) {
+    setenv("ISOFD_TEST_GPU_TROUBLE", troubles, 1);
+    return run_pretending("out", NULL, run_keys);
+}
+
+Test(gpus, one_whose_probe_crashes_does_not_hide_the_others) {
+    drill_prepare(1);
+    Program *run = drill_expect(probe_pretending("-x-", "workers: 2"), 0);
+    assert_said(run, "GPU 1 (unknown) is left out: isofd-worker --probe exited with status 1");
+    assert_said(run, "cuda on GPU 0 (Pretend), GPU 2 (Pretend)");
+}
+
+Test(gpus, those_that_are_not_named_are_not_touched) {
+    drill_prepare(1);
+    assert_said(drill_expect(probe_pretending("---", "devices: [0, 3]"), 2), "shows 3 GPUs");
+    assert_said(drill_expect(probe_pretending("hh-", "devices: [2]"), 0), "cuda on GPU 2");
+}
+
+Test(gpus, one_that_hangs_does_not_hide_the_others_or_their_links) {
+    Program *run = program_start(ARGUMENTS("cp", scratch_format("/proc/%d/exe", getpid()), "prober"));
+    program_expect(run, 0);
+    setenv("ISOFD_TEST_GPU_TROUBLE", "h--", 1);
+    run = drill_run_beside(pretend_gpus_script(NULL),
+                           ARGUMENTS("env", "ISOFD_TEST_PROBE=1", "./prober"));
+    cr_assert_str_eq(program_expect(run, 0)->out,
+                     "0: peers 0, isofd-worker --probe gave no answer in time\n"
+                     "1: peers 4, \n"
+                     "2: peers 2, \n");
 }

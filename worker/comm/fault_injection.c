@@ -7,10 +7,10 @@
 
 static const char PREFIX[] = "i-am-testing:";
 static const char *const MOMENT_NAMES[MOMENTS] = {"startup", "load",       "link",    "restore",
-                                                  "step",    "checkpoint", "shutdown"};
+                                                  "step",    "checkpoint", "shutdown", "copy"};
 static const char *const ACTION_NAMES[ACTIONS] = {
     "kill",  "exit", "stop",      "hang",      "crash",     "slow",
-    "delay", "nan",  "no-memory", "no-import", "bad-probe", "bad-halo"};
+    "delay", "crawl", "nan",  "no-memory", "no-import", "bad-probe", "bad-halo", "no-pinning"};
 enum { INJECTED_EXIT_STATUS = 7, LONGEST_HANG_S = 3600 };
 
 typedef struct {
@@ -92,9 +92,9 @@ double fault_injection_strike(FaultInjection *injection, const Backend *backend,
                               int64_t step) {
     double pause_s = 0;
     for (FaultRule *rule = injection->rules; rule < injection->rules + injection->count; rule++) {
-        if (rule->moment != moment || rule->action > ACTION_DELAY || !is_due(injection, rule, step))
+        if (rule->moment != moment || rule->action > ACTION_CRAWL || !is_due(injection, rule, step))
             continue;
-        rule->spent = rule->action != ACTION_DELAY;
+        rule->spent = rule->action < ACTION_DELAY;
         if (rule->action == ACTION_KILL || rule->action == ACTION_STOP)
             raise(rule->action == ACTION_KILL ? SIGKILL : SIGSTOP);
         else if (rule->action == ACTION_EXIT)
@@ -104,12 +104,19 @@ double fault_injection_strike(FaultInjection *injection, const Backend *backend,
                 sleep(1);
         else if (rule->action == ACTION_CRASH)
             backend->device.crash();
-        else if (rule->action == ACTION_SLOW)
+        else if (rule->action == ACTION_SLOW || rule->action == ACTION_CRAWL)
             pause_s += rule->seconds;
         else
             pause_s += rule->seconds * rand_r(&injection->seed) / RAND_MAX;
     }
     return pause_s;
+}
+
+bool fault_injection_has(const FaultInjection *injection, FaultAction action) {
+    for (int i = 0; i < injection->count; i++)
+        if (injection->rules[i].action == action)
+            return true;
+    return false;
 }
 
 bool fault_injection_wants(FaultInjection *injection, FaultAction action, int64_t step) {

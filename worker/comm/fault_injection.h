@@ -13,6 +13,7 @@ typedef enum {
     MOMENT_STEP,
     MOMENT_CHECKPOINT,
     MOMENT_SHUTDOWN,
+    MOMENT_COPY, /* a direct one, of a probe pattern or a halo */
     MOMENTS
 } FaultMoment;
 
@@ -25,12 +26,14 @@ typedef enum {
     ACTION_CRASH,
     ACTION_SLOW,
     ACTION_DELAY,
+    ACTION_CRAWL,
     /* Carried out by the code that they spoil, which asks fault_injection_wants. */
     ACTION_NAN,
     ACTION_NO_MEMORY,
     ACTION_NO_IMPORT,
     ACTION_BAD_PROBE,
     ACTION_BAD_HALO,
+    ACTION_NO_PINNING,
     ACTIONS
 } FaultAction;
 
@@ -64,6 +67,9 @@ int64_t fault_injection_next_step(const FaultInjection *injection, int64_t step)
 
 /* The first shot from number `job` on in which a rule may act; INT64_MAX if there is none. */
 int64_t fault_injection_next_job(const FaultInjection *injection, int64_t job);
+
+/* Whether there is a rule for `action`, which then holds throughout. */
+bool fault_injection_has(const FaultInjection *injection, FaultAction action);
 
 /* Whether a rule for `action` is due; it is then spent. */
 bool fault_injection_wants(FaultInjection *injection, FaultAction action, int64_t step);

@@ -43,11 +43,14 @@ void halo_send(Halo *halo, const Exchange *exchange) {
         HaloPiece pieces[2];
         int count = list_pieces(halo, exchange, side, edge_planes, pieces);
         for (const HaloPiece *piece = pieces; piece < pieces + count; piece++) {
-            float *to = link->is_direct
-                            ? first_plane_of(&link->imported.fields[piece->field], piece->planes)
-                            : staged_at(halo, link, side, piece);
             const float *from = first_plane_of(&halo->wave->fields[piece->field], piece->planes);
-            slab->backend->device.copy(STREAM_EDGE, to, from, piece->bytes);
+            if (link->is_direct)
+                link_copy(halo, side,
+                          first_plane_of(&link->imported.fields[piece->field], piece->planes), from,
+                          piece->bytes, exchange->step);
+            else
+                slab->backend->device.copy(STREAM_EDGE, staged_at(halo, link, side, piece), from,
+                                           piece->bytes);
         }
     }
 }
@@ -68,6 +71,7 @@ static Status sum_pieces(const Halo *halo, const HaloPiece *pieces, int count, u
 }
 
 Status halo_seal(Halo *halo, const Exchange *exchange, Error *error) {
+    link_end_copies(halo);
     for (int side = 0; halo->verifies && side < SIDES; side++) {
         HaloPiece pieces[2];
         int count = list_pieces(halo, exchange, side, edge_planes, pieces);

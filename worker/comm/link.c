@@ -1,13 +1,22 @@
 /* Choosing each pair's transport. A pair is direct only if both handles open and a pattern then
- * arrives intact both ways, since a driver can grant peer access that corrupts data. */
+ * arrives intact and in good time both ways, since a driver can grant peer access that corrupts
+ * data or crawls. */
 #include "worker/comm/link.h"
+
+#include "proto/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+/* A direct copy crawls when, at its best, it takes this much longer than one to the host. Staging
+ * makes two of those. */
+static const double CRAWL_RATIO = 8, CRAWL_ALLOWANCE_S = 2e-3;
+enum { TIMED_COPIES = 5 };
 
 /* The blob of a Relay. */
 typedef struct {
@@ -25,6 +34,24 @@ static void note_trouble(const Halo *halo, int side, const char *trouble) {
     char *text = trouble_of(halo, halo->member->index, side);
     if (!text[0])
         snprintf(text, sizeof halo->member->slot->link_trouble[side], "%.159s", trouble);
+}
+
+static bool shares_device(const Halo *halo, int side) {
+    const int32_t *devices = halo->member->control->launch.devices;
+    return devices[halo->member->index] == devices[neighbour_on(halo, side)];
+}
+
+void link_copy(const Halo *halo, int side, void *to, const void *from, int64_t bytes,
+               int64_t step) {
+    Member *member = halo->member;
+    bool was_copying = atomic_exchange(&member->slot->is_copying, true);
+    member_expose(member, MOMENT_COPY, step);
+    member->backend->device.copy(STREAM_EDGE, to, from, bytes);
+    atomic_store(&member->slot->is_copying, was_copying || !shares_device(halo, side));
+}
+
+void link_end_copies(const Halo *halo) {
+    atomic_store(&halo->member->slot->is_copying, false);
 }
 
 static Status send_offers(const Halo *halo, Error *error) {
@@ -77,7 +104,43 @@ static float pattern_at(Box plane, int64_t cell) {
     return (float)(1 + ((uint32_t)(cell + 7919 * plane.lo[AXIS_X]) * 2654435761U >> 9));
 }
 
-static Status send_pattern(Halo *halo, int side, Error *error) {
+static Status copy_edge_plane(const Halo *halo, int side, Error *error) {
+    const Array *field = &halo->wave->fields[0];
+    Box plane = edge_planes(halo->slab, side, 1);
+    link_copy(halo, side, first_plane_of(&halo->links[side].imported.fields[0], plane),
+              first_plane_of(field, plane), field->plane * (int64_t)sizeof(float), 0);
+    TRY(member_drain(halo->member, STREAM_EDGE, error));
+    link_end_copies(halo);
+    member_heartbeat(halo->member);
+    return STATUS_OK;
+}
+
+/* Workers that share a GPU wait for their time slices, which says nothing of a link. */
+static Status check_speed(Halo *halo, int side, Error *error) {
+    if (halo->member->device.index >= 0 && shares_device(halo, side))
+        return STATUS_OK;
+    double direct_s = INFINITY, host_s = INFINITY;
+    for (int i = 0; i < TIMED_COPIES; i++) {
+        double start_s = clock_now_s();
+        TRY(halo->slab->backend->device.read(&halo->wave->fields[0], NULL,
+                                             edge_planes(halo->slab, side, 1), halo->scratch,
+                                             error));
+        double middle_s = clock_now_s();
+        TRY(copy_edge_plane(halo, side, error));
+        host_s = fmin(host_s, middle_s - start_s);
+        direct_s = fmin(direct_s, clock_now_s() - middle_s);
+        if (direct_s <= CRAWL_RATIO * host_s + CRAWL_ALLOWANCE_S)
+            return STATUS_OK;
+    }
+    char trouble[160];
+    snprintf(trouble, sizeof trouble,
+             "a direct copy of one plane takes %.3g ms, and one to the host %.3g ms", 1e3 * direct_s,
+             1e3 * host_s);
+    note_trouble(halo, side, trouble);
+    return STATUS_OK;
+}
+
+static Status send_pattern(Halo *halo, int side, HaloKind asked, Error *error) {
     const Slab *slab = halo->slab;
     const Array *field = &halo->wave->fields[0];
     Box plane = edge_planes(slab, side, 1);
@@ -86,10 +149,8 @@ static Status send_pattern(Halo *halo, int side, Error *error) {
     if (fault_injection_wants(&halo->member->injection, ACTION_BAD_PROBE, 0))
         halo->scratch[box_cells(plane) / 2] *= -1;
     TRY(slab->backend->device.write(field, plane, halo->scratch, error));
-    slab->backend->device.copy(STREAM_EDGE,
-                               first_plane_of(&halo->links[side].imported.fields[0], plane),
-                               first_plane_of(field, plane), field->plane * (int64_t)sizeof(float));
-    return member_drain(halo->member, STREAM_EDGE, error);
+    TRY(copy_edge_plane(halo, side, error));
+    return asked == HALO_AUTO ? check_speed(halo, side, error) : STATUS_OK;
 }
 
 static Status check_pattern(Halo *halo, int side, Error *error) {
@@ -105,14 +166,14 @@ static Status check_pattern(Halo *halo, int side, Error *error) {
 }
 
 /* Leaves any trouble in both members' slots. */
-static Status try_direct(Halo *halo, Error *error) {
+static Status try_direct(Halo *halo, HaloKind asked, Error *error) {
     TRY(send_offers(halo, error));
     for (int side = 0; side < SIDES; side++)
         if (halo->links[side].depth > 0)
             TRY(take_offer(halo, error));
     for (int side = 0; side < SIDES; side++)
         if (halo->links[side].imported.block.base)
-            TRY(send_pattern(halo, side, error));
+            TRY(send_pattern(halo, side, asked, error));
     member_barrier(halo->member);
     for (int side = 0; side < SIDES; side++)
         if (halo->links[side].depth > 0)
@@ -148,8 +209,7 @@ static Status map_staging(Halo *halo, int side, Error *error) {
         return error_set(error, STATUS_WORKER, "no shared host memory for staged halos: %s",
                          strerror(cause ? cause : errno));
     link->staging = memory;
-    TRY(member->backend->device.lock_host(memory, bytes, error));
-    link->is_locked = true;
+    member_pin(halo->member, memory, bytes);
     return STATUS_OK;
 }
 
@@ -193,7 +253,7 @@ Status halo_create(Member *member, const Wavefield *wave, const Setup *setup, Ha
         member->slot->link_trouble[side][0] = '\0';
     }
     if (setup->halo != HALO_STAGED)
-        TRY(try_direct(made, error));
+        TRY(try_direct(made, setup->halo, error));
     for (int side = 0; side < SIDES; side++)
         if (made->links[side].depth > 0)
             TRY(choose_transport(made, side, setup->halo, ready, error));
@@ -206,10 +266,10 @@ void halo_destroy(Halo *halo) {
     for (Link *link = halo->links; link < halo->links + SIDES; link++) {
         if (link->imported.block.base)
             halo->slab->backend->device.close_import(&link->imported.block);
-        if (link->is_locked)
+        if (link->staging) {
             halo->slab->backend->device.unlock_host(link->staging);
-        if (link->staging)
             munmap(link->staging, (size_t)staging_bytes(link));
+        }
     }
     free(halo->scratch);
     free(halo);

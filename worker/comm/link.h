@@ -12,7 +12,6 @@ typedef struct {
 
     float *staging;       /* [towards which side][parity][stage_floats], shared by the pair */
     int64_t stage_floats; /* room for one exchange */
-    bool is_locked;
 } Link;
 
 struct Halo {
@@ -47,5 +46,10 @@ static inline Box ghost_planes(const Slab *slab, int side, int64_t depth) {
 static inline float *first_plane_of(const Array *array, Box planes) {
     return array_cell(array, planes.lo[AXIS_X], 0, 0);
 }
+
+/* Queues a copy into the neighbour's memory on STREAM_EDGE. Until link_end_copies, which follows the
+ * drain, the control block shows that a fault may be the link's rather than the device's. */
+void link_copy(const Halo *halo, int side, void *to, const void *from, int64_t bytes, int64_t step);
+void link_end_copies(const Halo *halo);
 
 #endif

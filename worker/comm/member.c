@@ -56,6 +56,17 @@ void member_expose(Member *member, FaultMoment moment, int64_t step) {
     }
 }
 
+void member_pin(Member *member, void *memory, int64_t bytes) {
+    if (fault_injection_has(&member->injection, ACTION_NO_PINNING))
+        memory = NULL;
+    Error error;
+    WorkerSlot *slot = member->slot;
+    if (member->backend->device.lock_host(memory, bytes, &error) == STATUS_OK || slot->is_unpinned)
+        return;
+    snprintf(slot->pin_trouble, sizeof slot->pin_trouble, "%.95s", error.fact);
+    atomic_store(&slot->is_unpinned, true);
+}
+
 void member_ring_doorbell(const Member *member) {
     eventfd_write(member->control->launch.doorbell_fd, 1);
 }

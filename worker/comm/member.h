@@ -33,6 +33,10 @@ void member_clear_spent(Member *member);
 /* Gives the faults that a test asked for their chance. */
 void member_expose(Member *member, FaultMoment moment, int64_t step);
 
+/* Pins host memory for the device, until device.unlock_host. A failure only slows the copies, so it
+ * is left for the coordinator to announce. */
+void member_pin(Member *member, void *memory, int64_t bytes);
+
 void member_ring_doorbell(const Member *member);
 
 /* Waits for its own device. The heartbeat stands still meanwhile. */

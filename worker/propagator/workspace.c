@@ -31,14 +31,15 @@ static Status check_setup(const Member *member, const Setup *setup, Error *error
     return STATUS_OK;
 }
 
-static Status make_buffer(Workspace *workspace, const Backend *backend, Error *error) {
+static Status make_buffer(Workspace *workspace, Member *member, Error *error) {
     Box all = workspace->model.all;
     int64_t plane = max_i64(all.hi[AXIS_Y] * all.hi[AXIS_Z], 1);
     workspace->buffer_planes = clamp_i64(BUFFER_FLOATS / plane, 1, all.hi[AXIS_X]);
     int64_t bytes = round_up(workspace->buffer_planes * plane * (int64_t)sizeof(float), PAGE_BYTES);
     if (!(workspace->buffer = aligned_alloc(PAGE_BYTES, (size_t)bytes)))
         return error_set(error, STATUS_WORKER, "no host memory to load the model");
-    return backend->device.lock_host(workspace->buffer, bytes, error);
+    member_pin(member, workspace->buffer, bytes);
+    return STATUS_OK;
 }
 
 /* Makes each array on the host, some planes at a time. A profile's first planes serve for all. */
@@ -103,7 +104,7 @@ Status workspace_load(Workspace *workspace, Member *member, const Setup *setup, 
     TRY(workspace_unload(workspace, member, error));
     workspace->setup = *setup;
     workspace->model = model_window_of(&workspace->mappings, setup);
-    TRY(make_buffer(workspace, member->backend, error));
+    TRY(make_buffer(workspace, member, error));
     TRY(slab_create(member->backend, &setup->partition, member->index, &workspace->slab, error));
     TRY(wavefield_create(workspace->slab, &workspace->wave, error));
     TRY(load_medium(workspace, member, error));
