@@ -46,6 +46,7 @@ enum { NO_FIELD = -1 };
 typedef struct {
     Box nonzero;      /* holds every cell with any bit set, -0 included */
     int64_t bad_cell; /* the least (x * ny + y) * nz + z that is not finite, or -1 */
+    float peak;       /* the largest magnitude, where every cell is finite */
 } Scan;
 
 typedef struct {

@@ -45,7 +45,7 @@ typedef struct {
     /* SIGINT, SIGTERM and SIGHUP do not end a worker, since they reach a whole process group and
      * the coordinator needs it for a checkpoint. It notes the signal here. */
     _Atomic int32_t signal;
-    _Atomic int32_t is_copying; /* straight into another GPU's memory */
+    _Atomic int32_t is_copying;  /* straight into another GPU's memory */
     _Atomic int32_t is_unpinned; /* some of its host memory, for the reason below */
     char pin_trouble[96];
 
@@ -58,7 +58,7 @@ typedef struct {
     /* The error record, to be read once `fault` is not FAULT_NONE. */
     _Atomic int32_t fault;
     double fault_time_s;      /* clock_now_s(), by which the first cause is told from the rest */
-    int64_t fault_cell[AXES]; /* FAULT_NUMERICAL: a non-finite cell, in domain coordinates */
+    int64_t fault_cell[AXES]; /* a non-finite cell, in domain coordinates; else -1 */
     Error error;
 
     /* For the other members. Each is written before a barrier and read after it; [2] is by the

@@ -14,7 +14,7 @@ typedef enum {
     STATUS_OK = 0,
     STATUS_INPUT = 2,     /* bad command line, run file or input file, or a job that does not fit */
     STATUS_WORKER = 3,    /* a worker or its device failed or stalled */
-    STATUS_NUMERICAL = 4, /* the field went non-finite */
+    STATUS_NUMERICAL = 4, /* the field went non-finite, or grew without cause */
     STATUS_OUTPUT = 5     /* a file could not be written */
 } Status;
 

@@ -27,6 +27,7 @@ static inline int64_t taps_home_plane(const Taps *taps) {
 typedef struct {
     SharedArray array;
     int64_t is_profile;
+    float least, most; /* of its values; 0 if not known */
 } SharedVolume;
 
 /* What a worker allocates and loads. It keeps what it can for the next shot. */

@@ -36,6 +36,8 @@ static Status start(Member *member, Error *error) {
     const Launch *launch = &member->control->launch;
     int device = launch->devices[member->index], ordinal = keep_team_gpus(launch, device);
     member_enter(member, PHASE_STARTUP);
+    for (int axis = 0; axis < AXES; axis++)
+        member->slot->fault_cell[axis] = -1;
     TRY(fault_injection_parse(getenv("ISOFD_INJECT"), launch->first_rank + member->index, device,
                               launch->restarts, &member->injection, error));
     TRY(choose_backend(member, error));

@@ -46,8 +46,9 @@ static Status check_backends(Run *run, Error *error) {
     char host[64] = "";
     gethostname(host, sizeof host - 1);
     error_set(error, STATUS_INPUT, "other MPI ranks have GPUs, but on %s %s", host, share->reason);
-    return error_hint(error, "run isofd-coord --devices there, and start the job without that rank; "
-                             "or set run.backend to cpu for all");
+    return error_hint(error,
+                      "run isofd-coord --devices there, and start the job without that rank; "
+                      "or set run.backend to cpu for all");
 }
 
 static Status make_plan(Run *run, Error *error) {

@@ -187,6 +187,8 @@ static void take_digest(Volume *volume, const VolumeDigest *digest) {
     memcpy(&volume->most, &digest->most_bits, sizeof volume->most);
     if (!(volume->least > 0 && isfinite(volume->most)))
         volume->least = volume->most = NAN;
+    volume->shared.least = volume->least;
+    volume->shared.most = volume->most;
 }
 
 Volume volume_borrow(const Grid *grid, SharedVolume shared, const float *values) {

@@ -80,7 +80,8 @@ Symptom symptom_of_error_record(const WorkerSlot *slot) {
 }
 
 Symptom symptom_of_stall(double for_s, double timeout_s, bool stopped, bool is_deadlock) {
-    Symptom symptom = {.sign = SIGN_STALL, .kind = FAULT_STALL, .was_suspended = stopped, .deed = "stalled"};
+    Symptom symptom = {
+        .sign = SIGN_STALL, .kind = FAULT_STALL, .was_suspended = stopped, .deed = "stalled"};
     error_write(&symptom.error, STATUS_WORKER, (Where){0},
                 "%s for %.1f s, and run.stall_timeout is %g s",
                 stopped       ? "it was suspended by a signal"

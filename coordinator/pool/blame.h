@@ -25,7 +25,7 @@ typedef struct {
     bool was_copying;   /* straight into another GPU */
     bool was_suspended; /* which is why it stalled */
     int signal;         /* that ended it or that it noted; else 0 */
-    int64_t cell[AXES]; /* of FAULT_NUMERICAL, in domain coordinates */
+    int64_t cell[AXES]; /* that is not finite, in domain coordinates; else -1 */
     char deed[128];     /* what it did, such as "exited with status 1" */
     Error error;        /* any further account, and the remedy */
 } Symptom;

@@ -135,8 +135,10 @@ static uint64_t ask_side_by_side(uint64_t *unasked, double wait_s, DeviceList *l
         Device *gpu = &list->gpus[index];
         if (finish(&probes[i], &wait_s, &one, &error) != STATUS_OK) {
             *gpu = (Device){.index = index, .name = "unknown"};
-            snprintf(gpu->trouble, sizeof gpu->trouble, "%.90s; check nvidia-smi, and name the "
-                     "others in run.devices", error.fact);
+            snprintf(gpu->trouble, sizeof gpu->trouble,
+                     "%.90s; check nvidia-smi, and name the "
+                     "others in run.devices",
+                     error.fact);
         } else if (index < one.gpu_count) {
             *gpu = one.gpus[index];
             answered |= UINT64_C(1) << index;

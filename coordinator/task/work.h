@@ -23,7 +23,7 @@ typedef struct {
     int64_t model; /* its index there */
     int64_t step;
     Phase phase;
-    bool may_be_link; /* a direct copy between GPUs can have caused it */
+    bool may_be_link;        /* a direct copy between GPUs can have caused it */
     Error error;             /* the message, and the run's exit status */
     char consequences[1024]; /* what followed from it, one a line; may be empty */
 } Fault;

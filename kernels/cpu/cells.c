@@ -78,6 +78,7 @@ typedef struct {
 
 static void merge_scan(Scan *scan, Scan part) {
     scan->nonzero = box_join(scan->nonzero, part.nonzero);
+    scan->peak = part.peak > scan->peak ? part.peak : scan->peak;
     if (part.bad_cell >= 0 && (scan->bad_cell < 0 || part.bad_cell < scan->bad_cell))
         scan->bad_cell = part.bad_cell;
 }
@@ -87,11 +88,13 @@ static void scan_run(const RowScan *work, int64_t x, int64_t y, int64_t lo, int6
                      Scan *scan) {
     const float *values = array_cell(work->field, x, y, 0);
     const FloatBits *bits = (const FloatBits *)values;
-    uint32_t any = 0, carries = 0;
-#pragma omp simd reduction(| : any, carries)
+    uint32_t any = 0;
+    int32_t most = 0; /* magnitudes are in the order of their bits, with infinity and NaN on top */
+#pragma omp simd reduction(| : any) reduction(max : most)
     for (int64_t z = lo; z < hi; z++) {
+        int32_t magnitude = (int32_t)(bits[z] & INT32_MAX);
         any |= bits[z];
-        carries |= (bits[z] & 0x7f800000) + 0x00800000; /* only a full exponent reaches bit 31 */
+        most = magnitude > most ? magnitude : most;
     }
     if (!any)
         return;
@@ -99,8 +102,9 @@ static void scan_run(const RowScan *work, int64_t x, int64_t y, int64_t lo, int6
         lo++;
     while (!bits[hi - 1])
         hi--;
-    Scan run = {{{x, y, lo}, {x + 1, y + 1, hi}}, -1};
-    if (carries >> 31) {
+    Scan run = {{{x, y, lo}, {x + 1, y + 1, hi}}, .bad_cell = -1};
+    memcpy(&run.peak, &most, sizeof run.peak);
+    if (!isfinite(run.peak)) {
         while (isfinite(values[lo]))
             lo++;
         run.bad_cell = (x * work->domain.hi[AXIS_Y] + y) * work->domain.hi[AXIS_Z] + lo;

@@ -2,6 +2,7 @@
 #include "kernels/cuda/view.cuh"
 
 #include <limits.h>
+#include <string.h>
 
 namespace isofd {
 namespace {
@@ -33,12 +34,15 @@ __global__ void pack(View array, View scale, CellRange box, int64_t first, int64
 struct Findings {
     int ends[AXES], flipped_starts[AXES]; /* INT_MAX - start */
     unsigned long long flipped_bad_cell;  /* ~index */
+    unsigned peak_bits;
 
     INLINE void add_to(Findings *total) const {
         for (int axis = 0; axis < AXES && ends[AXIS_X] > 0; axis++) {
             atomicMax(&total->ends[axis], ends[axis]);
             atomicMax(&total->flipped_starts[axis], flipped_starts[axis]);
         }
+        if (peak_bits)
+            atomicMax(&total->peak_bits, peak_bits);
         if (flipped_bad_cell)
             atomicMax(&total->flipped_bad_cell, flipped_bad_cell);
     }
@@ -56,6 +60,7 @@ INLINE void look_at(const RimScan &search, Cell at, unsigned bits, Findings &fou
         found.ends[axis] = max(found.ends[axis], at.along(axis) + 1);
         found.flipped_starts[axis] = max(found.flipped_starts[axis], INT_MAX - at.along(axis));
     }
+    found.peak_bits = max(found.peak_bits, bits & INT_MAX);
     if ((bits & EXPONENT) == EXPONENT) {
         unsigned long long index = ((int64_t)at.x * search.ny + at.y) * search.nz + at.z;
         found.flipped_bad_cell = max(found.flipped_bad_cell, ~index);
@@ -133,7 +138,8 @@ Status scan(const Wavefield *wave, const int *fields, int field_count, Box box, 
     copy(STREAM_MAIN, found, total, sizeof *total);
     TRY(settle("running kernels", error));
 
-    *scan = Scan{{}, (int64_t)~found->flipped_bad_cell};
+    *scan = Scan{{}, (int64_t)~found->flipped_bad_cell, 0};
+    memcpy(&scan->peak, &found->peak_bits, sizeof scan->peak);
     for (int axis = 0; axis < AXES && found->ends[AXIS_X] > 0; axis++)
         scan->nonzero =
             box_with(scan->nonzero, axis, INT_MAX - found->flipped_starts[axis], found->ends[axis]);

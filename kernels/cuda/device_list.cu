@@ -40,7 +40,8 @@ bool has_machine_code(const cudaDeviceProp &properties) {
 
 /* Each generation doubles a lane's speed, and about 80% of it carries data. */
 int64_t pcie_bytes_s(const GpuUse &use) {
-    return use.pcie_generation > 8 ? 0 : (INT64_C(100000000) << use.pcie_generation) * use.pcie_lanes;
+    return use.pcie_generation > 8 ? 0
+                                   : (INT64_C(100000000) << use.pcie_generation) * use.pcie_lanes;
 }
 
 cudaError_t examine(const Nvml &nvml, int index, Device *device) {
@@ -62,8 +63,8 @@ cudaError_t examine(const Nvml &nvml, int index, Device *device) {
     bool is_known = nvml.ask(device->uuid, &use) && 0.8 * use.bytes.total < device->total_bytes;
     device->pcie_bytes_s = pcie_bytes_s(use);
     device->is_busy = use.busy_percent.cores >= BUSY_PERCENT;
-    device->free_bytes = is_known ? min_i64((int64_t)use.bytes.free, device->total_bytes)
-                                  : device->total_bytes;
+    device->free_bytes =
+        is_known ? min_i64((int64_t)use.bytes.free, device->total_bytes) : device->total_bytes;
     if (device->free_bytes < device->traits.overhead_bytes)
         return cudaErrorMemoryAllocation;
     /* The program on an exclusive GPU may be the MPS server, which admits others. */
@@ -114,7 +115,8 @@ cudaError_t start_context(Device *device) {
     size_t free_bytes = 0, total_bytes = 0;
     cudaFuncAttributes attributes;
     cudaError_t result = cudaSetDevice(device->index);
-    if (result == cudaSuccess && (result = cudaMemGetInfo(&free_bytes, &total_bytes)) == cudaSuccess)
+    if (result == cudaSuccess &&
+        (result = cudaMemGetInfo(&free_bytes, &total_bytes)) == cudaSuccess)
         result = cudaFuncGetAttributes(&attributes, do_nothing);
     device->free_bytes = (int64_t)free_bytes;
     return result;

@@ -1,5 +1,6 @@
-/* What NVML, the driver's management library, knows of a GPU. It opens no context. The library comes
- * with the driver and its header with only some toolkits, so the few calls are declared here. */
+/* What NVML, the driver's management library, knows of a GPU. It opens no context. The library
+ * comes with the driver and its header with only some toolkits, so the few calls are declared here.
+ */
 #ifndef ISOFD_KERNELS_CUDA_NVML_CUH
 #define ISOFD_KERNELS_CUDA_NVML_CUH
 

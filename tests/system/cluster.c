@@ -93,8 +93,9 @@ Test(cluster, a_rank_without_its_gpus_stops_the_job_before_it_mixes_back_ends) {
     drill_run_beside(pretend_gpus_script(NULL), ARGUMENTS("true"));
     const char *plugin = scratch_format("LD_LIBRARY_PATH=%s/../lib/isofd", program_path(""));
     Program *run = mpirun("-n", "1", "env", plugin, "./isofd-coord", "survey.yaml", "--set",
-                          "run.backend=auto", ":", "-n", "1", "env", "CUDA_VISIBLE_DEVICES=",
-                          program_path("isofd-coord"), "survey.yaml", "--set", "run.backend=auto");
+                          "run.backend=auto", ":", "-n", "1", "env",
+                          "CUDA_VISIBLE_DEVICES=", program_path("isofd-coord"), "survey.yaml",
+                          "--set", "run.backend=auto");
     assert_said(program_expect(run, 2), "MPI rank 1 on ");
     assert_said(run, "other MPI ranks have GPUs");
     cr_assert_not(scratch_exists("out"));

@@ -1,4 +1,5 @@
-/* Direct copies that hang, fault or crawl, as under an IOMMU, and host memory that cannot be pinned.
+/* Direct copies that hang, fault or crawl, as under an IOMMU, and host memory that cannot be
+ * pinned.
  */
 #include "tests/support/devices.h"
 #include "tests/system/fault_drill.h"
@@ -24,8 +25,8 @@ static json_t *expect_staged_restart(Program *run, const char *folder, const cha
 Test(link, a_copy_that_hangs_or_faults_restarts_the_team_staged_without_retries) {
     need_direct_copies();
     drill_prepare(2);
-    Program *early = drill_start("early", "rank=1,phase=copy,action=hang", "--set",
-                                 drill_stall_setting());
+    Program *early =
+        drill_start("early", "rank=1,phase=copy,action=hang", "--set", drill_stall_setting());
     Program *late = drill_start("late", "rank=1,phase=copy,step=100,action=hang", "--set",
                                 drill_stall_setting(), DRILL_CHECKPOINTS);
     Program *forced = drill_start("forced", "rank=1,phase=copy,action=hang", "--set",
@@ -42,8 +43,9 @@ Test(link, a_copy_that_hangs_or_faults_restarts_the_team_staged_without_retries)
 Test(link, the_restart_leaves_the_shot_its_retries) {
     need_direct_copies();
     drill_prepare(1);
-    Program *run = drill_start("out", "rank=1,phase=copy,action=crash;step=50,action=kill,attempts=2",
-                               "--set", "run.retries=1");
+    Program *run =
+        drill_start("out", "rank=1,phase=copy,action=crash;step=50,action=kill,attempts=2", "--set",
+                    "run.retries=1");
     assert_said(drill_expect(run, 0), "(retry 1 of 1)");
     drill_assert_whole("out");
 }

@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { PRETENDED_GPUS = 3, HANG_S = 100, PATIENCE_S = 3 };
+enum { PRETENDED_GPUS = 3, HANG_S = 100, SHORT_PATIENCE_S = 3 };
 
 static bool answer_probe(uint64_t gpus) {
     const char *troubles = getenv("ISOFD_TEST_GPU_TROUBLE");
@@ -49,7 +49,7 @@ static bool print_probe(void) {
     unsetenv("ISOFD_TEST_PROBE");
     DeviceList list;
     Error error;
-    if (probe_gpus(ALL_GPUS, PATIENCE_S, &list, &error) != STATUS_OK)
+    if (probe_gpus(ALL_GPUS, SHORT_PATIENCE_S, &list, &error) != STATUS_OK)
         return false;
     for (const Device *gpu = list.gpus; gpu < list.gpus + list.gpu_count; gpu++)
         printf("%d: peers %d, %.*s\n", gpu->index, (int)gpu->peers, (int)strcspn(gpu->trouble, ";"),

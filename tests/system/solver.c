@@ -51,8 +51,7 @@ static void open_client(Client *client, int workers, int team_size) {
     log_mute(true);
     *client = (Client){.settings = load_settings(model_with_top(100, 2000)), .workers = workers};
     Machine machine = {.peers = LONE_PEER};
-    cr_assert_eq(probe_devices(client->settings, &machine.devices, &client->error),
-                 STATUS_OK);
+    cr_assert_eq(probe_devices(client->settings, &machine.devices, &client->error), STATUS_OK);
     cr_assert_eq(solver_create(client->settings, &machine, NULL, &client->solver, &client->error),
                  STATUS_OK, "%s", client->error.fact);
 }

@@ -77,7 +77,8 @@ Test(gpus, those_that_are_not_named_are_not_touched) {
 }
 
 Test(gpus, one_that_hangs_does_not_hide_the_others_or_their_links) {
-    Program *run = program_start(ARGUMENTS("cp", scratch_format("/proc/%d/exe", getpid()), "prober"));
+    Program *run =
+        program_start(ARGUMENTS("cp", scratch_format("/proc/%d/exe", getpid()), "prober"));
     program_expect(run, 0);
     setenv("ISOFD_TEST_GPU_TROUBLE", "h--", 1);
     run = drill_run_beside(pretend_gpus_script(NULL),

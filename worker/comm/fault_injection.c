@@ -6,11 +6,11 @@
 #include <unistd.h>
 
 static const char PREFIX[] = "i-am-testing:";
-static const char *const MOMENT_NAMES[MOMENTS] = {"startup", "load",       "link",    "restore",
+static const char *const MOMENT_NAMES[MOMENTS] = {"startup", "load",       "link",     "restore",
                                                   "step",    "checkpoint", "shutdown", "copy"};
 static const char *const ACTION_NAMES[ACTIONS] = {
-    "kill",  "exit", "stop",      "hang",      "crash",     "slow",
-    "delay", "crawl", "nan",  "no-memory", "no-import", "bad-probe", "bad-halo", "no-pinning"};
+    "kill",  "exit", "stop",      "hang",      "crash",     "slow",     "delay",
+    "crawl", "nan",  "no-memory", "no-import", "bad-probe", "bad-halo", "no-pinning"};
 enum { INJECTED_EXIT_STATUS = 7, LONGEST_HANG_S = 3600 };
 
 typedef struct {

@@ -122,9 +122,8 @@ static Status check_speed(Halo *halo, int side, Error *error) {
     double direct_s = INFINITY, host_s = INFINITY;
     for (int i = 0; i < TIMED_COPIES; i++) {
         double start_s = clock_now_s();
-        TRY(halo->slab->backend->device.read(&halo->wave->fields[0], NULL,
-                                             edge_planes(halo->slab, side, 1), halo->scratch,
-                                             error));
+        TRY(halo->slab->backend->device.read(
+            &halo->wave->fields[0], NULL, edge_planes(halo->slab, side, 1), halo->scratch, error));
         double middle_s = clock_now_s();
         TRY(copy_edge_plane(halo, side, error));
         host_s = fmin(host_s, middle_s - start_s);
@@ -134,8 +133,8 @@ static Status check_speed(Halo *halo, int side, Error *error) {
     }
     char trouble[160];
     snprintf(trouble, sizeof trouble,
-             "a direct copy of one plane takes %.3g ms, and one to the host %.3g ms", 1e3 * direct_s,
-             1e3 * host_s);
+             "a direct copy of one plane takes %.3g ms, and one to the host %.3g ms",
+             1e3 * direct_s, 1e3 * host_s);
     note_trouble(halo, side, trouble);
     return STATUS_OK;
 }

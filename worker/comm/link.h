@@ -47,8 +47,8 @@ static inline float *first_plane_of(const Array *array, Box planes) {
     return array_cell(array, planes.lo[AXIS_X], 0, 0);
 }
 
-/* Queues a copy into the neighbour's memory on STREAM_EDGE. Until link_end_copies, which follows the
- * drain, the control block shows that a fault may be the link's rather than the device's. */
+/* Queues a copy into the neighbour's memory on STREAM_EDGE. Until link_end_copies, which follows
+ * the drain, the control block shows that a fault may be the link's rather than the device's. */
 void link_copy(const Halo *halo, int side, void *to, const void *from, int64_t bytes, int64_t step);
 void link_end_copies(const Halo *halo);
 

@@ -126,7 +126,7 @@ Status propagator_advance(Propagator *propagator, int64_t until, Error *error) {
     return STATUS_OK;
 }
 
-Status propagator_check_finite(const Propagator *propagator, Error *error) {
+Status propagator_check_field(const Propagator *propagator, GrowthLimit *growth, Error *error) {
     const Stepper *stepper = &propagator->stepper;
     const Slab *slab = stepper->wave->slab;
     Box box = box_intersect(stepper->quiet.active, slab->own);
@@ -134,7 +134,8 @@ Status propagator_check_finite(const Propagator *propagator, Error *error) {
     if (!box_is_empty(box))
         TRY(slab->backend->operators.scan(stepper->wave, &stepper->current, 1, box, (Box){{0}, {0}},
                                           &scan, error));
-    return scan.bad_cell < 0 ? STATUS_OK
-                             : member_note_bad_cell(stepper->member, &slab->partition.domain,
-                                                    scan.bad_cell, error);
+    const Domain *domain = &slab->partition.domain;
+    if (scan.bad_cell >= 0)
+        return member_note_bad_cell(stepper->member, domain, scan.bad_cell, error);
+    return growth ? growth_check(growth, domain, stepper->step, scan.peak, error) : STATUS_OK;
 }

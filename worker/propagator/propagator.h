@@ -2,6 +2,7 @@
 #ifndef ISOFD_WORKER_PROPAGATOR_PROPAGATOR_H
 #define ISOFD_WORKER_PROPAGATOR_PROPAGATOR_H
 
+#include "proto/growth.h"
 #include "worker/propagator/pass.h"
 #include "worker/propagator/workspace.h"
 
@@ -32,7 +33,9 @@ MUST_CHECK Status propagator_start(Propagator *propagator, Member *member,
  * can be no checkpoint before `until`. */
 MUST_CHECK Status propagator_advance(Propagator *propagator, int64_t until, Error *error);
 
-/* Fails with STATUS_NUMERICAL if the newest level holds an infinity or a NaN. */
-MUST_CHECK Status propagator_check_finite(const Propagator *propagator, Error *error);
+/* Fails with STATUS_NUMERICAL if the newest level holds an infinity or a NaN, or has passed
+ * `growth`. That is NULL for a level that other runs of the job may not look at. */
+MUST_CHECK Status propagator_check_field(const Propagator *propagator, GrowthLimit *growth,
+                                         Error *error);
 
 #endif

@@ -9,6 +9,7 @@
 #include "worker/tasks/batch_pipeline.h"
 
 #include "proto/batching.h"
+#include "proto/growth.h"
 #include "worker/tasks/shot_group.h"
 
 #include <stdlib.h>
@@ -134,19 +135,26 @@ static void queue_copies(const BatchPipeline *pipeline, const BatchRun *run, Sho
     }
 }
 
-static bool is_finite(const BatchPipeline *pipeline, ShotRange group, int64_t number) {
+static bool is_sound(const BatchPipeline *pipeline, const BatchRun *run, ShotRange group,
+                     int64_t number) {
+    Job job;
+    batch_get_job(run->request, group.first + number, &job);
+    GrowthLimit growth = growth_start(&job);
+    Error error;
     const BatchCheck *checks = pipeline->backend->batches->checks(group.batch, number);
     for (int i = 0; i < BATCH_CHECKS; i++)
-        if (checks[i].bad_cell != BATCH_NO_CELL)
+        if (checks[i].bad_cell != BATCH_NO_CELL ||
+            growth_check(&growth, &job.head.setup.partition.domain,
+                         batch_check_level(job.head.steps, i), checks[i].peak, &error) != STATUS_OK)
             return false;
     return !pipeline->backend->resampler->has_overflowed(pipeline->resampler, number);
 }
 
-/* Waits for a group's traces, and publishes its shots up to the first that is not finite. */
+/* Waits for a group's traces, and publishes its shots up to the first that is not sound. */
 static Status collect(const BatchPipeline *pipeline, BatchRun *run, ShotRange group, Error *error) {
     TRY(member_drain(run->member, STREAM_EDGE, error));
     int64_t count = 0;
-    while (group.first + count < group.end && is_finite(pipeline, group, count))
+    while (group.first + count < group.end && is_sound(pipeline, run, group, count))
         count++;
     atomic_fetch_add(&run->member->slot->cells_updated, count * (int64_t)shot_work(run->request));
     if (count > 0)

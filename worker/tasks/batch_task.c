@@ -37,24 +37,23 @@ static Status record_shot(BatchRun *run, const Job *job, HostRecording *recordin
     TRY(batch_run_begin(run, run->workspace->ready.kernel, error));
     TRY(fetch_block(recording, NO_FIELD, error));
     propagator->hooks[0] = (Hook){fetch_block, recording, &recording->full_level};
+    GrowthLimit growth = growth_start(job);
     const int64_t *step = &propagator->stepper.step;
     do {
         TRY(propagator_advance(propagator, job->head.steps, error));
         if (*step % STEPS_BETWEEN_CHECKS == 0 || *step == job->head.steps)
-            TRY(propagator_check_finite(propagator, error));
+            TRY(propagator_check_field(propagator, &growth, error));
     } while (*step < job->head.steps);
     return fetch_block(recording, NO_FIELD, error);
 }
 
-static Status check_traces(Member *member, const float *traces, int64_t count, Error *error) {
+static Status check_traces(const float *traces, int64_t count, Error *error) {
     int overflows = 0;
 #pragma omp simd reduction(| : overflows)
     for (int64_t i = 0; i < count; i++)
         overflows |= !isfinite(traces[i]);
     if (!overflows)
         return STATUS_OK;
-    for (int axis = 0; axis < AXES; axis++)
-        member->slot->fault_cell[axis] = -1;
     error_set(error, STATUS_NUMERICAL, "the traces overflow float32");
     return error_hint(error, "lower the source's amplitude");
 }
@@ -74,7 +73,7 @@ static Status write_traces(const BatchRun *run, const float *samples, Error *err
         member_enter(member, PHASE_OUTPUT);
         TRY(resampler_run(run->resampler, samples + first, receivers, count, member->host_threads,
                           traces, error));
-        TRY(check_traces(member, traces, count * length, error));
+        TRY(check_traces(traces, count * length, error));
     }
     member_spend(member, SPENT_COMPUTE);
     return STATUS_OK;

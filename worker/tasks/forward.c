@@ -12,13 +12,14 @@ static Status begin(ForwardTask *task, Member *member, const Workspace *workspac
     TRY(propagator_start(&task->propagator, member, workspace, &task->job, error));
     recorder_start(&task->recorder, &task->propagator, &task->job);
     task->checked_step = task->job.head.resume_step;
+    task->growth = growth_start(&task->job);
     atomic_store(&member->slot->cells_updated, 0);
     member_clear_spent(member);
     member_enter(member, PHASE_STEPPING);
     return member_send(member, &(Message){.type = MESSAGE_READY, .ready = workspace->ready}, error);
 }
 
-static Status check_finite(ForwardTask *task, Error *error) {
+static Status check_field(ForwardTask *task, Error *error) {
     Stepper *stepper = &task->propagator.stepper;
     TRY(member_drain(stepper->member, STREAM_MAIN, error));
     atomic_store(&stepper->member->slot->step, stepper->step);
@@ -31,7 +32,11 @@ static Status check_finite(ForwardTask *task, Error *error) {
         TRY(recorder_flush(&task->recorder, error));
         member_barrier(stepper->member);
     }
-    Status status = propagator_check_finite(&task->propagator, error);
+    /* Checkpoints fall anywhere, and must not change the verdict. */
+    bool is_usual =
+        stepper->step % STEPS_BETWEEN_CHECKS == 0 || stepper->step == task->job.head.steps;
+    Status status =
+        propagator_check_field(&task->propagator, is_usual ? &task->growth : NULL, error);
     if (status == STATUS_NUMERICAL)
         TRY(recorder_flush(&task->recorder, error));
     return status;
@@ -43,7 +48,7 @@ Status forward_save(ForwardTask *task, const Save *save, Error *error) {
         return error_set(error, STATUS_WORKER,
                          "a checkpoint of step %" PRId64 " was asked for at step %" PRId64,
                          save->step, task->propagator.stepper.step);
-    TRY(check_finite(task, error));
+    TRY(check_field(task, error));
     TRY(recorder_flush(&task->recorder, error));
     member_spend(member, SPENT_OUTPUT);
     member_enter(member, PHASE_CHECKPOINT);
@@ -102,9 +107,9 @@ Status forward_run(ForwardTask *task, Member *member, const Workspace *workspace
         TRY(propagator_advance(&task->propagator, min_i64(granted, job->head.steps), error));
         TRY(recorder_flush_old(&task->recorder, error));
         if (stepper->step % STEPS_BETWEEN_CHECKS == 0)
-            TRY(check_finite(task, error));
+            TRY(check_field(task, error));
     } while (stepper->step < job->head.steps);
-    TRY(check_finite(task, error));
+    TRY(check_field(task, error));
     TRY(recorder_flush(&task->recorder, error));
     if (pending.path[0])
         TRY(forward_save(task, &pending, error));

@@ -8,6 +8,7 @@ typedef struct {
     Job job;
     Propagator propagator;
     Recorder recorder;
+    GrowthLimit growth;
     int64_t checked_step; /* the latest at which the field was seen to be finite */
 } ForwardTask;
 

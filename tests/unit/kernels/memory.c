@@ -163,6 +163,7 @@ static Scan scan_plainly(State state, int field_count, Box box, Box skip) {
             if (same_bits(value, 0) || box_contains(skip, box_of_cell(x, y, z)))
                 continue;
             scan.nonzero = box_join(scan.nonzero, box_of_cell(x, y, z));
+            scan.peak = fmaxf(scan.peak, fabsf(value));
             if (!isfinite(value) && scan.bad_cell < 0)
                 scan.bad_cell = reference_index(state.harness->reference, x, y, z);
         }
@@ -201,6 +202,7 @@ Test(memory, a_scan_bounds_every_set_bit_and_finds_the_first_cell_that_is_not_fi
                       box_text(skip), box_text(got.nonzero), box_text(wanted.nonzero));
             cr_assert_eq(got.bad_cell, wanted.bad_cell, "%s, in %s without %s", harness->name,
                          box_text(box), box_text(skip));
+            cr_assert(wanted.bad_cell >= 0 || got.peak == wanted.peak, "%s", harness->name);
             bad_found += got.bad_cell >= 0;
             state_free(state);
         }

@@ -4,9 +4,8 @@
 #include <stdlib.h>
 
 static const char *kept(const char *visible, uint64_t gpus) {
-    cr_assert_eq(visible ? setenv("CUDA_VISIBLE_DEVICES", visible, 1)
-                         : unsetenv("CUDA_VISIBLE_DEVICES"),
-                 0);
+    cr_assert_eq(
+        visible ? setenv("CUDA_VISIBLE_DEVICES", visible, 1) : unsetenv("CUDA_VISIBLE_DEVICES"), 0);
     visible_gpus_keep(gpus);
     return getenv("CUDA_VISIBLE_DEVICES");
 }
@@ -21,8 +20,9 @@ Test(visible_gpus, they_are_chosen_among_those_that_the_user_left_visible) {
 }
 
 Test(visible_gpus, a_list_gets_the_users_numbers_back) {
-    DeviceList list = {.gpu_count = 2,
-                       .gpus = {{.name = "a", .peers = 2, .nvlinks = 2}, {.name = "b", .peers = 1}}};
+    DeviceList list = {
+        .gpu_count = 2,
+        .gpus = {{.name = "a", .peers = 2, .nvlinks = 2}, {.name = "b", .peers = 1}}};
     visible_gpus_renumber(0x2a, &list);
     cr_assert_eq(list.gpu_count, 4);
     cr_assert_str_eq(list.gpus[1].name, "a");
