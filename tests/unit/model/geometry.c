@@ -14,7 +14,7 @@ Test(geometry, two_and_three_dimensions_do_not_mix) {
     assert_says(refusal("shape: [4, 4], spacing: [5, 5, 5]", "velocity: 2000"),
                 "grid.spacing has 3 entries", "2D");
     write_npy("v.npy", "xyz", false, CUBE);
-    assert_says(refusal("shape: [9, 13], spacing: 5", "velocity: {file: v.npy}"), "3D model",
+    assert_says(refusal("shape: [9, 13], spacing: 5", "velocity: {file: v.npy}"), "v.npy is 3D",
                 "is 2D");
     assert_says(refusal("", "velocity: {file: v.npy, spacing: [5, 5]}"), "spacing has 2 entries");
 }
