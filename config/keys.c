@@ -281,6 +281,9 @@ static const Key SOURCE[] = {
     {"wavelet", KEY_SECTION, SETTING(wavelet), "ricker, gabor, ormsby, or {file: w.txt, dt: 0.001}",
      KEY_REQUIRED | KEY_STARTER, .keys = WAVELET, .rule = rule_wavelet,
      .example = "{type: ricker, frequency: 10}"},
+    {"type", KEY_CHOICE, SETTING(source_type), "a source of pressure, or a force along an axis",
+     WORDS({"pressure", COMPONENT_P}, {"force_x", COMPONENT_VX}, {"force_y", COMPONENT_VY},
+           {"force_z", COMPONENT_VZ}), .preset = "pressure"},
     {"mode", KEY_CHOICE, SETTING(source_mode), "add to the field, or set the value of a node",
      WORDS({"add", SOURCE_ADD}, {"set", SOURCE_SET}), .preset = "add"},
     {"array", KEY_LIST, SETTING(array), "sources that fire together in each shot",
@@ -303,6 +306,14 @@ static const Key SLICE = {.type = KEY_SECTION, .rule = rule_slice, KEYS(
     {"steps", KEY_LIST, offsetof(SliceSpec, steps), "the steps at which to take frames",
      KEY_ONE_OF, .range = {1, 1e6}, LIST_OF(int64_t, STEP, offsetof(SliceSpec, step_count))})};
 
+static const Key DIRECT_WAVE[] = {
+    {"velocity", KEY_SECTION, SETTING(direct_velocity), "such as the water's", KEY_REQUIRED,
+     .keys = VOLUME, .rule = rule_velocity, .form = "volume", .example = "1500"},
+    {"density", KEY_SECTION, SETTING(direct_density), "needed for vx, vy or vz if the model's varies",
+     .keys = VOLUME, .rule = rule_density, .form = "volume", .otherwise = "uniform",
+     .example = "1000"},
+    {0}};
+
 static const Key OUTPUT[] = {
     {"directory", KEY_PATH, SETTING(directory), "folder for the results", KEY_STARTER,
      .preset = "out", .also = " folder path "},
@@ -312,7 +323,22 @@ static const Key OUTPUT[] = {
          .also = " dt every "},
         {"formats", KEY_CHOICES, SETTING(trace_formats), "files to write", .preset = "npy",
          WORDS({"npy", TRACES_NPY}, {"segy", TRACES_SEGY}, {"sgy", TRACES_SEGY},
-               {"seg-y", TRACES_SEGY}), .example = "[npy, segy]"})},
+               {"seg-y", TRACES_SEGY}), .example = "[npy, segy]"},
+        {"components", KEY_CHOICES, SETTING(components), "pressure, and particle velocities in m/s",
+         WORDS({"p", 1 << COMPONENT_P}, {"vx", 1 << COMPONENT_VX}, {"vy", 1 << COMPONENT_VY},
+               {"vz", 1 << COMPONENT_VZ}, {"pressure", 1 << COMPONENT_P}),
+         .preset = "p", .example = "[p, vz]"},
+        {"time_zero", KEY_CHOICE, SETTING(time_zero), "the run's start, or the wavelet's peak",
+         WORDS({"start", ZERO_AT_START}, {"peak", ZERO_AT_PEAK}), .preset = "start",
+         .also = " t0 zero "},
+        {"subtract", KEY_SECTION, 0, "the model of a direct wave to take from the traces",
+         .keys = DIRECT_WAVE, .otherwise = "none", .example = "{velocity: 1500}",
+         .also = " direct direct_wave remove_direct "},
+        {"merge", KEY_NAME, SETTING(merge_name), "one .sgy or .su file of all shots, in the folder",
+         .otherwise = "none", .example = "line.sgy"},
+        {"cdp_spacing", KEY_NUMBER, SETTING(cdp_spacing_m), "width of the bins that CDP numbers count",
+         POSITIVE("m"), .otherwise = "half the first receivers' spacing", .example = "12.5",
+         .also = " cmp_spacing bin_size "})},
     {"slices", KEY_LIST, SETTING(slices), "planes of the field to keep, frame by frame",
      KEY_STARTER, .range = {0, 1000}, LIST_OF(SliceSpec, SLICE, SETTING(slice_count)),
      .example = "[{name: xz, axis: y, at: 300, every: 0.05}]", .also = " snapshots "},
@@ -377,6 +403,8 @@ const Key RUN_FILE = {.type = KEY_SECTION, .rule = rule_run_file, KEYS(
     {"geometry", KEY_SECTION, SETTING(geometry), "shots with their own receivers, from files",
      .keys = GEOMETRY, .rule = rule_geometry, .example = "{file: field.sgy}",
      .otherwise = "shots and receivers", .also = " survey acquisition "},
+    {"reciprocity", KEY_FLAG, SETTING(reciprocity), "run a shot for each receiver, as for nodes",
+     .words = FLAG, .preset = "false", .also = " reciprocal obn "},
     {"output", KEY_SECTION, 0, "what is written", .keys = OUTPUT},
     {"run", KEY_SECTION, 0, "how the job is run", .keys = RUN, .rule = rule_run})};
 /* clang-format on */

@@ -184,6 +184,9 @@ typedef enum { HEADING_FIXED, HEADING_FOLLOWED } HeadingKind;
 typedef enum { BOUNDARY_PML, BOUNDARY_NONE } BoundaryKind;
 typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
 enum { TRACES_NPY = 1, TRACES_SEGY = 2 };
+/* What a receiver records, or a source drives: the pressure, or the motion along an axis. */
+typedef enum { COMPONENT_P, COMPONENT_VX, COMPONENT_VY, COMPONENT_VZ, COMPONENTS } Component;
+typedef enum { ZERO_AT_START, ZERO_AT_PEAK } TimeZero;
 
 /* A number that is `auto`, or absent with no default, is 0. Paths are resolved from the run
  * file's folder. The settings own everything that they point to. */
@@ -206,6 +209,7 @@ typedef struct {
     PointsSpec shots; /* source.position is a list of one */
     WaveletSpec wavelet;
     SourceMode source_mode;
+    Component source_type;
     ArrayElement *array; /* none: one source at the shot's position */
     int64_t array_count;
     GeometrySpec geometry; /* in place of the shots, the receivers and the streamer */
@@ -217,6 +221,12 @@ typedef struct {
     const char *directory;
     double trace_interval_s;
     unsigned trace_formats;
+    unsigned components; /* bit c for Component c */
+    TimeZero time_zero;
+    VolumeSpec direct_velocity, direct_density; /* of the wave that is subtracted, if any */
+    const char *merge_name;
+    double cdp_spacing_m;
+    bool reciprocity;
     SliceSpec *slices;
     int64_t slice_count;
 

@@ -23,7 +23,9 @@ typedef struct {
     int32_t dimensions;  /* 2 or 3 */
     int32_t order;
     int32_t layer_width; /* cells; 0 for none */
-    int16_t free_surface, has_density;
+    /* The second and the last put the density on the other side of a point's taps, as forces and
+     * reciprocal shots need: each node's weight is multiplied, or divided, by its density. */
+    uint8_t free_surface, sources_times_density, has_density, receivers_over_density;
 } Domain;
 
 /* An absorbing layer and the cells inside it that its stencil reaches: the whole domain on two

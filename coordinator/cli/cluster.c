@@ -213,6 +213,7 @@ Status cluster_open_queue(Cluster *cluster, ItemQueue *queue, Error *error) {
     queue->context = cluster;
     if (cluster->rank > 0)
         return STATUS_OK;
+    cluster->next_place = 0;
     int cause = pthread_create(&cluster->server, NULL, serve, cluster);
     cluster->is_serving = cause == 0;
     if (cause != 0)

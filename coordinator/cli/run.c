@@ -1,11 +1,13 @@
 #include "coordinator/cli/run.h"
 
+#include "coordinator/cli/passes.h"
 #include "coordinator/cli/signals.h"
 #include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
 #include "coordinator/pool/probe.h"
 #include "coordinator/solver/solver.h"
 #include "coordinator/store/existing.h"
+#include "coordinator/store/merge.h"
 #include "coordinator/store/preview.h"
 #include "coordinator/store/store.h"
 
@@ -22,7 +24,8 @@ typedef struct {
     Solver solver;
     Task task;
     Store store;
-    bool is_open; /* the store */
+    RunPass *earlier; /* passes */
+    bool is_open;     /* the store */
 } Run;
 
 static Status read_inputs(Run *run, Error *error) {
@@ -63,18 +66,24 @@ static Status make_plan(Run *run, Error *error) {
     return cluster_check_tasks(run->cluster, &run->task, error);
 }
 
-static Status create_store(Run *run, Error *error) {
+static Status create_store(const Run *run, const Task *task, Store *store, Error *error) {
     StoreOptions options = {.policy = run->arguments->policy,
                             .plan_text = run->solver.plan_text,
                             .launch = cluster_launch(run->cluster)};
-    return store_create(&run->task, &run->solver.resources, &options, &run->store, error);
+    return store_create(task, &run->solver.resources, &options, store, error);
 }
 
 static Status open_store(Run *run, Error *error) {
     TRY(signals_catch(error));
-    TRY(create_store(run, error));
+    TRY(create_store(run, &run->task, &run->store, error));
+    TRY(passes_create(&run->solver, &run->task, &run->earlier, error));
     TRY(store_open(&run->store, error));
     run->is_open = true;
+    for (RunPass *pass = run->earlier; pass; pass = pass->next) {
+        TRY(create_store(run, &pass->task, &pass->store, error));
+        TRY(store_open(&pass->store, error));
+        pass->store.next_pass = pass->next ? &pass->next->store : &run->store;
+    }
     return STATUS_OK;
 }
 
@@ -104,13 +113,13 @@ static void introduce_rank(const Resources *resources) {
 }
 
 /* The run's own failure comes before one of the report's. */
-static Status write_report(Run *run, Status status, Error *error) {
+static Status write_report(Store *store, Status status, Error *error) {
     Outcome outcome = status != STATUS_OK         ? OUTCOME_FAILED
                       : signals_request()->signal ? OUTCOME_INTERRUPTED
                                                   : OUTCOME_OK;
     log_progress("");
     Error unwritten;
-    if (store_write_report(&run->store, outcome, status != STATUS_OK ? error : NULL, &unwritten) ==
+    if (store_write_report(store, outcome, status != STATUS_OK ? error : NULL, &unwritten) ==
         STATUS_OK)
         return status;
     if (status != STATUS_OK)
@@ -120,6 +129,37 @@ static Status write_report(Run *run, Status status, Error *error) {
     return error_status(error);
 }
 
+/* Every rank ends it alike. */
+static Status run_pass(Run *run, Store *store, int *signal, Error *error) {
+    TaskRun shots = {.task = store->task,
+                     .sink = &store->sink,
+                     .stop = signals_request(),
+                     .show_progress = run->client ? run->client->show_progress : progress_log,
+                     .is_last = store == &run->store};
+    Status status = cluster_open_queue(run->cluster, &shots.queue, error);
+    if (status == STATUS_OK)
+        status = solver_run(&run->solver, &shots, error);
+    int own_signal = signals_request()->signal;
+    status = write_report(store, status, error);
+    if (status != STATUS_OK && run->machine.peers.ranks > 1)
+        log_notice("takes no more shots, and waits for the other ranks: %s", error->fact);
+    cluster_close_queue(run->cluster);
+    *signal = cluster_most(run->cluster, own_signal);
+    return cluster_agree(run->cluster, status, error);
+}
+
+/* The report is written again if the run no longer ends as that says. */
+static Status merge_shots(Run *run, int *signal, Error *error) {
+    if (!run->settings->merge_name)
+        return STATUS_OK;
+    Status status = run->is_first ? merge_write(&run->store, signals_request(), error) : STATUS_OK;
+    int own_signal = run->is_first ? signals_request()->signal : 0;
+    if (status != STATUS_OK || own_signal)
+        status = write_report(&run->store, status, error);
+    *signal = cluster_most(run->cluster, own_signal);
+    return cluster_agree(run->cluster, status, error);
+}
+
 static Status run_shots(Run *run, int *signal, Error *error) {
     if (run->client)
         log_notice("%s", run->solver.plan_text);
@@ -127,25 +167,23 @@ static Status run_shots(Run *run, int *signal, Error *error) {
         fputs(run->solver.plan_text, stderr);
     Status status = open_stores_in_order(run, error);
     if (status != STATUS_OK)
-        return run->is_first && run->is_open ? write_report(run, status, error) : status;
+        return run->is_first && run->is_open ? write_report(&run->store, status, error) : status;
     if (run->machine.peers.ranks > 1)
         introduce_rank(&run->solver.resources);
 
-    TaskRun shots = {.task = &run->task,
-                     .sink = &run->store.sink,
-                     .stop = signals_request(),
-                     .show_progress = run->client ? run->client->show_progress : progress_log,
-                     .is_last = true};
-    status = cluster_open_queue(run->cluster, &shots.queue, error);
-    if (status == STATUS_OK)
-        status = solver_run(&run->solver, &shots, error);
-    int own_signal = signals_request()->signal;
-    status = write_report(run, status, error);
-    if (status != STATUS_OK && run->machine.peers.ranks > 1)
-        log_notice("takes no more shots, and waits for the other ranks: %s", error->fact);
-    cluster_close_queue(run->cluster);
-    *signal = cluster_most(run->cluster, own_signal);
-    TRY(cluster_agree(run->cluster, status, error));
+    for (RunPass *pass = run->earlier; pass && status == STATUS_OK && !*signal; pass = pass->next) {
+        if (run->is_first)
+            log_notice("a pass for %s comes first, into %s", pass->purpose, pass->directory.text);
+        status = run_pass(run, &pass->store, signal, error);
+        if (!run->store.fault)
+            run->store.fault = json_incref(pass->store.fault);
+    }
+    if (status != STATUS_OK || *signal)
+        TRY(cluster_agree(run->cluster, write_report(&run->store, status, error), error));
+    else
+        TRY(run_pass(run, &run->store, signal, error));
+    if (!*signal)
+        TRY(merge_shots(run, signal, error));
 
     if (run->is_first && *signal)
         log_notice("interrupted; --resume goes on from what is in %s", run->settings->directory);
@@ -163,7 +201,7 @@ static Status obey(Run *run, int *signal, Error *error) {
     if (run->arguments->command == COMMAND_PREVIEW)
         return preview_write(&run->task, run->solver.plan_text, run->arguments->folder, error);
     fputs(run->solver.plan_text, stdout);
-    TRY(create_store(run, error));
+    TRY(create_store(run, &run->task, &run->store, error));
     /* Only a warning: the run may be made elsewhere, or replace what now fills the disk. */
     Error shortage;
     if (existing_check_room(&run->store, &(ExistingResults){0}, &shortage) != STATUS_OK)
@@ -182,6 +220,7 @@ Status run_job(const Arguments *arguments, Cluster *cluster, RunClient *client, 
     Status status = obey(&run, signal, error);
     if (client)
         client->fault = json_incref(run.store.fault);
+    passes_destroy(run.earlier);
     store_destroy(&run.store);
     solver_destroy(&run.solver);
     settings_destroy(run.loaded);

@@ -73,12 +73,25 @@ static json_t *describe_job(const Task *task) {
     return record_job(&job);
 }
 
+static Status refuse_passes(const Settings *settings, Error *error) {
+    if (recording_subtracts(settings)) {
+        error_set(error, STATUS_INPUT, "a Solver does not take output.traces.subtract");
+        return error_hint(error, "subtract forward() of the direct wave's model, or use isofd.run");
+    }
+    if (!settings->reciprocity || component_count(settings->components) == 1)
+        return STATUS_OK;
+    error_set(error, STATUS_INPUT, "with reciprocity, a Solver takes one component");
+    return error_hint(error, "make a solver for each component, or use isofd.run");
+}
+
 Status serve_open(Session *session, Error *error) {
     TRY(read_settings(session, error));
     Settings *settings = session->settings;
     /* A run file may ask for files, and a solver writes none. */
     settings->slice_count = 0;
     settings->trace_formats = TRACES_NPY;
+    settings->merge_name = NULL;
+    TRY(refuse_passes(settings, error));
     if (settings->notice)
         log_notice("%s", settings->notice);
     session->machine.peers = LONE_PEER;
@@ -94,7 +107,7 @@ Status serve_open(Session *session, Error *error) {
     Task task = solver_task(solver, &solver->chosen);
     json_object_update_new(
         session->reply,
-        json_pack("{so sI sI sI sf so}", "plan",
+        json_pack("{si so sI sI sI sf so}", "components", solver->scheme.recording.count, "plan",
                   sidecar_plan(&task, solver->resources.share.backend, solver->plan_text), "models",
                   (json_int_t)solver->model->member_count, "receivers",
                   (json_int_t)survey_most_receivers(&solver->survey), "samples",

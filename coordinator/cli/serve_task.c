@@ -130,7 +130,7 @@ Status serve_run_task(Session *session, const Task *task, MemorySink *sink, Erro
 static Status run_forward(Session *session, const Task *task, Error *error) {
     const RequestArray *traces;
     TRY(request_find(&session->request, "traces", ELEMENT_FLOAT32, &traces, error));
-    int64_t gather = survey_most_receivers(task->survey) * task->scheme->timing.traces.samples;
+    int64_t gather = task_most_traces(task) * task->scheme->timing.traces.samples;
     if (!traces || traces->count % gather != 0 || traces->count / gather != task_item_count(task))
         return request_refuse(error, "it has no array of the traces' size");
     MemorySink memory;

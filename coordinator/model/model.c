@@ -13,6 +13,8 @@
 #include <string.h>
 #include <xxhash.h>
 
+static const double DEFAULT_DENSITY_KG_M3 = 1000;
+
 /* Velocity or density on its way from the settings to a volume. */
 typedef struct {
     Quantity quantity;
@@ -108,6 +110,7 @@ static Status add_density(const Property *density, Model *model, Error *error) {
     TRY(fill_part(density, model, &model->density, error));
     model->has_density = model->density.least < model->density.most;
     if (!model->has_density) {
+        model->uniform_density_kg_m3 = model->density.least;
         notes_tell(&model->notes, "density", "%g kg/m3 everywhere, which does not affect pressure",
                    model->density.least);
         volume_destroy(&model->density);
@@ -197,7 +200,8 @@ static Status build(const Settings *settings, Property *velocity, Property *dens
     const Grid *grid = &model->grid;
     TRY(open_part(velocity, &settings->grid.shape, error));
     TRY(check_stack(settings, velocity, error));
-    TRY(grid_choice_of_run(settings, velocity->file, &model->grid, &model->notes, error));
+    if (grid->dimensions == 0)
+        TRY(grid_choice_of_run(settings, velocity->file, &model->grid, &model->notes, error));
     TRY(locate(velocity, place_part(velocity, model, error), error));
     Triple shape = {.count = grid->dimensions};
     for (int axis = 0; axis < AXES; axis++)
@@ -218,10 +222,13 @@ static Status build(const Settings *settings, Property *velocity, Property *dens
     return is_stack ? add_members(velocity, model, error) : STATUS_OK;
 }
 
-Status model_create(const Settings *settings, Model **model, Error *error) {
+/* On `grid`, unless that is zeroed. */
+static Status create_on(const Settings *settings, Grid grid, Model **model, Error *error) {
     *model = calloc(1, sizeof **model);
     if (!*model)
         return error_set(error, STATUS_INPUT, "there is not enough memory for the model");
+    (*model)->grid = grid;
+    (*model)->uniform_density_kg_m3 = DEFAULT_DENSITY_KG_M3;
     (*model)->velocity = (*model)->density = (*model)->stacked = VOLUME_EMPTY;
     Property velocity = {.quantity = QUANTITY_VELOCITY, .spec = &settings->velocity};
     Property density = {.quantity = QUANTITY_DENSITY, .spec = &settings->density};
@@ -233,6 +240,28 @@ Status model_create(const Settings *settings, Model **model, Error *error) {
         *model = NULL;
     }
     return status;
+}
+
+Status model_create(const Settings *settings, Model **model, Error *error) {
+    return create_on(settings, (Grid){0}, model, error);
+}
+
+Status model_create_direct(const Settings *settings, const Model *model, Model **made,
+                           Error *error) {
+    Settings own = *settings;
+    own.velocity = settings->direct_velocity;
+    own.density = settings->direct_density;
+    TRY(create_on(&own, model->grid, made, error));
+    Model *direct = *made;
+    if (own.density.kind == VOLUME_NONE)
+        direct->uniform_density_kg_m3 =
+            model->has_density ? model->density.values[0] : model->uniform_density_kg_m3;
+    if (direct->has_density || !model->has_density)
+        return STATUS_OK;
+    direct->has_density = true;
+    VolumeSpec uniform = {.kind = VOLUME_CONSTANT, .constant = direct->uniform_density_kg_m3};
+    return profile_create(&uniform, &direct->grid, 1, "density", &direct->density, &direct->notes,
+                          error);
 }
 
 static Status check_velocity(Model *model, const char *name, double dt_s, Error *error) {

@@ -13,6 +13,7 @@ struct Model {
     Volume density; /* without one, shared.array.fd is -1 and values is NULL */
     /* Whether the density varies. A uniform one drops out of the equation, and is not kept. */
     bool has_density;
+    double uniform_density_kg_m3; /* where it does not vary; particle velocities depend on it */
     /* Steps grow without bound above stable_dt_s. It is density_dt_factor (1 without density)
      * times the limit that the fastest velocity sets at the settings' order. */
     double stable_dt_s, density_dt_factor;
@@ -37,6 +38,11 @@ struct Model {
 /* Settles the grid, then builds or reads, checks and resamples the volumes. Constant and layered
  * ones are profiles, which cost nothing however large the grid. Failures are STATUS_INPUT. */
 MUST_CHECK Status model_create(const Settings *settings, Model **model, Error *error);
+
+/* The model of output.traces.subtract, on the grid of `model`. Where that has a density, so has
+ * this one, though it be uniform: the two then step alike until they differ. */
+MUST_CHECK Status model_create_direct(const Settings *settings, const Model *model, Model **direct,
+                                      Error *error);
 
 /* Another velocity for `first`: float32 in m/s on its grid, which `shared` names to workers and the
  * caller has mapped at `values`. The new model borrows those and the density of `first`. `name` is

@@ -12,15 +12,17 @@ enum { USEFUL_LAYER_WIDTH = 5, SAFE_LAYER_WIDTH = 10 };
 
 static Domain whole_domain(const Settings *settings, const Model *model, const Wavelet *wavelet,
                            const Timing *timing) {
-    Domain domain = {.dt_s = timing->dt_s,
-                     .fastest_m_s = timing->fastest_m_s,
-                     .frequency_hz = wavelet->dominant_hz,
-                     .dimensions = model->grid.dimensions,
-                     .order = (int32_t)settings->order,
-                     .layer_width =
-                         settings->boundary == BOUNDARY_PML ? (int32_t)settings->boundary_width : 0,
-                     .free_surface = settings->free_surface,
-                     .has_density = model->has_density};
+    Domain domain = {
+        .dt_s = timing->dt_s,
+        .fastest_m_s = timing->fastest_m_s,
+        .frequency_hz = wavelet->dominant_hz,
+        .dimensions = model->grid.dimensions,
+        .order = (int32_t)settings->order,
+        .layer_width = settings->boundary == BOUNDARY_PML ? (int32_t)settings->boundary_width : 0,
+        .free_surface = settings->free_surface,
+        .has_density = model->has_density,
+        .sources_times_density = settings->reciprocity || settings->source_type != COMPONENT_P,
+        .receivers_over_density = settings->reciprocity};
     for (int axis = 0; axis < AXES; axis++) {
         domain.window_shape[axis] = model->grid.shape[axis];
         domain.spacing_m[axis] = model->grid.spacing_m[axis];
@@ -40,10 +42,30 @@ static void advise_on_layers(const Domain *domain) {
                     wording_count(domain->layer_width, "cell").text, SAFE_LAYER_WIDTH);
 }
 
+static Status check_merge(const Settings *settings, const Survey *survey, Error *error) {
+    Where where = settings_where(settings, "output.traces.merge");
+    if (segy_kind_of_name(settings->merge_name) == FORMAT_AUTO) {
+        error_at(error, where, "output.traces.merge is '%s', which names no format",
+                 settings->merge_name);
+        return error_hint(error, "end it in .sgy or .segy for SEG-Y, or in .su");
+    }
+    double traces = 0;
+    for (int64_t id = 1; id <= survey->shots.count; id++)
+        traces += (double)survey_receiver_count(survey, id);
+    if (traces >= 1 && traces <= INT32_MAX)
+        return STATUS_OK;
+    error_at(error, where, "the job has %.0f traces, and a merged file takes 1 to %d", traces,
+             INT32_MAX);
+    return error_hint(error, "%s, or remove output.traces.merge",
+                      traces < 1 ? "add receivers" : "split the shots among several run files");
+}
+
 static Status check_segy(const Settings *settings, const Survey *survey,
                          const Discretisation *scheme, Error *error) {
     const TraceTiming *traces = &scheme->timing.traces;
-    if (!(settings->trace_formats & TRACES_SEGY) || traces->samples == 0)
+    if (settings->merge_name)
+        TRY(check_merge(settings, survey, error));
+    else if (!(settings->trace_formats & TRACES_SEGY) || traces->samples == 0)
         return STATUS_OK;
     Status status = segy_check_sampling(traces->samples, traces->interval_s, error);
     if (status != STATUS_OK) {
@@ -57,6 +79,8 @@ Status discretisation_create(const Settings *settings, const Model *model, const
                              const ShotList *chosen, Discretisation *scheme, Error *error) {
     const Grid *grid = &model->grid;
     *scheme = (Discretisation){.grid = *grid, .has_max_velocity = settings->max_velocity_m_s > 0};
+    TRY(recording_check(settings, model, error));
+    scheme->recording = recording_of(settings);
     TRY(point_checks_placement(survey, grid, settings->free_surface, error));
     TRY(timing_choose(settings, model, survey, &scheme->timing, error));
     if (survey_shares_wavelets(survey))
@@ -66,6 +90,7 @@ Status discretisation_create(const Settings *settings, const Model *model, const
     TRY(aperture_create(grid, &scheme->domain, settings->aperture_m, survey, chosen,
                         &scheme->aperture, error));
     TRY(check_segy(settings, survey, scheme, error));
+    TRY(midpoints_plan(settings, grid, survey, &scheme->midpoints, error));
 
     aperture_advise(&scheme->aperture, survey, chosen, &scheme->slices);
     timing_advise(settings, &scheme->timing, &survey->wavelet);

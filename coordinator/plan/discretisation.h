@@ -4,6 +4,8 @@
 #define ISOFD_COORDINATOR_PLAN_DISCRETISATION_H
 
 #include "coordinator/plan/aperture.h"
+#include "coordinator/plan/midpoints.h"
+#include "coordinator/plan/recording.h"
 
 typedef struct {
     Grid grid;
@@ -11,6 +13,8 @@ typedef struct {
     Timing timing;
     bool has_max_velocity;
     float *wavelets; /* [source][timing.steps + 1]; NULL where each shot has its own */
+    Recording recording;
+    MidpointBins midpoints;
     Slices slices;
     Aperture aperture;
 } Discretisation;

@@ -206,8 +206,9 @@ static Status check_geometry(const Acquisition *layout, Error *error) {
 
 Status point_checks_placement(const Survey *survey, const Grid *grid, bool has_free_surface,
                               Error *error) {
-    Acquisition layout = {grid, survey, has_free_surface};
+    Acquisition layout = {grid, survey, has_free_surface && !survey->sources_suit_surface};
     TRY(check_points(&layout, &survey->shots, test_shot, error));
+    layout.has_free_surface = has_free_surface && !survey->receivers_suit_surface;
     TRY(check_points(&layout, &survey->receivers, test_receiver, error));
     TRY(check_geometry(&layout, error));
     return check_points(&layout, &survey->streamer, test_moving_receiver, error);

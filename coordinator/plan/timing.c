@@ -131,7 +131,13 @@ static Status choose_trace_timing(const Settings *settings, const Survey *survey
                     timing->duration_s, traces->interval_s, MAX_TRACE_SAMPLES);
         return error_hint(error, "use a longer output.traces.interval, in seconds");
     }
-    timing->steps = max_i64(timing->asked_steps, resample_steps_needed(*traces));
+    for (int64_t i = 0; settings->time_zero == ZERO_AT_PEAK && i < survey->wavelets.count; i++)
+        timing->latest_zero_s =
+            fmax(timing->latest_zero_s, wavelet_peak_s(&survey->wavelets.items[i]));
+    TraceTiming from_start = *traces;
+    from_start.samples += resample_sample_count(timing->latest_zero_s, traces->interval_s) -
+                          (timing->latest_zero_s == 0);
+    timing->steps = max_i64(timing->asked_steps, resample_steps_needed(from_start));
     return timing->steps <= MAX_STEPS
                ? STATUS_OK
                : refuse_too_long(settings, timing, (double)timing->steps, error);
@@ -173,7 +179,7 @@ void timing_advise(const Settings *settings, const Timing *timing, const Wavelet
                     " samples need SEG-Y revision 2, which older readers, such as segyio 1.8, "
                     "cannot open\n  hint: for revision 1, keep to %d samples",
                     traces->samples, INT16_MAX);
-    if (wavelet->delay_s > timing->duration_s)
+    if (wavelet->delay_s > timing->duration_s + timing->latest_zero_s)
         log_warning("the run ends at %g s, before the wavelet's delay of %g s", timing->duration_s,
                     wavelet->delay_s);
 }

@@ -10,9 +10,10 @@ typedef struct {
     double fastest_m_s; /* model.max_velocity, or else the model's */
     double stable_dt_s; /* the limit that an automatic dt keeps under */
     double dt_s, duration_s;
-    int64_t asked_steps; /* `steps` in the report; no slice is later */
-    int64_t steps;       /* to take, with those that the ends of the traces need */
-    TraceTiming traces;  /* samples is 0 when there are no receivers */
+    int64_t asked_steps;  /* `steps` in the report; no slice is later */
+    int64_t steps;        /* to take, with those that the ends of the traces need */
+    TraceTiming traces;   /* samples is 0 when there are no receivers */
+    double latest_zero_s; /* of any shot's traces, from the start of the run */
 } Timing;
 
 /* Refuses a model that is faster than `fastest_m_s`, and says where. */

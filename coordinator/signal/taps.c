@@ -48,24 +48,62 @@ static void fold_under_surface(AxisTaps *taps) {
             taps->weight[-z - taps->first] -= taps->weight[z - taps->first];
 }
 
+/* Keeps the taps of `line` that lie in the domain. */
+static void set_axis(Taps *taps, const Domain *domain, int axis, AxisTaps line) {
+    bool has_surface = axis == AXIS_Z && domain->free_surface;
+    if (has_surface)
+        fold_under_surface(&line);
+    int64_t lo = max_i64(line.first, has_surface ? 1 : 0);
+    int64_t hi = min_i64(line.first + line.count, domain_box(domain).hi[axis]);
+    taps->first[axis] = (int32_t)(lo < hi ? lo : 0);
+    taps->count[axis] = (int32_t)max_i64(hi - lo, 1);
+    for (int64_t i = lo; i < lo + MAX_TAPS; i++)
+        taps->weight[axis][i - lo] = i < hi ? (float)line.weight[i - line.first] : 0;
+}
+
 Taps taps_place(const Domain *domain, const double node[AXES]) {
-    Box all = domain_box(domain), window = domain_window(domain);
+    Box window = domain_window(domain);
     Kaiser kaiser = window_kaiser(KAISER_SHAPE);
     Taps taps = {0};
     for (int axis = 0; axis < AXES; axis++) {
         double at = domain_has_axis(domain, axis) ? taps_snap(node[axis]) : 0;
         int64_t shift = window.lo[axis] - domain->window_first[axis];
-        AxisTaps line = spread(&kaiser, at, shift, taps_reach(domain->order));
-        bool has_surface = axis == AXIS_Z && domain->free_surface;
-        if (has_surface)
-            fold_under_surface(&line);
-
-        int64_t lo = max_i64(line.first, has_surface ? 1 : 0);
-        int64_t hi = min_i64(line.first + line.count, all.hi[axis]);
-        taps.first[axis] = (int32_t)(lo < hi ? lo : 0);
-        taps.count[axis] = (int32_t)max_i64(hi - lo, 1);
-        for (int64_t i = lo; i < hi; i++)
-            taps.weight[axis][i - lo] = (float)line.weight[i - line.first];
+        set_axis(&taps, domain, axis, spread(&kaiser, at, shift, taps_reach(domain->order)));
     }
+    return taps;
+}
+
+/* The slope at `at` of the polynomial that is 1 on node `own` and 0 on the others within `reach`.
+ * A windowed sinc's slope would not do: its ripple is large beside the slope of a long wave. */
+static double lagrange_slope(int own, int reach, double at) {
+    double value = 1, slope = 0;
+    for (int other = -reach; other <= reach; other++) {
+        if (other == own)
+            continue;
+        slope = (slope * (at - other) + value) / (own - other);
+        value *= (at - other) / (own - other);
+    }
+    return slope;
+}
+
+/* The slope is a weighted sum of the differences between neighbours. Each is divided by its own
+ * density, which makes it an acceleration, and that is continuous where the slope is not. */
+Taps taps_place_slope(const Domain *domain, const double node[AXES], int axis,
+                      DensityBetween *density, const void *context) {
+    int reach = (int)min_i64(taps_reach(domain->order), (MAX_TAPS - 1) / 2);
+    double at = taps_snap(node[axis]);
+    int64_t nearest = llround(at);
+    AxisTaps line = {.first = nearest - reach + domain_window(domain).lo[axis] -
+                              domain->window_first[axis],
+                     .count = 2 * reach + 1};
+    double sum = 0;
+    for (int i = 0; i < line.count - 1; i++) {
+        sum += lagrange_slope(i - reach, reach, at - (double)nearest) / domain->spacing_m[axis];
+        double weight = density ? sum / density(context, nearest - reach + i) : sum;
+        line.weight[i] += weight;
+        line.weight[i + 1] -= weight;
+    }
+    Taps taps = taps_place(domain, node);
+    set_axis(&taps, domain, axis, line);
     return taps;
 }

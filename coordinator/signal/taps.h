@@ -17,4 +17,13 @@ int taps_reach(int order);
  * surface gets one tap of weight zero. Unused weights are zero. */
 Taps taps_place(const Domain *domain, const double node[AXES]);
 
+/* The density between the model's nodes `node` and `node` + 1 of one axis, at a point's place on
+ * the others. */
+typedef double DensityBetween(const void *context, int64_t node);
+
+/* The taps that give the derivative along `axis` at the point, over the density. With `density`
+ * NULL that is 1. On that axis they reach as far as a sinc's. */
+Taps taps_place_slope(const Domain *domain, const double node[AXES], int axis,
+                      DensityBetween *density, const void *context);
+
 #endif

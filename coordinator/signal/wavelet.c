@@ -248,3 +248,24 @@ Status wavelet_sample(const Wavelet *wavelet, Firing firing, float *values, Erro
     fill(wavelet, firing, firing.steps + 1, values);
     return STATUS_OK;
 }
+
+double wavelet_peak_s(const Wavelet *wavelet) {
+    if (wavelet->kind != WAVELET_FILE)
+        return wavelet->delay_s;
+    int64_t top = 0;
+    for (int64_t k = 1; k < wavelet->sample_count; k++)
+        top = fabsf(wavelet->samples[k]) > fabsf(wavelet->samples[top]) ? k : top;
+    /* Between the samples on either side, finely, and then on a parabola. */
+    enum { PARTS = 16, POINTS = 2 * PARTS + 1 };
+    float values[POINTS];
+    double from_s = wavelet->delay_s + wavelet->first_s + (double)(top - 1) * wavelet->interval_s;
+    Firing firing = {.dt_s = wavelet->interval_s / PARTS, .delay_s = -from_s, .amplitude = 1};
+    fill(wavelet, firing, POINTS, values);
+    int best = PARTS;
+    for (int i = 1; i < POINTS - 1; i++)
+        best = fabsf(values[i]) > fabsf(values[best]) ? i : best;
+    double before = values[best - 1], after = values[best + 1];
+    double bend = before - 2.0 * values[best] + after;
+    double shift = bend == 0 ? 0 : fmin(fmax((before - after) / (2 * bend), -1), 1);
+    return from_s + (best + shift) * firing.dt_s;
+}

@@ -30,6 +30,9 @@ void wavelet_destroy(Wavelet *wavelet); /* accepts a zeroed Wavelet */
 /* When the wavelet first reaches a hundredth of its peak, before any delay. */
 double wavelet_onset_s(const Wavelet *wavelet);
 
+/* When it is strongest, with its delay. */
+double wavelet_peak_s(const Wavelet *wavelet);
+
 /* The trace interval for a run file that gives none: the largest of 1, 2 or 4 times a power of
  * ten that has 8 samples in the shortest period. */
 double wavelet_default_interval_s(const Wavelet *wavelet);

@@ -1,7 +1,10 @@
 #include "coordinator/solver/solver.h"
 
 #include "coordinator/log/log.h"
+#include "coordinator/plan/direct_model.h"
+#include "coordinator/plan/point_checks.h"
 #include "coordinator/solver/summary.h"
+#include "coordinator/survey/reciprocity.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,6 +18,12 @@ static Status load_inputs(Solver *solver, const char *shots, Error *error) {
         if (notes->items[i].is_warning)
             log_warning("%s", notes->items[i].text);
     TRY(survey_load_points(settings, solver->model->grid.dimensions, &solver->survey, error));
+    if (settings->reciprocity) {
+        /* First as they were given, so that a message speaks of the true points. */
+        TRY(point_checks_placement(&solver->survey, &solver->model->grid, settings->free_surface,
+                                   error));
+        TRY(reciprocity_swap(settings, &solver->survey, error));
+    }
     return shot_list_create(shots, solver->survey.shots.count, &solver->chosen, error);
 }
 
@@ -27,15 +36,21 @@ static Workload workload_of(const Solver *solver) {
         .largest = scheme->aperture.largest,
         .widths = scheme->aperture.widths,
         .width_count = scheme->aperture.width_count,
-        .receivers = survey_most_receivers(&solver->survey),
+        .receivers = scheme->recording.count * survey_most_receivers(&solver->survey),
         .steps = scheme->timing.steps,
         .samples = scheme->timing.traces.samples,
-        .batch_obstacle = scheme->slices.count > 0             ? "the job records slices"
-                          : scheme->timing.traces.samples == 0 ? "the job has no receivers"
-                                                               : NULL,
+        .batch_obstacle =
+            scheme->slices.count > 0             ? "the job records slices"
+            : scheme->timing.traces.samples == 0 ? "the job has no receivers"
+            : !recording_is_plain(solver->settings)
+                ? "the job has particle velocities, a time_zero or a direct wave to subtract"
+                : NULL,
         .wavelet_bytes = wavelet_values * (int64_t)sizeof(float),
-        .model_bytes = (model->velocity.count + model->stacked.count + model->density.count) *
-                       (int64_t)sizeof(float),
+        .model_bytes =
+            (model->velocity.count + model->stacked.count + model->density.count +
+             (solver->direct ? solver->direct->velocity.count + solver->direct->density.count
+                             : 0)) *
+            (int64_t)sizeof(float),
         .shots = solver->survey.shots.count * max_i64(model->member_count, 1),
         .chosen_shots = solver->chosen.count * max_i64(model->member_count, 1)};
 }
@@ -50,6 +65,8 @@ Status solver_create(const Settings *settings, const Machine *machine, const cha
     TRY(load_inputs(solver, shots, error));
     TRY(discretisation_create(settings, solver->model, &solver->survey, &solver->chosen,
                               &solver->scheme, error));
+    if (recording_subtracts(settings))
+        TRY(direct_model_create(settings, solver->model, &solver->scheme, &solver->direct, error));
     Workload workload = workload_of(solver);
     if (machine)
         TRY(resources_create(&workload, machine, &share, &solver->resources, error));
@@ -67,6 +84,7 @@ void solver_destroy(Solver *solver) {
     destroy_models(solver->models, solver->model_count);
     free(solver->models);
     model_destroy(solver->model);
+    model_destroy(solver->direct);
     free(solver->plan_text);
     resources_destroy(&solver->resources);
     discretisation_destroy(&solver->scheme);

@@ -13,6 +13,7 @@ typedef struct {
     Resources resources; /* has no teams when it was made without a machine */
     char *plan_text;     /* lines that each end in a newline */
     Model *model;        /* the first, whose density later ones may borrow */
+    Model *direct;       /* that of the wave which is subtracted; or NULL */
     Model **models;      /* those that were set in its place; else NULL */
     int64_t model_count;
     Pool *pool; /* NULL until the first task */

@@ -123,6 +123,32 @@ static void write_geometry(const Geometry *geometry, FILE *out) {
     }
 }
 
+static void write_recording(const Task *task, FILE *out) {
+    const Settings *settings = task->settings;
+    if (!recording_is_plain(settings)) {
+        label(out, "recording");
+        fputs(component_list(settings->components).text, out);
+        if (settings->time_zero == ZERO_AT_PEAK)
+            fprintf(out, "; time zero at the wavelet's peak, %s%.6g s into the run",
+                    survey_shares_wavelets(task->survey) ? "" : "up to ",
+                    task->scheme->timing.latest_zero_s);
+        fputs(recording_subtracts(settings) ? "; less the direct wave, from a second pass\n" : "\n",
+              out);
+    }
+    if (settings->reciprocity) {
+        label(out, "reciprocal");
+        fputs("each shot here is a true receiver, and its receivers are the true shots\n", out);
+    }
+    const MidpointBins *bins = &task->scheme->midpoints;
+    if (bins->spacing_m > 0) {
+        label(out, "SEG-Y");
+        fprintf(out, "%s of %.9g m%s%s\n",
+                wording_count(bins->count[0] * bins->count[1], "CDP").text, bins->spacing_m,
+                settings->merge_name ? ", merged into " : "",
+                settings->merge_name ? settings->merge_name : "");
+    }
+}
+
 static void write_survey(const Task *task, FILE *out) {
     const Geometry *geometry = &task->survey->geometry;
     write_geometry(geometry, out);
@@ -130,6 +156,9 @@ static void write_survey(const Task *task, FILE *out) {
     fprintf(out, "%" PRId64, task->shots->count);
     if (task->shots->count < task->survey->shots.count)
         fprintf(out, " of %" PRId64, task->survey->shots.count);
+    if (task->settings->source_type != COMPONENT_P)
+        fprintf(out, ", a force along %c",
+                axis_letter(component_axis(task->settings->source_type)));
     fprintf(out, ", with %s%s, mode %s\n",
             wording_count(survey_source_count(task->survey), "source").text,
             task->shots->count > 1 ? " each" : "",
@@ -146,6 +175,7 @@ static void write_survey(const Task *task, FILE *out) {
                 wording_count(task->scheme->timing.traces.samples, "sample").text,
                 task->scheme->timing.traces.interval_s,
                 task->scheme->timing.traces.correct_dispersion ? "on" : "off");
+        write_recording(task, out);
     }
     const Grid *grid = &task->scheme->grid;
     for (int64_t i = 0; i < min_i64(task->scheme->slices.count, MAX_SLICES_LISTED); i++) {

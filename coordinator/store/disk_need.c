@@ -38,13 +38,30 @@ static void add_traces(const Tariff *tariff, DiskNeed *need) {
     int64_t receivers = survey_most_receivers(task->survey), samples = timing->traces.samples;
     if (receivers == 0)
         return;
+    const Settings *settings = task->settings;
     int64_t sidecar = on_disk(tariff, tariff->sidecar_bytes + receivers * tariff->position_bytes);
-    need->spool_bytes += npy_on_disk(tariff, receivers * (timing->steps + 1)) + sidecar;
-    need->result_bytes += sidecar;
-    if (task->settings->trace_formats & TRACES_NPY)
-        need->result_bytes += npy_on_disk(tariff, receivers * samples);
-    if (task->settings->trace_formats & TRACES_SEGY)
-        need->result_bytes += on_disk(tariff, segy_gather_bytes(receivers, samples));
+    int64_t npy = npy_on_disk(tariff, receivers * samples), gather = sidecar;
+    gather += settings->trace_formats & TRACES_NPY ? npy : 0;
+    if (settings->trace_formats & TRACES_SEGY)
+        gather += on_disk(tariff, segy_gather_bytes(receivers, samples));
+    /* Earlier passes have results folders of their own, with npy files. */
+    int64_t components = component_count(settings->components);
+    int64_t models = 1 + recording_subtracts(settings);
+    int64_t traded = settings->reciprocity ? (components - 1) * models : 0;
+    need->result_bytes *= models + traded;
+    need->folder_bytes *= models + traded;
+    need->result_bytes +=
+        components * gather + ((models - 1) * components + traded) * (sidecar + npy);
+    need->spool_bytes +=
+        npy_on_disk(tariff, task_most_traces(task) * (timing->steps + 1)) + sidecar;
+    if (!settings->merge_name)
+        return;
+    int64_t traces = 0;
+    for (int64_t id = 1; id <= task->survey->shots.count; id++)
+        traces += survey_receiver_count(task->survey, id);
+    need->merged_bytes = components * on_disk(tariff, segy_gather_bytes(traces, samples)) +
+                         on_disk(tariff, JOB_BYTES);
+    need->folder_bytes += need->merged_bytes;
 }
 
 static void add_slice(const Tariff *tariff, const Slice *slice, int members, DiskNeed *need) {
@@ -67,7 +84,7 @@ DiskNeed disk_need_of(const Task *task, const Resources *resources) {
     int members = 1;
     for (int i = 0; i < resources->team_count; i++)
         members = (int)max_i64(members, resources->teams[i].members);
-    int64_t listing = (FILES_A_SLICE * scheme->slices.count + 1) * FILE_BYTES;
+    int64_t listing = (FILES_A_SLICE * scheme->slices.count + 4) * FILE_BYTES;
     int64_t record = JOB_BYTES + tariff.sidecar_bytes + listing + (int64_t)members * WORKER_BYTES;
     int64_t report = REPORT_BYTES + task->survey->shots.count * (REPORT_SHOT_BYTES + 16 * members) +
                      (int64_t)resources->workers * resources->machine.peers.ranks * WORKER_BYTES;

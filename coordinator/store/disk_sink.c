@@ -40,9 +40,9 @@ static Status begin(Sink *sink, const Decomposition *decomposition, SinkShot **m
 /* The shot's workers have shown that they can step it, so earlier results may go. */
 static Status stop_waiting(SinkShot *base, Error *error) {
     ShotFiles *files = (ShotFiles *)base;
+    TRY(store_start(files->store, error));
     if (!files->waiting)
         return STATUS_OK;
-    TRY(store_start(files->store, error));
     TRY(shot_files_open(files, 0, error));
     TRY(shot_files_assign(files, files->waiting, error));
     files->waiting = NULL;

@@ -25,7 +25,7 @@ typedef struct {
     double spare_bytes;  /* in the files of the rest, which are either removed or carried on */
 } ExistingResults;
 
-typedef struct {
+typedef struct Store {
     Sink sink;
     const Task *task;
     const Resources *resources;
@@ -36,7 +36,8 @@ typedef struct {
     ExistingResults found;
     FolderLock lock;
     Author author;
-    bool has_started; /* earlier results are cleared, and shots may be written */
+    struct Store *next_pass; /* of the same run, or NULL */
+    bool has_started;        /* earlier results are cleared, and shots may be written */
 
     /* What the report needs beyond the shots' records. */
     json_t *workers;   /* a list, as from record_worker, where later ones replace earlier */

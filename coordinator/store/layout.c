@@ -17,6 +17,18 @@ Path layout_shot_folder(const char *directory, int64_t id) {
     return path_in(directory, SHOT_FORMAT, id);
 }
 
+Path layout_traces(const char *folder, Component component, const char *ending) {
+    return path_in(folder, TRACES_NAME "%s%s", component_suffix(component), ending);
+}
+
+Path layout_direct_pass(const char *directory) {
+    return path_in(directory, "direct");
+}
+
+Path layout_component_pass(const char *directory, Component component) {
+    return path_in(directory, "pass%s", component_suffix(component));
+}
+
 Path layout_checkpoint_data(const char *folder, int64_t step) {
     return path_in(folder, DATA_FORMAT, step);
 }
@@ -63,11 +75,16 @@ static void add_trace_names(json_t *names, const json_t *job) {
         return;
     add_name(names, OWN_PARTIAL, PARTIAL_PREFIX, TRACES_NAME, ".npy");
     add_name(names, OWN_PARTIAL, PARTIAL_PREFIX, TRACES_NAME, ".json");
-    add_name(names, OWN_RESULT, "", TRACES_NAME, ".json");
-    if (has_npy)
-        add_name(names, OWN_RESULT, "", TRACES_NAME, ".npy");
-    if (has_segy)
-        add_name(names, OWN_RESULT, "", TRACES_NAME, ".sgy");
+    const char *components = stored_get_text(job, "output.traces.components");
+    for (int component = 0; component < COMPONENTS; component++) {
+        if (!strstr(components[0] ? components : "p", component_name(component)))
+            continue;
+        add_name(names, OWN_RESULT, TRACES_NAME, component_suffix(component), ".json");
+        if (has_npy)
+            add_name(names, OWN_RESULT, TRACES_NAME, component_suffix(component), ".npy");
+        if (has_segy)
+            add_name(names, OWN_RESULT, TRACES_NAME, component_suffix(component), ".sgy");
+    }
 }
 
 json_t *layout_names(const json_t *slices, const json_t *job) {

@@ -3,12 +3,14 @@
 #ifndef ISOFD_COORDINATOR_STORE_LAYOUT_H
 #define ISOFD_COORDINATOR_STORE_LAYOUT_H
 
+#include "coordinator/plan/recording.h"
 #include "coordinator/store/disk.h"
 
 #include <jansson.h>
 
 #define REPORT_FILE "report.json"
 #define PLAN_FILE "plan.json"
+#define MERGE_FILE "merge.json"
 #define RECORD_FILE "shot.json"
 #define TRACES_NAME "traces"
 #define SLICE_PREFIX "slice-"
@@ -17,6 +19,11 @@
 #define DENSITY_PREFIX "density-"
 
 Path layout_shot_folder(const char *directory, int64_t id);
+/* `ending` is ".npy", ".sgy" or ".json". */
+Path layout_traces(const char *folder, Component component, const char *ending);
+/* The results folders of a run's earlier passes. */
+Path layout_direct_pass(const char *directory);
+Path layout_component_pass(const char *directory, Component component);
 Path layout_checkpoint_data(const char *folder, int64_t step);
 Path layout_manifest(const char *folder, int64_t step);
 

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FOLDER_BYTE = 0, LOCK_PATIENCE_S = 60 };
+enum { FOLDER_BYTE = 0, MERGE_BYTE = INT32_MAX - 1, LOCK_PATIENCE_S = 60 };
 
 static struct flock range(short type, int64_t first, int64_t count) {
     return (struct flock){.l_type = type, .l_whence = SEEK_SET, .l_start = first, .l_len = count};
@@ -89,6 +89,21 @@ bool lock_folder(const FolderLock *lock, const _Atomic bool *give_up) {
 
 void lock_release_folder(const FolderLock *lock) {
     set_range(lock, F_UNLCK, FOLDER_BYTE, 1);
+}
+
+bool lock_merging(const FolderLock *lock, const StopRequest *stop) {
+    int cause = set_range(lock, F_WRLCK, MERGE_BYTE, 1);
+    if (cause == EAGAIN)
+        log_notice("waiting for another run, which is merging the shots in %s", lock->directory);
+    while (cause == EAGAIN && !stop->signal) {
+        clock_sleep(0.02);
+        cause = set_range(lock, F_WRLCK, MERGE_BYTE, 1);
+    }
+    return cause == 0;
+}
+
+void lock_release_merging(const FolderLock *lock) {
+    set_range(lock, F_UNLCK, MERGE_BYTE, 1);
 }
 
 /* Neither has to work: without the reserve, a full disk only costs the report. */

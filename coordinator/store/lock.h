@@ -7,6 +7,7 @@
 
 #include "coordinator/store/disk.h"
 #include "coordinator/survey/shot_list.h"
+#include "coordinator/task/stop.h"
 
 enum { LOCK_RESERVE_BYTES = 1 << 16 };
 
@@ -30,6 +31,11 @@ bool lock_is_held_by_another(const FolderLock *lock, int64_t id);
  */
 bool lock_folder(const FolderLock *lock, const _Atomic bool *give_up);
 void lock_release_folder(const FolderLock *lock);
+
+/* Takes turns at writing the merged files, on a byte past every shot's. It
+ * waits until `stop` is asked, and returns false then, or where there are no locks. */
+bool lock_merging(const FolderLock *lock, const StopRequest *stop);
+void lock_release_merging(const FolderLock *lock);
 
 void lock_reserve_space(const FolderLock *lock);
 void lock_release_space(const FolderLock *lock);

@@ -23,7 +23,7 @@ int64_t shot_files_units_at(const PartialOutput *partial, int64_t step) {
 
 static Status create_partials(ShotFiles *files, Error *error) {
     const char *folder = files->folder.text;
-    int64_t slice_count = files->shot->slice_count, receivers = files->shot->receiver_count;
+    int64_t slice_count = files->shot->slice_count, receivers = files->shot->trace_count;
     files->partials = calloc((size_t)slice_count + 1, sizeof *files->partials);
     if (!files->partials)
         return disk_no_memory(folder, error);

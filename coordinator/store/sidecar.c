@@ -2,6 +2,7 @@
 
 #include "coordinator/formats/npy.h"
 #include "coordinator/store/layout.h"
+#include "coordinator/task/trace_maker.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,15 +24,17 @@ static void convert_position(const Grid *grid, CoordinateFrame frame, const doub
     }
 }
 
+static json_t *position_list(const Grid *grid, CoordinateFrame frame, const double world_m[AXES]) {
+    double at[AXES] = {0};
+    convert_position(grid, frame, world_m, at);
+    return json_pack(grid->dimensions == 3 ? "[fff]" : "[ff]", at[0], at[1], at[2]);
+}
+
 static json_t *source_list(const Shot *shot, CoordinateFrame frame) {
-    const Grid *grid = &shot->task->scheme->grid;
     json_t *list = json_array();
-    for (int64_t i = 0; i < shot->source_count; i++) {
-        double at[AXES] = {0};
-        convert_position(grid, frame, shot->sources_m + i * AXES, at);
+    for (int64_t i = 0; i < shot->source_count; i++)
         json_array_append_new(
-            list, json_pack(grid->dimensions == 3 ? "[fff]" : "[ff]", at[0], at[1], at[2]));
-    }
+            list, position_list(&shot->task->scheme->grid, frame, shot->sources_m + i * AXES));
     return list;
 }
 
@@ -60,16 +63,23 @@ Status sidecar_write_with_geometry(const char *path, json_t *root, const Shot *s
     for (int64_t i = 0; shot->dead_count > 0 && i < shot->receiver_count; i++)
         if (shot->is_dead[i])
             json_array_append_new(dead, json_integer(i));
-    sidecar_add_sources(root, shot);
+    /* The points of a reciprocal gather are given their true names. */
+    bool is_traded = task->survey->is_reciprocal && !every_shot;
+    json_object_set_new(root, is_traded ? "receivers" : "sources", source_list(shot, FRAME_GRID));
+    if (grid->is_rotated)
+        json_object_set_new(root, is_traded ? "world_receivers" : "world_sources",
+                            source_list(shot, FRAME_WORLD));
+    json_object_set_new(root, "position", position_list(grid, FRAME_GRID, shot->position_m));
     json_object_set_new(root, "dead", dead);
 
     StoredTable tables[3];
     int count = 0;
-    tables[count++] = position_table("receivers", grid, FRAME_GRID, shot->receivers_m,
-                                     sizeof(double[AXES]), shot->receiver_count);
+    tables[count++] = position_table(is_traded ? "sources" : "receivers", grid, FRAME_GRID,
+                                     shot->receivers_m, sizeof(double[AXES]), shot->receiver_count);
     if (grid->is_rotated)
-        tables[count++] = position_table("world_receivers", grid, FRAME_WORLD, shot->receivers_m,
-                                         sizeof(double[AXES]), shot->receiver_count);
+        tables[count++] =
+            position_table(is_traded ? "world_sources" : "world_receivers", grid, FRAME_WORLD,
+                           shot->receivers_m, sizeof(double[AXES]), shot->receiver_count);
     if (every_shot)
         tables[count++] =
             position_table("shots", grid, FRAME_GRID, task->survey->shots.points->position_m,
@@ -85,19 +95,39 @@ Status sidecar_write_with_geometry(const char *path, json_t *root, const Shot *s
     return status;
 }
 
-Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partial, Error *error) {
-    const Task *task = shot->task;
-    TraceTiming timing = task->scheme->timing.traces;
-    if (is_partial)
-        timing =
-            (TraceTiming){.interval_s = timing.dt_s, .samples = task->scheme->timing.steps + 1};
-    json_t *body =
-        json_pack("{sI sb sf sI sb}", "shot", (json_int_t)shot->id, "partial", is_partial,
-                  "interval", timing.interval_s, "samples", (json_int_t)timing.samples,
-                  "dispersion_corrected", timing.correct_dispersion);
-    Path path = path_in(folder, "%s" TRACES_NAME ".json", is_partial ? PARTIAL_PREFIX : "");
+/* Takes `more`, the members that partial and finished traces do not share. */
+static Status write_traces(const Shot *shot, Path path, TraceTiming timing, bool is_partial,
+                           json_t *more, Error *error) {
+    json_t *body = json_pack(
+        "{sI sb sf sI sb sb}", "shot", (json_int_t)shot->id, "partial", is_partial, "interval",
+        timing.interval_s, "samples", (json_int_t)timing.samples, "dispersion_corrected",
+        timing.correct_dispersion, "reciprocal", shot->task->survey->is_reciprocal);
+    json_object_update_new(body, more);
     return sidecar_write_with_geometry(path.text, stored_create("traces", body), shot, false,
                                        is_partial ? UNSYNCED : SYNCED, error);
+}
+
+Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partial, Error *error) {
+    const Task *task = shot->task;
+    const Timing *timing = &task->scheme->timing;
+    if (is_partial) {
+        const Recording *recording = &task->scheme->recording;
+        json_t *components = json_array();
+        for (int i = 0; i < recording->count; i++)
+            json_array_append_new(components,
+                                  json_string(component_name(recording->components[i])));
+        return write_traces(shot, path_in(folder, PARTIAL_PREFIX TRACES_NAME ".json"),
+                            (TraceTiming){.interval_s = timing->dt_s, .samples = timing->steps + 1},
+                            true, json_pack("{so}", "components", components), error);
+    }
+    for (int component = 0; component < COMPONENTS; component++)
+        if (component_is_in(task->settings->components, component))
+            TRY(write_traces(shot, layout_traces(folder, component, ".json"), timing->traces, false,
+                             json_pack("{ss sf sb}", "component", component_name(component),
+                                       "time_zero", trace_maker_zero_s(shot), "direct_subtracted",
+                                       recording_subtracts(task->settings)),
+                             error));
+    return STATUS_OK;
 }
 
 json_t *sidecar_plane(const Task *task, const ShotSlice *slice) {

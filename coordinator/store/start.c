@@ -3,24 +3,13 @@
 #include "coordinator/log/log.h"
 #include "coordinator/store/existing.h"
 #include "coordinator/store/layout.h"
+#include "coordinator/store/merge.h"
+#include "coordinator/store/shared_file.h"
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/sidecar.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-/* Without the lock another run may be writing it too, so it is then made under a name that no other
- * can have. */
-Status store_write_shared(const Store *store, const char *name, json_t *root, bool has_lock,
-                          Error *error) {
-    const char *directory = store->directory;
-    const Author *author = &store->author;
-    Path path = path_in(directory, "%s", name);
-    Path own = path_in(directory, "%s.%s-%d", name, author->host, (int)getpid());
-    TRY(stored_write(has_lock ? path.text : own.text, root, NULL, 0, SYNCED, error));
-    return has_lock ? STATUS_OK : disk_rename(own.text, path.text, error);
-}
 
 /* By its number, the launch that made each shot of another job. A later run may replace it. */
 static Status list_other_jobs(const Store *store, json_t *list, Error *error) {
@@ -67,16 +56,16 @@ static void announce_resume(const Store *store, const ExistingResults *found) {
                    found->kept_count, store->task->shots->count);
 }
 
-/* Should this run be killed, the old report must not speak for it. */
+/* Should this run be killed, the old report and merged files must not speak for it. */
 static Status remove_summaries(const Store *store, Error *error) {
+    if (store->found.kept_count < store->task->shots->count)
+        TRY(merge_remove(store, error));
     if (store->found.found_count == store->found.kept_count)
         return STATUS_OK;
     return disk_remove(path_in(store->directory, REPORT_FILE).text, error);
 }
 
-Status store_start(Store *store, Error *error) {
-    if (store->has_started)
-        return STATUS_OK;
+static Status take_over(Store *store, Error *error) {
     ExistingResults *found = &store->found;
     /* Only a resume's reading shows which shots stay. */
     bool resumes = store->policy == EXISTING_RESUME;
@@ -92,5 +81,12 @@ Status store_start(Store *store, Error *error) {
     lock_reserve_space(&store->lock);
     store->sink.kept_count = found->kept_count;
     store->has_started = true;
+    return STATUS_OK;
+}
+
+Status store_start(Store *store, Error *error) {
+    for (; store; store = store->next_pass)
+        if (!store->has_started)
+            TRY(take_over(store, error));
     return STATUS_OK;
 }

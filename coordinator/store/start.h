@@ -4,13 +4,9 @@
 
 #include "coordinator/store/folder.h"
 
-/* Writes plan.json, and removes the results that are not kept. It does nothing the second time.
- * store_open calls it unless that would remove results; the sink then does, once workers have their
- * memory and are stepping. Call it from the event loop. */
+/* Writes plan.json, and removes the results that are not kept. It does so once, and for later
+ * passes too. store_open calls it unless that would remove results; the sink then does, once
+ * workers have their memory and are stepping. Call it from the event loop. */
 MUST_CHECK Status store_start(Store *store, Error *error);
-
-/* Writes a file that every run in the folder writes, and takes `root`. */
-MUST_CHECK Status store_write_shared(const Store *store, const char *name, json_t *root,
-                                     bool has_lock, Error *error);
 
 #endif

@@ -4,7 +4,9 @@
 #include "coordinator/store/disk_sink.h"
 #include "coordinator/store/existing.h"
 #include "coordinator/store/layout.h"
+#include "coordinator/store/merge.h"
 #include "coordinator/store/report.h"
+#include "coordinator/store/shared_file.h"
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/start.h"
 
@@ -46,6 +48,9 @@ static Status claim_shots(Store *store, Error *error) {
     lock_release_folder(&store->lock);
     TRY(status);
     TRY(existing_examine(store, &store->found, error));
+    double merged_bytes;
+    TRY(merge_examine(store, &merged_bytes, error));
+    store->found.spare_bytes += merged_bytes;
     TRY(existing_check_room(store, &store->found, error));
     existing_check_checkpoint_room(store, &store->found);
     /* Other coordinators write as soon as they have a shot, and cannot wait for this one. */

@@ -1,4 +1,4 @@
-/* From a shot's spooled time levels to traces.npy and traces.sgy. */
+/* From a shot's spooled time levels to the files of each of its components. */
 #ifndef ISOFD_COORDINATOR_STORE_TRACE_FILES_H
 #define ISOFD_COORDINATOR_STORE_TRACE_FILES_H
 
@@ -9,7 +9,7 @@
 #include <stdatomic.h>
 
 /* Corrects, resamples and writes the traces into `folder`, in bounded memory on up to `threads`
- * threads. The files are synced, and appear only if all went well. It fails soon after `*cancel` is
+ * threads. Each file is synced, and appears only once it is whole. It fails soon after `*cancel` is
  * set. */
 MUST_CHECK Status traces_write(const Shot *shot, const Fingerprint *job, const Partial *spool,
                                const char *folder, int threads, const atomic_bool *cancel,

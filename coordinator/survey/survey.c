@@ -99,12 +99,15 @@ Status survey_load_points(const Settings *settings, int dimensions, Survey *surv
     if (settings->heading == HEADING_FOLLOWED)
         TRY(courses_create(&survey->shots, &survey->courses, error));
     TRY(check_wavelet_count(&settings->wavelet, survey, error));
+    survey->sources_suit_surface = settings->source_type == COMPONENT_VZ;
+    survey->receivers_suit_surface = settings->components & 1U << COMPONENT_VZ;
     return load_array(settings, survey, error);
 }
 
 void survey_destroy(Survey *survey) {
     free(survey->courses);
     source_array_destroy(&survey->array);
+    free(survey->true_numbers);
     points_destroy(&survey->streamer);
     geometry_destroy(&survey->geometry);
     points_destroy(&survey->receivers);
@@ -159,6 +162,15 @@ Receiver survey_receiver(const Survey *survey, int64_t id, int64_t receiver) {
                sizeof placed.position_m);
     }
     return placed;
+}
+
+TraceNumbers survey_trace_numbers(const Survey *survey, int64_t id, int64_t receiver) {
+    if (survey->true_numbers)
+        return survey->true_numbers[survey->geometry.shots[id - 1].first + receiver];
+    int32_t channel = survey_receiver(survey, id, receiver).channel;
+    if (survey->is_reciprocal)
+        return (TraceNumbers){channel, channel, (int32_t)id};
+    return (TraceNumbers){survey_record(survey, id), survey_shot_point(survey, id), channel};
 }
 
 uint64_t survey_hash_receivers(const Survey *survey, int64_t id) {

@@ -7,6 +7,11 @@
 #include "coordinator/survey/course.h"
 #include "coordinator/survey/source_array.h"
 
+/* The numbers that a trace has in the field. */
+typedef struct {
+    int32_t record, shot_point, channel;
+} TraceNumbers;
+
 /* It owns its lists and its wavelets, which may come from a run file or from arrays. A shot's
  * traces are those of `receivers` or of `geometry`, and then those of `streamer`. */
 typedef struct {
@@ -20,6 +25,12 @@ typedef struct {
     SourceMode source_mode;
     Wavelets wavelets; /* one, or one for each shot */
     Wavelet wavelet;   /* that which reaches highest, and so decides the sampling; borrowed */
+    /* The true receivers are the shots, and the true shots their receivers. The traces of such a
+     * `geometry` have their true numbers beside them. */
+    bool is_reciprocal;
+    TraceNumbers *true_numbers;
+    /* Whether these may lie on a free surface, as what moves up and down may. */
+    bool sources_suit_surface, receivers_suit_surface;
 } Survey;
 
 /* These fill a zeroed survey from a run file. They are apart so that a bad wavelet is refused
@@ -91,6 +102,8 @@ typedef struct {
 /* Sources and receivers count from 0. */
 Receiver survey_receiver(const Survey *survey, int64_t id, int64_t receiver);
 void survey_place_source(const Survey *survey, int64_t id, int64_t source, double position_m[AXES]);
+
+TraceNumbers survey_trace_numbers(const Survey *survey, int64_t id, int64_t receiver);
 
 /* Checksums of what shot `id` does not share with the others; 0 where there is no such thing. */
 uint64_t survey_hash_receivers(const Survey *survey, int64_t id);

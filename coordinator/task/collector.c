@@ -1,6 +1,7 @@
 #include "coordinator/task/collector.h"
 
 #include "coordinator/task/trace_feeds.h"
+#include "coordinator/task/trace_maker.h"
 
 #include <stdlib.h>
 
@@ -22,7 +23,7 @@ Status collector_begin(Sink *sink, const Decomposition *decomposition, SinkShot 
     shot->base = (SinkShot){sink, decomposition->shot};
     trace_feeds_start(&shot->feeds, decomposition, 0,
                       decomposition->shot->task->scheme->timing.steps + 1);
-    shot->levels = calloc((size_t)(shot->feeds.levels * decomposition->shot->receiver_count) + 1,
+    shot->levels = calloc((size_t)(shot->feeds.levels * decomposition->shot->trace_count) + 1,
                           sizeof *shot->levels);
     return shot->levels ? STATUS_OK : error_no_memory(error, "a shot's traces at every step");
 }
@@ -32,7 +33,7 @@ Status collector_take(SinkShot *base, int member, const Record *record, Error *e
     TRY(trace_feeds_accept(&shot->feeds, member, record, error));
     for (int64_t row = 0; row < record->rows; row++)
         trace_feeds_scatter(&shot->feeds, member, record, row,
-                            shot->levels + (record->first_row + row) * base->shot->receiver_count);
+                            shot->levels + (record->first_row + row) * base->shot->trace_count);
     return STATUS_OK;
 }
 
@@ -41,19 +42,23 @@ Status collector_advance(SinkShot *base, int64_t step, Error *error) {
     return step > 0 && gathers->prepare ? gathers->prepare(base->sink, error) : STATUS_OK;
 }
 
-static Status resample(const CollectedShot *own, float *traces, Error *error) {
+/* Each component has `rows` of `traces`. */
+static Status resample(const CollectedShot *own, int64_t rows, float *traces, Error *error) {
     const Shot *shot = own->base.shot;
     if (trace_feeds_whole_levels(&own->feeds) < own->feeds.levels)
         return error_set(error, STATUS_WORKER,
                          "the workers ended %s without sending all of its traces",
                          task_item_name(shot->task, shot->item).text);
-    Resampler *resampler;
-    TRY(resampler_create(shot->task->scheme->timing.traces, own->feeds.levels, &resampler, error));
-    Status status = resampler_run(resampler, own->levels, shot->receiver_count,
-                                  shot->receiver_count, own->finishing.threads, traces, error);
-    resampler_destroy(resampler);
-    TRY(status);
-    return shot_check_traces(shot, traces, shot->receiver_count, error);
+    const Discretisation *scheme = shot->task->scheme;
+    TraceMaker maker;
+    Status status = trace_maker_create(shot->task, &maker, error);
+    for (int i = 0; status == STATUS_OK && i < scheme->recording.count; i++)
+        status = trace_maker_run(&maker, shot, scheme->recording.components[i],
+                                 own->levels + i * shot->receiver_count, shot->trace_count,
+                                 shot->receiver_count, own->finishing.threads,
+                                 traces + i * rows * scheme->timing.traces.samples, error);
+    trace_maker_destroy(&maker);
+    return status;
 }
 
 static Status hand_over(void *context, Error *error) {
@@ -64,11 +69,12 @@ static Status hand_over(void *context, Error *error) {
     float *traces;
     if (gathers->locate) {
         gathers->locate(sink, shot->item, &traces);
-        return resample(own, traces, error);
+        return resample(own, survey_most_receivers(shot->task->survey), traces, error);
     }
-    traces = malloc((size_t)(shot->receiver_count * shot->task->scheme->timing.traces.samples + 1) *
+    traces = malloc((size_t)(shot->trace_count * shot->task->scheme->timing.traces.samples + 1) *
                     sizeof *traces);
-    Status status = traces ? resample(own, traces, error) : error_no_memory(error, "a gather");
+    Status status = traces ? resample(own, shot->receiver_count, traces, error)
+                           : error_no_memory(error, "a gather");
     if (status == STATUS_OK)
         status = gathers->put(sink, shot->item, traces, &own->work, error);
     free(traces);

@@ -1,16 +1,9 @@
 #include "coordinator/task/decomposition.h"
 
-#include "coordinator/plan/place.h"
-#include "coordinator/signal/taps.h"
+#include "coordinator/task/point_taps.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static Taps place_taps(const Shot *shot, const double position_m[AXES]) {
-    double node[AXES];
-    place_locate(&shot->task->scheme->grid, position_m, node);
-    return taps_place(&shot->domain, node);
-}
 
 static int64_t count_frames(const Shot *shot) {
     int64_t frames = 0;
@@ -65,13 +58,13 @@ static Job common_job(const Decomposition *decomposition) {
 /* Sorts the live receivers by the member that records them, keeping their order otherwise. */
 static void share_receivers(Decomposition *decomposition, Taps *unsorted) {
     const Shot *shot = decomposition->shot;
-#pragma omp parallel for schedule(static) if (shot->receiver_count > 4096)
-    for (int64_t i = 0; i < shot->receiver_count; i++)
-        if (!shot->is_dead[i])
-            unsorted[i] = place_taps(shot, shot->receivers_m + i * AXES);
+#pragma omp parallel for schedule(static) if (shot->trace_count > 4096)
+    for (int64_t i = 0; i < shot->trace_count; i++)
+        if (!shot_trace_is_dead(shot, i))
+            unsorted[i] = shot_trace_taps(shot, i);
 
-    for (int64_t i = 0; i < shot->receiver_count; i++)
-        if (!shot->is_dead[i])
+    for (int64_t i = 0; i < shot->trace_count; i++)
+        if (!shot_trace_is_dead(shot, i))
             decomposition
                 ->jobs[partition_owner(&decomposition->partition, taps_home_plane(&unsorted[i]))]
                 .job.head.receiver_count++;
@@ -83,8 +76,8 @@ static void share_receivers(Decomposition *decomposition, Taps *unsorted) {
         next[member] = assigned;
         assigned += rank_job->job.head.receiver_count;
     }
-    for (int64_t i = 0; i < shot->receiver_count; i++) {
-        if (shot->is_dead[i])
+    for (int64_t i = 0; i < shot->trace_count; i++) {
+        if (shot_trace_is_dead(shot, i))
             continue;
         int64_t place =
             next[partition_owner(&decomposition->partition, taps_home_plane(&unsorted[i]))]++;
@@ -95,7 +88,7 @@ static void share_receivers(Decomposition *decomposition, Taps *unsorted) {
 
 static bool fill(Decomposition *decomposition) {
     const Shot *shot = decomposition->shot;
-    size_t receivers = (size_t)shot->receiver_count + 1;
+    size_t receivers = (size_t)shot->trace_count + 1;
     decomposition->jobs =
         calloc((size_t)decomposition->partition.members, sizeof *decomposition->jobs);
     decomposition->slices = calloc((size_t)shot->slice_count + 1, sizeof *decomposition->slices);
@@ -111,7 +104,7 @@ static bool fill(Decomposition *decomposition) {
     if (has_memory) {
         place_slices(decomposition);
         for (int64_t i = 0; i < shot->source_count; i++)
-            decomposition->sources[i] = place_taps(shot, shot->sources_m + i * AXES);
+            decomposition->sources[i] = shot_source_taps(shot, i);
         for (int member = 0; member < decomposition->partition.members; member++)
             decomposition->jobs[member].job = common_job(decomposition);
         share_receivers(decomposition, unsorted);

@@ -8,7 +8,7 @@
 typedef struct {
     /* Ready to send. To resume, set head.resume_step and head.resume_path first. */
     Job job;
-    /* [job.head.receiver_count], ascending: the shot's receiver behind each column of a Record. */
+    /* [job.head.receiver_count], ascending: the shot's trace behind each column of a Record. */
     const int64_t *receiver_index;
 } RankJob;
 

@@ -105,6 +105,30 @@ static void add_slices(Fingerprint *fingerprint, const Task *task) {
     add_checksum(fingerprint, "output.slices", task->scheme->slices.count, "slice", hash);
 }
 
+static void add_recording(Fingerprint *fingerprint, const Task *task) {
+    static const char *const TYPES[] = {"pressure", "force_x", "force_y", "force_z"};
+    const Settings *settings = task->settings;
+    const Model *model = task->model;
+    fingerprint_add(fingerprint, "source.type", "pressure", "%s", TYPES[settings->source_type]);
+    fingerprint_add(fingerprint, "reciprocity", "false", settings->reciprocity ? "true" : "false");
+    fingerprint_add(fingerprint, "output.traces.components", "p", "%s",
+                    component_list(settings->components).text);
+    bool has_effect = settings->components != 1U << COMPONENT_P && !model->has_density;
+    fingerprint_add(fingerprint, "model.uniform_density", "unused",
+                    has_effect ? "%.9g kg/m3" : "unused", model->uniform_density_kg_m3);
+    fingerprint_add(fingerprint, "output.traces.time_zero", "start",
+                    settings->time_zero == ZERO_AT_PEAK ? "peak" : "start");
+    fingerprint_add(fingerprint, "output.traces.subtract", "none",
+                    recording_subtracts(settings) ? "a model with checksum %016" PRIx64 : "none",
+                    task->scheme->recording.direct_hash);
+    const MidpointBins *bins = &task->scheme->midpoints;
+    bool has_cdps = settings->trace_formats & TRACES_SEGY && settings->cdp_spacing_m > 0;
+    fingerprint_add(fingerprint, "output.traces.cdp_spacing", "none",
+                    has_cdps ? "%.15g m from [%.12g, %.12g], in rows of %" PRId64 : "none",
+                    bins->spacing_m, bins->first_m[0], bins->first_m[1],
+                    bins->count[1] > 1 ? bins->count[0] : 0);
+}
+
 /* Causes come before what follows from them, as the velocity does before an automatic dt. */
 void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
     fingerprint->count = 0;
@@ -147,6 +171,7 @@ void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
                     ? settings->trace_formats & (TRACES_NPY | TRACES_SEGY)
                     : 0]);
     add_slices(fingerprint, task);
+    add_recording(fingerprint, task);
 }
 
 void fingerprint_add_shot(const Task *task, int64_t id, Fingerprint *fingerprint) {

@@ -13,7 +13,7 @@ Status finisher_create(const Task *task, const Resources *resources, Finisher *f
                        Error *error) {
     const Timing *timing = &task->scheme->timing;
     const Machine *machine = &resources->machine;
-    bool is_small = survey_most_receivers(task->survey) * (timing->steps + 1) < SMALL_SHOT_SAMPLES;
+    bool is_small = task_most_traces(task) * (timing->steps + 1) < SMALL_SHOT_SAMPLES;
     *finisher = (Finisher){
         .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .cores = machine->devices.cpu.cores / max_i64(machine->peers.core_ranks, 1),

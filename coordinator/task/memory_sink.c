@@ -17,10 +17,13 @@ static SharedArray locate(Sink *sink, int64_t item, float **traces) {
     int64_t place = task_model_of(task, item) * task->shots->count + memory->places[id - 1];
     int64_t most = survey_most_receivers(task->survey),
             own = survey_receiver_count(task->survey, id);
-    *traces = memory->traces + place * most * samples;
-    memset(*traces + own * samples, 0, (size_t)((most - own) * samples) * sizeof **traces);
+    int64_t first = place * task_most_traces(task) * samples;
+    *traces = memory->traces + first;
+    for (int i = 0; i < task->scheme->recording.count; i++)
+        memset(*traces + (i * most + own) * samples, 0,
+               (size_t)((most - own) * samples) * sizeof **traces);
     SharedArray shared = memory->shared;
-    shared.offset_bytes += place * most * samples * (int64_t)sizeof **traces;
+    shared.offset_bytes += first * (int64_t)sizeof **traces;
     return shared;
 }
 

@@ -8,7 +8,7 @@ typedef struct {
     Sink sink;
     const Task *task;
     SharedArray shared;
-    float *traces;                   /* [model][task's shot][most receivers][sample] */
+    float *traces;                   /* [model][task's shot][component][most receivers][sample] */
     int32_t *places;                 /* of each of the survey's shots in the task's list */
     WorkerInfo workers[MAX_WORKERS]; /* by rank; pid is 0 for one that never ran */
     bool has_failed;

@@ -51,6 +51,7 @@ static Status fill(Shot *shot, Error *error) {
     memcpy(shot->position_m, survey_shot_position(task->survey, shot->id), sizeof shot->position_m);
     for (int64_t source = 0; source < shot->source_count; source++)
         survey_place_source(task->survey, shot->id, source, shot->sources_m + source * AXES);
+    shot->trace_count = task->scheme->recording.count * shot->receiver_count;
     place_receivers(shot);
     place_slices(shot);
     if (shot->wavelets)

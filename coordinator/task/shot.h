@@ -31,6 +31,7 @@ typedef struct {
     int32_t *channels;   /* [receiver_count] */
     bool *is_dead; /* [receiver_count]: outside the grid or marked dead; no member records it */
     int64_t dead_count;
+    int64_t trace_count; /* a receiver has one for each of the Recording's components */
 
     ShotSlice
         *slices; /* Record.slice counts these: under an aperture, maybe not all the scheme's */

@@ -29,6 +29,11 @@ static inline int64_t task_item_at(const Task *task, int64_t place) {
     return place / shots->count * task->survey->shots.count + shots->ids[place % shots->count];
 }
 
+/* The most traces that stepping gives any one shot. */
+static inline int64_t task_most_traces(const Task *task) {
+    return task->scheme->recording.count * survey_most_receivers(task->survey);
+}
+
 /* An item's shot, from 1, and its model, from 0. */
 static inline int64_t task_shot_of(const Task *task, int64_t item) {
     return (item - 1) % task->survey->shots.count + 1;

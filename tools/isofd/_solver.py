@@ -94,9 +94,13 @@ class Solver:
 
     @property
     def data_shape(self) -> tuple[int, ...]:
-        """The shape of one model's traces: [shots, receivers, samples]."""
+        """The shape of one model's traces: [shots, receivers, samples].
+
+        With several components it is [shots, components, receivers, samples], as p, vx, vy, vz.
+        """
         opened = self._opened
-        return opened["plan"]["shot_count"], opened["receivers"], opened["samples"]
+        components = [opened["components"]] if opened["components"] > 1 else []
+        return opened["plan"]["shot_count"], *components, opened["receivers"], opened["samples"]
 
     def forward(self, v: ArrayLike | None = None, *, shots: Shots = None) -> Floats:
         """The pressure at the receivers, as float32 [shots, receivers, samples].

@@ -76,9 +76,10 @@ double model_window_source_scale(const ModelWindow *model, SourceMode mode,
         scale =
             is_surface(model, z) ? 0 : speed_of(model, velocity) * h[AXIS_X] * h[AXIS_X] / volume;
     }
-    if (domain->has_density)
-        scale /= sqrtf(row_of(model, &model->density, x, y)[node_of(model, AXIS_Z, z)]);
-    return scale;
+    if (!domain->has_density)
+        return scale;
+    float root = sqrtf(row_of(model, &model->density, x, y)[node_of(model, AXIS_Z, z)]);
+    return domain->sources_times_density ? scale * root : scale / root;
 }
 
 typedef void FillRow(const ModelWindow *model, const Weights *weights, int64_t x, int64_t y,
@@ -117,7 +118,8 @@ static void fill_root_density(const ModelWindow *model, const Weights *weights, 
     (void)weights;
     const float *densities = window_row(model, &model->density, x, y);
     for (int64_t k = 0; k < model->domain.window_shape[AXIS_Z]; k++)
-        row[model->window.lo[AXIS_Z] + k] = sqrtf(densities[k]);
+        row[model->window.lo[AXIS_Z] + k] =
+            model->domain.receivers_over_density ? 1 / sqrtf(densities[k]) : sqrtf(densities[k]);
     extend_row(model, row);
 }
 

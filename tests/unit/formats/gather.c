@@ -12,6 +12,17 @@
 enum { SAMPLES = 3, TRACE_BYTES = 240 + 4 * SAMPLES };
 static const float TRACES[2][SAMPLES] = {{1, -2.5F, 0}, {0x1p-130F, 3, 4}};
 
+typedef struct {
+    int32_t shot_id;
+    double source_m[AXES];
+    int64_t receiver_count, samples;
+    const double *receivers_m;
+    const bool *is_dead;
+    int dimensions;
+    double interval_s;
+    const char *description;
+} SegyGather;
+
 static SegyGather two_receivers(const double *receivers_m) {
     return (SegyGather){.shot_id = 70000,
                         .receiver_count = 2,
@@ -24,11 +35,28 @@ static SegyGather two_receivers(const double *receivers_m) {
 /* Writes the second trace first. */
 static const unsigned char *written(const SegyGather *gather) {
     int fd = open(scratch_path("g.sgy"), O_WRONLY | O_CREAT | O_TRUNC, 0600);
-    SegyWriter writer;
+    SegyWriter writer = {.fd = fd,
+                         .path = "g.sgy",
+                         .dimensions = gather->dimensions,
+                         .samples = gather->samples,
+                         .interval_s = gather->interval_s,
+                         .gather_traces = gather->receiver_count};
+    SegyTrace traces[2];
+    for (int64_t i = 0; i < 2; i++) {
+        traces[i] = (SegyTrace){.record = gather->shot_id,
+                                .shot_point = gather->shot_id,
+                                .channel = (int32_t)i + 1,
+                                .is_dead = gather->is_dead && gather->is_dead[i]};
+        memcpy(traces[i].source_m, gather->source_m, sizeof gather->source_m);
+        memcpy(traces[i].receiver_m, gather->receivers_m + i * AXES, sizeof gather->source_m);
+        segy_measure(&writer.extent, &traces[i]);
+    }
     Error error;
-    cr_assert_eq(segy_begin(&writer, fd, "g.sgy", gather, &error), STATUS_OK, "%s", error.fact);
-    cr_assert_eq(segy_write_traces(&writer, 1, 1, TRACES[1], &error), STATUS_OK);
-    cr_assert_eq(segy_write_traces(&writer, 0, 1, TRACES[0], &error), STATUS_OK);
+    const char *description = gather->description ? gather->description : "";
+    cr_assert_eq(segy_begin(&writer, "Synthetic\nshot 70000\n\n", description, &error), STATUS_OK,
+                 "%s", error.fact);
+    for (int i = 1; i >= 0; i--)
+        cr_assert_eq(segy_write_traces(&writer, i, 1, &traces[i], TRACES[i], &error), STATUS_OK);
     close(fd);
     int64_t size;
     const char *bytes = scratch_read("g.sgy", &size);
@@ -66,10 +94,11 @@ Test(gather, the_headers_hold_the_numbers_positions_and_sampling) {
     cr_assert_eq(long_at(second, 241), 0x00080000);
 }
 
-Test(gather, the_scalar_is_as_fine_as_the_positions_need_and_32_bits_allow) {
+Test(gather, the_scalar_is_as_fine_as_the_positions_and_midpoints_need_and_32_bits_allow) {
     const double cases[][3] = {{1250, 1, 1250},
-                               {12.5, -10, 125},
-                               {0.125, -1000, 125},
+                               {225, -10, 2250},
+                               {12.5, -100, 1250},
+                               {0.125, -10000, 1250},
                                {1 / 3.0, -10000, 3333},
                                {6712345.678, -100, 671234568},
                                {-32500000.44, -10, -325000004}};
@@ -79,6 +108,7 @@ Test(gather, the_scalar_is_as_fine_as_the_positions_need_and_32_bits_allow) {
         const unsigned char *second = written(&gather) + 3600 + TRACE_BYTES;
         cr_assert_eq(short_at(second, 71), cases[i][1]);
         cr_assert_eq(long_at(second, 85), cases[i][2]);
+        cr_assert_eq(long_at(second, 185), llround(cases[i][0] / 2 * fabs(cases[i][1])));
     }
 }
 
@@ -119,12 +149,10 @@ Test(gather, what_segy_cannot_hold_is_refused_with_a_value_that_would_do) {
 }
 
 Test(gather, more_samples_than_revision_1_holds_are_labelled_revision_2) {
-    SegyGather gather = two_receivers((double[2 *AXES]){0});
-    gather.samples = 40001;
     int fd = open(scratch_path("g.sgy"), O_WRONLY | O_CREAT, 0600);
-    SegyWriter writer;
+    SegyWriter writer = {.fd = fd, .path = "g.sgy", .samples = 40001, .interval_s = 0.001};
     Error error;
-    cr_assert_eq(segy_begin(&writer, fd, "g.sgy", &gather, &error), STATUS_OK);
+    cr_assert_eq(segy_begin(&writer, "", "", &error), STATUS_OK);
     close(fd);
     const unsigned char *file = (const unsigned char *)scratch_read("g.sgy", NULL);
     cr_assert_eq(short_at(file, 3501), 0x0200);
@@ -134,12 +162,10 @@ Test(gather, more_samples_than_revision_1_holds_are_labelled_revision_2) {
 }
 
 Test(gather, a_failed_write_is_an_output_fault_with_the_path) {
-    const double receivers_m[6] = {0};
-    SegyGather gather = two_receivers(receivers_m);
     int fd = open(scratch_write("g.sgy", "old"), O_RDONLY);
-    SegyWriter writer;
+    SegyWriter writer = {.fd = fd, .path = "g.sgy", .samples = SAMPLES, .interval_s = 0.001};
     Error error;
-    cr_assert_eq(segy_begin(&writer, fd, "g.sgy", &gather, &error), STATUS_OUTPUT);
+    cr_assert_eq(segy_begin(&writer, "", "", &error), STATUS_OUTPUT);
     cr_assert(strstr(error.fact, "g.sgy"));
     close(fd);
 }
