@@ -67,13 +67,13 @@ int strips_first_plane(const Domain *domain, const StripPlan *plan, int strip) {
     return 4 * first_quad(quad_axis(domain, AXIS_X).quads, plan, strip);
 }
 
-/* Threads of one warp have the same piece of neighbouring lines, and so take the same branches. */
 static LayerSegment *repeat(const LineCut *cut, int axis, int lines, LayerSegment *next) {
     for (int piece = 0; piece < cut->count; piece++)
-        for (int line = 0; line < lines; line++, next++) {
+        for (int line = 0; line < lines; line += SEGMENT_LINES, next++) {
             *next = cut->items[piece];
             next->axis = (uint8_t)axis;
-            next->line = line;
+            next->first_line = line;
+            next->lines = (int32_t)min_i64(lines - line, SEGMENT_LINES);
         }
     return next;
 }
@@ -83,7 +83,7 @@ void strips_list_segments(const Domain *domain, const StripPlan *plan, int strip
     QuadAxis x = quad_axis(domain, AXIS_X), z = quad_axis(domain, AXIS_Z);
     int lo = first_quad(x.quads, plan, strip), hi = first_quad(x.quads, plan, strip + 1);
     LineCut cut;
-    memset(segments, 0, (size_t)plan->threads * sizeof *segments);
+    memset(segments, 0, (size_t)plan->threads / WARP * sizeof *segments);
     cut_line(&z, 0, z.quads, &cut);
     segments = repeat(&cut, AXIS_Z, (int)min_i64(4L * hi, x.cells) - 4 * lo, segments);
     cut_line(&x, lo, hi, &cut);
@@ -98,15 +98,15 @@ typedef struct {
     StripPlan best;
 } StripSearch;
 
-/* The clocks of one step of a strip that shares its multiprocessor among `blocks`, as fitted to an
- * H100. Blocks fill each other's waits, but not each other's work. */
+/* The clocks of one step of a strip that shares its multiprocessor among `blocks`, roughly as on an
+ * H200. Blocks fill each other's waits, but not each other's work. */
 static double step_clocks(const StripPlan *plan, int planes, int64_t segments, int blocks) {
     double patch_warps = (double)planes * plan->lanes / (STRIP_PATCH_PLANES * WARP);
     double rounds = ceil(patch_warps * WARP / plan->threads);
-    double layer_warps = (double)divide_up(segments, WARP);
-    double alone = fmax(280 * patch_warps, 1400 * rounds) + 1000 * ceil(layer_warps / SCHEDULERS) +
-                   (plan->strips > 1 ? 2000 : 1000);
-    double work = 280 * patch_warps + 280 * layer_warps + 400;
+    double layer_warps = (double)segments;
+    double alone = 170 * patch_warps + 2000 * rounds + 1000 * ceil(layer_warps / SCHEDULERS) +
+                   (plan->strips > 1 ? 3500 : 2000);
+    double work = 280 * patch_warps + 300 * layer_warps + 1000;
     return alone + (blocks - 1) * work * work / alone;
 }
 
@@ -128,10 +128,11 @@ static void consider(StripSearch *search, StripPlan plan, int most_blocks) {
         int hi = first_quad(search->x.quads, &plan, strip + 1), planes = 4 * (hi - lo);
         LineCut cut;
         cut_line(&search->x, lo, hi, &cut);
-        int64_t segments = (int64_t)cut.count * search->z.cells +
-                           search->z_pieces * min_i64(planes, search->x.cells - 4 * lo);
+        int64_t segments =
+            cut.count * divide_up(search->z.cells, SEGMENT_LINES) +
+            search->z_pieces * divide_up(min_i64(planes, search->x.cells - 4 * lo), SEGMENT_LINES);
         clocks = fmax(clocks, (double)waves * step_clocks(&plan, planes, segments, blocks));
-        if (segments > plan.threads || clocks >= search->best_clocks)
+        if (segments > plan.threads / WARP || clocks >= search->best_clocks)
             return;
         int crossing = (int)max_i64(lo - cut.read_lo, cut.read_hi - hi);
         plan.layers_cross_strips |= crossing > 0;
@@ -139,7 +140,6 @@ static void consider(StripSearch *search, StripPlan plan, int most_blocks) {
         least_quads = (int)min_i64(least_quads, hi - lo);
         plan.most_planes = (int)max_i64(plan.most_planes, planes);
     }
-    ghost_quads += ghost_quads == 3;
     plan.ghosts = 4 * ghost_quads;
     /* An odd pitch in quads, with lanes in eights, keeps a warp's reads in different banks. */
     plan.pitch = 4 * ((2 + search->media) * plan.most_planes + 4 * plan.ghosts + 1);

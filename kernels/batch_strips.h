@@ -10,7 +10,8 @@
 enum {
     STRIP_HEADER_BYTES = 128, /* of shared memory, before the arrays */
     STRIP_PATCH_PLANES = 8,   /* that a thread advances at a time, one quad wide */
-    SEGMENT_QUADS = 6
+    SEGMENT_QUADS = 6,
+    SEGMENT_LINES = 32
 };
 
 /* What a plan must fit. */
@@ -30,21 +31,21 @@ typedef struct {
     int strips, threads, shared_bytes;
     int chains;               /* shots in flight */
     int end_quads;            /* along x in the first strip and the last; others share the rest */
-    int most_planes, ghosts;  /* a multiple of 4; 4, 8 or 16 */
+    int most_planes, ghosts;  /* multiples of 4 */
     int pitch;                /* floats from column to column */
     int lanes;                /* threads across a plane */
     bool layers_cross_strips; /* so that absorbing reads the ghost planes */
 } StripPlan;
 
-/* One thread's piece of a line across the absorbing layers. It keeps the memory fields of
- * SEGMENT_QUADS quads, which are all that the quads it corrects depend on: in a wide layer, or one
- * that crosses strips, segments overlap and psi is computed twice. Bit q of a mask is the quad
- * q - rim from the first, where the rim is the radius in whole quads. */
+/* One warp's piece of up to 32 neighbouring lines across the absorbing layers. A thread keeps the
+ * memory fields of SEGMENT_QUADS quads of its line, which are all that the quads it corrects depend
+ * on: in a wide layer, or one that crosses strips, segments overlap and psi is computed twice. Bit
+ * q of a mask is the quad q - rim from the first, where the rim is the radius in whole quads. */
 typedef struct {
-    int32_t line;           /* along the other axis; x is counted from the strip's first plane */
-    int32_t first;          /* the cell where the memory fields start, in the domain */
-    uint16_t reads, writes; /* the quads whose field it needs, and those that it corrects */
-    uint8_t axis, damped;   /* the quads up to the last that is in a layer */
+    int32_t first_line, lines; /* along the other axis; x is counted from the strip's first plane */
+    int32_t first;             /* the cell where the memory fields start, in the domain */
+    uint16_t reads, writes;    /* the quads whose field it needs, and those that it corrects */
+    uint8_t axis, damped;      /* the quads up to the last that is in a layer */
 } LayerSegment;
 
 /* Finds the quickest plan. Returns false if a shot cannot be held on the chip. */
@@ -53,7 +54,7 @@ bool strips_plan(const Domain *domain, const StripDemands *demands, StripPlan *p
 /* A multiple of 4. `strip` may be plan->strips, for the end of the last. */
 int strips_first_plane(const Domain *domain, const StripPlan *plan, int strip);
 
-/* Fills in a segment for each of a strip's plan->threads threads. Spare ones write nothing. */
+/* Fills in a segment for each of a strip's warps. Spare ones write nothing. */
 void strips_list_segments(const Domain *domain, const StripPlan *plan, int strip,
                           LayerSegment *segments);
 

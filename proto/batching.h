@@ -13,8 +13,7 @@ enum {
 
 /* Whether several shots of this domain are quicker together than one after another. */
 static inline bool batching_pays(const Domain *domain) {
-    int64_t shots = domain->dimensions == 2 ? 1 : 2;
-    return shots * box_cells(domain_box(domain)) <= BATCH_CELLS_IN_FLIGHT;
+    return box_cells(domain_box(domain)) <= (domain->dimensions == 2 ? 1100000 : 750000);
 }
 
 /* About how many shots fill a GPU. The device knows better: BatchOperators.shots_in_flight. */

@@ -102,10 +102,10 @@ Status reserve(Block *block, int64_t bytes, Error *error) {
 
 Status pack(Batch *batch, const BatchJob *job, Error *error) {
     Packer sizes = {};
-    int64_t terms = pack_job(batch->domain, *job, sizes).term_count;
-    if (terms > INT32_MAX / 4 || job->shot_count > INT32_MAX / 4)
+    PackedJob counted = pack_job(batch->domain, *job, sizes);
+    if (counted.term_count > INT32_MAX / 4 || job->shot_count > INT32_MAX / 4)
         return error_set(error, STATUS_WORKER, "a batch has too many shots or sources");
-    pack_strips(batch->domain, batch->plan, sizes);
+    pack_strips(batch->domain, batch->plan, counted, sizes);
     if (sizes.used > batch->staging.bytes) {
         int64_t bytes = round_up(sizes.used + sizes.used / 8, 4096);
         release_staging(&batch->staging);
@@ -118,7 +118,7 @@ Status pack(Batch *batch, const BatchJob *job, Error *error) {
     }
     Packer &packer = batch->packer = {(char *)batch->staging.base, (char *)batch->packed.base, 0};
     batch->last = {pack_job(batch->domain, *job, packer)};
-    batch->lists = pack_strips(batch->domain, batch->plan, packer);
+    batch->lists = pack_strips(batch->domain, batch->plan, batch->last.job, packer);
     copy(STREAM_MAIN, packer.device, packer.host, packer.used);
     return STATUS_OK;
 }

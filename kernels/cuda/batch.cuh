@@ -35,9 +35,10 @@ struct PackedJob {
     CellRange all;
     int surface_offset, steps;
     int check_levels[BATCH_CHECKS + 1]; /* with one more that never comes */
-    /* By cell along x, y and z, each from profile_first on and with zeros after it. */
+    /* By cell along x, y and z, each from profile_first on and in whole quads. */
     const float *decay, *gain;
     int profile_first[AXES];
+    int high_layer[AXES]; /* where the quad starts that holds the far layer's first cell */
     Weights weights;
 
     INLINE Sampler sampler_for(const PackedShot &shot) const {
@@ -102,10 +103,17 @@ struct StripView {
     }
 };
 
+/* The profiles from each layer's first quad on, as far as a segment that starts in it can reach. */
+constexpr int LAYER_PROFILE_QUADS = MAX_LAYER_WIDTH / 4 + 1 + SEGMENT_QUADS;
+struct LayerProfiles {
+    Damping quads[2 * 2 * LAYER_PROFILE_QUADS]; /* near and far along x, then along z */
+};
+
 /* The strips of a plan, as lists on the device. */
 struct StripLists {
     const int *first_planes;      /* [strips + 1] */
-    const LayerSegment *segments; /* [strips][threads] */
+    const LayerSegment *segments; /* [strips][warps] */
+    const LayerProfiles *profiles;
 };
 
 /* batch_chip.cu. The state's size depends on whether it is kept between launches. */

@@ -15,10 +15,8 @@ struct EdgeExchange {
     static constexpr int MOST_POLLS = 1 << 24;
     static constexpr int SLOTS = 4; /* to a block: two for each side */
 
-    uint4 *inboxes;  /* [block][side][slot][pair], zero at the start */
-    int pairs;       /* of cells, in one side's ghost planes */
-    int column_bits; /* a column has 2^this of them */
-    int pitch;
+    uint4 *inboxes; /* [block][side][slot][ghost plane][half of a quad][column], zero at first */
+    int ghosts, columns;
 
     static INLINE void post(uint4 *to, float2 cells, unsigned tag) {
         asm volatile("{.reg .b64 a, b; mov.b64 a, {%1, %3}; mov.b64 b, {%2, %3};"
@@ -35,42 +33,38 @@ struct EdgeExchange {
         return words;
     }
 
-    INLINE uint4 *inbox(int block, int side, unsigned tag) const {
-        return inboxes + (SLOTS * block + 2 * side + tag % 2) * pairs;
+    INLINE uint4 *inbox(int block, int side, int column, unsigned tag) const {
+        return inboxes + ((SLOTS * block + 2 * side + tag % 2) * 2 * ghosts * columns + column);
     }
 
-    INLINE float2 &pair_at(float *planes, int pair) const {
-        int column = pair >> column_bits;
-        return reinterpret_cast<float2 *>(planes + column * pitch)[pair - (column << column_bits)];
-    }
-
-    /* A strip's own planes are [start, end). Tags count levels from 1. */
-    INLINE void send(float *start, float *end, bool has_low, bool has_high, unsigned tag) const {
-        _Pragma("unroll 1") for (int pair = threadIdx.x; pair < pairs; pair += blockDim.x) {
-            if (has_low)
-                post(inbox(blockIdx.x - 1, 1, tag) + pair, pair_at(start, pair), tag);
-            if (has_high)
-                post(inbox(blockIdx.x + 1, 0, tag) + pair, pair_at(end - (2 << column_bits), pair),
-                     tag);
+    /* Each of these moves one column's `planes` across the low side (0) or the high (1). Tags count
+     * levels from 1. */
+    INLINE void send(const float *planes, int side, int column, unsigned tag) const {
+        uint4 *to = inbox(blockIdx.x + 2 * side - 1, 1 - side, column, tag);
+        _Pragma("unroll 1") for (int first = 0; first < ghosts; first += 4) {
+            Quad quads[4];
+            UNROLL for (int i = 0; i < 4; i++) quads[i] = load(planes + 4 * (first + i));
+            UNROLL for (int i = 0; i < 8; i++, to += columns)
+                post(to, {quads[i / 2].cell[i % 2 * 2], quads[i / 2].cell[i % 2 * 2 + 1]}, tag);
         }
     }
 
-    INLINE void receive(float *start, float *end, bool has_low, bool has_high, unsigned tag) const {
-        _Pragma("unroll 1") for (int pair = threadIdx.x; pair < pairs; pair += blockDim.x) {
-            uint4 low = {0, tag, 0, tag}, high = low;
+    INLINE void receive(float *planes, int side, int column, unsigned tag) const {
+        const uint4 *from = inbox(blockIdx.x, side, column, tag);
+        _Pragma("unroll 1") for (int first = 0; first < ghosts; first += 4, from += 8 * columns) {
+            uint4 words[8];
             _Pragma("unroll 1") for (int polls = 0;; polls++) {
-                if (has_low)
-                    low = peek(inbox(blockIdx.x, 0, tag) + pair);
-                if (has_high)
-                    high = peek(inbox(blockIdx.x, 1, tag) + pair);
-                if (low.y == tag && low.w == tag && high.y == tag && high.w == tag)
+                unsigned wrong = 0;
+                UNROLL for (int i = 0; i < 8; i++) words[i] = peek(from + i * columns);
+                UNROLL for (uint4 two : words) wrong |= (two.y ^ tag) | (two.w ^ tag);
+                if (!wrong)
                     break;
                 if (polls == MOST_POLLS)
                     __trap();
             }
-            pair_at(start - (2 << column_bits), pair) = {__uint_as_float(low.x),
-                                                         __uint_as_float(low.z)};
-            pair_at(end, pair) = {__uint_as_float(high.x), __uint_as_float(high.z)};
+            UNROLL for (int i = 0; i < 4; i++) *
+                reinterpret_cast<uint4 *>(planes + 4 * (first + i)) = {
+                words[2 * i].x, words[2 * i].z, words[2 * i + 1].x, words[2 * i + 1].z};
         }
     }
 };

@@ -14,7 +14,8 @@ void pack_profiles(const Domain &domain, Packer &packer, PackedJob &packed) {
     int length = 0;
     for (int axis = 0; axis < AXES; axis++) {
         packed.profile_first[axis] = length;
-        length += (int)round_up(packed.all.hi[axis], 4) + 4 * SEGMENT_QUADS;
+        packed.high_layer[axis] = (int)domain_window(&domain).hi[axis] / 4 * 4;
+        length += (int)round_up(packed.all.hi[axis], 4);
     }
     float *decay = packer.take<float>(2 * length);
     if (!decay)
@@ -28,6 +29,19 @@ void pack_profiles(const Domain &domain, Packer &packer, PackedJob &packed) {
     }
     packed.decay = packer.on_device(decay);
     packed.gain = packed.decay + length;
+}
+
+const LayerProfiles *pack_layer_profiles(const PackedJob &job, Packer &packer) {
+    LayerProfiles *profiles = packer.take<LayerProfiles>(1);
+    for (int i = 0; profiles && i < 4 * 4 * LAYER_PROFILE_QUADS; i++) {
+        int layer = i / (4 * LAYER_PROFILE_QUADS), axis = layer < 2 ? AXIS_X : AXIS_Z;
+        int cell = layer % 2 * job.high_layer[axis] + i % (4 * LAYER_PROFILE_QUADS);
+        int index = job.profile_first[axis] + cell;
+        bool is_there = cell < job.all.hi[axis];
+        profiles->quads[i / 4].decay.cell[i % 4] = is_there ? packer.on_host(job.decay)[index] : 0;
+        profiles->quads[i / 4].gain.cell[i % 4] = is_there ? packer.on_host(job.gain)[index] : 0;
+    }
+    return packer.on_device(profiles);
 }
 
 /* Packs one array of every medium, with rows padded to whole quads. */
@@ -190,15 +204,18 @@ PackedJob pack_job(const Domain &domain, const BatchJob &job, Packer &packer) {
     return packed;
 }
 
-StripLists pack_strips(const Domain &domain, const StripPlan &plan, Packer &packer) {
+StripLists pack_strips(const Domain &domain, const StripPlan &plan, const PackedJob &job,
+                       Packer &packer) {
     int *first_planes = packer.take<int>(plan.strips + 1);
-    LayerSegment *segments = packer.take<LayerSegment>(plan.strips * plan.threads);
+    int warps = plan.threads / 32;
+    LayerSegment *segments = packer.take<LayerSegment>(plan.strips * warps);
     for (int strip = 0; packer.host && strip < plan.strips; strip++) {
         first_planes[strip] = strips_first_plane(&domain, &plan, strip);
         first_planes[strip + 1] = strips_first_plane(&domain, &plan, strip + 1);
-        strips_list_segments(&domain, &plan, strip, segments + strip * plan.threads);
+        strips_list_segments(&domain, &plan, strip, segments + strip * warps);
     }
-    return {packer.on_device(first_planes), packer.on_device(segments)};
+    return {packer.on_device(first_planes), packer.on_device(segments),
+            pack_layer_profiles(job, packer)};
 }
 
 } // namespace isofd

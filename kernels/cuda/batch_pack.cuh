@@ -30,7 +30,8 @@ int receiver_reach(const BatchJob &job);
 
 /* The result's pointers are the device's. Without memory, only its counts are set. */
 PackedJob pack_job(const Domain &domain, const BatchJob &job, Packer &packer);
-StripLists pack_strips(const Domain &domain, const StripPlan &plan, Packer &packer);
+StripLists pack_strips(const Domain &domain, const StripPlan &plan, const PackedJob &job,
+                       Packer &packer);
 
 } // namespace isofd
 

@@ -18,9 +18,13 @@ template <class PlaneOf> INLINE int first_from(int lo, int hi, int plane, PlaneO
     return lo;
 }
 
-/* Points go to the last warps first, since the first have the absorbing layers. */
-INLINE int rank_from_last_warp() {
-    return blockDim.x - 32 - threadIdx.x + 2 * (threadIdx.x % 32);
+/* The first and the last warps of a block swap edges, so other work starts this many further in:
+ * the layers from one end, and the points from the other. */
+constexpr int EDGE_WARPS = 2;
+
+INLINE int point_rank() {
+    int rank = (int)blockDim.x - 32 * (1 + EDGE_WARPS) - (int)threadIdx.x + 2 * (threadIdx.x % 32);
+    return rank < 0 ? rank + blockDim.x : rank;
 }
 
 /* It lies in shared memory. */
@@ -56,20 +60,20 @@ struct StripPoints {
 
     /* Whether this thread has any cell to inject, or any receiver to sample. */
     INLINE bool injects() const {
-        return rank_from_last_warp() < cell_count;
+        return point_rank() < cell_count;
     }
     INLINE bool samples() const {
-        return rank_from_last_warp() / 32 * 32 < max(node_count, other_count * RECEIVER_THREADS);
+        return point_rank() / 32 * 32 < max(node_count, other_count * RECEIVER_THREADS);
     }
 
     /* A thread asks for its first cell's value early, as it comes from L2 or beyond. */
     INLINE float first_value(const BatchLaunch &launch, int level) const {
-        return value(launch, level, rank_from_last_warp());
+        return value(launch, level, point_rank());
     }
 
     INLINE void inject(const BatchLaunch &launch, int level, float first, float sign,
                        StripView field) const {
-        _Pragma("unroll 1") for (int i = rank_from_last_warp(); i < cell_count; i += blockDim.x) {
+        _Pragma("unroll 1") for (int i = point_rank(); i < cell_count; i += blockDim.x) {
             float *cell = field[place_of(cells[i])];
             float amount = i < blockDim.x ? first : value(launch, level, i);
             *cell = with_source(launch.job.sources, amount, sign, *cell);
@@ -79,7 +83,7 @@ struct StripPoints {
     INLINE void sample(int level, StripView field) const {
         const Receivers &receivers = sampler.receivers;
         float *row = receivers.block + level * receivers.count;
-        int rank = rank_from_last_warp();
+        int rank = point_rank();
         /* With weights of 1, all that the sum does is to turn -0 into +0. */
         _Pragma("unroll 1") for (int i = rank; i < node_count; i += blockDim.x) {
             ReceiverPlace place = nodes[i];

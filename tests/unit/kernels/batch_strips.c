@@ -46,11 +46,11 @@ static void count_corrections(const Domain *domain, const StripPlan *plan, int s
     LayerSegment *segments = scratch_alloc(plan->threads, sizeof *segments);
     strips_list_segments(domain, plan, strip, segments);
     bool is_sound = true;
-    for (const LayerSegment *one = segments; one < segments + plan->threads; one++)
-        for (int i = 0; one->writes >> i / 4; i++) {
-            int cell = one->first - rim + i;
+    for (const LayerSegment *one = segments; one < segments + plan->threads / SEGMENT_LINES; one++)
+        for (int item = 0; item < 64 * one->lines; item++) {
+            int i = item % 64, cell = one->first - rim + i, line = one->first_line + item / 64;
             bool along_x = one->axis == AXIS_X;
-            int64_t x = along_x ? cell : lo + one->line, z = along_x ? one->line : cell;
+            int64_t x = along_x ? cell : lo + line, z = along_x ? line : cell;
             if (!(one->writes >> i / 4 & 1) || cell >= all.hi[one->axis])
                 continue;
             is_sound &= x >= lo && x < hi && z >= 0 &&
