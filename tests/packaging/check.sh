@@ -120,7 +120,8 @@ runs_on_glibc_2_28() {
         diff /dev/null <(grep '=>' loaded | grep -vF -e "=> $glibc/" -e "=> $PWD/")
     done
     "$build/bin/isofd-coord" --init >old.yaml
-    local job=(old.yaml --set time.duration=0.2 --set run.backend=cpu --set run.workers=2)
+    local job=(old.yaml --set time.duration=0.2 --set boundary.width=4 --set run.backend=cpu
+        --set run.workers=2)
     LD_LIBRARY_PATH=$glibc:$PWD/system "$1/isofd-coord" "${job[@]}" --set output.directory=old
     "$build/bin/isofd-coord" "${job[@]}" --set output.directory=new
     "$build/bin/isofd-view" diff old new --tolerance 1e-6

@@ -3,7 +3,7 @@
 
 FUZZ_NAMES := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 3
-FUZZ_CFLAGS := -std=c11 -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all \
+FUZZ_CFLAGS := -std=c11 -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all \
                -Wno-unknown-pragmas
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/fuzz/obj/%.o,$(call sources,proto config coordinator))
 
