@@ -13,7 +13,7 @@ sys.path.insert(0, str(BUILD / "share/isofd/python"))
 
 
 @dataclass
-class Outcome:
+class ViewOutcome:
     status: int
     out: str
     err: str
@@ -36,7 +36,7 @@ def view(capsys):
 
     def run(*arguments):
         status = main([str(argument) for argument in arguments])
-        return Outcome(status, *capsys.readouterr())
+        return ViewOutcome(status, *capsys.readouterr())
 
     return run
 
