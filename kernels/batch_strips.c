@@ -157,7 +157,7 @@ static void consider(StripSearch *search, StripPlan plan, int most_blocks) {
 /* The strips at the ends also absorb along x, so they are no longer than the others. */
 static void search_strips(StripSearch *search, StripPlan plan, int blocks) {
     int quads = search->x.quads;
-    int64_t quad_bytes = 64L * search->z.quads * (2 + search->media);
+    int64_t quad_bytes = 64 * max_i64(search->z.quads, 1) * (2 + search->media);
     int most = (int)min_i64(search->demands->shared_bytes / blocks / quad_bytes, MOST_STRIP_QUADS);
     plan.end_quads = quads / 2;
     for (plan.strips = 1; plan.strips <= min_i64(quads, 2); plan.strips++)

@@ -54,7 +54,7 @@ static const Backend *const backend;
 static const BatchOperators *const batches;
 #endif
 
-enum { SINC_TAPS = 8, SAMPLES = 3 };
+enum { SINC_TAPS = 8, SAMPLES = 3, MEDIAN = SAMPLES / 2 };
 
 typedef struct {
     int options[OPTION_COUNT];
@@ -232,8 +232,8 @@ static Status time_batch(BatchBench *bench, double *load_s, double *run_s, Error
     }
     qsort(load_ns, SAMPLES, sizeof *load_ns, compare_i64);
     qsort(run_ns, SAMPLES, sizeof *run_ns, compare_i64);
-    *load_s = 1e-9 * (double)load_ns[SAMPLES / 2];
-    *run_s = 1e-9 * (double)run_ns[SAMPLES / 2];
+    *load_s = 1e-9 * (double)load_ns[MEDIAN];
+    *run_s = 1e-9 * (double)run_ns[MEDIAN];
     return STATUS_OK;
 }
 
