@@ -4,10 +4,9 @@ import json
 import subprocess
 from pathlib import Path
 
+import isofd
 import numpy as np
 import pytest
-
-import isofd
 
 segyio = pytest.importorskip("segyio")
 

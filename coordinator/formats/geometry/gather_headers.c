@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BATCH_TRACES = 8192, BLOCK_BYTES = 1 << 16, SHORT_TRACE_BYTES = 2048 };
+enum { BATCH_TRACES = 8192, BLOCK_BYTES = 1 << 16, SHORT_TRACE_BYTES = 8192 };
 enum { SOURCE_ELEVATION_BYTE = 45, SEGY_DUMMY = 3, SEGY_DEGREES = 3 };
 
 typedef unsigned char TraceHeader[SEGY_TRACE_HEADER_BYTES];
