@@ -16,12 +16,19 @@ static double distance_across_m(const double a_m[AXES], const double b_m[AXES]) 
     return hypot(a_m[AXIS_X] - b_m[AXIS_X], a_m[AXIS_Y] - b_m[AXIS_Y]);
 }
 
+/* A dead trace that has a position counts, so that a merged file that is read back, with the
+ * receivers that left the grid, gets the same bins. */
+static bool has_position(Receiver receiver) {
+    return !receiver.is_dead || receiver.position_m[AXIS_X] != 0 ||
+           receiver.position_m[AXIS_Y] != 0;
+}
+
 /* Half the spacing of the first receivers that stand apart; without any, of the shots or nodes. */
 static double default_spacing_m(const Grid *grid, const Survey *survey) {
     double apart_m = 0;
     for (int64_t i = 1; apart_m == 0 && i < survey_receiver_count(survey, 1); i++) {
         Receiver one = survey_receiver(survey, 1, i - 1), next = survey_receiver(survey, 1, i);
-        if (!one.is_dead && !next.is_dead)
+        if (has_position(one) && has_position(next))
             apart_m = distance_across_m(one.position_m, next.position_m);
     }
     for (int64_t id = 2; apart_m == 0 && id <= survey->shots.count; id++)
@@ -46,7 +53,7 @@ Status midpoints_plan(const Settings *settings, const Grid *grid, const Survey *
         for (int64_t i = 0; i < survey_receiver_count(survey, id); i++) {
             Receiver receiver = survey_receiver(survey, id, i);
             locate_midpoint(grid, survey_shot_position(survey, id), receiver.position_m, at_m);
-            for (int axis = 0; axis < 2 && !receiver.is_dead; axis++) {
+            for (int axis = 0; axis < 2 && has_position(receiver); axis++) {
                 least_m[axis] = fmin(least_m[axis], at_m[axis]);
                 most_m[axis] = fmax(most_m[axis], at_m[axis]);
             }

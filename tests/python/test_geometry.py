@@ -73,7 +73,8 @@ def test_a_solver_takes_a_geometry_as_a_file_or_as_an_array():
     with isofd.Solver(**JOB, **alone) as solver:
         assert np.array_equal(solver.forward()[0], data[1, :2])
     table = np.array([(record, sx, 20, gx, 30) for record, _, sx, gx in TRACES], float)
-    with isofd.Solver(**JOB, geometry=table) as solver:
+    Path("run.yaml").write_text(json.dumps({**JOB, **alone}))
+    with isofd.Solver("run.yaml", geometry=table) as solver:
         assert np.array_equal(solver.forward()[gathers.live], data[gathers.live])
 
 

@@ -66,3 +66,31 @@ Test(spreads, arrays_must_have_a_row_for_each_shot) {
                                2),
                 "holds 3 wavelets, but the job has 2 shots");
 }
+
+Test(spreads, a_merged_file_reads_back_to_the_same_gathers) {
+    scratch_write("run.yaml",
+                  "grid: {shape: [30, 20, 12], spacing: 10, origin: [451000, 6782000, 0]}\n"
+                  "model: {velocity: 2000}\n"
+                  "time: {duration: 0.15}\n"
+                  "boundary: {width: 6}\n"
+                  "source: {wavelet: {frequency: 18}, array: [[0, -7, 0], [4, 7, 2]]}\n"
+                  "shots: [[451062.5, 6782100, 17.5], [451200, 6782112.5, 17.5]]\n"
+                  "streamer: {line: {from: [-25, 4, 12.25], to: [-100, 4, 12.25], count: 7}}\n"
+                  "run: {threads: 1}\n");
+    const char *const names[] = {"line.sgy", "line.su"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *merge = scratch_format("output.traces.merge=%s", names[i]);
+        coord_ok("run.yaml", "--overwrite", "--set", merge);
+        coord_ok("run.yaml", "--overwrite", "--set", merge, "--set", "shots=null", "--set",
+                 "streamer=null", "--set", "output.directory=again", "--set",
+                 scratch_format("geometry=out/%s", names[i]));
+        assert_same_npy("again/shot-0001/traces.npy", "out/shot-0001/traces.npy");
+        assert_same_npy("again/shot-0002/traces.npy", "out/shot-0002/traces.npy");
+        cr_assert_eq(document_length(document_load("again/shot-0001/traces.json"), "dead"), 3);
+        int64_t size, size_again, text = i == 0 ? 3200 : 0;
+        const char *file = scratch_read(scratch_format("out/%s", names[i]), &size);
+        const char *again = scratch_read(scratch_format("again/%s", names[i]), &size_again);
+        cr_assert(size == size_again &&
+                  memcmp(file + text, again + text, (size_t)(size - text)) == 0);
+    }
+}

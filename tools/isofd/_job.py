@@ -52,6 +52,9 @@ class Job:
         self._words = ["" if run_file is None else os.fspath(run_file) or "."]
         if sections.get("shots") is not None and self._has_file:
             self._set("source.position", None)
+        if sections.get("geometry") is not None and self._has_file:
+            for rival in ("source.position", *POINT_LISTS):
+                self._set(rival, None)
         for name, section in sections.items():
             if name in WHOLE or not isinstance(section, Mapping) or not section:
                 self._set(_checked_key(name, "the job"), section)

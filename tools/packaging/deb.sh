@@ -34,7 +34,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-isofd maintainers} <${DEBEMAIL:-isofd@localhost.invalid}>
 Installed-Size: $(du -sk "$root/usr" | cut -f 1)
 Depends: $libraries, python3 (>= 3.9), python3-numpy, python3-matplotlib
-Recommends: python3-xarray, python3-tqdm
+Recommends: python3-xarray, python3-tqdm, python3-segyio
 Suggests: ${mpi}ffmpeg
 Section: science
 Priority: optional
