@@ -31,6 +31,8 @@ static double gain_of(const Setup *setup, SourceMode mode, int64_t steps) {
     const SharedVolume *density = &setup->density;
     if (domain->has_density)
         gain *= density->least > 0 ? sqrt((double)density->most) / density->least : INFINITY;
+    if (domain->has_density && domain->sources_times_density)
+        gain *= fmax(density->most, 1);
     return MARGIN * gain;
 }
 

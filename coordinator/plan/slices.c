@@ -58,14 +58,11 @@ static bool has_automatic_length(const Settings *settings) {
     return settings->steps == 0 && settings->dt_s == 0;
 }
 
-/* Frames fall on steps, so their gaps are equal only where `every` is a whole number of them. */
+/* Frames fall on steps, so their gaps are equal only where `every` is a whole number of them. The
+ * plan always tells of that, and a notice does where the gaps differ by more than a tenth. */
 static void advise_on_gaps(const Timing *timing, const SliceSpec *spec, const Slice *slice) {
-    int64_t least = INT64_MAX, most = 0;
-    for (int64_t i = 1; i < slice->step_count; i++) {
-        least = min_i64(least, slice->steps[i] - slice->steps[i - 1]);
-        most = max_i64(most, slice->steps[i] - slice->steps[i - 1]);
-    }
-    if (least >= most)
+    int64_t least = slice->least_gap, most = slice->most_gap;
+    if (10 * (most - least) <= least)
         return;
     double even_dt_s = spec->every_s / ceil(spec->every_s / timing->dt_s);
     log_notice("the frames of slice %s are unevenly spaced, %.9g or %.9g s apart, since `every` is "
@@ -110,6 +107,11 @@ static Status choose_frames(const Settings *settings, const Timing *timing, cons
     if (spec->every_s > 0 && spec->every_s < timing->dt_s * (1 - 1e-9))
         log_warning("slice %s asks for a frame every %g s, and gets one every step, which is %g s",
                     spec->name, spec->every_s, timing->dt_s);
+    for (int64_t i = 1; spec->every_s > 0 && i < slice->step_count; i++) {
+        int64_t gap = steps[i] - steps[i - 1];
+        slice->least_gap = i == 1 ? gap : min_i64(slice->least_gap, gap);
+        slice->most_gap = max_i64(slice->most_gap, gap);
+    }
     /* Once for a list of slices that share their frames. */
     if (spec->every_s > 0 && (spec == settings->slices || spec[-1].every_s != spec->every_s))
         advise_on_gaps(timing, spec, slice);

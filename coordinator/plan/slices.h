@@ -11,6 +11,7 @@ typedef struct {
     int64_t node;   /* of the model, along `axis` */
     int64_t *steps; /* ascend strictly, within [0, Timing.asked_steps] */
     int64_t step_count;
+    int64_t least_gap, most_gap; /* steps between the frames of `every`; else 0 */
 } Slice;
 
 typedef struct {

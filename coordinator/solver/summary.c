@@ -185,6 +185,10 @@ static void write_survey(const Task *task, FILE *out) {
         if (grid->dimensions == 3)
             fprintf(out, " at %c = %.12g m", axis_letter(slice->axis),
                     grid_coordinate(grid, slice->axis, slice->node));
+        double dt_s = task->scheme->domain.dt_s;
+        if (slice->least_gap < slice->most_gap)
+            fprintf(out, ", unevenly spaced on steps %.6g to %.6g s apart",
+                    (double)slice->least_gap * dt_s, (double)slice->most_gap * dt_s);
         fputc('\n', out);
     }
     if (task->scheme->slices.count > MAX_SLICES_LISTED) {

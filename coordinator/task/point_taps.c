@@ -25,15 +25,14 @@ static double density_at(const Shot *shot, int64_t node[AXES]) {
                          node[AXIS_Y])[node[AXIS_Z]];
 }
 
-/* Linear between the corners of the cell, and halfway along the line. */
-static double density_between(const void *context, int64_t index) {
-    const PointLine *line = context;
+/* Where the line meets the plane of nodes `index`: linear between the nodes around it. */
+static double density_on_line(const PointLine *line, int64_t index) {
     double sum = 0;
     for (int corner = 0; corner < 1 << AXES; corner++) {
         int64_t node[AXES];
         double weight = 1;
         for (int axis = 0; axis < AXES; axis++) {
-            double at = axis == line->axis ? (double)index + 0.5 : line->node[axis];
+            double at = axis == line->axis ? (double)index : line->node[axis];
             int side = corner >> axis & 1;
             node[axis] = (int64_t)floor(at) + side;
             weight *= side ? at - floor(at) : 1 - (at - floor(at));
@@ -41,6 +40,11 @@ static double density_between(const void *context, int64_t index) {
         sum += weight == 0 ? 0 : weight * density_at(line->shot, node);
     }
     return sum;
+}
+
+/* The scheme joins two nodes through the geometric mean of their densities. */
+static double density_between(const void *context, int64_t index) {
+    return sqrt(density_on_line(context, index) * density_on_line(context, index + 1));
 }
 
 static Taps place(const Shot *shot, const double position_m[AXES], Component component) {

@@ -80,5 +80,7 @@ Test(safety, frames_that_fall_unevenly_get_a_notice_whose_hint_evens_them) {
     assert_said(run, "0.002 or 0.003 s apart");
     assert_said(run, "set time.dt to 0.000833333333");
     run = coord_ok("run.yaml", "--check", "--set", slices, "--set", "time.dt=0.000833333333");
-    cr_assert(!program_has_said(run, "unevenly"));
+    cr_assert(!program_has_said(run, "unevenly") && !strstr(run->out, "unevenly"));
+    run = coord_ok("run.yaml", "--check", "--set", slices_setting(1, "every: 0.0143"));
+    cr_assert(!program_has_said(run, "unevenly") && strstr(run->out, "0.014 to 0.015 s apart"));
 }

@@ -103,6 +103,7 @@ def _add_plot(parser: Parser) -> None:
 
     add = parser.add_argument_group("traces").add_argument
     add("--gather", action="store_true", help="the gather as an image")
+    add("--component", choices=("p", "vx", "vy", "vz"), help="which one (default: the first)")
     add("--wiggles", action="store_true", help="the gather as wiggles")
     add("--trace", type=_number(int, 1), metavar="N", help="one trace, from 1, and its spectrum")
     add("--receivers", type=_span, metavar="A-B", help="only these traces, from 1")

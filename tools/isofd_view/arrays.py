@@ -30,20 +30,25 @@ def _metres(dims: Any, values: Any, name: str) -> tuple[Any, Any, Json]:
 
 
 def _gather_array(gather: Gather) -> xarray.DataArray:
+    fixed, row = gather.roles
     coords: dict[str, Any] = {
-        "receiver": range(1, len(gather.values) + 1),
+        row: range(1, len(gather.values) + 1),
         "time": ("time", gather.time.nodes, {"units": gather.time.unit}),
     }
     if gather.source is not None:
+        prefixes = {"source": "source_", "receiver": ""}
         for index in (0, 2) if gather.dimensions == 2 else (0, 1, 2):
             name = AXIS_NAMES[index]
-            coords[name] = _metres("receiver", gather.receivers[:, index], name)
-            coords[f"source_{name}"] = _metres((), gather.source[index], name)
-        coords["offset"] = _metres("receiver", gather.offsets_m(), "offset")
-        coords.update(dead=("receiver", gather.dead), shot=gather.shot)
+            coords[prefixes[row] + name] = _metres(row, gather.receivers[:, index], name)
+            coords[prefixes[fixed] + name] = _metres((), gather.source[index], name)
+        coords["offset"] = _metres(row, gather.offsets_m(), "offset")
+        coords.update(dead=(row, gather.dead), shot=gather.shot)
     # Flags are integers, since netCDF has no truth values.
     attrs = {"partial": int(gather.partial), "dispersion_corrected": int(gather.corrected)}
-    return _pressure(gather.values, ("receiver", "time"), coords, attrs)
+    array = _pressure(gather.values, (row, "time"), coords, attrs)
+    if gather.component != "p":
+        array.name, array.attrs["units"] = gather.component, "m/s"
+    return array
 
 
 def _slice_array(item: Slice) -> xarray.DataArray:
@@ -85,9 +90,16 @@ class RunArrays:
         """The content of report.json, which is empty until a run has ended."""
         return self._run.report
 
-    def gather(self, shot: int | None = None) -> xarray.DataArray:
-        """The traces of a shot, by default the first: [receiver, time]."""
-        return _gather_array(self._run.shot(shot).gather())
+    def gather(self, shot: int | None = None, component: str | None = None) -> xarray.DataArray:
+        """A component of a shot, by default the first of the first: [receiver, time].
+
+        Under reciprocity a shot is a node, and its array is [source, time].
+        """
+        return _gather_array(self._run.shot(shot).gather(component))
+
+    def components(self, shot: int | None = None) -> list[str]:
+        """Those of `p`, `vx`, `vy` and `vz` that a shot has."""
+        return self._run.shot(shot).components()
 
     def slice(self, name: str | None = None, shot: int | None = None) -> xarray.DataArray:
         """A slice of a shot, by default the first of the first: [time, a, b]."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from .data import Gather, Slice
 from .errors import ViewError
+from .load import TRACE_STEMS
 from .mapped import Array, row_blocks
 from .results import FileShot, Run, Shot
 from .summary import describe
@@ -118,7 +119,8 @@ def compare(name: str, result: Slice | Gather, reference: Slice | Gather) -> Dif
 
 def _named_items(shot: Shot) -> dict[str, Slice | Gather]:
     return {
-        f"slice {item.name}" if isinstance(item, Slice) else "traces": item for item in shot.items()
+        f"slice {item.name}" if isinstance(item, Slice) else TRACE_STEMS[item.component]: item
+        for item in shot.items()
     }
 
 

@@ -13,6 +13,7 @@ from .mapped import Array
 from .units import unit_for
 
 AXIS_NAMES = ("x", "y", "z")
+COMPONENTS = ("p", "vx", "vy", "vz")
 
 
 def no_points() -> Array:
@@ -141,6 +142,19 @@ class Gather:
     dimensions: int = 3
     partial: bool = False
     corrected: bool = False
+    component: str = "p"
+    # Of a node: `source` is then where the true receiver is, and `receivers` are the true sources.
+    reciprocal: bool = False
+
+    @property
+    def quantity(self) -> str:
+        return "Pressure" if self.component == "p" else f"{self.component} (m/s)"
+
+    @property
+    def roles(self) -> tuple[str, str]:
+        """What `source` truly is, and what `receivers` are."""
+        return ("receiver", "source") if self.reciprocal else ("source", "receiver")
+
     record: int | None = None  # of a shot in a SEG-Y or SU file
 
     def require_samples(self) -> None:
@@ -168,6 +182,9 @@ def heading(item: Slice | Gather, *details: str) -> str:
     first = item.path.name if item.shot is None else f"Shot {item.shot}"
     if isinstance(item, Gather) and item.record and item.record != item.shot:
         first += f" (record {item.record})"
+    if isinstance(item, Gather) and item.shot is not None:
+        first = f"Node {item.shot}" if item.reciprocal else first
+        first += "" if item.component == "p" else f", {item.component}"
     text = ", ".join(part for part in (first, *details) if part)
     if not item.partial:
         return text

@@ -69,5 +69,7 @@ def plot_difference(difference: Difference, time_s: float | None) -> Sheet:
     for axes, title in zip(sheet.panels, [*titles, last]):
         set_title(axes, title)
     first, _, third = (axes.images[0] for axes in sheet.panels)
-    sheet.add_bars([(first, "Pressure"), (third, "Difference")])
+    result = difference.result
+    quantity = result.quantity if isinstance(result, Gather) else "Pressure"
+    sheet.add_bars([(first, quantity), (third, "Difference")])
     return sheet

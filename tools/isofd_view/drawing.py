@@ -24,7 +24,7 @@ from .slice_figure import SliceOptions, plot_slice
 
 # Options that suit only one kind of picture. On another they are refused, never ignored.
 SLICE_ONLY = ("slice", "time", "step", "frame", "seams", "no_model")
-GATHER_ONLY = ("gather", "wiggles", "trace", "receivers", "gain", "agc", "normalize")
+GATHER_ONLY = ("gather", "component", "wiggles", "trace", "receivers", "gain", "agc", "normalize")
 MODEL_ONLY = ("set", "density")
 RESULT_SUFFIXES = (".npy", ".json", *SUFFIXES, *preview.RUN_FILE_SUFFIXES)
 
@@ -59,7 +59,7 @@ def _slice_options(arguments: Namespace) -> SliceOptions:
 
 def _from_shot(shot: Shot, arguments: Namespace) -> Slice | Gather:
     if _given(arguments, GATHER_ONLY):
-        return shot.gather()
+        return shot.gather(arguments.component)
     wants_slice = arguments.command == "movie" or _given(arguments, SLICE_ONLY)
     if wants_slice or not shot.has_gather():
         return shot.slice(arguments.slice)
@@ -76,6 +76,8 @@ def _chosen(arguments: Namespace) -> Slice | Gather:
         raise ViewError(f"--shot {arguments.shot}: {found.path} is one file, and not of that shot")
     elif isinstance(found, Slice) and arguments.slice not in (None, found.name):
         raise ViewError(f"--slice {arguments.slice}: {found.path} is the slice '{found.name}'")
+    elif isinstance(found, Gather) and _given(arguments, ["component"]):
+        raise ViewError(f"--component picks from a shot's folder, and {found.path} is one file")
     return found
 
 

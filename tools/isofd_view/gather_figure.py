@@ -46,10 +46,9 @@ class Gain:
             gained = gained / np.where(peaks > 0, peaks, 1.0)
         return gained
 
-    @property
-    def label(self) -> str:
+    def label(self, quantity: str) -> str:
         exponent = "" if self.power == 1 else f"^{{{self.power:g}}}"
-        text = "Pressure" + (f" × $t{exponent}$" if self.power else "")
+        text = quantity + (f" × $t{exponent}$" if self.power else "")
         text += f", AGC {self.agc_s:g} s" if self.agc_s else ""
         return text + (", each trace normalised" if self.normalise else "")
 
@@ -128,9 +127,11 @@ def receiver_axis(gather: Gather, chosen: range) -> Axis:
         along = int(np.ptp(points, axis=0).argmax())
         gap = (points[-1] - points[0]) / (len(points) - 1)
         if gap[along] and np.abs(np.diff(points, axis=0) - gap).max() < 0.02 * abs(gap[along]):
-            name = f"Receiver {'depth' if along == 2 else AXIS_NAMES[along]}"
+            name = f"{gather.roles[1].title()} {'depth' if along == 2 else AXIS_NAMES[along]}"
             return Axis(name, points[0, along], gap[along], len(points))
-    return Axis("Receiver number", chosen.start + 1, chosen.step, len(chosen), unit="")
+    return Axis(
+        f"{gather.roles[1].title()} number", chosen.start + 1, chosen.step, len(chosen), unit=""
+    )
 
 
 def set_axes(axes: Axes, across: Axis, time: Axis, margin: float = 0.0) -> None:
@@ -206,13 +207,17 @@ def plot_gather(gather: Gather, options: GatherOptions) -> Sheet:
     notes += [f"1 trace in {chosen.step}"] if chosen.step > 1 else []
     if options.wiggles:
         _draw_wiggles(axes, traces, across, time, limit)
-        notes += [] if options.gain == Gain() else [options.gain.label.replace("P", "p", 1)]
+        notes += [] if options.gain == Gain() else [options.gain.label(gather.quantity.lower())]
     else:
         image = draw_image(axes, traces, across, time, limit, options.colours)
-        sheet.add_bars([(image, options.gain.label)])
+        sheet.add_bars([(image, options.gain.label(gather.quantity))])
     if notes:
         axes.set_xlabel("; ".join([across.label, *notes]))
-    source = "" if gather.source is None else f"source at {gather.position_label(gather.source)}"
+    source = (
+        ""
+        if gather.source is None
+        else f"{gather.roles[0]} at {gather.position_label(gather.source)}"
+    )
     set_title(axes, heading(gather, source) if options.title is None else options.title)
     return sheet
 
@@ -238,9 +243,12 @@ def plot_trace(gather: Gather, index: int, options: GatherOptions) -> Sheet:
     factor, words = power_of_ten(float(_peaks(fine).max()))
     above.plot(times, fine[0] / factor, color="#14406b")
     above.set_xlim(0.0, max(times[-1], gather.time.spacing))
-    above.set(xlabel=gather.time.label, ylabel=options.gain.label.replace(", ", ",\n") + words)
+    above.set(
+        xlabel=gather.time.label,
+        ylabel=options.gain.label(gather.quantity).replace(", ", ",\n") + words,
+    )
     scale_ticks(above.xaxis, gather.time.shown_unit[0])
-    receiver = f"receiver {index + 1}"
+    receiver = f"{gather.roles[1]} {index + 1}"
     if len(gather.receivers):
         receiver += f" at {gather.position_label(gather.receivers[index])}"
     if gather.dead is not None and gather.dead[index]:

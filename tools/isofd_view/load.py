@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .data import AXIS_NAMES, Axis, Gather, Plane, Slice, no_points
+from .data import AXIS_NAMES, COMPONENTS, Axis, Gather, Plane, Slice, no_points
 from .errors import ViewError
 from .formats import SEGY_SUFFIXES, Json, read_json, read_npy, read_segy, reading
 from .mapped import Array
 
 PARTIAL = "partial-"
+TRACE_STEMS = {name: "traces" if name == "p" else f"traces-{name}" for name in COMPONENTS}
 
 
 def _numbers(values: Any) -> Array:
@@ -79,7 +80,10 @@ def plane_from(record: Json, folder: Path) -> Plane:
 
 
 def _receivers_in(folder: Path) -> Array:
-    for path in (folder / "traces.json", folder / f"{PARTIAL}traces.json"):
+    for path in (
+        *(folder / f"{stem}.json" for stem in TRACE_STEMS.values()),
+        folder / f"{PARTIAL}traces.json",
+    ):
         if path.exists():
             with reading(path):
                 return live_receivers(read_json(path))
@@ -112,7 +116,15 @@ def _slice(path: Path, values: Array, record: Json) -> Slice:
 
 
 def _gather(path: Path, values: Array, record: Json) -> Gather:
+    reciprocal = bool(record.get("reciprocal"))
     receivers, sources = points_from(record["receivers"]), points_from(record["sources"])
+    if reciprocal:
+        receivers, sources = sources, receivers
+    if record["partial"]:
+        # The pressure comes first. The other rows become velocities only when the shot finishes.
+        if list(record.get("components", ["p"]))[:1] != ["p"]:
+            raise ViewError(f"{path} holds no pressure, and velocities are made when a shot ends")
+        values = values[: len(receivers)] if len(record.get("components", [])) > 1 else values
     if len(sources) == 0:
         raise ValueError("it lists no source")
     samples = values.shape[-1] if record["partial"] else int(record["samples"])
@@ -125,11 +137,14 @@ def _gather(path: Path, values: Array, record: Json) -> Gather:
         values=values,
         time=replace(_axis("time", 0.0, record["interval"], samples), unit="s"),
         receivers=receivers,
-        source=sources.mean(axis=0),
+        # The first release stored an array's elements alone.
+        source=points_from([record["position"]])[0] if "position" in record else sources.mean(0),
         dead=dead,
         dimensions=len(record["sources"][0]),
         partial=bool(record["partial"]),
         corrected=bool(record["dispersion_corrected"]),
+        component=str(record.get("component", "p")),
+        reciprocal=reciprocal,
     )
 
 

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -15,11 +16,10 @@ from .data import Gather, Slice
 from .errors import ViewError, listing
 from .formats import Json, read_json, reading
 from .gather_file import NEEDS_SEGYIO, SUFFIXES, GatherFile, has_segyio
-from .load import PARTIAL, load
+from .load import PARTIAL, TRACE_STEMS, load
 
 SHOT_FOLDER = re.compile(r"shot-([0-9]{4,})")
 SLICE_FILE = re.compile(rf"(?:{PARTIAL})?slice-(.+)\.npy")
-GATHER_FILES = ("traces.npy", "traces.sgy", f"{PARTIAL}traces.npy")
 RUN_FILES = ("report.json", "plan.json")
 
 
@@ -90,11 +90,29 @@ class Shot:
             ordered = [name for name in self.record.get("slices", []) if name in found]
         return ordered + sorted(found - set(ordered))
 
-    def has_gather(self) -> bool:
-        return self._first_of(GATHER_FILES) is not None
+    def _gather_files(self, component: str) -> list[str]:
+        names = [TRACE_STEMS[component] + suffix for suffix in (".npy", ".sgy")]
+        # Partial traces can be shown only as pressure.
+        if component == "p" and (self.folder / f"{PARTIAL}traces.npy").exists():
+            sidecar = self.folder / f"{PARTIAL}traces.json"
+            with suppress(ViewError), reading(sidecar):
+                if "p" not in read_json(sidecar).get("components", ["p"]):
+                    return names
+            names.append(f"{PARTIAL}traces.npy")
+        return names
 
-    def gather(self) -> Gather:
-        item = self._load(GATHER_FILES)
+    def components(self) -> list[str]:
+        return [name for name in TRACE_STEMS if self._first_of(self._gather_files(name))]
+
+    def has_gather(self) -> bool:
+        return bool(self.components())
+
+    def gather(self, component: str | None = None) -> Gather:
+        """That component, or the first."""
+        held = self.components()
+        if held and component not in (None, *held):
+            raise ViewError(f"{self.folder} holds no {component}; it has {listing(held)}")
+        item = self._load(self._gather_files(component or held[0])) if held else None
         if not isinstance(item, Gather):
             raise ViewError(f"{self.folder} holds no traces; a run records them at its `receivers`")
         return item
@@ -111,8 +129,7 @@ class Shot:
         return item
 
     def items(self) -> list[Slice | Gather]:
-        gathers = [self.gather()] if self.has_gather() else []
-        return [*gathers, *map(self.slice, self.slice_names())]
+        return [*map(self.gather, self.components()), *map(self.slice, self.slice_names())]
 
 
 @dataclass(frozen=True)
