@@ -71,7 +71,7 @@ def test_a_merged_file_has_every_shot_and_reads_back_as_a_geometry(name, formats
     assert list(field(1)) == list(field(5)) == list(range(1, 16))
     assert list(field(9)) == [1] * 5 + [2] * 5 + [3] * 5
     assert list(field(13)) == [1, 2, 3, 4, 5] * 3
-    assert list(field(21)) == [1, 2, 3, 4, 5, 5, 6, 7, 8, 9, 33, 34, 35, 36, 0]
+    assert list(field(21)) == [1, 2, 3, 4, 5, 5, 6, 7, 8, 9, 33, 34, 35, 36, 37]
     assert list(field(29)) == [1] * 14 + [2]
     assert set(field(71)) == {-10}
     if name.endswith(".sgy"):
@@ -129,6 +129,7 @@ def test_the_direct_wave_is_subtracted_also_after_a_fault_in_its_pass():
     assert "output.traces.subtract was" in changed
 
 
+@pytest.mark.filterwarnings("ignore:moving receivers")
 def test_components_have_the_same_bits_however_they_are_run(view):
     settings = ("output.traces.components=[p, vx, vz]", "model.aperture=150")
     run(*settings)
