@@ -1,4 +1,5 @@
 /* isofd-worker: advances one slab for isofd-coord, or tells it of this machine's devices. */
+#include "proto/address_space.h"
 #include "worker/serve.h"
 #include "worker/visible_gpus.h"
 
@@ -83,6 +84,7 @@ static bool is(int count, char **words, int index, const char *word) {
 
 int main(int count, char **words) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    address_space_spare();
     Error error;
     Status status = STATUS_OK;
     if (is(count, words, 1, "--probe")) {

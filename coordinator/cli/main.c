@@ -7,6 +7,7 @@
 #include "coordinator/cli/serve.h"
 #include "coordinator/log/log.h"
 #include "coordinator/pool/probe.h"
+#include "proto/address_space.h"
 #include "proto/file.h"
 
 #include <errno.h>
@@ -83,6 +84,7 @@ static Status obey(const Arguments *arguments, Cluster **cluster, int *signal, E
 
 int main(int argc, char **argv) {
     affinity_unbind(argv);
+    address_space_spare();
     fill_standard_streams();
     Arguments arguments;
     Cluster *cluster = NULL;

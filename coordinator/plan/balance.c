@@ -12,7 +12,8 @@ double balance_member_bytes(const Workload *work, const Machine *machine, const 
                             const Partition *partition, int member) {
     const Device *device = machine_device(machine, team->devices[member]);
     return (double)(partition_bytes(partition, member, device, work->receivers) +
-                    work->wavelet_bytes);
+                    work->wavelet_bytes +
+                    (device->index < 0 ? JOBS_HELD * teams_job_bytes(work) : 0));
 }
 
 static bool suits_equal_slabs(const Workload *work, const Machine *machine, const TeamPlan *team,

@@ -4,6 +4,12 @@
 
 #include "coordinator/plan/teams.h"
 
+/* Of one batch. */
+enum {
+    MOST_MESSAGE_BYTES = 1 << 26,
+    MOST_BUFFER_BYTES = 1 << 28 /* of traces, for a sink that has no place for them */
+};
+
 typedef struct {
     int64_t most_shots; /* 0 when shots go one by one */
     /* Shots gain too little from a batch to give up their checkpoints and partial files, so they

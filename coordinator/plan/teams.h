@@ -32,6 +32,12 @@ static inline int64_t teams_shots_expected(const Workload *work, const Machine *
     return divide_up(work->chosen_shots, machine->peers.ranks);
 }
 
+/* A job as a message. A worker holds three: as it arrives, its own copy, and the one before. */
+static inline int64_t teams_job_bytes(const Workload *work) {
+    return work->receivers * (int64_t)sizeof(Taps) + work->wavelet_bytes;
+}
+enum { JOBS_HELD = 3 };
+
 /* Team `index` of `count` teams of `size`, on the first devices of `share`. Where workers share
  * devices, neighbours share them, which keeps most halos on one card. */
 TeamPlan teams_place(const Workload *work, const Machine *machine, const DeviceShare *share,

@@ -7,9 +7,7 @@
 #include <string.h>
 
 enum {
-    MOST_MESSAGE_BYTES = 1 << 26,
-    MOST_BUFFER_BYTES = 1 << 28, /* of traces, for a sink that has no place for them */
-    BATCHES_A_TEAM = 4           /* at the least, where teams may differ in speed */
+    BATCHES_A_TEAM = 4 /* at the least, where teams may differ in speed */
 };
 
 static int64_t choose_batch_items(const TaskRun *run, const Resources *resources) {

@@ -2,6 +2,7 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/plan/direct_model.h"
+#include "coordinator/plan/host_memory.h"
 #include "coordinator/plan/point_checks.h"
 #include "coordinator/solver/summary.h"
 #include "coordinator/survey/reciprocity.h"
@@ -68,8 +69,10 @@ Status solver_create(const Settings *settings, const Machine *machine, const cha
     if (recording_subtracts(settings))
         TRY(direct_model_create(settings, solver->model, &solver->scheme, &solver->direct, error));
     Workload workload = workload_of(solver);
-    if (machine)
+    if (machine) {
         TRY(resources_create(&workload, machine, &share, &solver->resources, error));
+        TRY(host_memory_check(&solver->resources, error));
+    }
     Task task = solver_task(solver, &solver->chosen);
     return summary_write(&task, &solver->resources, &solver->plan_text, error);
 }

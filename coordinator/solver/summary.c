@@ -2,6 +2,7 @@
 
 #include "coordinator/log/wording.h"
 #include "coordinator/plan/balance.h"
+#include "coordinator/plan/host_memory.h"
 #include "coordinator/plan/sampling.h"
 #include "coordinator/store/disk_need.h"
 
@@ -261,8 +262,10 @@ static void write_slabs(const Resources *resources, FILE *out) {
                     .text);
     }
     label(out, "memory");
-    fprintf(out, "%s for %s worker, of %s free\n", wording_bytes(most_bytes).text,
-            thickest > thinnest + 1 ? "the largest" : "each", wording_bytes(its_free_bytes).text);
+    fprintf(out, "%s for %s worker, of %s free; %s for the coordinator\n",
+            wording_bytes(most_bytes).text, thickest > thinnest + 1 ? "the largest" : "each",
+            wording_bytes(its_free_bytes).text,
+            wording_bytes(host_memory_of_coordinator(resources)).text);
 }
 
 static void write_disk(const Task *task, const Resources *resources, FILE *out) {
