@@ -5,16 +5,8 @@
 #include <string.h>
 #include <xxhash.h>
 
-enum { HASH_SLOTS = 1 << 21 };
-_Static_assert(HASH_SLOTS >= 2 * MAX_SHOTS, "the hash tables must stay half empty");
-
-Status geometry_builder_create(Geometry *geometry, GeometryBuilder *builder, Error *error) {
-    *builder = (GeometryBuilder){.geometry = geometry,
-                                 .by_source = calloc(HASH_SLOTS, sizeof *builder->by_source),
-                                 .by_number = calloc(HASH_SLOTS, sizeof *builder->by_number)};
-    return builder->by_source && builder->by_number ? STATUS_OK
-                                                    : error_no_memory(error, "the geometry");
-}
+/* A shot may have two slots, so this keeps the hash tables half empty. */
+enum { SLOTS_A_SHOT = 4 };
 
 void geometry_builder_destroy(GeometryBuilder *builder) {
     free(builder->shot_of_trace);
@@ -67,7 +59,7 @@ static int32_t *find_slot(const GeometryBuilder *builder, const GeometryShot *sh
                           shot->source_m[AXIS_Y] + 0.0, shot->source_m[AXIS_Z] + 0.0};
     int32_t *slots = by_source ? builder->by_source : builder->by_number;
     for (uint64_t i = XXH3_64bits(key, by_source ? sizeof key : sizeof *key);; i++) {
-        int32_t *slot = &slots[i % HASH_SLOTS];
+        int32_t *slot = &slots[i % (uint64_t)(SLOTS_A_SHOT * builder->shot_capacity)];
         if (*slot == 0)
             return slot;
         const GeometryShot *other = &builder->geometry->shots[*slot - 1];
@@ -76,20 +68,34 @@ static int32_t *find_slot(const GeometryBuilder *builder, const GeometryShot *sh
     }
 }
 
+static Status make_room_for_shot(GeometryBuilder *builder, Error *error) {
+    Geometry *geometry = builder->geometry;
+    if (geometry->shot_count < builder->shot_capacity)
+        return STATUS_OK;
+    size_t capacity = (size_t)max_i64(2 * builder->shot_capacity, 64);
+    GeometryShot *shots = reallocarray(geometry->shots, capacity, sizeof *shots);
+    geometry->shots = shots ? shots : geometry->shots;
+    free(builder->by_source);
+    free(builder->by_number);
+    builder->by_source = calloc(SLOTS_A_SHOT * capacity, sizeof *builder->by_source);
+    builder->by_number = calloc(SLOTS_A_SHOT * capacity, sizeof *builder->by_number);
+    if (!shots || !builder->by_source || !builder->by_number)
+        return error_no_memory(error, "the geometry's shots");
+    builder->shot_capacity = (int64_t)capacity;
+    /* Backwards, so that a number leads to the first shot that has it. */
+    for (int64_t i = geometry->shot_count; i-- > 0;) {
+        *find_slot(builder, &shots[i], true) = (int32_t)i + 1;
+        *find_slot(builder, &shots[i], false) = (int32_t)i + 1;
+    }
+    return STATUS_OK;
+}
+
 static Status append_shot(GeometryBuilder *builder, const GeometryShot *shot, Error *error) {
     Geometry *geometry = builder->geometry;
     if (geometry->shot_count == MAX_SHOTS) {
         error_set(error, STATUS_INPUT, "the geometry has more than %d shots, which is the limit",
                   MAX_SHOTS);
         return error_hint(error, "see that a shot's traces agree on its number and position");
-    }
-    if (geometry->shot_count == builder->shot_capacity) {
-        int64_t capacity = max_i64(2 * builder->shot_capacity, 64);
-        GeometryShot *shots = reallocarray(geometry->shots, (size_t)capacity, sizeof *shots);
-        if (!shots)
-            return error_no_memory(error, "the geometry's shots");
-        geometry->shots = shots;
-        builder->shot_capacity = capacity;
     }
     geometry->shots[geometry->shot_count++] = *shot;
     builder->last = (int32_t)geometry->shot_count;
@@ -105,6 +111,7 @@ static bool lacks_source(const GeometryShot *shot, bool is_dead) {
 /* Sets builder->last. Until the builder finishes, a shot's `first` counts its live traces. */
 static Status find_shot(GeometryBuilder *builder, const GeometryShot *shot, bool is_dead,
                         Error *error) {
+    TRY(make_room_for_shot(builder, error));
     int32_t *by_source = find_slot(builder, shot, true);
     builder->last = *by_source;
     if (builder->last)

@@ -15,9 +15,7 @@ typedef struct {
     int32_t namesake, earlier_namesake;
 } GeometryBuilder;
 
-/* The geometry must have no shots. Destroy the builder whether or not this works. */
-MUST_CHECK Status geometry_builder_create(Geometry *geometry, GeometryBuilder *builder,
-                                          Error *error);
+/* A builder starts zeroed, but for a geometry that has no shots. */
 void geometry_builder_destroy(GeometryBuilder *builder);
 
 MUST_CHECK Status geometry_builder_reserve(GeometryBuilder *builder, int64_t more, Error *error);

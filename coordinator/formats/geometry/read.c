@@ -14,7 +14,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { START_BYTES = 1 << 15 };
+enum { START_BYTES = 1 << 15, MOST_COMPARED_NAMES = 1000 };
 
 static bool is_named(const char *path, const char *pattern) {
     return fnmatch(pattern, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
@@ -66,6 +66,15 @@ static Status check_company(const Geometry *geometry, const GeometryFile *file, 
     return STATUS_OK;
 }
 
+/* Its shots would get each trace twice. */
+static Status check_once(const Geometry *geometry, const GeometryFile *file, Error *error) {
+    const GeometryFile *other = file - min_i64(file - geometry->files, MOST_COMPARED_NAMES);
+    while (other < file && strcmp(other->path, file->path) != 0)
+        other++;
+    return other == file ? STATUS_OK
+                         : error_set(error, STATUS_INPUT, "%s is listed twice", file->path);
+}
+
 static Status list_files(Geometry *geometry, Error *error) {
     const GeometrySpec *spec = geometry->spec;
     geometry->files = calloc((size_t)spec->files.count, sizeof *geometry->files);
@@ -79,6 +88,7 @@ static Status list_files(Geometry *geometry, Error *error) {
             file->format = GEOMETRY_TABLE;
         if (file->format == GEOMETRY_AUTO)
             TRY(find_format(file->path, &file->format, error));
+        TRY(check_once(geometry, file, error));
         TRY(check_company(geometry, file, error));
     }
     return STATUS_OK;
@@ -229,10 +239,8 @@ static Status build(GeometryBuilder *builder, int dimensions, Error *error) {
 
 Status geometry_read(const GeometrySpec *spec, int dimensions, Geometry *geometry, Error *error) {
     *geometry = (Geometry){.spec = spec};
-    GeometryBuilder builder;
-    Status status = geometry_builder_create(geometry, &builder, error);
-    if (status == STATUS_OK)
-        status = build(&builder, dimensions, error);
+    GeometryBuilder builder = {.geometry = geometry};
+    Status status = build(&builder, dimensions, error);
     geometry_builder_destroy(&builder);
     if (status == STATUS_OK)
         return STATUS_OK;

@@ -1,11 +1,10 @@
 /* Geometry from SPS: S and R records place the stations, and X records join them into traces. */
 #include "config/text.h"
 #include "coordinator/formats/geometry/readers.h"
-#include "coordinator/formats/geometry/sps_record.h"
+#include "coordinator/formats/geometry/sps_unit.h"
 #include "coordinator/formats/table/table.h"
 #include "coordinator/log/wording.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,19 +22,12 @@ typedef struct {
     int64_t count, capacity;
 } Stations;
 
-/* What a header says of the unit of length. */
-typedef struct {
-    double metres; /* 0 where none does */
-    Where where;
-} UnitClaim;
-
 typedef struct {
     GeometryBuilder *builder;
     Text *texts;        /* of each file */
     SpsLayout *layouts; /* of each file */
     Stations stations[TRACE_ENDS];
-    UnitClaim by_name, by_factor;
-    Where strange_unit; /* a header that names one which is not known */
+    SpsUnit unit;
     double metres;
 } SpsReader;
 
@@ -73,48 +65,6 @@ static Status add_station(Stations *stations, SpsLine line, SpsLayout layout, in
     return sps_read_point(line, layout, &station->point, error);
 }
 
-static Status check_agreement(UnitClaim a, UnitClaim b, Error *error) {
-    if (a.metres == 0 || b.metres == 0 || fabs(a.metres / b.metres - 1) < 1e-3)
-        return STATUS_OK;
-    error_at(error, b.where, "the unit of length is %.9g m here, but %.9g m at %s:%d", b.metres,
-             a.metres, a.where.file, a.where.line);
-    return error_hint(error, "correct the header that is wrong, or set geometry.unit");
-}
-
-static bool names_other_unit(const char *header) {
-    return fnmatch("*@(yard|link|chain|kilom| km|mile|vara|degree)*", header,
-                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
-}
-
-/* H20 names the unit, and H201 gives the metres in it. */
-static Status read_unit(SpsReader *reader, SpsLine line, Error *error) {
-    char text[100];
-    snprintf(text, sizeof text, "%.*s", line.length, line.text);
-    if (reader->builder->geometry->spec->unit != LENGTH_AUTO || line.length < 4 ||
-        strncmp(text + 1, "20", 2) != 0 || !strchr(" 01", text[3]))
-        return STATUS_OK;
-    UnitClaim claim = {0, line.where},
-              *kept = text[3] == '1' ? &reader->by_factor : &reader->by_name;
-    if (text[3] == '1') {
-        for (char *comma; (comma = strchr(text, ','));)
-            *comma = '.';
-        claim.metres = strtod(text + 4 + strcspn(text + 4, "0123456789."), NULL);
-    } else if (strcasestr(text, "feet") || strcasestr(text, "foot") || strcasestr(text, " ft")) {
-        bool is_us = strcasestr(text, "americ") || strcasestr(text, "survey") || strstr(text, "US");
-        claim.metres = is_us ? 1200.0 / 3937 : 0.3048;
-    } else if (strcasestr(text, " metre") || strcasestr(text, " meter")) {
-        claim.metres = 1;
-    }
-    if (!(claim.metres > 0 && claim.metres < 1e6)) {
-        if (text[3] != '1' && names_other_unit(text))
-            reader->strange_unit = line.where;
-        return STATUS_OK;
-    }
-    TRY(check_agreement(*kept, claim, error));
-    *kept = claim;
-    return check_agreement(reader->by_name, reader->by_factor, error);
-}
-
 /* A title above the headers is passed over, whatever letter it starts with. */
 static SpsLine start_of_records(const SpsReader *reader, int64_t file) {
     SpsLine top = {
@@ -141,7 +91,8 @@ static Status read_stations(SpsReader *reader, int64_t index, Error *error) {
         char type = sps_type(line);
         int end = type == 'S' ? END_SOURCE : END_RECEIVER;
         if (type == 'H') {
-            TRY(read_unit(reader, line, error));
+            if (geometry->spec->unit == LENGTH_AUTO)
+                TRY(sps_unit_read(&reader->unit, line, error));
         } else if (type == 'S' || type == 'R') {
             if (reader->stations[end].count == 0)
                 geometry_name_depth(geometry, end, sps_depth_columns(layout), "columns 66-71");
@@ -285,13 +236,8 @@ static Status read_files(SpsReader *reader, Error *error) {
         TRY(read_stations(reader, i, error));
     for (int end = 0; end < TRACE_ENDS; end++)
         TRY(sort_stations(geometry, &reader->stations[end], end, error));
-    double by_file =
-        reader->by_factor.metres > 0 ? reader->by_factor.metres : reader->by_name.metres;
-    if (by_file == 0 && reader->strange_unit.file) {
-        error_at(error, reader->strange_unit, "this unit of length is not known");
-        return error_hint(error, "add an H201 record with the metres in it");
-    }
-    reader->metres = geometry_unit_m(geometry->spec, by_file > 0 ? by_file : 1);
+    TRY(sps_unit_settle(&reader->unit, &reader->metres, error));
+    reader->metres = geometry_unit_m(geometry->spec, reader->metres);
     for (int64_t i = 0; i < geometry->file_count; i++)
         TRY(read_relations(reader, i, error));
     if (geometry->trace_count == 0)

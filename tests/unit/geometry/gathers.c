@@ -175,6 +175,7 @@ Test(gathers, doubtful_headers_are_refused_or_warned_of) {
     assert_has(warnings_so_far(), "depth twice");
     assert_has(warnings_so_far(), "has another source from trace 2 on");
     assert_has(refusal_with(2, "geometry: g.sgy\nreceivers: [1, 1]"), "both given");
+    assert_has(refusal_with(2, "geometry: [g.sgy, g.sgy]"), "g.sgy is listed twice");
 }
 
 Test(gathers, a_line_in_the_world_is_laid_along_x_on_request) {
