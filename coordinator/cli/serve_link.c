@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 enum { PARENT_POLL_MS = 200 };
-static const double EXIT_DEADLINE_S = 3;
+static const double EXIT_DEADLINE_S = 3, PROGRESS_PERIOD_S = 0.1;
 
 static struct {
     int fd;
@@ -121,8 +121,13 @@ void client_show_progress(Progress *progress) {
         client.has_stopped_task = true;
         raise(SIGINT);
     }
-    if (!progress_is_due(progress, clock_now_s(), true))
+    /* Also before any step is known of, since a batch tells only of finished shots. */
+    double now_s = clock_now_s();
+    if (progress->next_show_s == 0)
+        progress->next_show_s = now_s + PROGRESS_PERIOD_S;
+    if (now_s < progress->next_show_s)
         return;
+    progress->next_show_s = now_s + PROGRESS_PERIOD_S;
     /* A client that is suspended must not hold the task up. */
     double done = (double)progress->steps_done / (double)progress->steps_a_shot;
     send_with(json_pack("{s{sf sI}}", "progress", "done", done, "shots",
