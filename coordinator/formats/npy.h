@@ -33,7 +33,7 @@ bool npy_is_meant(const char *path, const InputArray *array);
 MUST_CHECK Status npy_load(const char *path, const InputArray *array, int64_t max_count,
                            NpyHeader *header, double **values, Error *error);
 
-/* The header of a little-endian float32 array in C order, of rank 1 to 3. Its size never changes,
+/* The header of a little-endian float32 array in C order, of rank 1 to 4. Its size never changes,
  * so it can be written again as a file grows. */
 void npy_format_header(char header[NPY_HEADER_BYTES], int rank, const int64_t *shape);
 /* The same for an array whose first index is the fastest. */

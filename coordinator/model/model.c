@@ -122,6 +122,13 @@ static Status add_density(const Property *density, Model *model, Error *error) {
     return limit_by_density(model, error);
 }
 
+Status model_locate_member(int64_t index, Error *error) {
+    char name[48];
+    snprintf(name, sizeof name, "the model at index %" PRId64, index);
+    error_locate(error, (Where){.file = name});
+    return error_status(error);
+}
+
 /* Reads the model that the file's offset points at into its place in the stack. */
 static Status add_member(const Property *velocity, Model *model, Error *error) {
     int64_t index = model->member_count, nodes = grid_nodes(&model->grid);
@@ -160,12 +167,8 @@ static Status add_members(const Property *velocity, Model *model, Error *error) 
     if (!model->members)
         return error_no_memory(error, "the stack of models");
     for (int64_t index = 0; index < file->stack_count; index++) {
-        if (add_member(velocity, model, error) != STATUS_OK) {
-            char name[48];
-            snprintf(name, sizeof name, "the model at index %" PRId64, index);
-            error_locate(error, (Where){.file = name});
-            return locate(velocity, error_status(error), error);
-        }
+        if (add_member(velocity, model, error) != STATUS_OK)
+            return locate(velocity, model_locate_member(index, error), error);
         file->data_offset += grid_nodes(&file->grid) * sample_bytes(file->encoding.type);
     }
     notes_tell(&model->notes, "velocity",

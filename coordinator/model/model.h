@@ -52,6 +52,9 @@ MUST_CHECK Status model_with_velocity(const Model *first, const char *name, Shar
                                       const float *values, double dt_s, Model **model,
                                       Error *error);
 
+/* Puts the model's index in its stack before a failure's message, and returns its status. */
+Status model_locate_member(int64_t index, Error *error);
+
 void model_destroy(Model *model);
 
 #endif

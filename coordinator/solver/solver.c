@@ -7,7 +7,6 @@
 #include "coordinator/solver/summary.h"
 #include "coordinator/survey/reciprocity.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static Status load_inputs(Solver *solver, const char *shots, Error *error) {
@@ -102,11 +101,8 @@ Status solver_set_models(Solver *solver, Model *const *models, int64_t count, Er
     for (int64_t i = 0; status == STATUS_OK && i < count; i++) {
         list[i] = models[i];
         status = discretisation_check_model(&solver->scheme, models[i], error);
-        char name[48];
-        if (status != STATUS_OK && count > 1) {
-            snprintf(name, sizeof name, "the model at index %" PRId64, i);
-            error_locate(error, (Where){.file = name});
-        }
+        if (status != STATUS_OK && count > 1)
+            model_locate_member(i, error);
     }
     if (status != STATUS_OK) {
         destroy_models(models, count);

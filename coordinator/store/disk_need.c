@@ -98,5 +98,10 @@ DiskNeed disk_need_of(const Task *task, const Resources *resources) {
     add_traces(&tariff, &need);
     for (int64_t i = 0; i < scheme->slices.count; i++)
         add_slice(&tariff, &scheme->slices.items[i], members, &need);
+    if (task->model->members) /* its gathers share one file, with a checksum each */
+        need.result_bytes +=
+            task->model_count * (survey_most_receivers(task->survey) *
+                                     scheme->timing.traces.samples * (int64_t)sizeof(float) +
+                                 (int64_t)sizeof(uint64_t));
     return need;
 }

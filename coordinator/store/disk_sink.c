@@ -6,7 +6,9 @@
 #include "coordinator/store/finish.h"
 #include "coordinator/store/layout.h"
 #include "coordinator/store/shot_record.h"
+#include "coordinator/store/stack.h"
 #include "coordinator/store/start.h"
+#include "coordinator/task/collector.h"
 
 #include <stdlib.h>
 
@@ -155,3 +157,9 @@ const SinkOperations DISK_SINK = {
     .stop = stop,
     .note_worker = note_worker,
     .note_fault = note_fault};
+
+const SinkOperations STACK_SINK = {.is_kept = stack_is_kept,
+                                   COLLECTOR_OPERATIONS,
+                                   .gathers = {.put = stack_put, .prepare = prepare},
+                                   .note_worker = note_worker,
+                                   .note_fault = note_fault};

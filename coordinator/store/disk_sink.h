@@ -5,5 +5,6 @@
 #include "coordinator/task/sink.h"
 
 extern const SinkOperations DISK_SINK;
+extern const SinkOperations STACK_SINK; /* where the model is a stack */
 
 #endif

@@ -4,6 +4,7 @@
 #include "coordinator/store/layout.h"
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/sidecar.h"
+#include "coordinator/store/stack.h"
 #include "coordinator/store/totals.h"
 
 #include <inttypes.h>
@@ -215,6 +216,9 @@ Status report_merge(const Store *store, Outcome outcome, json_t **report, Error 
                          .peers = read_peers(store, path.text),
                          .shots = json_array(),
                          .totals = totals_create()};
+    json_t *stack = store->stack ? stack_record(store) : NULL;
+    totals_add_record(&merge.totals, stack);
+    json_decref(stack);
     Status status = add_shots(&merge, error);
     *report = status == STATUS_OK ? build_report(&merge) : NULL;
     totals_destroy(&merge.totals);

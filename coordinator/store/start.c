@@ -7,6 +7,7 @@
 #include "coordinator/store/shared_file.h"
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/sidecar.h"
+#include "coordinator/store/stack.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,6 +36,8 @@ static Status write_plan(const Store *store, Error *error) {
         "plan", sidecar_plan(store->task, store->resources->share.backend, store->plan_text));
     Status status = list_other_jobs(store, others, error);
     json_object_set_new(plan, "other_jobs", others);
+    if (store->stack)
+        json_object_set_new(plan, "models", json_integer(store->task->model_count));
     if (status != STATUS_OK) {
         json_decref(plan);
         return status;
@@ -74,12 +77,15 @@ static Status take_over(Store *store, Error *error) {
     if (found->found_count > 0)
         TRY(existing_clear(store, found, error));
     if (resumes) {
-        announce_resume(store, found);
+        if (!store->stack)
+            announce_resume(store, found);
         TRY(remove_summaries(store, error));
     }
     TRY(write_plan(store, error));
     lock_reserve_space(&store->lock);
     store->sink.kept_count = found->kept_count;
+    if (store->stack)
+        TRY(stack_start(store, error));
     store->has_started = true;
     return STATUS_OK;
 }

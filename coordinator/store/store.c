@@ -8,6 +8,7 @@
 #include "coordinator/store/report.h"
 #include "coordinator/store/shared_file.h"
 #include "coordinator/store/shot_record.h"
+#include "coordinator/store/stack.h"
 #include "coordinator/store/start.h"
 
 #include <sys/resource.h>
@@ -44,18 +45,22 @@ static void allow_many_files(void) {
 static Status claim_shots(Store *store, Error *error) {
     /* Under one lock, so that of two runs that want the same shots, one gets them all. */
     lock_folder(&store->lock, NULL);
-    Status status = lock_shots(&store->lock, store->task->shots, error);
+    Status status = lock_shots(
+        &store->lock, store->stack ? &(ShotList){(int64_t[]){1}, 1} : store->task->shots, error);
     lock_release_folder(&store->lock);
     TRY(status);
     TRY(existing_examine(store, &store->found, error));
     double merged_bytes;
     TRY(merge_examine(store, &merged_bytes, error));
     store->found.spare_bytes += merged_bytes;
+    if (store->stack)
+        TRY(stack_examine(store, &store->found.spare_bytes, error));
     TRY(existing_check_room(store, &store->found, error));
     existing_check_checkpoint_room(store, &store->found);
     /* Other coordinators write as soon as they have a shot, and cannot wait for this one. */
     bool can_wait = store->resources->machine.peers.ranks <= 1;
-    if (store->policy == EXISTING_OVERWRITE && store->found.found_count > 0 && can_wait)
+    if (store->policy == EXISTING_OVERWRITE &&
+        (store->found.found_count > 0 || store->found.spare_bytes > 0) && can_wait)
         return STATUS_OK;
     return store_start(store, error);
 }
@@ -73,7 +78,8 @@ Status store_open(Store *store, Error *error) {
 
 Status store_create(const Task *task, const Resources *resources, const StoreOptions *options,
                     Store *store, Error *error) {
-    *store = (Store){.sink = {.operations = &DISK_SINK, .is_resumable = true},
+    *store = (Store){.sink = {.operations = task->model->members ? &STACK_SINK : &DISK_SINK,
+                              .is_resumable = true},
                      .task = task,
                      .resources = resources,
                      .directory = task->settings->directory,
@@ -84,11 +90,14 @@ Status store_create(const Task *task, const Resources *resources, const StoreOpt
                      .workers = json_array(),
                      .recovered = json_array()};
     fingerprint_of_task(task, &store->fingerprint);
+    if (task->model->members)
+        TRY(stack_create(store, error));
     return finisher_create(task, resources, &store->sink.finisher, error);
 }
 
 void store_destroy(Store *store) {
     finisher_destroy(&store->sink.finisher);
+    stack_destroy(store);
     lock_close(&store->lock);
     json_decref(store->workers);
     json_decref(store->recovered);
@@ -106,6 +115,8 @@ Status store_write_report(Store *store, Outcome outcome, const Error *cause, Err
     if (!store->has_started)
         log_notice("the run did not start, so the earlier results in %s are kept",
                    store->directory);
+    if (store->stack)
+        TRY(stack_finish(store, error));
     lock_release_space(&store->lock);
     bool has_lock = lock_folder(&store->lock, &store->sink.finisher.is_cancelled);
     json_t *report;

@@ -6,9 +6,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from .data import AXIS_NAMES, Gather, Slice
-from .errors import listing
-from .formats import Json
+from .errors import ViewError, listing
+from .formats import Json, read_json, reading
 from .mapped import Array
 from .results import Run, open_folder
 
@@ -100,6 +102,25 @@ class RunArrays:
     def components(self, shot: int | None = None) -> list[str]:
         """Those of `p`, `vx`, `vy` and `vz` that a shot has."""
         return self._run.shot(shot).components()
+
+    def stack(self) -> xarray.DataArray:
+        """The traces of a run whose model was a stack: [model, shot, receiver, time]."""
+        folder = self._run.folder
+        if "models" not in self._run.plan:
+            raise ViewError(f"{folder} is not the run of a stack of models; use gather()")
+        if not (folder / "traces.npy").exists():
+            raise ViewError(f"the stack in {folder} is not whole; finish it with --resume")
+        described = read_json(folder / "stack.json")
+        with reading(folder / "traces.npy"):
+            values = np.load(folder / "traces.npy", mmap_mode="r")
+        coords = {
+            "model": range(len(values)),
+            "shot": described["shot_ids"],
+            "receiver": range(1, values.shape[2] + 1),
+            "time": ("time", described["interval"] * np.arange(values.shape[3]), {"units": "s"}),
+        }
+        attrs = {"dispersion_corrected": int(described["dispersion_corrected"])}
+        return _pressure(values, ("model", "shot", "receiver", "time"), coords, attrs)
 
     def slice(self, name: str | None = None, shot: int | None = None) -> xarray.DataArray:
         """A slice of a shot, by default the first of the first: [time, a, b]."""

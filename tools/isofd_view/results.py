@@ -164,6 +164,11 @@ class Run:
         """That shot, or the first."""
         if number is not None and number in self.other_shots:
             return self.other_shots[number]
+        if "models" in self.plan:
+            raise ViewError(
+                f"{self.folder} holds a stack of models, whose gathers are all in traces.npy; "
+                "read it with numpy.load, or with open_run(folder).stack()"
+            )
         if not self.shots:
             raise ViewError(f"{self.folder} holds no shot yet")
         if number is None:
