@@ -44,7 +44,7 @@ static void read_record(const char *bytes, size_t size) {
     Error why;
     if (record_parse(bytes, size, "record", &record, &why) != FOUND_WHOLE)
         return;
-    json_decref(record_slice_names(&(Slices){0}, record));
+    json_decref(record_file_names(record));
     compare_job(json_object_get(record, "job"));
     Totals totals = totals_create();
     if (totals_add_record(&totals, record) < 0 || totals_loop_seconds(&totals) < 0)

@@ -73,7 +73,7 @@ static MadeBatch make_batch(int variant) {
                       .model_cells = (shape[AXIS_X] + SPARE_NODES) * shape[AXIS_Y] * shape[AXIS_Z]};
     BatchHead *head = &made.request.head;
     *head = (BatchHead){
-        .setup = {.partition = {domain, 1, 1, 0, KERNEL_AUTO},
+        .setup = {.partition = {domain, 1, 1, 0, .kernel = KERNEL_AUTO},
                   .model_shape = {shape[AXIS_X] + SPARE_NODES, shape[AXIS_Y], shape[AXIS_Z]}},
         .timing = TIMINGS[variant],
         .steps = resample_steps_needed(TIMINGS[variant]),

@@ -9,7 +9,8 @@
 Test(partition, slabs_cover_every_plane_once_and_know_their_owner) {
     for (int planes = 1; planes < 70; planes++)
         for (int members = 1; members <= planes && members < 12; members++) {
-            Partition partition = {domain_of(planes, 3, 3, 2, 0), members, 1, 0, KERNEL_AUTO};
+            Partition partition = {domain_of(planes, 3, 3, 2, 0), members, 1, 0,
+                                   .kernel = KERNEL_AUTO};
             int64_t next = 0;
             for (int member = 0; member < members; member++) {
                 Box slab = partition_slab(&partition, member);
@@ -24,15 +25,15 @@ Test(partition, slabs_cover_every_plane_once_and_know_their_owner) {
 
 Test(partition, slabs_of_16_planes_work_at_any_order_and_thinner_ones_may_not) {
     for (int order = 2; order <= 16; order += 2) {
-        Partition partition = {domain_of(40, 3, 3, order, 20), 5, 1, 8, KERNEL_AUTO};
+        Partition partition = {domain_of(40, 3, 3, order, 20), 5, 1, 8, .kernel = KERNEL_AUTO};
         cr_assert_eq(partition_unmet_halo(&partition), 0);
     }
-    Partition thin = {domain_of(39, 3, 3, 16, 20), 5, 1, 8, KERNEL_AUTO};
+    Partition thin = {domain_of(39, 3, 3, 16, 20), 5, 1, 8, .kernel = KERNEL_AUTO};
     cr_assert_eq(partition_unmet_halo(&thin), 16);
 }
 
 Test(partition, a_halo_is_doubled_for_two_steps_and_beside_an_x_region) {
-    Partition partition = {domain_of(200, 3, 3, 8, 20), 8, 1, 0, KERNEL_AUTO};
+    Partition partition = {domain_of(200, 3, 3, 8, 20), 8, 1, 0, .kernel = KERNEL_AUTO};
     cr_assert_eq(partition_halo(&partition, 0, SIDE_LOW), 0);
     cr_assert_eq(partition_halo(&partition, 0, SIDE_HIGH), 8);
     cr_assert_eq(partition_halo(&partition, 1, SIDE_LOW), 8);
@@ -47,7 +48,7 @@ Test(partition, a_halo_is_doubled_for_two_steps_and_beside_an_x_region) {
 }
 
 Test(partition, a_gpu_needs_12_bytes_a_cell_for_one_step_a_pass_and_20_for_two) {
-    Partition partition = {domain_of(2048, 2048, 2048, 8, 0), 1, 1, 0, KERNEL_AUTO};
+    Partition partition = {domain_of(2048, 2048, 2048, 8, 0), 1, 1, 0, .kernel = KERNEL_AUTO};
     double cells = (double)box_cells(domain_box(&partition.domain));
     cr_assert(fabs((double)partition_bytes(&partition, 0, &(Device){0}, 0) / cells - 12) < 0.1);
     partition.steps_per_pass = 2;
@@ -55,7 +56,7 @@ Test(partition, a_gpu_needs_12_bytes_a_cell_for_one_step_a_pass_and_20_for_two) 
 }
 
 Test(partition, the_estimate_is_what_a_slab_allocates_but_for_its_absorbing_profiles) {
-    Partition partition = {domain_of(90, 37, 53, 8, 6), 3, 1, 4, KERNEL_AUTO};
+    Partition partition = {domain_of(90, 37, 53, 8, 6), 3, 1, 4, .kernel = KERNEL_AUTO};
     partition.domain.has_density = true;
     Device device = {.traits.layout = cpu_backend.traits.layout};
     for (int member = 0; member < partition.members; member++) {
