@@ -72,6 +72,9 @@ static Status check_segy(const Settings *settings, const Survey *survey,
         error_locate(error, settings_where(settings, "output.traces.interval"));
         return status;
     }
+    if (!segy_has_ebcdic())
+        log_warning("SEG-Y text headers will be in ASCII, since the C library here lacks EBCDIC\n"
+                    "  hint: on Rocky, RHEL and Fedora, install glibc-gconv-extra");
     return point_checks_segy(survey, &scheme->aperture, error);
 }
 

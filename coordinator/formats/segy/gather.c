@@ -43,8 +43,12 @@ Status segy_check_sampling(int64_t samples, double interval_s, Error *error) {
                           "would fit, but holds only what is under %.3g Hz",
                           needed_us * 1e-6, 0.4e6 / needed_us);
     }
+    return STATUS_OK;
+}
+
+bool segy_has_ebcdic(void) {
     unsigned char text[SEGY_TEXT_BYTES];
-    return text_header_format(text, 1, "", "", error);
+    return text_header_format(text, 1, "", "");
 }
 
 Status segy_check_position(const double position_m[AXES], Error *error) {
@@ -108,8 +112,8 @@ static int choose_scalar(const SegyExtent *extent, int kind) {
     return divisor == 1 ? 1 : -divisor;
 }
 
-static Status format_text(unsigned char *text, const SegyWriter *writer, const char *title,
-                          const char *description, Error *error) {
+static void format_text(unsigned char *text, const SegyWriter *writer, const char *title,
+                        const char *description) {
     char head[SEGY_TEXT_BYTES];
     snprintf(head, sizeof head,
              "%s\n"
@@ -120,7 +124,7 @@ static Status format_text(unsigned char *text, const SegyWriter *writer, const c
              "  source x 73, y 77; receiver x 81, y 85; midpoint x 181, y 185; scalar 71\n"
              "\n",
              title);
-    return text_header_format(text, segy_revision(writer->samples), head, description, error);
+    text_header_format(text, segy_revision(writer->samples), head, description);
 }
 
 Status segy_begin(const SegyWriter *writer, const char *title, const char *description,
@@ -131,7 +135,7 @@ Status segy_begin(const SegyWriter *writer, const char *title, const char *descr
     if (writer->is_su)
         return STATUS_OK;
     unsigned char header[SEGY_FILE_HEADER_BYTES] = {0};
-    TRY(format_text(header, writer, title, description, error));
+    format_text(header, writer, title, description);
     /* A count that 16 bits cannot hold is left as 0, which means unknown. */
     if (writer->gather_traces <= INT16_MAX)
         segy_put(header, BINARY_TRACES_PER_GATHER, writer->gather_traces);

@@ -40,6 +40,9 @@ FileFormat segy_kind_of_name(const char *name);
  * The first also checks that this machine can write the text header. The caller adds the place,
  * with error_locate. */
 MUST_CHECK Status segy_check_sampling(int64_t samples, double interval_s, Error *error);
+
+/* Whether text headers are written in EBCDIC on this machine, or else in ASCII. */
+bool segy_has_ebcdic(void);
 MUST_CHECK Status segy_check_position(const double position_m[AXES], Error *error);
 
 /* 1, or 2 for more samples than the signed counts of revision 1 hold. */

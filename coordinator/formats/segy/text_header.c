@@ -2,6 +2,9 @@
 
 #include <iconv.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
 
 enum { CARDS = 40, CARD_BYTES = 80, LABEL_BYTES = 4, CLOSING_CARDS = 2 };
 
@@ -21,8 +24,8 @@ static const char *fill_card(char card[CARD_BYTES], const char *text) {
     return text + (*text == '\n');
 }
 
-Status text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision, const char *head,
-                          const char *body, Error *error) {
+bool text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision, const char *head,
+                        const char *body) {
     char cards[SEGY_TEXT_BYTES + 1];
     const char *closing =
         revision == 2 ? "SEG-Y_REV2.0\nEND TEXTUAL HEADER\n" : "SEG Y REV1\nEND TEXTUAL HEADER\n";
@@ -36,18 +39,12 @@ Status text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision, con
         else
             body = fill_card(card, body);
     }
+    memcpy(text, cards, SEGY_TEXT_BYTES);
     iconv_t converter = iconv_open("IBM037", "ASCII");
-    char *in = cards, *out = (char *)text;
-    size_t in_left = SEGY_TEXT_BYTES, out_left = SEGY_TEXT_BYTES;
-    if ((intptr_t)converter != -1) {
-        iconv(converter, &in, &in_left, &out, &out_left);
-        iconv_close(converter);
-    }
-    if (in_left == 0)
-        return STATUS_OK;
-    error_set(error, STATUS_INPUT,
-              "SEG-Y's text header is EBCDIC, but this machine's C library lacks that conversion "
-              "(IBM037)");
-    return error_hint(error, "install its iconv modules (on Rocky, RHEL and Fedora, "
-                             "glibc-gconv-extra), or write npy alone");
+    if ((intptr_t)converter == -1)
+        return false;
+    iconv(converter, &(char *){cards}, &(size_t){SEGY_TEXT_BYTES}, &(char *){(char *)text},
+          &(size_t){SEGY_TEXT_BYTES});
+    iconv_close(converter);
+    return true;
 }

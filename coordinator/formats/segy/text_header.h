@@ -3,11 +3,13 @@
 #define ISOFD_COORDINATOR_FORMATS_SEGY_TEXT_HEADER_H
 
 #include "coordinator/formats/segy/fields.h"
-#include "proto/error.h"
+
+#include <stdbool.h>
 
 /* Lays out the lines of `head`, then those of `body`, wrapping long ones and dropping what does not
- * fit above the two closing cards. A character outside ASCII becomes '?'. */
-MUST_CHECK Status text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision,
-                                     const char *head, const char *body, Error *error);
+ * fit above the two closing cards. A character outside ASCII becomes '?'. Returns whether the text
+ * is EBCDIC; where the C library lacks that, it is ASCII, which the standard allows too. */
+bool text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision, const char *head,
+                        const char *body);
 
 #endif
