@@ -1,5 +1,7 @@
 #include "coordinator/plan/batch_size.h"
 
+#include "coordinator/plan/balance.h"
+#include "coordinator/plan/fit.h"
 #include "proto/batching.h"
 
 #include <inttypes.h>
@@ -44,17 +46,39 @@ static const char *find_drawback(const Workload *work, double shot_s, double bat
     return shot_s > batch_s ? "a shot has too many steps to go without checkpoints" : NULL;
 }
 
-Status batch_size_choose(const Workload *work, BackendKind backend, int team_size, BatchSize *size,
-                         Error *error) {
+/* A GPU holds the samples and traces of one group of shots, and the media and points of two; the
+ * host holds those too, and the media once more. Returns whether the team has room for that. */
+static bool add_memory(const Workload *work, const Machine *machine, const TeamPlan *team,
+                       BatchSize *size) {
+    const Device *gpu = machine_device(machine, team->devices[0]);
+    double shots = (double)work->chosen_shots, most = (double)batching_group_bytes(gpu->free_bytes);
+    double medium = (work->largest.has_density ? 3 : 1) * shot_cells(work) * sizeof(float);
+    double samples = (double)(work->receivers * (work->steps + 1 + work->samples)) * sizeof(float);
+    double inputs = 1.125 * (fmin(shots * medium, most) +
+                             fmin(shots * (double)teams_job_bytes(work), MOST_MESSAGE_BYTES));
+    double bytes =
+        2 * (BATCH_WORK_BYTES + inputs) + fmin(shots * samples, most) + RESAMPLER_WORK_BYTES;
+    size->device_bytes = fmax(size->device_bytes, bytes);
+    size->host_bytes = fmax(size->host_bytes, 3 * inputs);
+    Partition alone = fit_least_partition(work, machine, team);
+    return balance_member_bytes(work, machine, team, &alone, 0) + bytes <=
+           (double)team->budget_bytes[0];
+}
+
+Status batch_size_choose(const Workload *work, const Machine *machine, const TeamPlan *teams,
+                         int team_count, BatchSize *size, Error *error) {
     int64_t asked = work->settings->batch;
-    const char *obstacle = find_obstacle(work, team_size);
+    bool is_gpu = teams->devices[0] >= 0;
+    const char *obstacle = find_obstacle(work, teams->members);
     *size = (BatchSize){.most_shots = asked > 1 ? min_i64(asked, MOST_SHOTS) : 0};
+    for (int i = 0; is_gpu && batching_pays(&work->largest) && !obstacle && i < team_count; i++)
+        if (!add_memory(work, machine, &teams[i], size))
+            obstacle = "a GPU has too little memory free";
     if (asked > 1 && obstacle) {
         error_write(error, STATUS_INPUT, settings_where(work->settings, "run.batch"),
                     "run.batch is %" PRId64 ", but %s", asked, obstacle);
         return error_hint(error, "remove it to have it chosen");
     }
-    bool is_gpu = backend == BACKEND_CUDA;
     if (asked > 0 || (is_gpu && !batching_pays(&work->largest)))
         return STATUS_OK;
 

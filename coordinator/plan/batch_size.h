@@ -16,11 +16,13 @@ typedef struct {
      * are batched only for a sink that keeps none. */
     bool yields_to_checkpoints;
     const char *reason; /* a clause that says why small shots on a GPU go one by one; or NULL */
+    double device_bytes, host_bytes; /* the most that batches add to a GPU's worker */
 } BatchSize;
 
 /* Refuses a run.batch that cannot be had. */
-MUST_CHECK Status batch_size_choose(const Workload *work, BackendKind backend, int team_size,
-                                    BatchSize *size, Error *error);
+MUST_CHECK Status batch_size_choose(const Workload *work, const Machine *machine,
+                                    const TeamPlan *teams, int team_count, BatchSize *size,
+                                    Error *error);
 
 /* Whether one CPU core steps a shot from its caches, so that shots are quickest one to a core. */
 bool batch_size_suits_a_core(const Workload *work);

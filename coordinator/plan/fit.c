@@ -123,7 +123,8 @@ static Status hint_for_gpus(const Workload *work, const Machine *machine, const 
         return error_hint(error, "other programs hold the memory that is lacking: see nvidia-smi");
     bool is_held_back = (settings->device_count || settings->workers || settings->team_size) &&
                         team->members < machine->devices.gpu_count;
-    return error_hint(error, "use a coarser grid, a model.aperture around each shot, or %s%s",
+    return error_hint(error, "use %s, a model.aperture around each shot, or %s%s",
+                      teams_coarsening(work).text,
                       is_held_back ? "more of the GPUs: remove run.devices, run.workers and "
                                      "run.team_size"
                                    : "more GPU memory",
@@ -148,8 +149,9 @@ static Status refuse_shortage(const Workload *work, const Machine *machine, cons
         return error_hint(error, "raise run.team_size, so that fewer shots run side by side");
     if (demand->device->index >= 0)
         return hint_for_gpus(work, machine, team, error);
-    return error_hint(error, "use a coarser grid, a model.aperture around each shot, or a machine "
-                             "with more memory");
+    return error_hint(error,
+                      "use %s, a model.aperture around each shot, or a machine with more memory",
+                      teams_coarsening(work).text);
 }
 
 static const char *find_two_step_obstacle(const Machine *machine, const TeamPlan *team,

@@ -67,7 +67,8 @@ static double worker_bytes(const Resources *resources, const TeamPlan *team, int
     double messages = JOBS_HELD * message_bytes(resources);
     double raw_traces = resources->batch.most_shots > 0 ? trace_bytes(work) : 0;
     if (resources->share.backend == BACKEND_CUDA)
-        return GPU_WORKER_MIB * MIB + messages + raw_traces;
+        return GPU_WORKER_MIB * MIB + messages + raw_traces +
+               (resources->batch.most_shots > 0 ? resources->batch.host_bytes : 0);
     /* One job's messages are in the member's own figure. */
     messages -= JOBS_HELD * (double)teams_job_bytes(work);
     const char *reason;
@@ -110,7 +111,8 @@ static Status check_address_space(const Resources *resources, double worker, Err
               "the job does not fit: %s needs up to %s of address space, and `ulimit -v` allows %s",
               coordinator > worker ? "the coordinator" : "a worker",
               wording_bytes(fmax(coordinator, worker)).text, wording_bytes(limit).text);
-    return error_hint(error, "raise the limit, or use fewer receivers or a coarser grid");
+    return error_hint(error, "raise the limit, or use fewer receivers or %s",
+                      teams_coarsening(&resources->workload).text);
 }
 
 Status host_memory_check(const Resources *resources, Error *error) {
@@ -133,6 +135,8 @@ Status host_memory_check(const Resources *resources, Error *error) {
     error_write_detail(error, "%s for the coordinator and %s for %s",
                        wording_bytes(coordinator).text, wording_bytes(workers).text,
                        wording_count(resources->workers, "worker").text);
-    return error_hint(error, "ask the scheduler or the container for more memory, or use fewer "
-                             "receivers, a coarser grid or a lower run.workers or run.batch");
+    return error_hint(error,
+                      "ask the scheduler or the container for more memory, or use fewer "
+                      "receivers, %s or a lower run.workers or run.batch",
+                      teams_coarsening(&resources->workload).text);
 }

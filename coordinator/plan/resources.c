@@ -180,8 +180,8 @@ Status resources_create(const Workload *workload, const Machine *machine, const 
         devices_tell_of_left_out(machine, &resources->share);
     TRY(status);
     choose_threads(resources);
-    TRY(batch_size_choose(workload, share->backend, resources->team_size, &resources->batch,
-                          error));
+    TRY(batch_size_choose(workload, machine, resources->teams, resources->team_count,
+                          &resources->batch, error));
     return STATUS_OK;
 }
 

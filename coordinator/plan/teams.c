@@ -32,3 +32,11 @@ int teams_members_beside(const TeamPlan *team, int member) {
         count += team->devices[other] == team->devices[member];
     return count;
 }
+
+Coarsening teams_coarsening(const Workload *work) {
+    Coarsening words;
+    snprintf(words.text, sizeof words.text, "a coarser grid (a larger grid.spacing%s%s)",
+             work->settings->grid.shape.count ? ", with fewer nodes in grid.shape" : "",
+             work->pinning);
+    return words;
+}

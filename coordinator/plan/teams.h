@@ -14,8 +14,15 @@ typedef struct {
     int64_t steps, samples;
     const char *batch_obstacle; /* why these shots cannot be batched, as a clause; or NULL */
     int64_t model_bytes;
+    const char *pinning; /* as Model.pinning */
     int64_t shots, chosen_shots;
 } Workload;
+
+/* For a hint. A file with no spacing of its own would otherwise stretch with the grid. */
+typedef struct {
+    char text[384];
+} Coarsening;
+Coarsening teams_coarsening(const Workload *work);
 
 /* Workers that step one shot together. */
 typedef struct {

@@ -51,6 +51,7 @@ static Workload workload_of(const Solver *solver) {
              (solver->direct ? solver->direct->velocity.count + solver->direct->density.count
                              : 0)) *
             (int64_t)sizeof(float),
+        .pinning = model->pinning,
         .shots = solver->survey.shots.count * max_i64(model->member_count, 1),
         .chosen_shots = solver->chosen.count * max_i64(model->member_count, 1)};
 }

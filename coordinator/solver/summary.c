@@ -261,6 +261,8 @@ static void write_slabs(const Resources *resources, FILE *out) {
                 wording_count(min_i64(batch->most_shots, resources->workload.chosen_shots), "shot")
                     .text);
     }
+    if (batch->most_shots > 0)
+        most_bytes += batch->device_bytes;
     label(out, "memory");
     fprintf(out, "%s for %s worker, of %s free; %s for the coordinator\n",
             wording_bytes(most_bytes).text, thickest > thinnest + 1 ? "the largest" : "each",

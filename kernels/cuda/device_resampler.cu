@@ -4,6 +4,7 @@
 
 extern "C" {
 #include "kernels/device_resampler.h"
+#include "proto/batching.h"
 #include "proto/signal/warp_math.h"
 }
 
@@ -14,7 +15,6 @@ namespace isofd {
 namespace {
 
 constexpr int THREADS = 256;
-constexpr int64_t MOST_SCRATCH_BYTES = 128 << 20;
 
 /* A Resampler whose pointers are the device's. */
 struct TraceTables {
@@ -116,7 +116,7 @@ void take_warp(DeviceResampler &made, const Warp &host) {
         note(cudaFuncSetAttribute(make_traces<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   most));
     } else {
-        made.blocks_a_launch = max_i64(MOST_SCRATCH_BYTES / bytes, 1);
+        made.blocks_a_launch = max_i64(RESAMPLER_WORK_BYTES / bytes, 1);
         tables.scratch = made.allocate<ComplexLanes>(made.blocks_a_launch * tables.scratch_points);
     }
 }

@@ -17,7 +17,6 @@
 
 /* Cell updates: some milliseconds, beside which the gaps between groups are small. */
 static const double LEAST_GROUP_WORK = 2e9;
-static const int64_t MOST_GROUP_BYTES = INT64_C(1) << 30;
 
 struct BatchPipeline {
     const Backend *backend;
@@ -72,7 +71,7 @@ static int64_t end_of_group(const BatchPipeline *pipeline, const BatchRun *run, 
     int64_t most =
         round_up(1 + (int64_t)(LEAST_GROUP_WORK / (shot_work(run->request) + 1)), in_flight);
     end = min_i64(end, first + min_i64(most, MAX_RESAMPLED_SHOTS));
-    int64_t room = min_i64(MOST_GROUP_BYTES, run->member->device.free_bytes / 8), shot = first;
+    int64_t room = batching_group_bytes(run->member->device.free_bytes), shot = first;
     while (shot < end && (room -= shot_group_bytes(run->request, shot, shot == first)) >= 0)
         shot++;
     return shot;

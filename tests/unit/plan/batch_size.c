@@ -16,6 +16,11 @@ Test(batch_size, small_shots_on_a_gpu_are_batched_unless_the_plan_says_why_not) 
     cr_assert_eq(planned(MANY_SHOTS(50), "receivers=[[1, 1, 1]]")->resources.batch.most_shots, 0);
 }
 
+Test(batch_size, a_gpu_with_room_for_a_shot_but_not_for_a_batch_takes_shots_one_by_one) {
+    machine_add_gpus(1, 4 * GIB / 5);
+    assert_has(planned(FLAT_SHOTS(50))->plan_text, "none, since a GPU has too little memory free");
+}
+
 Test(batch_size, small_shots_on_the_cpu_run_one_to_a_core) {
     const Resources *resources = &planned(FLAT_SHOTS(50))->resources;
     cr_assert(resources->team_count == 8 && resources->workers == 8 && resources->threads == 1);

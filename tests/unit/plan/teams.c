@@ -117,6 +117,15 @@ Test(teams, a_job_that_does_not_fit_is_refused_with_what_it_needs_and_what_is_fr
     assert_has(refusal("grid.shape=[1000000, 1000000, 1000000]"), "does not fit");
 }
 
+Test(teams, a_hint_to_coarsen_the_grid_names_all_that_keeps_the_model_the_same) {
+    machine_add_gpus(1, GIB / 2);
+    const float values[2][2] = {{2000, 2000}, {2000, 2000}};
+    const char *velocity = scratch_format("model.velocity={file: %s, axes: xz}",
+                                          scratch_write_bytes("v.bin", values, sizeof values));
+    assert_has(refusal(velocity, "grid.shape=[2, 2]", "source.position=[0, 0]"),
+               "with fewer nodes in grid.shape and `spacing: [10, 10], shape: [2, 2]` beside");
+}
+
 Test(teams, two_steps_a_pass_are_taken_where_they_fit_and_pay) {
     machine_add_gpus(1, 32 * GIB);
     cr_assert_eq(steps_per_pass(planned(LARGE)), 2);
