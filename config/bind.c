@@ -48,9 +48,7 @@ static Status check_company(const Entry *section, Error *error) {
             chosen = child;
         }
     }
-    const char *unless = section->key->unless;
-    if (!chosen.node && key_find_flagged(section->key, KEY_ONE_OF) &&
-        !(unless && node_given(section->parent->node, unless)))
+    if (!chosen.node && key_find_flagged(section->key, KEY_ONE_OF))
         return error_at(error, section->node->where, "%s needs %s", entry_label(section).text,
                         key_names(section->key, KEY_ONE_OF, " or ").text);
 
