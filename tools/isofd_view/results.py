@@ -226,10 +226,12 @@ class FileShot(Shot):
     def slice_names(self) -> list[str]:
         return []
 
-    def has_gather(self) -> bool:
-        return True
+    def components(self) -> list[str]:
+        return ["p"]
 
-    def gather(self) -> Gather:
+    def gather(self, component: str | None = None) -> Gather:
+        if component not in (None, "p"):
+            raise ViewError(f"--component picks from a shot's folder; {self.folder} is one file")
         assert self.file is not None
         return self.file.gather(self.id)
 
