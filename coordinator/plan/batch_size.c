@@ -14,7 +14,7 @@ static const double CPU_CELLS_PER_S = 5e8, CPU_BATCH_S = 0.2;
 
 enum {
     MOST_SHOTS = 1 << 16,
-    MOST_LEVEL_SAMPLES = 1 << 26, /* of one shot, before they are resampled */
+    MOST_SHOT_SAMPLES = 1 << 26, /* before they are resampled, and after */
     CORE_CELLS = 2000000
 };
 
@@ -31,8 +31,8 @@ static const char *find_obstacle(const Workload *work, int team_size) {
         return work->batch_obstacle;
     if (team_size > 1)
         return "several workers share each shot";
-    if (work->receivers * work->steps > MOST_LEVEL_SAMPLES)
-        return "a shot has too many receivers and steps";
+    if (work->receivers * max_i64(work->steps, work->samples) > MOST_SHOT_SAMPLES)
+        return "a shot has too many receivers and samples";
     return NULL;
 }
 

@@ -78,7 +78,9 @@ typedef struct {
 
 static void merge_scan(Scan *scan, Scan part) {
     scan->nonzero = box_join(scan->nonzero, part.nonzero);
-    scan->peak = part.peak > scan->peak ? part.peak : scan->peak;
+    /* By their bits, since these threads take denormals for zero. */
+    if (*(const FloatBits *)&part.peak > *(const FloatBits *)&scan->peak)
+        scan->peak = part.peak;
     if (part.bad_cell >= 0 && (scan->bad_cell < 0 || part.bad_cell < scan->bad_cell))
         scan->bad_cell = part.bad_cell;
 }
