@@ -293,6 +293,11 @@ static const Key SOURCE[] = {
     {0}};
 
 static const Key STEP = {.type = KEY_INTEGER, .range = {0, MAX_STEPS}};
+#define FRAME_KEYS \
+    {"every", KEY_NUMBER, offsetof(SliceSpec, every_s), "time between frames, from t = 0", \
+     KEY_ONE_OF, POSITIVE("s"), .also = " interval dt "}, \
+    {"steps", KEY_LIST, offsetof(SliceSpec, steps), "the steps at which to take frames", \
+     KEY_ONE_OF, .range = {1, 1e6}, LIST_OF(int64_t, STEP, offsetof(SliceSpec, step_count))}
 static const Key SLICE = {.type = KEY_SECTION, .rule = rule_slice, KEYS(
     {"name", KEY_NAME, offsetof(SliceSpec, name), "names the file, slice-NAME.npy", KEY_REQUIRED,
      .example = "xz"},
@@ -301,10 +306,17 @@ static const Key SLICE = {.type = KEY_SECTION, .rule = rule_slice, KEYS(
      .needs = "at"},
     {"at", KEY_NUMBER, offsetof(SliceSpec, at_m), "position on it; the nearest nodes are taken",
      METRES, .needs = "axis", .also = " position index "},
-    {"every", KEY_NUMBER, offsetof(SliceSpec, every_s), "time between frames, from t = 0",
-     KEY_ONE_OF, POSITIVE("s"), .also = " interval dt "},
-    {"steps", KEY_LIST, offsetof(SliceSpec, steps), "the steps at which to take frames",
-     KEY_ONE_OF, .range = {1, 1e6}, LIST_OF(int64_t, STEP, offsetof(SliceSpec, step_count))})};
+    FRAME_KEYS)};
+static const Key FIELD_VOLUME = {.type = KEY_SECTION, .rule = rule_slice, KEYS(
+    {"name", KEY_NAME, offsetof(SliceSpec, name), "names the file, volume-NAME.npy", KEY_REQUIRED,
+     .example = "cube"},
+    {"stride", KEY_TRIPLE, offsetof(SliceSpec, stride), "keeps one node in so many on each axis",
+     KEY_WHOLE | KEY_UNIFORM, NODES, .preset = "1", .also = " decimate subsample "},
+    {"from", KEY_TRIPLE, offsetof(SliceSpec, from_m), "a corner of the window to keep", METRES,
+     .otherwise = "the grid's first node", .also = " window box origin start min "},
+    {"to", KEY_TRIPLE, offsetof(SliceSpec, to_m), "the opposite corner", METRES,
+     .otherwise = "the grid's last node", .also = " end stop max "},
+    FRAME_KEYS)};
 
 static const Key DIRECT_WAVE[] = {
     {"velocity", KEY_SECTION, SETTING(direct_velocity), "such as the water's", KEY_REQUIRED,
@@ -342,6 +354,9 @@ static const Key OUTPUT[] = {
     {"slices", KEY_LIST, SETTING(slices), "planes of the field to keep, frame by frame",
      KEY_STARTER, .range = {0, 1000}, LIST_OF(SliceSpec, SLICE, SETTING(slice_count)),
      .example = "[{name: xz, axis: y, at: 300, every: 0.05}]", .also = " snapshots "},
+    {"volumes", KEY_LIST, SETTING(volumes), "boxes of the field to keep, frame by frame",
+     .range = {0, 1000}, LIST_OF(SliceSpec, FIELD_VOLUME, SETTING(volume_count)),
+     .example = "[{name: cube, every: 0.1, stride: 2}]", .also = " cubes wavefield "},
     {0}};
 
 static const Key DEVICE = {.type = KEY_INTEGER, .range = {0, MAX_DEVICES - 1}};

@@ -154,7 +154,8 @@ Status rule_slice(const Entry *entry, void *target, Error *error) {
         slice->axis = -1;
     for (const SliceSpec *other = slice - entry->index; other < slice; other++) {
         if (strcmp(other->name, slice->name) == 0) {
-            error_at(error, place_of(entry, "name"), "two slices are named '%s'", slice->name);
+            error_at(error, place_of(entry, "name"), "two %s are named '%s'",
+                     entry->parent->key->name, slice->name);
             return error_hint(error, "give each its own name, which is also its file's");
         }
     }

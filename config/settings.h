@@ -175,8 +175,9 @@ typedef struct {
     Where where;
     int axis; /* -1 when none is given, as in 2D */
     double at_m;
-    double every_s; /* 0 when steps are given */
-    int64_t *steps; /* as written */
+    Triple stride, from_m, to_m; /* of a volume */
+    double every_s;              /* 0 when steps are given */
+    int64_t *steps;              /* as written */
     int64_t step_count;
 } SliceSpec;
 
@@ -227,8 +228,8 @@ typedef struct {
     const char *merge_name;
     double cdp_spacing_m;
     bool reciprocity;
-    SliceSpec *slices;
-    int64_t slice_count;
+    SliceSpec *slices, *volumes;
+    int64_t slice_count, volume_count;
 
     BackendKind backend;
     KernelKind kernel;

@@ -16,11 +16,7 @@ static inline char axis_letter(int axis) {
     return "xyz"[axis];
 }
 
-/* The axes of the rows and the columns of a plane across `axis`. */
-static inline int axis_of_rows(int axis) {
-    return axis == AXIS_X ? AXIS_Y : AXIS_X;
-}
-
+/* The axis of the columns of a plane across `axis`. */
 static inline int axis_of_columns(int axis) {
     return axis == AXIS_Z ? AXIS_Y : AXIS_Z;
 }

@@ -28,9 +28,20 @@ bool job_taps_are_valid(const Taps *taps, int64_t count, Box domain) {
     return true;
 }
 
-static bool slice_is_valid(const Job *job, const SlicePlane *slice, Box window) {
-    if (slice->axis < 0 || slice->axis >= AXES || slice->index < window.lo[slice->axis] ||
-        slice->index >= window.hi[slice->axis] || slice->first_frame < 0 ||
+static bool lattice_is_in(const Lattice *lattice, Box window) {
+    for (int axis = 0; axis < AXES; axis++)
+        if (lattice->first[axis] < window.lo[axis] || lattice->first[axis] >= window.hi[axis] ||
+            lattice->count[axis] < 1 || lattice->count[axis] > MAX_AXIS_NODES ||
+            lattice->stride[axis] < 1 || lattice->stride[axis] > MAX_AXIS_NODES ||
+            lattice_at(*lattice, axis, lattice->count[axis] - 1) >= window.hi[axis])
+            return false;
+    return true;
+}
+
+static bool slice_is_valid(const Job *job, const JobSlice *slice, Box window) {
+    bool has_rows = slice->column_axis == AXIS_Z ||
+                    (slice->column_axis == AXIS_Y && slice->cells.count[AXIS_Z] == 1);
+    if (!has_rows || !lattice_is_in(&slice->cells, window) || slice->first_frame < 0 ||
         slice->frame_count < 0 || slice->first_frame > job->head.frame_count - slice->frame_count)
         return false;
     int64_t before = -1;

@@ -2,6 +2,7 @@
 #ifndef ISOFD_PROTO_JOB_H
 #define ISOFD_PROTO_JOB_H
 
+#include "proto/lattice.h"
 #include "proto/partition.h"
 #include "proto/shared_array.h"
 
@@ -40,11 +41,12 @@ typedef struct {
     int32_t verify_halos;  /* checksum every halo at both ends */
 } Setup;
 
-/* A plane of the window. In 2D the whole field is the plane y = 0. */
+/* A plane or a volume of the window. In 2D the whole field is the plane y = 0. */
 typedef struct {
-    int64_t axis, index;
+    Lattice cells;
+    int64_t column_axis;              /* a frame's fastest: z, or y for a plane across z */
     int64_t first_frame, frame_count; /* its part of Job.frame_steps, which ascends strictly */
-} SlicePlane;
+} JobSlice;
 
 typedef struct {
     Setup setup;
@@ -59,7 +61,7 @@ typedef struct {
 /* The arrays are borrowed: from the coordinator's plan, or from the message that brought them. */
 typedef struct {
     JobHead head;
-    const SlicePlane *slices;   /* [slice_count] */
+    const JobSlice *slices;     /* [slice_count] */
     const int64_t *frame_steps; /* [frame_count] */
     const Taps *sources;        /* [source_count]: all of the shot's, for every member */
     const float *wavelets;      /* [source_count][steps + 1]: s(n dt), which the worker scales */

@@ -23,7 +23,7 @@ static Status add_pass(const Task *later, Path directory, const Model *model, un
     settings->trace_formats = TRACES_NPY;
     settings->direct_velocity.kind = VOLUME_NONE;
     settings->merge_name = NULL;
-    settings->slice_count = pass->scheme.slices.count = 0;
+    settings->slice_count = settings->volume_count = pass->scheme.slices.count = 0;
     pass->scheme.recording = recording_of(settings);
     pass->task.settings = settings;
     pass->task.scheme = &pass->scheme;

@@ -88,7 +88,7 @@ Status serve_open(Session *session, Error *error) {
     TRY(read_settings(session, error));
     Settings *settings = session->settings;
     /* A run file may ask for files, and a solver writes none. */
-    settings->slice_count = 0;
+    settings->slice_count = settings->volume_count = 0;
     settings->trace_formats = TRACES_NPY;
     settings->merge_name = NULL;
     TRY(refuse_passes(settings, error));

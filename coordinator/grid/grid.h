@@ -28,6 +28,10 @@ static inline int64_t grid_nodes(const Grid *grid) {
     return grid->shape[AXIS_X] * grid->shape[AXIS_Y] * grid->shape[AXIS_Z];
 }
 
+static inline Box grid_box(const Grid *grid) {
+    return (Box){{0}, {grid->shape[AXIS_X], grid->shape[AXIS_Y], grid->shape[AXIS_Z]}};
+}
+
 /* Where a node lies on one axis of the grid's frame. */
 static inline double grid_coordinate(const Grid *grid, int axis, int64_t node) {
     return grid->origin_m[axis] + (double)node * grid->spacing_m[axis];

@@ -106,7 +106,7 @@ static bool receivers_leave_grid(const Aperture *aperture, const Survey *survey,
 
 static bool window_misses_a_slice(const Slices *slices, const Domain *domain) {
     for (int64_t i = 0; i < slices->count; i++)
-        if (!slices_cross_window(&slices->items[i], domain))
+        if (lattice_cells(slices_in_window(&slices->items[i], domain)) == 0)
             return true;
     return false;
 }
@@ -128,9 +128,10 @@ void aperture_advise(const Aperture *aperture, const Survey *survey, const ShotL
                     survey->streamer.count > 0 ? "moving " : "", leaving.count, chosen->count,
                     leaving.first_id);
     if (missing.count > 0)
-        log_warning("a slice lies outside the aperture in %" PRId64 " of %" PRId64
+        log_warning("a slice%s lies outside the aperture in %" PRId64 " of %" PRId64
                     " shots, first in shot %" PRId64 "\n  it is not written for those shots",
-                    missing.count, chosen->count, missing.first_id);
+                    slices->items[slices->count - 1].is_volume ? " or a volume" : "", missing.count,
+                    chosen->count, missing.first_id);
     if (aperture->distance_m > 0 && aperture->whole.layer_width == 0)
         log_warning("with boundary.type none, the sides of each shot's aperture reflect\n"
                     "  hint: remove boundary.type or model.aperture");

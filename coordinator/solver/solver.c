@@ -40,7 +40,8 @@ static Workload workload_of(const Solver *solver) {
         .steps = scheme->timing.steps,
         .samples = scheme->timing.traces.samples,
         .batch_obstacle =
-            scheme->slices.count > 0             ? "the job records slices"
+            solver->settings->slice_count > 0    ? "the job records slices"
+            : solver->settings->volume_count > 0 ? "the job records volumes"
             : scheme->timing.traces.samples == 0 ? "the job has no receivers"
             : !recording_is_plain(solver->settings)
                 ? "the job has particle velocities, a time_zero or a direct wave to subtract"

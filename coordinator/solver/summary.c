@@ -150,6 +150,19 @@ static void write_recording(const Task *task, FILE *out) {
     }
 }
 
+static void write_nodes(const Grid *grid, const Slice *volume, FILE *out) {
+    Grid kept = *grid;
+    for (int axis = 0; axis < AXES; axis++) {
+        kept.shape[axis] = volume->nodes.count[axis];
+        kept.origin_m[axis] = grid_coordinate(grid, axis, volume->nodes.first[axis]);
+        kept.spacing_m[axis] *= (double)volume->nodes.stride[axis];
+    }
+    double values = (double)volume->step_count * (double)grid_nodes(&kept);
+    fprintf(out, " of %s nodes, %s m apart from %s; %s", grid_shape_text(&kept).text,
+            grid_values_text(grid, kept.spacing_m).text, grid_values_text(grid, kept.origin_m).text,
+            wording_bytes(values * sizeof(float)).text);
+}
+
 static void write_survey(const Task *task, FILE *out) {
     const Geometry *geometry = &task->survey->geometry;
     write_geometry(geometry, out);
@@ -181,11 +194,13 @@ static void write_survey(const Task *task, FILE *out) {
     const Grid *grid = &task->scheme->grid;
     for (int64_t i = 0; i < min_i64(task->scheme->slices.count, MAX_SLICES_LISTED); i++) {
         const Slice *slice = &task->scheme->slices.items[i];
-        label(out, "slice");
+        label(out, slices_noun(slice));
         fprintf(out, "%s: %s", slice->name, wording_count(slice->step_count, "frame").text);
-        if (grid->dimensions == 3)
+        if (slice->is_volume)
+            write_nodes(grid, slice, out);
+        else if (grid->dimensions == 3)
             fprintf(out, " at %c = %.12g m", axis_letter(slice->axis),
-                    grid_coordinate(grid, slice->axis, slice->node));
+                    grid_coordinate(grid, slice->axis, slice->nodes.first[slice->axis]));
         double dt_s = task->scheme->domain.dt_s;
         if (slice->least_gap < slice->most_gap)
             fprintf(out, ", unevenly spaced on steps %.6g to %.6g s apart",

@@ -3,6 +3,7 @@
 #include "coordinator/formats/npy.h"
 #include "coordinator/formats/segy/gather.h"
 #include "coordinator/store/lock.h"
+#include "coordinator/store/xdmf.h"
 #include "proto/checkpoint.h"
 
 /* The most that these take as JSON text, with their indentation. */
@@ -14,7 +15,7 @@ enum {
     WORKER_BYTES = 1024,     /* in a record or the report */
     REPORT_BYTES = 1 << 16,  /* the plan, the warnings and a fault */
     REPORT_SHOT_BYTES = 512, /* with a line in the plan, and one in the folder */
-    FILES_A_SLICE = 4
+    FILES_A_SLICE = 5
 };
 
 typedef struct {
@@ -66,7 +67,13 @@ static void add_traces(const Tariff *tariff, DiskNeed *need) {
 
 static void add_slice(const Tariff *tariff, const Slice *slice, int members, DiskNeed *need) {
     const int64_t *shape = tariff->task->scheme->aperture.largest.window_shape;
-    int64_t nodes = shape[axis_of_rows(slice->axis)] * shape[axis_of_columns(slice->axis)];
+    int64_t nodes = 1;
+    for (int axis = 0; axis < AXES; axis++)
+        nodes *=
+            min_i64(slice->nodes.count[axis], divide_up(shape[axis], slice->nodes.stride[axis]));
+    if (slice->is_volume)
+        need->result_bytes +=
+            on_disk(tariff, XDMF_FIXED_BYTES + slice->step_count * XDMF_FRAME_BYTES);
     int64_t sidecar =
         on_disk(tariff, tariff->sidecar_bytes + (2 * slice->step_count + members) * NUMBER_BYTES);
     need->spool_bytes += sidecar;

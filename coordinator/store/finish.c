@@ -4,6 +4,7 @@
 #include "coordinator/store/layout.h"
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/trace_files.h"
+#include "coordinator/store/xdmf.h"
 
 static Status finish_traces(const ShotFiles *files, const PartialOutput *partial, Error *error) {
     const char *folder = files->folder.text;
@@ -13,15 +14,17 @@ static Status finish_traces(const ShotFiles *files, const PartialOutput *partial
 }
 
 static Status finish_slice(const ShotFiles *files, const PartialOutput *partial, Error *error) {
-    const char *folder = files->folder.text, *name = partial->slice->slice->name;
+    const char *folder = files->folder.text;
+    const Slice *slice = partial->slice->slice;
     TRY(partial_sync(&partial->file, error));
     TRY(sidecar_write_slice(files->shot, partial->slice, &files->seams, folder, false, error));
-    return disk_rename(partial->file.path, path_in(folder, SLICE_PREFIX "%s.npy", name).text,
-                       error);
+    if (slice->is_volume)
+        TRY(xdmf_write(files->shot, partial->slice, folder, error));
+    return disk_rename(partial->file.path, layout_slice(folder, slice, false, ".npy").text, error);
 }
 
 static Status list_results(ShotFiles *files, Error *error) {
-    json_t *names = record_file_names(files->record), *kind;
+    json_t *names = layout_names(files->record), *kind;
     const char *name;
     Status status = STATUS_OK;
     json_object_set_new(files->record, "files", json_object());

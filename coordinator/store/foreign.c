@@ -20,7 +20,7 @@ Status foreign_refuse(const char *path, const char *remedy, Error *error) {
 
 json_t *foreign_own_names(const char *folder, const json_t *record, json_t *planned) {
     if (record)
-        return record_file_names(record);
+        return layout_names(record);
     const char *name;
     json_t *kind;
     json_object_foreach (planned, name, kind) {

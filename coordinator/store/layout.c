@@ -21,6 +21,11 @@ Path layout_traces(const char *folder, Component component, const char *ending) 
     return path_in(folder, TRACES_NAME "%s%s", component_suffix(component), ending);
 }
 
+Path layout_slice(const char *folder, const Slice *slice, bool is_partial, const char *ending) {
+    return path_in(folder, "%s%s%s%s", is_partial ? PARTIAL_PREFIX : "",
+                   slice->is_volume ? VOLUME_PREFIX : SLICE_PREFIX, slice->name, ending);
+}
+
 Path layout_direct_pass(const char *directory) {
     return path_in(directory, "direct");
 }
@@ -87,22 +92,32 @@ static void add_trace_names(json_t *names, const json_t *job) {
     }
 }
 
-json_t *layout_names(const json_t *slices, const json_t *job) {
-    json_t *names = json_pack("{si}", RECORD_FILE, OWN_RECORD), *slice;
-    add_trace_names(names, job);
+static void add_slice_names(json_t *names, const json_t *record, bool are_volumes) {
+    const char *prefix = are_volumes ? VOLUME_PREFIX : SLICE_PREFIX;
+    const char *partial = are_volumes ? PARTIAL_PREFIX VOLUME_PREFIX : PARTIAL_PREFIX SLICE_PREFIX;
     /* Only a density that varies has a checksum. */
-    bool has_density = strstr(stored_get_text(job, "model.density"), "checksum");
+    const char *density = stored_get_text(json_object_get(record, "job"), "model.density");
+    const json_t *slices = json_object_get(record, are_volumes ? "volumes" : "slices"), *slice;
     size_t index;
     json_array_foreach (slices, index, slice) {
         const char *name = json_is_string(slice) ? json_string_value(slice) : "";
-        add_name(names, OWN_RESULT, SLICE_PREFIX, name, ".npy");
-        add_name(names, OWN_RESULT, SLICE_PREFIX, name, ".json");
-        add_name(names, OWN_PARTIAL, PARTIAL_PREFIX SLICE_PREFIX, name, ".npy");
-        add_name(names, OWN_PARTIAL, PARTIAL_PREFIX SLICE_PREFIX, name, ".json");
+        add_name(names, OWN_RESULT, prefix, name, ".npy");
+        add_name(names, OWN_RESULT, prefix, name, ".json");
+        if (are_volumes)
+            add_name(names, OWN_RESULT, prefix, name, ".xdmf");
+        add_name(names, OWN_PARTIAL, partial, name, ".npy");
+        add_name(names, OWN_PARTIAL, partial, name, ".json");
         add_name(names, OWN_PLANE, VELOCITY_PREFIX, name, ".npy");
-        if (has_density)
+        if (strstr(density, "checksum"))
             add_name(names, OWN_PLANE, DENSITY_PREFIX, name, ".npy");
     }
+}
+
+json_t *layout_names(const json_t *record) {
+    json_t *names = json_pack("{si}", RECORD_FILE, OWN_RECORD);
+    add_trace_names(names, json_object_get(record, "job"));
+    add_slice_names(names, record, false);
+    add_slice_names(names, record, true);
     return names;
 }
 

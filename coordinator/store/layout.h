@@ -4,6 +4,7 @@
 #define ISOFD_COORDINATOR_STORE_LAYOUT_H
 
 #include "coordinator/plan/recording.h"
+#include "coordinator/plan/slices.h"
 #include "coordinator/store/disk.h"
 
 #include <jansson.h>
@@ -14,6 +15,7 @@
 #define RECORD_FILE "shot.json"
 #define TRACES_NAME "traces"
 #define SLICE_PREFIX "slice-"
+#define VOLUME_PREFIX "volume-"
 #define PARTIAL_PREFIX "partial-"
 #define VELOCITY_PREFIX "velocity-"
 #define DENSITY_PREFIX "density-"
@@ -21,6 +23,7 @@
 Path layout_shot_folder(const char *directory, int64_t id);
 /* `ending` is ".npy", ".sgy" or ".json". */
 Path layout_traces(const char *folder, Component component, const char *ending);
+Path layout_slice(const char *folder, const Slice *slice, bool is_partial, const char *ending);
 /* The results folders of a run's earlier passes. */
 Path layout_direct_pass(const char *directory);
 Path layout_component_pass(const char *directory, Component component);
@@ -43,8 +46,8 @@ typedef struct {
 } OwnFiles;
 
 /* The files that a shot writes, but for checkpoints and drafts, as an object of their OwnKinds by
- * name. `slices` and `job` are as in a shot's record, and may be of any type. */
-json_t *layout_names(const json_t *slices, const json_t *job);
+ * name. It reads `slices`, `volumes` and `job` of a shot's record, which may be of any type. */
+json_t *layout_names(const json_t *record);
 
 /* These look at checkpoints, at the files in `names`, and at the drafts of both. */
 OwnFiles layout_find(const char *folder, const json_t *names);

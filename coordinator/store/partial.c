@@ -12,21 +12,22 @@
 enum { SUM_PIECE_FLOATS = 1 << 18 };
 
 static int64_t unit_floats(const Partial *partial) {
-    return partial->shape[0] * partial->shape[1];
+    return partial->shape[0] * partial->shape[1] * partial->shape[2];
 }
 
 static int64_t offset_of(int64_t floats) {
     return NPY_HEADER_BYTES + floats * (int64_t)sizeof(float);
 }
 
-Status partial_create(Partial *partial, const char *path, int rank, int64_t a, int64_t b,
+Status partial_create(Partial *partial, const char *path, int rank, const int64_t *shape,
                       Error *error) {
     *partial = (Partial){.path = strdup(path),
                          .fd = -1,
                          .stays_open = true,
                          .rank = rank,
-                         .shape = {a, b},
+                         .shape = {1, 1, 1},
                          .sum = XXH3_createState()};
+    memcpy(partial->shape, shape, (size_t)rank * sizeof *shape);
     return partial->path && partial->sum ? STATUS_OK : disk_no_memory(path, error);
 }
 
@@ -133,10 +134,12 @@ Status partial_publish(Partial *partial, int64_t units, Error *error) {
     if (units == partial->published)
         return STATUS_OK;
     char header[NPY_HEADER_BYTES];
-    if (partial->rank == 3)
-        npy_format_header(header, 3, (int64_t[]){units, partial->shape[0], partial->shape[1]});
+    const int64_t *shape = partial->shape;
+    if (partial->rank > 1)
+        npy_format_header(header, 1 + partial->rank,
+                          (int64_t[]){units, shape[0], shape[1], shape[2]});
     else
-        npy_format_fortran_header(header, 2, (int64_t[]){partial->shape[0], units});
+        npy_format_fortran_header(header, 2, (int64_t[]){shape[0], units});
     TRY(write_bytes(partial, header, sizeof header, 0, error));
     partial->published = units;
     return STATUS_OK;

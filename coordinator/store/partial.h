@@ -8,16 +8,16 @@ typedef struct {
     char *path;
     int fd; /* -1 between calls, unless it `stays_open` */
     bool stays_open;
-    int rank;          /* 3: [units, shape[0], shape[1]]. 2: [shape[0], units], in Fortran order */
-    int64_t shape[2];  /* of a unit */
-    int64_t published; /* the units that the header counts */
+    int rank;            /* of a unit. 1: the file is [shape[0], units], in Fortran order */
+    int64_t shape[AXES]; /* of a unit, and 1 past its rank */
+    int64_t published;   /* the units that the header counts */
     /* The running checksum of the first `summed` units. One thread at a time uses these. */
     struct XXH3_state_s *sum;
     int64_t summed;
 } Partial;
 
-/* Touches no file. A unit of traces is `receivers` by 1. `stays_open` starts true. */
-MUST_CHECK Status partial_create(Partial *partial, const char *path, int rank, int64_t a, int64_t b,
+/* Touches no file. `rank` and `shape` are a unit's. `stays_open` starts true. */
+MUST_CHECK Status partial_create(Partial *partial, const char *path, int rank, const int64_t *shape,
                                  Error *error);
 void partial_destroy(Partial *partial); /* accepts a zeroed Partial */
 

@@ -84,11 +84,10 @@ static Status add_plane(const Shot *shot, int axis, const char *folder, json_t *
     const Grid *grid = &shot->task->scheme->grid;
     double node[AXES];
     grid_locate(grid, shot->position_m, node);
-    Slice plane = {.name = PLANE_NAMES[axis],
-                   .axis = axis,
-                   .node = clamp_i64(llround(node[axis]), 0, grid->shape[axis] - 1)};
-    int a = axis_of_rows(axis), b = axis_of_columns(axis);
-    ShotSlice slice = {.slice = &plane, .axes = {a, b}, .shape = {grid->shape[a], grid->shape[b]}};
+    int64_t nearest = clamp_i64(llround(node[axis]), 0, grid->shape[axis] - 1);
+    Slice plane = {.name = PLANE_NAMES[axis], .axis = axis};
+    ShotSlice slice =
+        shot_slice_of(&plane, lattice_part(lattice_of_box(grid_box(grid)), axis, nearest, 1));
     json_array_append_new(planes, sidecar_plane(shot->task, &slice));
     return sidecar_write_planes(shot->task, &slice, folder, error);
 }

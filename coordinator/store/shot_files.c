@@ -31,17 +31,17 @@ static Status create_partials(ShotFiles *files, Error *error) {
     for (int64_t i = 0; i < slice_count; i++) {
         PartialOutput *partial = &files->partials[i];
         const ShotSlice *slice = partial->slice = &files->shot->slices[i];
-        Path path = path_in(folder, PARTIAL_PREFIX SLICE_PREFIX "%s.npy", slice->slice->name);
-        partial->rows_taken = calloc((size_t)slice->slice->step_count + 1, sizeof(int32_t));
+        Path path = layout_slice(folder, slice->slice, true, ".npy");
+        partial->rows_taken = calloc((size_t)slice->slice->step_count + 1, sizeof(int64_t));
         if (!partial->rows_taken)
             return disk_no_memory(path.text, error);
-        TRY(partial_create(&partial->file, path.text, 3, slice->shape[0], slice->shape[1], error));
+        TRY(partial_create(&partial->file, path.text, slice->rank, slice->shape, error));
         partial->file.stays_open = slice_count <= MOST_OPEN_SLICES;
     }
     if (receivers == 0)
         return STATUS_OK;
     return partial_create(&files->partials[slice_count].file,
-                          path_in(folder, PARTIAL_PREFIX TRACES_NAME ".npy").text, 2, receivers, 1,
+                          path_in(folder, PARTIAL_PREFIX TRACES_NAME ".npy").text, 1, &receivers,
                           error);
 }
 
@@ -144,7 +144,8 @@ static Status take_slice(ShotFiles *files, const Record *record, Error *error) {
         return refuse_record(files, error);
     PartialOutput *partial = &files->partials[record->slice];
     int64_t frames = partial->slice->slice->step_count, frame = record->frame;
-    int64_t rows = partial->slice->shape[0], columns = partial->slice->shape[1];
+    int64_t columns = partial->slice->shape[partial->slice->rank - 1];
+    int64_t rows = lattice_cells(partial->slice->nodes) / columns;
     if (frame < partial->whole_frames || frame >= frames || record->first_column != 0 ||
         record->columns != columns || record->first_row < 0 || record->rows < 0 ||
         record->rows > rows - max_i64(record->first_row, partial->rows_taken[frame]) ||
@@ -152,7 +153,7 @@ static Status take_slice(ShotFiles *files, const Record *record, Error *error) {
         return refuse_record(files, error);
     TRY(partial_write(&partial->file, (frame * rows + record->first_row) * columns,
                       record->rows * columns, record->values, error));
-    partial->rows_taken[frame] += (int32_t)record->rows;
+    partial->rows_taken[frame] += record->rows;
     while (partial->whole_frames < frames && partial->rows_taken[partial->whole_frames] == rows)
         partial->whole_frames++;
     /* At once, so that a coordinator which is killed leaves every whole frame readable. */

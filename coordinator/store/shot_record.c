@@ -48,25 +48,31 @@ bool record_is_of_job(const Store *store, int64_t id, const json_t *record) {
                                sizeof differences) == 0;
 }
 
+static void list_slice(json_t *record, const Slice *slice) {
+    const char *key = slice->is_volume ? "volumes" : "slices";
+    if (!json_object_get(record, key))
+        json_object_set_new(record, key, json_array());
+    json_array_append_new(json_object_get(record, key), json_string(slice->name));
+}
+
 json_t *record_create(const Store *store, const Shot *shot, int64_t start_step,
                       const json_t *earlier) {
     const Task *task = store->task;
     const Author *author = &store->author;
     Fingerprint job = store_shot_fingerprint(store, shot->id);
-    json_t *slices = json_array();
-    for (int64_t i = 0; i < shot->slice_count; i++)
-        json_array_append_new(slices, json_string(shot->slices[i].slice->name));
     json_t *tries = json_object_get(earlier, "tries");
     bool carries_on =
         json_is_array(tries) && strcmp(stored_get_text(earlier, "launch"), author->launch) == 0;
     json_t *body = json_pack(
-        "{sI ss ss sf sI sI sI so so si so si so so}", "id", (json_int_t)shot->id, "status",
+        "{sI ss ss sf sI sI sI s[] so si so si so so}", "id", (json_int_t)shot->id, "status",
         RECORD_RUNNING, "backend", backend_name(store->resources->share.backend), "dt",
         task->scheme->domain.dt_s, "steps", (json_int_t)task->scheme->timing.asked_steps, "step",
-        (json_int_t)start_step, "resumed_from_step", (json_int_t)start_step, "slices", slices,
-        "launch", stored_text(author->launch), "coordinator", author->coordinator, "host",
+        (json_int_t)start_step, "resumed_from_step", (json_int_t)start_step, "slices", "launch",
+        stored_text(author->launch), "coordinator", author->coordinator, "host",
         stored_text(author->host), "pid", (int)getpid(), "job", record_job(&job), "tries",
         carries_on ? json_incref(tries) : json_array());
+    for (int64_t i = 0; i < shot->slice_count; i++)
+        list_slice(body, shot->slices[i].slice);
     sidecar_add_sources(body, shot);
     return stored_create("shot", body);
 }
@@ -193,18 +199,13 @@ Status record_write(const char *folder, json_t *record, Durability durability, E
                         error);
 }
 
-json_t *record_file_names(const json_t *record) {
-    return layout_names(json_object_get(record, "slices"), json_object_get(record, "job"));
-}
-
 json_t *record_planned_names(const Store *store) {
     const Slices *planned = &store->task->scheme->slices;
-    json_t *slices = json_array(), *job = record_job(&store->fingerprint);
+    json_t *record = json_pack("{so}", "job", record_job(&store->fingerprint));
     for (int64_t i = 0; i < planned->count; i++)
-        json_array_append_new(slices, json_string(planned->items[i].name));
-    json_t *names = layout_names(slices, job);
-    json_decref(slices);
-    json_decref(job);
+        list_slice(record, &planned->items[i]);
+    json_t *names = layout_names(record);
+    json_decref(record);
     return names;
 }
 
@@ -254,7 +255,7 @@ bool record_has_files(const char *folder, const json_t *record, Scrutiny scrutin
             return false;
     }
     /* The first release did not list the model's planes. */
-    json_t *names = record_file_names(record);
+    json_t *names = layout_names(record);
     bool has_planes = true;
     json_object_foreach (names, name, value) {
         if (has_planes && json_integer_value(value) == OWN_PLANE && !json_object_get(files, name))

@@ -40,9 +40,7 @@ MUST_CHECK Status record_write(const char *folder, json_t *record, Durability du
 
 bool record_has_status(const json_t *record, const char *status);
 
-/* As layout_names: the files of the shot that a record describes, and those that any shot of the
- * store's job may write. */
-json_t *record_file_names(const json_t *record);
+/* As layout_names, the files that any shot of the store's job may write. */
 json_t *record_planned_names(const Store *store);
 
 /* Lists a whole result in the record, with its size and its checksum. */

@@ -133,17 +133,25 @@ Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partia
 json_t *sidecar_plane(const Task *task, const ShotSlice *slice) {
     const Grid *grid = &task->scheme->grid;
     const char *name = slice->slice->name;
-    int a = slice->axes[0], b = slice->axes[1], across = slice->slice->axis;
-    bool is_3d = grid->dimensions == 3;
-    json_t *at = is_3d ? json_real(grid_coordinate(grid, across, slice->slice->node)) : NULL;
+    const Lattice *nodes = &slice->nodes;
+    json_t *axes = json_array(), *shape = json_array();
+    json_t *origin = json_array(), *spacing = json_array();
+    for (int i = 0; i < slice->rank; i++) {
+        int axis = slice->axes[i];
+        json_array_append_new(axes, json_string(axis_names[axis]));
+        json_array_append_new(shape, json_integer(nodes->count[axis]));
+        json_array_append_new(origin, json_real(grid_coordinate(grid, axis, nodes->first[axis])));
+        json_array_append_new(spacing,
+                              json_real((double)nodes->stride[axis] * grid->spacing_m[axis]));
+    }
+    int across = slice->slice->axis;
+    bool is_cut = slice->rank < grid->dimensions;
+    json_t *at = is_cut ? json_real(grid_coordinate(grid, across, nodes->first[across])) : NULL;
     json_t *density = task->model->has_density ? json_sprintf(DENSITY_PREFIX "%s.npy", name) : NULL;
-    return json_pack("{ss s[ss] s[II] s[ff] s[ff] ss? so? so so?}", "name", name, "axes",
-                     axis_names[a], axis_names[b], "shape", (json_int_t)slice->shape[0],
-                     (json_int_t)slice->shape[1], "origin",
-                     grid_coordinate(grid, a, slice->first_node[0]),
-                     grid_coordinate(grid, b, slice->first_node[1]), "spacing", grid->spacing_m[a],
-                     grid->spacing_m[b], "axis", is_3d ? axis_names[across] : NULL, "at", at,
-                     "velocity", json_sprintf(VELOCITY_PREFIX "%s.npy", name), "density", density);
+    return json_pack("{ss so so so so ss? so? so so?}", "name", name, "axes", axes, "shape", shape,
+                     "origin", origin, "spacing", spacing, "axis",
+                     is_cut ? axis_names[across] : NULL, "at", at, "velocity",
+                     json_sprintf(VELOCITY_PREFIX "%s.npy", name), "density", density);
 }
 
 Status sidecar_write_slice(const Shot *shot, const ShotSlice *slice, const Seams *seams,
@@ -156,44 +164,45 @@ Status sidecar_write_slice(const Shot *shot, const ShotSlice *slice, const Seams
     }
     for (int i = 0; i < seams->count; i++)
         json_array_append_new(seam_list, json_real(seams->x_m[i]));
-    json_t *root = stored_create(
-        "slice", json_pack("{sI sb}", "shot", (json_int_t)shot->id, "partial", is_partial));
+    json_t *root =
+        stored_create(slices_noun(slice->slice),
+                      json_pack("{sI sb}", "shot", (json_int_t)shot->id, "partial", is_partial));
     json_object_update_new(root, sidecar_plane(shot->task, slice));
     sidecar_add_sources(root, shot);
     json_object_set_new(root, "seams", seam_list);
     json_object_set_new(root, "steps", steps);
     json_object_set_new(root, "times", times);
-    Path path = path_in(folder, "%s" SLICE_PREFIX "%s.json", is_partial ? PARTIAL_PREFIX : "",
-                        slice->slice->name);
+    Path path = layout_slice(folder, slice->slice, is_partial, ".json");
     return stored_write(path.text, root, NULL, 0, is_partial ? UNSYNCED : SYNCED, error);
 }
 
-static void copy_plane_row(const Volume *volume, const Grid *grid, const ShotSlice *slice,
-                           int64_t row, float *values) {
-    int64_t node[AXES];
-    node[slice->slice->axis] = slice->slice->node;
-    node[slice->axes[0]] = slice->first_node[0] + row;
-    for (int64_t column = 0; column < slice->shape[1]; column++) {
-        node[slice->axes[1]] = slice->first_node[1] + column;
-        values[column] = volume_column(volume, grid, node[AXIS_X], node[AXIS_Y])[node[AXIS_Z]];
+/* `count` values of a frame, from the one numbered `first`. */
+static void copy_nodes(const Volume *volume, const Grid *grid, Lattice nodes, int64_t first,
+                       int64_t count, float *values) {
+    int64_t ny = nodes.count[AXIS_Y], nz = nodes.count[AXIS_Z];
+    for (int64_t done = 0; done < count;) {
+        int64_t row = (first + done) / nz;
+        const float *column = volume_column(volume, grid, lattice_at(nodes, AXIS_X, row / ny),
+                                            lattice_at(nodes, AXIS_Y, row % ny));
+        for (int64_t z = (first + done) % nz; z < nz && done < count; z++)
+            values[done++] = column[lattice_at(nodes, AXIS_Z, z)];
     }
 }
 
 static Status fill_plane(const Draft *draft, const Volume *volume, const Grid *grid,
                          const ShotSlice *slice, Error *error) {
+    enum { PIECE_FLOATS = 1 << 16 };
     char header[NPY_HEADER_BYTES];
-    npy_format_header(header, 2, slice->shape);
+    npy_format_header(header, slice->rank, slice->shape);
     TRY(file_write_at(draft->fd, draft->path.text, header, sizeof header, 0, error));
-    int64_t row_bytes = slice->shape[1] * (int64_t)sizeof(float);
-    int64_t most_rows = divide_up(1 << 18, row_bytes);
-    float *piece = malloc((size_t)(most_rows * row_bytes));
+    float *piece = malloc(PIECE_FLOATS * sizeof *piece);
     Status status = piece ? STATUS_OK : disk_no_memory(draft->path.text, error);
-    for (int64_t first = 0; status == STATUS_OK && first < slice->shape[0]; first += most_rows) {
-        int64_t rows = min_i64(most_rows, slice->shape[0] - first);
-        for (int64_t row = 0; row < rows; row++)
-            copy_plane_row(volume, grid, slice, first + row, piece + row * slice->shape[1]);
-        status = file_write_at(draft->fd, draft->path.text, piece, rows * row_bytes,
-                               NPY_HEADER_BYTES + first * row_bytes, error);
+    int64_t total = lattice_cells(slice->nodes), value_bytes = sizeof *piece;
+    for (int64_t first = 0; status == STATUS_OK && first < total; first += PIECE_FLOATS) {
+        int64_t count = min_i64(PIECE_FLOATS, total - first);
+        copy_nodes(volume, grid, slice->nodes, first, count, piece);
+        status = file_write_at(draft->fd, draft->path.text, piece, count * value_bytes,
+                               NPY_HEADER_BYTES + first * value_bytes, error);
     }
     free(piece);
     return status;

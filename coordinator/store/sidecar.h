@@ -16,7 +16,7 @@ MUST_CHECK Status sidecar_write_slice(const Shot *shot, const ShotSlice *slice, 
 MUST_CHECK Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partial,
                                        Error *error);
 
-/* Velocity, and density if there is any, on a slice's plane. */
+/* Velocity, and density if there is any, on the nodes of a slice or a volume. */
 MUST_CHECK Status sidecar_write_planes(const Task *task, const ShotSlice *slice, const char *folder,
                                        Error *error);
 

@@ -37,7 +37,7 @@ static const char *find_obstacle(const Store *store) {
     if (task->scheme->timing.traces.samples == 0)
         return "a job without receivers";
     if (task->scheme->slices.count > 0)
-        return "output.slices";
+        return slices_key(&task->scheme->slices);
     if (task->settings->trace_formats != TRACES_NPY)
         return "output.traces.formats other than npy";
     return store->resources->machine.peers.ranks > 1 ? "MPI" : NULL;

@@ -21,6 +21,8 @@ static const char *find_obstacle(const Settings *settings, const Survey *survey)
         return "geometry.outside dead";
     if (settings->slice_count > 0)
         return "output.slices";
+    if (settings->volume_count > 0)
+        return "output.volumes";
     return survey_most_receivers(survey) == 0 ? "no receivers" : NULL;
 }
 

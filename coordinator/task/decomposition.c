@@ -18,12 +18,13 @@ static void place_slices(Decomposition *decomposition) {
     int64_t frames = 0;
     for (int64_t i = 0; i < shot->slice_count; i++) {
         const Slice *slice = shot->slices[i].slice;
-        int axis = slice->axis;
-        decomposition->slices[i] =
-            (SlicePlane){.axis = axis,
-                         .index = window.lo[axis] + slice->node - shot->domain.window_first[axis],
-                         .first_frame = frames,
-                         .frame_count = slice->step_count};
+        Lattice cells = shot->slices[i].nodes;
+        for (int axis = 0; axis < AXES; axis++)
+            cells.first[axis] += window.lo[axis] - shot->domain.window_first[axis];
+        decomposition->slices[i] = (JobSlice){.cells = cells,
+                                              .column_axis = axis_of_columns(slice->axis),
+                                              .first_frame = frames,
+                                              .frame_count = slice->step_count};
         memcpy(decomposition->frame_steps + frames, slice->steps,
                (size_t)slice->step_count * sizeof *slice->steps);
         frames += slice->step_count;

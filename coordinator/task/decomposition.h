@@ -18,7 +18,7 @@ typedef struct {
     RankJob *jobs; /* [partition.members] */
 
     /* What the jobs point into. */
-    SlicePlane *slices;
+    JobSlice *slices;
     int64_t *frame_steps;
     Taps *sources, *receivers;
     int64_t *receiver_index;

@@ -93,16 +93,26 @@ static void add_array(Fingerprint *fingerprint, const Task *task) {
 }
 
 static void add_slices(Fingerprint *fingerprint, const Task *task) {
-    uint64_t hash = 0;
+    uint64_t hashes[2] = {0}; /* of the slices, and of the volumes */
+    int64_t counts[2] = {0};
     for (int64_t i = 0; i < task->scheme->slices.count; i++) {
         const Slice *slice = &task->scheme->slices.items[i];
-        const int64_t plane[] = {slice->axis, slice->node};
-        hash = XXH3_64bits_withSeed(slice->name, strlen(slice->name), hash);
-        hash = XXH3_64bits_withSeed(plane, sizeof plane, hash);
-        hash = XXH3_64bits_withSeed(slice->steps, (size_t)slice->step_count * sizeof *slice->steps,
-                                    hash);
+        uint64_t hash =
+            XXH3_64bits_withSeed(slice->name, strlen(slice->name), hashes[slice->is_volume]);
+        if (slice->is_volume) {
+            hash = XXH3_64bits_withSeed(&slice->nodes, sizeof slice->nodes, hash);
+        } else {
+            const int64_t plane[] = {slice->axis, slice->nodes.first[slice->axis]};
+            hash = XXH3_64bits_withSeed(plane, sizeof plane, hash);
+        }
+        hashes[slice->is_volume] = XXH3_64bits_withSeed(
+            slice->steps, (size_t)slice->step_count * sizeof *slice->steps, hash);
+        counts[slice->is_volume]++;
     }
-    add_checksum(fingerprint, "output.slices", task->scheme->slices.count, "slice", hash);
+    add_checksum(fingerprint, "output.slices", counts[0], "slice", hashes[0]);
+    fingerprint_add(fingerprint, "output.volumes", "none",
+                    counts[1] > 0 ? "%s with checksum %016" PRIx64 : "none",
+                    wording_count(counts[1], "volume").text, hashes[1]);
 }
 
 static void add_recording(Fingerprint *fingerprint, const Task *task) {

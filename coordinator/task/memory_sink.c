@@ -51,8 +51,9 @@ Status memory_sink_create(const Task *task, const Resources *resources, SharedAr
     *memory = (MemorySink){.sink.operations = &OPERATIONS, .task = task, .shared = shared};
     memory->traces = traces;
     if (task->scheme->slices.count > 0 || timing->traces.samples == 0)
-        return error_set(error, STATUS_INPUT,
-                         "results in memory need receivers, and cannot hold output.slices");
+        return error_set(
+            error, STATUS_INPUT,
+            "results in memory need receivers, and cannot hold output.slices or output.volumes");
     memory->places = calloc((size_t)task->survey->shots.count, sizeof *memory->places);
     if (!memory->places)
         return error_no_memory(error, "the list of shots");

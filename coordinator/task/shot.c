@@ -21,19 +21,23 @@ static void place_receivers(Shot *shot) {
     }
 }
 
+ShotSlice shot_slice_of(const Slice *slice, Lattice nodes) {
+    ShotSlice placed = {.slice = slice, .nodes = nodes};
+    for (int axis = 0; axis < AXES; axis++) {
+        if (axis == slice->axis)
+            continue;
+        placed.axes[placed.rank] = axis;
+        placed.shape[placed.rank++] = nodes.count[axis];
+    }
+    return placed;
+}
+
 static void place_slices(Shot *shot) {
     for (int64_t i = 0; i < shot->task->scheme->slices.count; i++) {
         const Slice *slice = &shot->task->scheme->slices.items[i];
-        if (!slices_cross_window(slice, &shot->domain))
-            continue;
-        ShotSlice *placed = &shot->slices[shot->slice_count++];
-        placed->slice = slice;
-        placed->axes[0] = axis_of_rows(slice->axis);
-        placed->axes[1] = axis_of_columns(slice->axis);
-        for (int k = 0; k < 2; k++) {
-            placed->first_node[k] = shot->domain.window_first[placed->axes[k]];
-            placed->shape[k] = shot->domain.window_shape[placed->axes[k]];
-        }
+        Lattice nodes = slices_in_window(slice, &shot->domain);
+        if (lattice_cells(nodes) > 0)
+            shot->slices[shot->slice_count++] = shot_slice_of(slice, nodes);
     }
 }
 

@@ -4,13 +4,16 @@
 
 #include "coordinator/task/task.h"
 
-/* A slice that crosses the shot's window. Its frames cover the window. */
+/* A slice or a volume that crosses the shot's window. Its frames cover what lies in that. */
 typedef struct {
     const Slice *slice;
-    int axes[2];           /* of a frame's rows and columns */
-    int64_t first_node[2]; /* of the model, along those axes */
-    int64_t shape[2];
+    Lattice nodes; /* of the model */
+    int rank;      /* of a frame */
+    int axes[AXES];
+    int64_t shape[AXES]; /* along those axes */
 } ShotSlice;
+
+ShotSlice shot_slice_of(const Slice *slice, Lattice nodes);
 
 /* Positions are as users write them, with y = 0 in 2D. */
 typedef struct {

@@ -1,6 +1,7 @@
 /* Reads any bytes as a checkpoint's manifest and as a shot's record, and uses what is accepted as a
  * resume and the report do. */
 #include "coordinator/store/manifest.h"
+#include "coordinator/store/layout.h"
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/totals.h"
 
@@ -44,7 +45,7 @@ static void read_record(const char *bytes, size_t size) {
     Error why;
     if (record_parse(bytes, size, "record", &record, &why) != FOUND_WHOLE)
         return;
-    json_decref(record_file_names(record));
+    json_decref(layout_names(record));
     compare_job(json_object_get(record, "job"));
     Totals totals = totals_create();
     if (totals_add_record(&totals, record) < 0 || totals_loop_seconds(&totals) < 0)

@@ -6,7 +6,7 @@ static const double FULL_RING_NAP_S = 200e-6;
 static const double LONGEST_HOLD_S = 1; /* the traces that a worker's death can lose */
 
 /* The first of a slice's frames at or after `step`; frame_count if there is none. */
-static int64_t frame_from(const Job *job, const SlicePlane *slice, int64_t step) {
+static int64_t frame_from(const Job *job, const JobSlice *slice, int64_t step) {
     int64_t lo = 0, hi = slice->frame_count;
     while (lo < hi) {
         int64_t middle = (lo + hi) / 2;
@@ -18,14 +18,14 @@ static int64_t frame_from(const Job *job, const SlicePlane *slice, int64_t step)
     return lo;
 }
 
-static int64_t step_of_frame(const Job *job, const SlicePlane *slice, int64_t frame) {
+static int64_t step_of_frame(const Job *job, const JobSlice *slice, int64_t frame) {
     return frame < slice->frame_count ? job->frame_steps[slice->first_frame + frame] : INT64_MAX;
 }
 
 static int64_t slice_step_from(const Job *job, int64_t step) {
     int64_t soonest = INT64_MAX;
     for (int64_t i = 0; i < job->head.slice_count; i++) {
-        const SlicePlane *slice = &job->slices[i];
+        const JobSlice *slice = &job->slices[i];
         soonest = min_i64(soonest, step_of_frame(job, slice, frame_from(job, slice, step)));
     }
     return soonest;
@@ -61,32 +61,62 @@ static void publish(Member *member) {
     member_ring_doorbell(member);
 }
 
+/* Reads the box that `piece` spans, and closes the gaps between its cells. */
+static Status read_cells(const Wavefield *wave, int field, Lattice piece, float *values,
+                         Error *error) {
+    const Slab *slab = wave->slab;
+    const Array *scale = slab->medium.root_density.data ? &slab->medium.root_density : NULL;
+    Box span = lattice_span(piece);
+    TRY(slab->backend->device.read(&wave->fields[field], scale, span, values, error));
+    if (box_cells(span) == lattice_cells(piece))
+        return STATUS_OK;
+    const int64_t *stride = piece.stride;
+    int64_t row = box_length(span, AXIS_Z), plane = row * box_length(span, AXIS_Y);
+    float *kept = values;
+    for (int64_t x = 0; x < piece.count[AXIS_X]; x++)
+        for (int64_t y = 0; y < piece.count[AXIS_Y]; y++) {
+            const float *read = values + x * stride[AXIS_X] * plane + y * stride[AXIS_Y] * row;
+            for (int64_t z = 0; z < piece.count[AXIS_Z]; z++)
+                *kept++ = read[z * stride[AXIS_Z]];
+        }
+    return STATUS_OK;
+}
+
+/* How many cells along `axis` a record has room to span, if each cell there takes `floats`. */
+static int64_t cells_that_fit(Lattice cells, int axis, int64_t floats) {
+    return max_i64(divide_up(RECORD_FLOATS / floats, cells.stride[axis]), 1);
+}
+
+/* A piece is whole x planes, or rows of one plane where that is larger than a record. */
 static Status send_frame(const Recorder *recorder, int64_t index, int64_t frame, int field,
                          Error *error) {
     const Wavefield *wave = recorder->propagator->stepper.wave;
-    const Slab *slab = wave->slab;
-    const SlicePlane *slice = &recorder->job->slices[index];
-    int down = axis_of_rows((int)slice->axis), across = axis_of_columns((int)slice->axis);
-    Box window = domain_window(&slab->partition.domain);
-    Box part =
-        box_cut(box_intersect(window, slab->own), (int)slice->axis, slice->index, slice->index + 1);
-    if (box_is_empty(part))
+    const JobSlice *slice = &recorder->job->slices[index];
+    Lattice own = lattice_within(slice->cells, wave->slab->own);
+    if (lattice_cells(own) == 0)
         return STATUS_OK;
 
-    int64_t columns = box_length(part, across), most_rows = RECORD_FLOATS / columns;
-    for (int64_t row = part.lo[down]; row < part.hi[down]; row += most_rows) {
-        Box piece = box_cut(part, down, row, row + most_rows);
-        Record *record = claim(recorder->member, RECORD_SLICE);
-        record->slice = index;
-        record->frame = frame;
-        record->first_row = row - window.lo[down];
-        record->rows = box_length(piece, down);
-        record->first_column = 0;
-        record->columns = columns;
-        const Array *scale = slab->medium.root_density.data ? &slab->medium.root_density : NULL;
-        TRY(slab->backend->device.read(&wave->fields[field], scale, piece, record->values, error));
-        publish(recorder->member);
-    }
+    Box span = lattice_span(own);
+    int64_t row_floats = box_length(span, AXIS_Z), columns = own.count[slice->column_axis];
+    int64_t planes = cells_that_fit(own, AXIS_X, box_length(span, AXIS_Y) * row_floats);
+    int64_t rows = cells_that_fit(own, AXIS_Y, row_floats);
+    int64_t planes_before = (own.first[AXIS_X] - slice->cells.first[AXIS_X]) / own.stride[AXIS_X];
+    int64_t sent = planes_before * own.count[AXIS_Y] * own.count[AXIS_Z];
+    for (int64_t x = 0; x < own.count[AXIS_X]; x += planes)
+        for (int64_t y = 0; y < own.count[AXIS_Y]; y += rows) {
+            Lattice piece = lattice_part(lattice_part(own, AXIS_X, x, planes), AXIS_Y, y, rows);
+            Record *record = claim(recorder->member, RECORD_SLICE);
+            record->slice = index;
+            record->frame = frame;
+            record->first_row = sent / columns;
+            record->rows = lattice_cells(piece) / columns;
+            record->first_column = 0;
+            record->columns = columns;
+            TRY(read_cells(wave, field, piece, record->values, error));
+            publish(recorder->member);
+            member_heartbeat(recorder->member);
+            sent += lattice_cells(piece);
+        }
     return STATUS_OK;
 }
 

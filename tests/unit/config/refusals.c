@@ -103,6 +103,8 @@ Test(refusals, keys_that_do_not_go_together_are_never_ignored) {
         {"output.slices=[{name: a, axis: y, every: 1}]", "axis needs at"},
         {"output.slices=[{name: a, steps: 1, every: 1}]", "both every and steps"},
         {"output.slices=[{name: a, steps: 1}, {name: a, steps: 2}]", "two slices are named 'a'"},
+        {"output.volumes=[{name: a, steps: 1}, {name: a, steps: 2}]", "two volumes are named 'a'"},
+        {"output.volumes=[{name: a, steps: 1, stride: 0}]", "output.volumes[0].stride"},
         {"receivers=[{line: {from: [1, 2], count: 2}}]", "receivers[0].line.to is missing"},
         {"boundary.width=0", "boundary.type to none"},
         {"run.devices=[1, 0, 1]", "GPU 1 twice"},

@@ -53,6 +53,8 @@ Test(fingerprint, each_change_to_the_results_shows_under_its_own_name) {
          "output.traces.subtract={velocity: 1501}"},
         {"output.traces.cdp_spacing", "output.traces={formats: segy, cdp_spacing: 5}",
          "output.traces={formats: segy, cdp_spacing: 6}"},
+        {"output.volumes", "output.volumes={name: a, steps: [1]}",
+         "output.volumes={name: a, steps: [1], from: [0, 10, 0]}"},
         {"output.slices", "output.slices={name: a, axis: x, at: 0, steps: [1]}",
          "output.slices={name: a, axis: x, at: 0, steps: [2]}"}};
     const char *receiver = "receivers=[[5, 5, 5]]",

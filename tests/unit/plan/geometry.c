@@ -112,7 +112,7 @@ Test(shots, an_aperture_keeps_its_margin_around_the_points_and_the_whole_models_
     cr_assert_eq(shot->slice_count, 1);
     cr_assert_str_eq(shot->slices[0].slice->name, "near");
     Decomposition *decomposition = make_decomposition(solver, shot);
-    cr_assert_eq(decomposition->slices[0].index, 20 + 50 - 40);
+    cr_assert_eq(decomposition->slices[0].cells.first[AXIS_Y], 20 + 50 - 40);
     cr_assert_eq(decomposition->sources[0].first[AXIS_X], 20 + 50 - 19);
     decomposition_destroy(decomposition);
     shot_destroy(shot);

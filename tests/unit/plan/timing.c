@@ -131,7 +131,7 @@ Test(slices, frames_fall_on_the_nearest_step_and_the_plane_on_the_nearest_node) 
         planned("time.dt=0.0007", "output.slices={name: a, axis: z, at: 26, every: 0.25}")
             ->scheme.slices.items;
     const int64_t steps[] = {0, 357, 714, 1071, 1429};
-    cr_assert_eq(slice->node, 3);
+    cr_assert_eq(slice->nodes.first[AXIS_Z], 3);
     cr_assert_eq(slice->step_count, 5);
     cr_assert_arr_eq(slice->steps, steps, sizeof steps);
 }
@@ -172,4 +172,24 @@ Test(slices, a_slice_that_cannot_be_taken_is_refused) {
     assert_has(
         refusal("time.duration=1e4", "output.slices={name: a, axis: y, at: 0, every: 0.005}"),
         "2000001 frames");
+}
+
+Test(volumes, a_window_runs_between_the_nearest_nodes_whichever_corner_comes_first) {
+    const Solver *solver = planned("output.volumes={name: a, every: 0.5, stride: [1, 2, 7],"
+                                   " from: [26, 1000, 0], to: [54, 950, 1000]}");
+    const Lattice wanted = {{3, 95, 0}, {3, 3, 15}, {1, 2, 7}};
+    cr_assert_arr_eq(&solver->scheme.slices.items[0].nodes, &wanted, sizeof wanted);
+    assert_has(solver->plan_text,
+               "a: 3 frames of 3 x 3 x 15 nodes, [10, 20, 70] m apart from [30, 950, 0]");
+}
+
+Test(volumes, a_volume_that_cannot_be_taken_is_refused) {
+    assert_has(refusal("output.volumes={name: a, every: 1, to: [5, 1001, 5]}"),
+               "volume a at y = 1001 m is outside the grid");
+    assert_has(refusal("output.volumes={name: a, every: 1, from: [5, 5]}"), "give [x, y, z]");
+    assert_has(refusal(FLAT, "output.volumes={name: a, every: 1, stride: [2, 2, 2]}"),
+               "give [x, z]");
+    assert_has(refusal("output.volumes={name: a, every: 1}",
+                       "output.slices={name: a, axis: y, at: 0, every: 1}"),
+               "both named 'a'");
 }

@@ -39,7 +39,7 @@ static void check_spool(int64_t width, int64_t levels, int64_t stride) {
     Partial file;
     Spool *spool;
     Error error;
-    cr_assert_eq(partial_create(&file, scratch_path("spool.npy"), 2, width, 1, &error), STATUS_OK);
+    cr_assert_eq(partial_create(&file, scratch_path("spool.npy"), 1, &width, &error), STATUS_OK);
     cr_assert_eq(partial_start(&file, &error), STATUS_OK);
     cr_assert_eq(spool_create(&file, levels, &decomposition, &spool, &error), STATUS_OK);
 

@@ -5,7 +5,7 @@ static void fill_spool(Mock *mock, Partial *spool) {
     int64_t receivers = survey_most_receivers(&mock->solver.survey),
             levels = mock->solver.scheme.timing.steps + 1;
     assert_ok(mock, shot_create(&mock->task, 1, &mock->shot, &mock->error));
-    assert_ok(mock, partial_create(spool, scratch_path("spool"), 2, receivers, 1, &mock->error));
+    assert_ok(mock, partial_create(spool, scratch_path("spool"), 1, &receivers, &mock->error));
     assert_ok(mock, partial_start(spool, &mock->error));
     float *row = scratch_alloc(receivers, sizeof *row);
     for (int64_t level = 0; level < levels; level++) {
