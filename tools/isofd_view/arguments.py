@@ -17,6 +17,7 @@ examples:
   isofd-view info out
   isofd-view plot run.yaml -o model.png
   isofd-view plot out --slice xz --time 0.6 -o frame.pdf
+  isofd-view plot out --volume cube --axis z --at 400
   isofd-view plot out --gather --shot 3 --gain 1
   isofd-view plot field.sgy --map
   isofd-view movie out -o waves.gif
@@ -71,6 +72,15 @@ def _add_shot(parser: Parser, what: str = "which shot (default: the first)") -> 
     parser.add_argument("--shot", type=_number(int, 1), metavar="N", help=what)
 
 
+def _add_plane(group: argparse._ArgumentGroup) -> None:
+    add = group.add_mutually_exclusive_group().add_argument
+    add("--slice", metavar="NAME", help="which slice (default: the first)")
+    add("--volume", metavar="NAME", help="or which volume to cut a plane from")
+    add = group.add_argument
+    add("--axis", choices=("x", "y", "z"), help="the axis across that plane (default y)")
+    add("--at", type=_number(float, -1e12), metavar="M", help="its place (default: the source's)")
+
+
 def _add_look(parser: Parser) -> None:
     add = parser.add_argument_group("appearance").add_argument
     add(
@@ -94,8 +104,8 @@ def _add_plot(parser: Parser) -> None:
     _add_output(parser, "a .png, .pdf, .svg or .jpg", dpi=150)
     _add_shot(parser)
 
-    group = parser.add_argument_group("a slice (the default, where the shot has one)")
-    group.add_argument("--slice", metavar="NAME", help="which slice (default: the first)")
+    group = parser.add_argument_group("a slice or a volume (the default, where the shot has one)")
+    _add_plane(group)
     add = group.add_mutually_exclusive_group().add_argument
     add("--time", type=_number(float, 0), metavar="S", help="the frame nearest this time")
     add("--step", type=_number(int, 0), metavar="N", help="the frame of this step")
@@ -123,7 +133,7 @@ def _add_movie(parser: Parser) -> None:
     add("path", type=Path, help=PATH_HELP)
     _add_output(parser, "a .gif, or with ffmpeg an .mp4", dpi=100)
     _add_shot(parser)
-    add("--slice", metavar="NAME", help="which slice (default: the first)")
+    _add_plane(parser.add_argument_group("a slice or a volume"))
     add("--fps", type=_number(float, 0.1, 120), default=12.0, help="frames a second (default 12)")
     add("--every", type=_number(int, 1), metavar="N", help="keep one frame in N")
     _add_look(parser)
@@ -173,7 +183,7 @@ def build_parser() -> Parser:
         ("info", "say what a run holds, how fast it went, and what stopped it", _add_info),
         ("plot", "draw a slice, a gather, a trace, or a run file's model and survey", _add_plot),
         ("movie", "animate a slice, with one colour scale for all frames", _add_movie),
-        ("diff", "compare two slices, gathers or runs against a tolerance", _add_diff),
+        ("diff", "compare two results, shots or runs against a tolerance", _add_diff),
         ("report", "write one self-contained HTML page about a run", _add_report),
     ):
         add_arguments(commands.add_parser(name, help=purpose, description=purpose))

@@ -1,4 +1,4 @@
-"""A run's gathers and slices as xarray arrays."""
+"""A run's gathers, slices and volumes as xarray arrays."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .data import AXIS_NAMES, Gather, Slice
+from .data import AXIS_NAMES, Gather, Plane, Slice, Volume
 from .errors import ViewError, listing
 from .formats import Json, read_json, reading
 from .mapped import Array
@@ -53,21 +53,24 @@ def _gather_array(gather: Gather) -> xarray.DataArray:
     return array
 
 
-def _slice_array(item: Slice) -> xarray.DataArray:
-    plane = item.plane
-    names = tuple(axis.name for axis in plane.axes)
+def _frames_array(item: Slice | Volume) -> xarray.DataArray:
+    nodes = item.plane if isinstance(item, Slice) else item
+    names = tuple(axis.name for axis in item.axes)
     coords: dict[str, Any] = {}
     if item.times_s is not None:
         coords["time"] = ("time", item.times_s, {"units": "s"})
-        coords.update({axis.name: _metres(axis.name, axis.nodes, axis.name) for axis in plane.axes})
+        coords.update({axis.name: _metres(axis.name, axis.nodes, axis.name) for axis in item.axes})
         coords.update(step=("time", item.steps), shot=item.shot)
-    if plane.normal:
-        coords[plane.normal] = _metres((), plane.at_m, plane.normal)
-    if plane.velocity is not None:
-        coords["velocity"] = (names, plane.velocity, {"units": "m/s"})
-    if plane.density is not None:
-        coords["density"] = (names, plane.density, {"units": "kg/m3"})
-    attrs = {"slice": item.name, "partial": int(item.partial)}
+    if isinstance(nodes, Plane) and nodes.normal:
+        coords[nodes.normal] = _metres((), nodes.at_m, nodes.normal)
+    if nodes.velocity is not None:
+        coords["velocity"] = (names, nodes.velocity, {"units": "m/s"})
+    if nodes.density is not None:
+        coords["density"] = (names, nodes.density, {"units": "kg/m3"})
+    attrs = {
+        "slice" if isinstance(item, Slice) else "volume": item.name,
+        "partial": int(item.partial),
+    }
     return _pressure(item.values, ("time", *names), coords, attrs)
 
 
@@ -124,16 +127,28 @@ class RunArrays:
 
     def slice(self, name: str | None = None, shot: int | None = None) -> xarray.DataArray:
         """A slice of a shot, by default the first of the first: [time, a, b]."""
-        return _slice_array(self._run.shot(shot).slice(name))
+        return _frames_array(self._run.shot(shot).slice(name))
 
     def slice_names(self, shot: int | None = None) -> list[str]:
         return self._run.shot(shot).slice_names()
 
+    def volume(self, name: str | None = None, shot: int | None = None) -> xarray.DataArray:
+        """A volume of a shot, by default the first of the first: [time, x, y, z], or [time, x, z].
+
+        `.sel(y=800, method="nearest")` cuts a plane from it, and reads nothing else.
+        """
+        return _frames_array(self._run.shot(shot).volume(name))
+
+    def volume_names(self, shot: int | None = None) -> list[str]:
+        return self._run.shot(shot).volume_names()
+
     def __repr__(self) -> str:
         slices = listing(self.slice_names() if self.shots else [])
+        volumes = self.volume_names() if self.shots else []
+        more = f"; volumes: {listing(volumes)}" if volumes else ""
         return (
             f"<isofd run {self._run.folder}: {self.status}; "
-            f"shots: {listing(self.shots)}; slices: {slices}>"
+            f"shots: {listing(self.shots)}; slices: {slices}{more}>"
         )
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from .compare import Difference, compare, compare_runs, compare_shots
-from .data import Gather, Slice
+from .data import Frames, Gather, Result
 from .errors import ViewError, printable, tell
 from .gather_file import SUFFIXES
 from .results import FileRun, Run, open_folder, open_path
@@ -18,7 +18,7 @@ from .summary import info_text, shots_to_show
 SHOTS_IN_REPORT = 4
 
 
-def _narrowed(found: Run | Slice | Gather, shot: int | None) -> Run | Slice | Gather:
+def _narrowed(found: Run | Result, shot: int | None) -> Run | Result:
     if shot is None:
         return found
     if isinstance(found, FileRun):
@@ -60,7 +60,7 @@ def movie(arguments: Namespace) -> int:
     return 0
 
 
-def _as_one_file(found: Run | Slice | Gather, other: Run | Slice | Gather) -> Run | Slice | Gather:
+def _as_one_file(found: Run | Result, other: Run | Result) -> Run | Result:
     """What stands for a run beside one gather: all of a file's traces, or a folder's only shot."""
     if not isinstance(found, Run) or not isinstance(other, Gather):
         return found
@@ -103,7 +103,7 @@ def diff(arguments: Namespace) -> int:
         count += 1
         failures += isinstance(outcome, str) or _badness(outcome) > arguments.tolerance
         if isinstance(outcome, Difference) and (
-            arguments.time is None or isinstance(outcome.result, Slice)
+            arguments.time is None or isinstance(outcome.result, Frames)
         ):
             worst = max(worst or outcome, outcome, key=_badness)
     if count == 0:

@@ -1,4 +1,4 @@
-"""How far two slices, gathers or runs are apart."""
+"""How far two slices, volumes, gathers or runs are apart."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .data import Gather, Slice
+from .data import Frames, Gather, Result, Slice, Volume
 from .errors import ViewError
 from .load import TRACE_STEMS
-from .mapped import Array, row_blocks
+from .mapped import Array, row_blocks, tables
 from .results import FileShot, Run, Shot
 from .summary import describe
 
@@ -19,15 +19,15 @@ from .summary import describe
 @dataclass(frozen=True)
 class Difference:
     name: str
-    result: Slice | Gather
-    reference: Slice | Gather
+    result: Result
+    reference: Result
     error: float  # relative L2; NaN where a value is not finite
     largest: float  # of any one value
     worst: int  # the frame or trace with the most of the error
 
     def __str__(self) -> str:
         part = (
-            f"frame {self.worst}" if isinstance(self.result, Slice) else f"trace {self.worst + 1}"
+            f"frame {self.worst}" if isinstance(self.result, Frames) else f"trace {self.worst + 1}"
         )
         if math.isnan(self.error):
             text = f"values that are not finite, first in {part}"
@@ -43,7 +43,7 @@ def _same(first: Array, second: Array, within: float) -> bool:
     return bool(np.allclose(first, second, rtol=1e-9, atol=within))
 
 
-def _remarks(result: Slice | Gather, reference: Slice | Gather) -> Iterator[str]:
+def _remarks(result: Result, reference: Result) -> Iterator[str]:
     """What may well be meant, as when a survey has been moved, but should not go unseen."""
     if result.partial or reference.partial:
         yield "partial results"
@@ -59,13 +59,19 @@ def _remarks(result: Slice | Gather, reference: Slice | Gather) -> Iterator[str]
         first, second = result.plane, reference.plane
         if (first.axes, first.place) != (second.axes, second.place):
             yield "the planes lie at other places"
+    elif (
+        isinstance(result, Volume)
+        and isinstance(reference, Volume)
+        and result.axes != reference.axes
+    ):
+        yield "the volumes lie at other places"
 
 
-def _same_times(result: Slice | Gather, reference: Slice | Gather) -> bool:
+def _same_times(result: Result, reference: Result) -> bool:
     if isinstance(result, Gather) and isinstance(reference, Gather):
         known = result.time.unit and reference.time.unit
         return not known or math.isclose(result.time.spacing, reference.time.spacing, rel_tol=1e-6)
-    assert isinstance(result, Slice) and isinstance(reference, Slice)
+    assert isinstance(result, Frames) and isinstance(reference, Frames)
     if result.times_s is None or reference.times_s is None:
         return True
     # Frames fall on the nearest step, so those of runs with another dt are up to a step apart.
@@ -77,7 +83,7 @@ def _same_times(result: Slice | Gather, reference: Slice | Gather) -> bool:
     return _same(result.times_s, reference.times_s, 0.51 * sum(dts) * (not math.isclose(*dts)))
 
 
-def _as_kind_of(bare: Slice | Gather, other: Slice | Gather) -> Slice | Gather:
+def _as_kind_of(bare: Result, other: Result) -> Result:
     """A table with no sidecar is a gather when it is compared with one."""
     is_table = isinstance(bare, Slice) and bare.shot is None and len(bare.values) == 1
     if is_table and isinstance(other, Gather):
@@ -95,7 +101,13 @@ def _sums(result: Array, reference: Array) -> Array:
     return np.concatenate(rows)
 
 
-def compare(name: str, result: Slice | Gather, reference: Slice | Gather) -> Difference:
+def _frame_sums(result: Array, reference: Array) -> Array:
+    """The same over all the rows of a frame."""
+    rows = np.concatenate(list(map(_sums, tables(result), tables(reference))))
+    return np.array([*rows[:, :2].sum(0), rows[:, 2].max()])
+
+
+def compare(name: str, result: Result, reference: Result) -> Difference:
     """Raises ViewError unless the two hold the same kind of thing at the same times."""
     result, reference = _as_kind_of(result, reference), _as_kind_of(reference, result)
     alike = type(result) is type(reference) and result.values.shape == reference.values.shape
@@ -107,8 +119,7 @@ def compare(name: str, result: Slice | Gather, reference: Slice | Gather) -> Dif
     if isinstance(result, Gather):
         sums = _sums(result.values, reference.values)
     else:
-        frames = map(_sums, result.values, reference.values)
-        sums = np.array([(*rows[:, :2].sum(0), rows[:, 2].max()) for rows in frames])
+        sums = np.array(list(map(_frame_sums, result.values, reference.values)))
     gap, size = (math.sqrt(total) for total in sums[:, :2].sum(0))
     if not math.isfinite(gap):
         first_bad = int(np.isfinite(sums[:, 0]).argmin())
@@ -117,11 +128,24 @@ def compare(name: str, result: Slice | Gather, reference: Slice | Gather) -> Dif
     return Difference(name, result, reference, error, sums[:, 2].max(), int(sums[:, 0].argmax()))
 
 
-def _named_items(shot: Shot) -> dict[str, Slice | Gather]:
-    return {
-        f"slice {item.name}" if isinstance(item, Slice) else TRACE_STEMS[item.component]: item
-        for item in shot.items()
-    }
+def worst_planes(result: Volume, reference: Volume, frame: int) -> tuple[Slice, Slice]:
+    """Both cut across y, where that frame differs most."""
+    if len(result.axes) == 2:
+        return result.cut(), reference.cut()
+    rows = map(_sums, result.values[frame], reference.values[frame])
+    node = int(np.sum([sums[:, 0] for sums in rows], axis=0).argmax())
+    ours, theirs = (item.cut("y", item.axes[1].nodes[node]) for item in (result, reference))
+    return ours, theirs
+
+
+def _title(item: Result) -> str:
+    if isinstance(item, Gather):
+        return TRACE_STEMS[item.component]
+    return f"{'slice' if isinstance(item, Slice) else 'volume'} {item.name}"
+
+
+def _named_items(shot: Shot) -> dict[str, Result]:
+    return {_title(item): item for item in shot.items()}
 
 
 def compare_shots(result: Shot, reference: Shot) -> Iterator[Difference | str]:

@@ -1,10 +1,11 @@
-"""Slices and gathers as the rest of the viewer sees them, whatever file they came from."""
+"""Slices, volumes and gathers as the rest of the viewer sees them, whatever their files."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Union
 
 import numpy as np
 
@@ -70,17 +71,16 @@ class Plane:
 
 
 @dataclass(frozen=True)
-class Slice:
-    """Frames of the pressure on one plane: `values` is [frame, a, b]."""
+class Frames:
+    """The pressure at some steps: `values` is [frame, ...]."""
 
     path: Path
     name: str
     shot: int | None
     values: Array
-    plane: Plane
-    times_s: Array | None = None  # one for each frame, like steps; none without a sidecar
-    steps: Array | None = None
-    frames_planned: int | None = None  # set for a partial file
+    times_s: Array | None  # one for each frame, like steps; none without a sidecar
+    steps: Array | None
+    frames_planned: int | None  # set for a partial file
 
     @property
     def partial(self) -> bool:
@@ -126,6 +126,61 @@ class Slice:
                 f"--time {time_s:g}: {self.path} holds times from {first:g} to {last:g} s"
             )
         return int(np.abs(self.times_s - time_s).argmin())
+
+
+@dataclass(frozen=True)
+class Slice(Frames):
+    """Frames on one plane: `values` is [frame, a, b]."""
+
+    plane: Plane
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return self.plane.axes
+
+
+@dataclass(frozen=True)
+class Volume(Frames):
+    """Frames on a box of nodes: `values` is [frame, x, y, z], or in 2D [frame, x, z]."""
+
+    axes: tuple[Axis, ...]
+    velocity: Array | None
+    density: Array | None
+    sources: Array
+    receivers: Array
+    seams_m: tuple[float, ...]
+
+    def _node_near(self, across: int, at_m: float | None) -> int:
+        axis = self.axes[across]
+        if at_m is None:
+            at_m = self.sources[:, across].mean() if len(self.sources) else axis.nodes.mean()
+        elif not axis.edges[0] <= at_m <= axis.edges[1]:
+            raise ViewError(
+                f"--at {at_m:.10g}: {self.path} holds {axis.name} "
+                f"from {axis.origin:.10g} to {axis.nodes[-1]:.10g} m"
+            )
+        return int(np.abs(axis.nodes - at_m).argmin())
+
+    def cut(self, normal: str | None = None, at_m: float | None = None) -> Slice:
+        """A view of the nodes nearest a plane: by default, that across y through the source."""
+        index: list[int | slice] = [slice(None)] * len(self.axes)
+        if len(self.axes) == 3:
+            normal = normal or "y"
+            across = AXIS_NAMES.index(normal)
+            index[across] = node = self._node_near(across, at_m)
+            at_m = float(self.axes[across].nodes[node])
+        elif normal or at_m is not None:
+            raise ViewError(f"{self.path} is 2D, and so one plane; leave out --axis and --at")
+        first, second = (axis for axis in self.axes if axis.name != normal)
+        velocity, density = (
+            None if model is None else model[tuple(index)]
+            for model in (self.velocity, self.density)
+        )
+        marks = self.sources, self.receivers, self.seams_m
+        plane = Plane((first, second), normal, at_m or 0.0, velocity, density, *marks)
+        values = self.values[(slice(None), *index)]
+        timing = self.times_s, self.steps, self.frames_planned
+        return Slice(self.path, self.name, self.shot, values, *timing, plane)
 
 
 @dataclass(frozen=True)
@@ -175,6 +230,9 @@ class Gather:
         rounded = (round(v, 1) if abs(v) >= 1e3 else float(f"{v:.5g}") for v in values)
         parts = (f"{AXIS_NAMES[i]} = {round(value, 6):.10g}" for i, value in zip(shown, rounded))
         return f"{', '.join(parts)} {unit}"
+
+
+Result = Union[Slice, Volume, Gather]
 
 
 def heading(item: Slice | Gather, *details: str) -> str:

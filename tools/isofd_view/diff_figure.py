@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.colors import Normalize
 
 from . import gather_figure, slice_figure
-from .compare import Difference
-from .data import Gather, Slice
+from .compare import Difference, worst_planes
+from .data import Gather, Slice, Volume
 from .mapped import Array
 from .scale import Clip
 from .sheet import Sheet, set_title
@@ -54,12 +54,17 @@ def _gathers(result: Gather, reference: Gather, worst: int) -> Sheet:
 
 
 def plot_difference(difference: Difference, time_s: float | None) -> Sheet:
-    """Of slices, the frame nearest that time, or else the worst."""
+    """Of slices and volumes, the frame nearest that time, or else the worst."""
     result, reference = difference.result, difference.reference
+    frame, place = difference.worst, ""
+    if time_s is not None and not isinstance(result, Gather):
+        frame = result.frame_near(time_s)
+    if isinstance(result, Volume) and isinstance(reference, Volume):
+        result, reference = worst_planes(result, reference, frame)
+        place = result.plane.place
     if isinstance(result, Slice) and isinstance(reference, Slice):
-        frame = difference.worst if time_s is None else result.frame_near(time_s)
         sheet = _slices(result, reference, frame)
-        last = f"Difference at {result.frame_label(frame)}"
+        last = "Difference at " + ", ".join(filter(None, (place, result.frame_label(frame))))
     else:
         assert isinstance(result, Gather) and isinstance(reference, Gather)
         sheet = _gathers(result, reference, difference.worst)

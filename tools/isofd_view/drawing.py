@@ -10,7 +10,7 @@ from pathlib import Path
 import matplotlib
 
 from . import preview
-from .data import Gather, Slice
+from .data import Gather, Plane, Result, Slice, Volume
 from .errors import ViewError, tell
 from .gather_figure import Gain, GatherOptions, plot_gather, plot_trace
 from .gather_file import NEEDS_SEGYIO, SUFFIXES, has_segyio
@@ -23,7 +23,9 @@ from .sheet import Sheet, style
 from .slice_figure import SliceOptions, plot_slice
 
 # Options that suit only one kind of picture. On another they are refused, never ignored.
-SLICE_ONLY = ("slice", "time", "step", "frame", "seams", "no_model")
+CUT_ONLY = ("axis", "at")
+FRAME_ONLY = ("slice", "volume", "time", "step", "frame", "seams", "no_model")
+SLICE_ONLY = FRAME_ONLY + CUT_ONLY
 GATHER_ONLY = ("gather", "component", "wiggles", "trace", "receivers", "gain", "agc", "normalize")
 MODEL_ONLY = ("set", "density")
 RESULT_SUFFIXES = (".npy", ".json", *SUFFIXES, *preview.RUN_FILE_SUFFIXES)
@@ -57,15 +59,33 @@ def _slice_options(arguments: Namespace) -> SliceOptions:
     )
 
 
-def _from_shot(shot: Shot, arguments: Namespace) -> Slice | Gather:
+def _frames_of(shot: Shot, arguments: Namespace) -> Slice | Volume:
+    has_only_volumes = shot.volume_names() and not shot.slice_names()
+    if arguments.slice is None and (has_only_volumes or _given(arguments, ("volume", *CUT_ONLY))):
+        return shot.volume(arguments.volume)
+    return shot.slice(arguments.slice)
+
+
+def _from_shot(shot: Shot, arguments: Namespace) -> Result:
     if _given(arguments, GATHER_ONLY):
         return shot.gather(arguments.component)
     wants_slice = arguments.command == "movie" or _given(arguments, SLICE_ONLY)
     if wants_slice or not shot.has_gather():
-        return shot.slice(arguments.slice)
-    if shot.slice_names() and (item := shot.slice()).values.size:
+        return _frames_of(shot, arguments)
+    has_frames = shot.slice_names() or shot.volume_names()
+    if has_frames and (item := _frames_of(shot, arguments)).values.size:
         return item
     return shot.gather()
+
+
+def _as_slice(item: Slice | Volume, arguments: Namespace) -> Slice:
+    if isinstance(item, Slice):
+        _refuse(arguments, ("volume", *CUT_ONLY), "a slice")
+        return item
+    _refuse(arguments, ("slice",), "a volume")
+    if arguments.volume not in (None, item.name):
+        raise ViewError(f"--volume {arguments.volume}: {item.path} is the volume '{item.name}'")
+    return item.cut(arguments.axis, arguments.at)
 
 
 def _chosen(arguments: Namespace) -> Slice | Gather:
@@ -78,7 +98,7 @@ def _chosen(arguments: Namespace) -> Slice | Gather:
         raise ViewError(f"--slice {arguments.slice}: {found.path} is the slice '{found.name}'")
     elif isinstance(found, Gather) and _given(arguments, ["component"]):
         raise ViewError(f"--component picks from a shot's folder, and {found.path} is one file")
-    return found
+    return found if isinstance(found, Gather) else _as_slice(found, arguments)
 
 
 def _tell_what_is_missing(item: Slice | Gather, arguments: Namespace) -> None:
@@ -132,21 +152,27 @@ def _gather_sheet(gather: Gather, arguments: Namespace) -> Sheet:
     return plot_trace(gather, arguments.trace - 1, options)
 
 
+def _plane_of_model(path: Path, name: str, arguments: Namespace) -> Plane:
+    shot = open_folder(path.parent).shot()
+    item = shot.volume(name) if name in shot.volume_names() else shot.slice(name)
+    return _as_slice(item, arguments).plane
+
+
 def _model_sheet(arguments: Namespace) -> Sheet | None:
-    """The picture of a run file, a preview folder or a slice's model plane, if the path is one."""
+    """The picture of a run file, a preview folder or a result's model, if the path is one."""
     path, options, density = arguments.path, _slice_options(arguments), arguments.density
     quantity, _, name = path.stem.partition("-")
     is_plane = quantity in ("velocity", "density") and path.with_name("shot.json").exists()
     is_run_file = path.suffix.lower() in preview.RUN_FILE_SUFFIXES and not path.is_dir()
     if not (is_plane or is_run_file or (path / preview.PREVIEW_FILE).exists()):
         return None
-    _refuse(arguments, SLICE_ONLY + GATHER_ONLY, "a model")
+    _refuse(arguments, (FRAME_ONLY if is_plane else SLICE_ONLY) + GATHER_ONLY, "a model")
     if is_run_file:
         settings = arguments.set or []
         return preview.plot_run_file(path, settings, arguments.shot, options, density=density)
     _refuse(arguments, ("set", "shot"), "a model that has been written")
     if is_plane:
-        plane = open_folder(path.parent).shot().slice(name).plane
+        plane = _plane_of_model(path, name, arguments)
         return preview.plot_model([plane], options, density=density or quantity == "density")
     return preview.plot_preview_folder(path, options, density=density)
 

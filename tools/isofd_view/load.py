@@ -1,15 +1,27 @@
-"""One result file and its sidecar, as a Slice or a Gather."""
+"""One result file and its sidecar, as a Slice, a Volume or a Gather."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .data import AXIS_NAMES, COMPONENTS, Axis, Gather, Plane, Slice, no_points
+from .data import (
+    AXIS_NAMES,
+    COMPONENTS,
+    Axis,
+    Frames,
+    Gather,
+    Plane,
+    Result,
+    Slice,
+    Volume,
+    no_points,
+)
 from .errors import ViewError
 from .formats import SEGY_SUFFIXES, Json, read_json, read_npy, read_segy, reading
 from .mapped import Array
@@ -53,29 +65,31 @@ def _require_shape(path: Path, found: tuple[int, ...], described: tuple[int, ...
         )
 
 
+def _axes(record: Json) -> tuple[Axis, ...]:
+    columns = (record[key] for key in ("axes", "origin", "spacing", "shape"))
+    return tuple(_axis(*parts) for parts in zip(*columns))
+
+
+def _model(record: Json, key: str, folder: Path) -> Array | None:
+    """A model that is not there is left out, since results get copied without it."""
+    path = folder / Path(record[key]).name if record.get(key) else None
+    if path is None or not path.exists():
+        return None
+    values = read_npy(path)
+    _require_shape(path, values.shape, tuple(axis.size for axis in _axes(record)))
+    return values
+
+
 def plane_from(record: Json, folder: Path) -> Plane:
-    """A model plane that is not there is left out, since slices get copied without it."""
-    first, second = (
-        _axis(*parts)
-        for parts in zip(record["axes"], record["origin"], record["spacing"], record["shape"])
-    )
+    first, second = _axes(record)
     if not {first.name, second.name, record["axis"] or "y"} <= set(AXIS_NAMES):
         raise ValueError("its axes are not x, y or z")
-
-    def model(key: str) -> Array | None:
-        path = folder / Path(record[key]).name if record.get(key) else None
-        if path is None or not path.exists():
-            return None
-        values = read_npy(path)
-        _require_shape(path, values.shape, (first.size, second.size))
-        return values
-
     return Plane(
         axes=(first, second),
         normal=record["axis"],
         at_m=float(record["at"] or 0.0),
-        velocity=model("velocity"),
-        density=model("density"),
+        velocity=_model(record, "velocity", folder),
+        density=_model(record, "density", folder),
     )
 
 
@@ -90,28 +104,47 @@ def _receivers_in(folder: Path) -> Array:
     return no_points()
 
 
-def _slice(path: Path, values: Array, record: Json) -> Slice:
-    plane = replace(
-        plane_from(record, path.parent),
-        sources=points_from(record["sources"]),
-        receivers=_receivers_in(path.parent),
-        seams_m=tuple(_numbers(record["seams"]).tolist()),
-    )
+def _marks(record: Json, folder: Path) -> dict[str, Any]:
+    """The fields that a Plane and a Volume both have for what is drawn over the pressure."""
+    return {
+        "sources": points_from(record["sources"]),
+        "receivers": _receivers_in(folder),
+        "seams_m": tuple(_numbers(record["seams"]).tolist()),
+    }
+
+
+def _frames(path: Path, values: Array, record: Json) -> Frames:
     times_s, steps = _numbers(record["times"]), _numbers(record["steps"]).astype(np.int64)
     if times_s.ndim != 1 or times_s.shape != steps.shape:
         raise ValueError("its times and steps do not pair up")
     planned = len(times_s)
     frames = min(planned, len(values)) if record["partial"] else planned
-    _require_shape(path, values.shape, (frames, *(axis.size for axis in plane.axes)))
-    return Slice(
+    _require_shape(path, values.shape, (frames, *(axis.size for axis in _axes(record))))
+    return Frames(
         path=path,
         name=str(record["name"]),
         shot=int(record["shot"]),
         values=values,
-        plane=plane,
         times_s=times_s[:frames],
         steps=steps[:frames],
         frames_planned=planned if record["partial"] else None,
+    )
+
+
+def _slice(path: Path, values: Array, record: Json) -> Slice:
+    plane = replace(plane_from(record, path.parent), **_marks(record, path.parent))
+    return Slice(**vars(_frames(path, values, record)), plane=plane)
+
+
+def _volume(path: Path, values: Array, record: Json) -> Volume:
+    if record["axes"] not in (["x", "y", "z"], ["x", "z"]):
+        raise ValueError("its axes are neither x, y, z nor x, z")
+    return Volume(
+        **vars(_frames(path, values, record)),
+        **_marks(record, path.parent),
+        axes=_axes(record),
+        velocity=_model(record, "velocity", path.parent),
+        density=_model(record, "density", path.parent),
     )
 
 
@@ -148,13 +181,20 @@ def _gather(path: Path, values: Array, record: Json) -> Gather:
     )
 
 
+READERS: dict[str, Callable[[Path, Array, Json], Result]] = {
+    "slice": _slice,
+    "volume": _volume,
+    "traces": _gather,
+}
+
+
 def _without_sidecar(path: Path, values: Array) -> Slice | Gather:
     """Such as a reference to compare with. Its axes count nodes and samples."""
     if values.ndim == 2 and "traces" in path.name:
         return Gather(path, None, values, Axis("Sample", 0.0, 1.0, values.shape[1], unit=""))
     frames = values if values.ndim == 3 else values[np.newaxis]
     first, second = (Axis(n, 0.0, 1.0, size, unit="") for n, size in zip("ij", frames.shape[1:]))
-    return Slice(path, path.stem, None, frames, Plane((first, second)))
+    return Slice(path, path.stem, None, frames, None, None, None, Plane((first, second)))
 
 
 def _data_beside(sidecar: Path) -> Path:
@@ -164,7 +204,7 @@ def _data_beside(sidecar: Path) -> Path:
     raise ViewError(f"{sidecar} is not the JSON file of a slice or a gather that lies beside it")
 
 
-def load(path: Path) -> Slice | Gather:
+def load(path: Path) -> Result:
     """Takes an npy or SEG-Y file, or the sidecar of one."""
     if path.suffix == ".json":
         path = _data_beside(path)
@@ -175,8 +215,11 @@ def load(path: Path) -> Slice | Gather:
             return Gather(path, None, values, Axis("time", 0.0, interval_s, values.shape[1], "s"))
     elif path.suffix.lower() == ".npy":
         values = read_npy(path)
-        if values.ndim not in (2, 3):
-            raise ViewError(f"{path} has shape {list(values.shape)}, so is no slice or gather")
+        if values.ndim not in (2, 3) and not (values.ndim == 4 and sidecar.exists()):
+            more = f"; a volume needs its {sidecar.name}" if "volume-" in path.name else ""
+            raise ViewError(
+                f"{path} has shape {list(values.shape)}, so is no slice or gather{more}"
+            )
         if not sidecar.exists():
             return _without_sidecar(path, values)
     else:
@@ -184,6 +227,6 @@ def load(path: Path) -> Slice | Gather:
 
     record = read_json(sidecar)
     with reading(sidecar):
-        if record["kind"] not in ("slice", "traces"):
-            raise ValueError(f"it describes a {record['kind']}, not a slice or traces")
-        return (_slice if record["kind"] == "slice" else _gather)(path, values, record)
+        if record["kind"] not in READERS:
+            raise ValueError(f"it describes a {record['kind']}, not a slice, a volume or traces")
+        return READERS[record["kind"]](path, values, record)

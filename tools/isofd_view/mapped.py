@@ -77,8 +77,12 @@ def spread(count: int, most: int) -> list[int]:
     return [round(index) for index in np.linspace(0, count - 1, min(count, most)).tolist()]
 
 
+def tables(values: Array) -> Iterator[Array]:
+    """Views over the last two axes, one for each index of the others."""
+    return (values[index] for index in np.ndindex(values.shape[:-2]))
+
+
 def value_range(values: Array) -> tuple[float, float]:
     """The least and the greatest value, both NaN if any is."""
-    planes = values if values.ndim == 3 else [values]
-    ends = np.array([(b.min(), b.max()) for plane in planes for b in row_blocks(plane)])
+    ends = np.array([(b.min(), b.max()) for table in tables(values) for b in row_blocks(table)])
     return float(ends.min()), float(ends.max())

@@ -8,7 +8,7 @@ import io
 from collections.abc import Iterable, Sequence
 from importlib import resources
 
-from .data import Gather, Slice
+from .data import Gather, Slice, Volume
 from .gather_figure import GatherOptions, plot_gather
 from .mapped import spread
 from .markup import Markup, element
@@ -105,10 +105,11 @@ def _shot_section(shot: Shot, most_frames: int) -> Markup:
     for item in shot.items():
         content = []
         if item.values.size:
+            shown = item.cut() if isinstance(item, Volume) else item
             content = (
-                _slice_player(item, most_frames)
-                if isinstance(item, Slice)
-                else _gather_picture(item)
+                _slice_player(shown, most_frames)
+                if isinstance(shown, Slice)
+                else _gather_picture(shown)
             )
         caption = element("figcaption", element("code", item.path.name), f" {describe(item)}")
         figures.append(element("figure", caption, *content))
@@ -128,7 +129,7 @@ def _shot_list(run: Run, shown: Sequence[Shot]) -> Markup:
 
 
 def report_page(run: Run, shots: Sequence[Shot]) -> str:
-    slices = sum(len(shot.slice_names()) for shot in shots)
+    slices = sum(len(shot.slice_names()) + len(shot.volume_names()) for shot in shots)
     most_frames = min(max(FRAME_BUDGET // max(slices, 1), FRAMES_A_SLICE[0]), FRAMES_A_SLICE[1])
     script = _asset("report.js")
     # The browser runs this one script and fetches nothing, whatever text the page may quote.

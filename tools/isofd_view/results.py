@@ -10,16 +10,18 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from .data import Gather, Slice
+from .data import Gather, Result, Slice, Volume
 from .errors import ViewError, listing
 from .formats import Json, read_json, reading
 from .gather_file import NEEDS_SEGYIO, SUFFIXES, GatherFile, has_segyio
 from .load import PARTIAL, TRACE_STEMS, load
 
 SHOT_FOLDER = re.compile(r"shot-([0-9]{4,})")
-SLICE_FILE = re.compile(rf"(?:{PARTIAL})?slice-(.+)\.npy")
 RUN_FILES = ("report.json", "plan.json")
+
+Kind = TypeVar("Kind", Slice, Volume)
 
 
 def _optional_json(path: Path) -> Json:
@@ -68,7 +70,7 @@ class Shot:
     def _first_of(self, names: Sequence[str]) -> Path | None:
         return next((self.folder / name for name in names if (self.folder / name).exists()), None)
 
-    def _load(self, names: Sequence[str]) -> Slice | Gather | None:
+    def _load(self, names: Sequence[str]) -> Result | None:
         """Looks twice, because a partial file takes its final name when the shot finishes."""
         path = self._first_of(names)
         try:
@@ -80,14 +82,21 @@ class Shot:
         path = self._first_of(names)
         return load(path) if path else None
 
-    def slice_names(self) -> list[str]:
-        """In the order of the run file, where the record tells it."""
+    def _names(self, kind: str) -> list[str]:
+        """Of its slices or volumes: in the order of the run file, where the record tells it."""
+        pattern = re.compile(rf"(?:{PARTIAL})?{kind}-(.+)\.npy")
         with reading(self.folder):
-            matches = (SLICE_FILE.fullmatch(path.name) for path in self.folder.iterdir())
+            matches = (pattern.fullmatch(path.name) for path in self.folder.iterdir())
             found = {match[1] for match in matches if match}
         with reading(self.folder / "shot.json"):
-            ordered = [name for name in self.record.get("slices", []) if name in found]
+            ordered = [name for name in self.record.get(f"{kind}s", []) if name in found]
         return ordered + sorted(found - set(ordered))
+
+    def slice_names(self) -> list[str]:
+        return self._names("slice")
+
+    def volume_names(self) -> list[str]:
+        return self._names("volume")
 
     def _gather_files(self, component: str) -> list[str]:
         names = [TRACE_STEMS[component] + suffix for suffix in (".npy", ".sgy")]
@@ -116,19 +125,30 @@ class Shot:
             raise ViewError(f"{self.folder} holds no traces; a run records them at its `receivers`")
         return item
 
-    def slice(self, name: str | None = None) -> Slice:
-        names = self.slice_names()
+    def _frames(self, wanted: type[Kind], name: str | None) -> Kind:
+        kind = wanted.__name__.lower()
+        names = self._names(kind)
         if not names:
-            raise ViewError(f"{self.folder} holds no slice; a run records its `output.slices`")
+            raise ViewError(f"{self.folder} holds no {kind}; a run records its `output.{kind}s`")
         name = names[0] if name is None else name
-        files = (f"slice-{name}.npy", f"{PARTIAL}slice-{name}.npy")
+        files = (f"{kind}-{name}.npy", f"{PARTIAL}{kind}-{name}.npy")
         item = self._load(files) if name in names else None
-        if not isinstance(item, Slice):
-            raise ViewError(f"{self.folder} holds no slice '{name}'; it has {listing(names)}")
+        if not isinstance(item, wanted):
+            raise ViewError(f"{self.folder} holds no {kind} '{name}'; it has {listing(names)}")
         return item
 
-    def items(self) -> list[Slice | Gather]:
-        return [*map(self.gather, self.components()), *map(self.slice, self.slice_names())]
+    def slice(self, name: str | None = None) -> Slice:
+        return self._frames(Slice, name)
+
+    def volume(self, name: str | None = None) -> Volume:
+        return self._frames(Volume, name)
+
+    def items(self) -> list[Result]:
+        return [
+            *map(self.gather, self.components()),
+            *map(self.slice, self.slice_names()),
+            *map(self.volume, self.volume_names()),
+        ]
 
 
 @dataclass(frozen=True)
@@ -223,7 +243,7 @@ class FileShot(Shot):
 
     file: GatherFile | None = None
 
-    def slice_names(self) -> list[str]:
+    def _names(self, kind: str) -> list[str]:
         return []
 
     def components(self) -> list[str]:
@@ -243,7 +263,7 @@ class FileRun(Run):
     file: GatherFile | None = None
 
 
-def _open_gathers(path: Path) -> Run | Slice | Gather:
+def _open_gathers(path: Path) -> Run | Result:
     """Without segyio, a file that is laid out as isofd's are is still shown, as one gather."""
     if not has_segyio():
         try:
@@ -265,7 +285,7 @@ def _open_gathers(path: Path) -> Run | Slice | Gather:
     return FileRun(path, shots, file=file)
 
 
-def open_path(path: Path) -> Run | Slice | Gather:
+def open_path(path: Path) -> Run | Result:
     """Whatever a user may name: a run's folder or report, a shot's folder, or one result."""
     with reading(path):
         if not path.exists():

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .mapped import Array, release, spread
+from .mapped import Array, copy_out, spread
 
 # Values this far under the peak are where the wave has not been, and do not set the scale.
 QUIET = 1e-3
@@ -43,10 +43,8 @@ class Clip:
         if self.limit:
             return self.limit
         a, b = (max(1, side // SAMPLED_SIDE) for side in frames.shape[1:])
-        limits = []
-        for frame in spread(len(frames), SAMPLED_FRAMES):
-            limits.append(self._measure(frames[frame, ::a, ::b]))
-            release(frames)
+        sampled = spread(len(frames), SAMPLED_FRAMES)
+        limits = [self._measure(copy_out(frames[frame, ::a, ::b])) for frame in sampled]
         sounding = [limit for limit in limits if limit > 0]
         if not sounding:
             return 1.0

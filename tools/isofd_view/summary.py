@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from .data import Gather, Slice
+from .data import Gather, Result, Slice
 from .errors import counted, listing, printable
 from .formats import Json, reading
 from .mapped import value_range
@@ -150,7 +150,7 @@ def describe_shot(shot: Shot) -> str:
     return text
 
 
-def describe(item: Slice | Gather) -> str:
+def describe(item: Result) -> str:
     if isinstance(item, Gather):
         parts = [f"{counted(len(item.values), 'trace')} of {counted(item.time.size, 'sample')}"]
         if item.time.unit and item.time.size:
@@ -159,12 +159,12 @@ def describe(item: Slice | Gather) -> str:
         if item.dead is not None and item.dead.any():
             parts.append(f"{item.dead.sum():,} dead")
         return ", ".join(parts + ["partial and uncorrected"] * item.partial)
-    first, second = item.plane.axes
-    parts = [f"{counted(len(item.values), 'frame')} of {first.size} × {second.size} nodes"]
+    shape = " × ".join(str(axis.size) for axis in item.axes)
+    parts = [f"{counted(len(item.values), 'frame')} of {shape} nodes"]
     if item.times_s is not None and len(item.times_s):
         start_s, end_s = item.times_s[0], item.times_s[-1]
         span = times_text(start_s, end_s) if end_s > start_s else f"at {times_text(end_s)}"
-        parts += [item.plane.place, span]
+        parts += [item.plane.place if isinstance(item, Slice) else "", span]
     parts += [f"partial: {item.frames_planned:,} planned"] if item.partial else []
     return ", ".join(filter(None, parts))
 
@@ -201,14 +201,14 @@ def _run_lines(run: Run) -> list[str]:
     return lines
 
 
-def _file_lines(item: Slice | Gather) -> list[str]:
+def _file_lines(item: Result) -> list[str]:
     facts = [("File", str(item.path)), ("Holds", describe(item))]
     if item.shot is not None:
         facts.append(("Shot", str(item.shot)))
-        if isinstance(item, Slice):
+        if not isinstance(item, Gather):
             facts += [
                 (axis.name, f"{axis.origin:.10g} to {axis.nodes[-1]:.10g} m by {axis.spacing:g}")
-                for axis in item.plane.axes
+                for axis in item.axes
             ]
         elif item.source is not None:
             facts.append(("Source", item.position_label(item.source)))
@@ -217,7 +217,7 @@ def _file_lines(item: Slice | Gather) -> list[str]:
     return _aligned(facts)
 
 
-def info_text(found: Run | Slice | Gather) -> str:
+def info_text(found: Run | Result) -> str:
     if isinstance(found, FileRun) and found.file:
         facts = [("File", str(found.folder)), ("Holds", found.file.describe())]
         facts.append(("Records", listing(found.file.records)))
