@@ -136,7 +136,7 @@ typedef struct {
 } OperatorTable;
 
 struct Backend {
-    BackendTraits traits;
+    const BackendTraits *traits;
     DeviceTable device;
     OperatorTable operators;
     /* Both NULL where shots are best taken one at a time. */

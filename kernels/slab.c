@@ -23,7 +23,7 @@ static Array array_in(Block block, const ArrayPlace *place) {
 }
 
 static ArrayList list_arrays(const Slab *slab, int member, ArrayGroup group) {
-    return partition_arrays(&slab->partition, member, slab->backend->traits.layout, group);
+    return partition_arrays(&slab->partition, member, slab->backend->traits->layout, group);
 }
 
 /* A sum of weights above zero would let a constant field grow, so the centre is rounded down. */

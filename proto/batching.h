@@ -25,7 +25,7 @@ static inline int64_t batching_group_bytes(int64_t free_bytes) {
 
 /* About how many shots fill a GPU. The device knows better: BatchOperators.shots_in_flight. */
 static inline int64_t batching_shots_in_flight(const Domain *domain) {
-    return clamp_i64(BATCH_CELLS_IN_FLIGHT / box_cells(domain_box(domain)), 1, 512);
+    return clamp_i64(BATCH_CELLS_IN_FLIGHT / max_i64(box_cells(domain_box(domain)), 1), 1, 512);
 }
 
 #endif

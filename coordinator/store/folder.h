@@ -36,7 +36,7 @@ typedef struct Store {
     ExistingResults found;
     FolderLock lock;
     Author author;
-    struct Stack *stack; /* NULL unless the model is a stack */
+    struct Stack *stack;     /* NULL unless the model is a stack */
     struct Store *next_pass; /* of the same run, or NULL */
     bool has_started;        /* earlier results are cleared, and shots may be written */
 

@@ -43,10 +43,7 @@ static void mark(const char *name) {
 }
 
 const Backend cpu_backend = {
-    .traits = {.layout = {.has_margins = true, .has_odd_strides = true},
-               .overhead_bytes = 80000000,
-               .two_step_least_cells = 4000000,
-               .two_step_least_cores = 12},
+    .traits = &cpu_traits,
     .device = {.open = open_cpu,
                .allocate = cpu_allocate,
                .release = cpu_release,

@@ -16,6 +16,7 @@ typedef struct {
 } CpuTiles;
 
 /* machine.c */
+extern const BackendTraits cpu_traits;
 void cpu_describe(Device *device);
 int64_t cpu_total_bytes(void);
 /* NULL when this processor cannot run that family; KERNEL_AUTO gives its fastest. */

@@ -10,6 +10,11 @@
 
 enum { LINE_BYTES = 1024 };
 
+const BackendTraits cpu_traits = {.layout = {.has_margins = true, .has_odd_strides = true},
+                                  .overhead_bytes = 80000000,
+                                  .two_step_least_cells = 4000000,
+                                  .two_step_least_cores = 12};
+
 const Family *cpu_family(KernelKind kind) {
 #if defined(__x86_64__)
     bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
@@ -119,7 +124,7 @@ void cpu_describe(Device *device) {
     *device = (Device){.index = -1,
                        .total_bytes = (int64_t)limits.total_bytes,
                        .free_bytes = (int64_t)limits.free_bytes,
-                       .traits = cpu_backend.traits};
+                       .traits = cpu_traits};
     for (KernelKind kind = KERNEL_PORTABLE; kind < KERNEL_KINDS; kind++)
         if (cpu_family(kind))
             device->kernels |= 1U << kind;

@@ -4,6 +4,30 @@
 namespace isofd {
 namespace {
 
+Status open_device(int index, int, Device *device, Error *error) {
+    TRY(report(describe(index, &runtime.properties, device), "opening the device", error));
+    TRY(report(start_context(device), "opening the device", error));
+    if (runtime.scratch && runtime.index == index)
+        return STATUS_OK;
+    runtime.index = index;
+    int least = 0, greatest = 0;
+    note(cudaDeviceGetStreamPriorityRange(&least, &greatest));
+    note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_MAIN], cudaStreamNonBlocking, least));
+    note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_EDGE], cudaStreamNonBlocking,
+                                      greatest));
+    note(cudaEventCreateWithFlags(&runtime.handover, cudaEventDisableTiming));
+    note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
+    note(cudaMalloc(&runtime.marks, MARK_WORDS * sizeof(unsigned)));
+    zero(STREAM_MAIN, runtime.marks, MARK_WORDS * sizeof(unsigned));
+    TRY(report(cudaSuccess, "setting up the device", error));
+    /* Where the page cannot be pinned it is only slower, and the caller's own buffers will tell. */
+    alignas(4096) static char page[4096];
+    Error unpinned;
+    runtime.host_scratch = page;
+    (void)!lock_host(page, sizeof page, &unpinned);
+    return STATUS_OK;
+}
+
 /* Up to these sizes a step in the resident kernel is quicker than its separate launches. */
 constexpr int64_t MOST_RESIDENT_CELLS_2D = 3000000, MOST_RESIDENT_CELLS_3D = 1000000;
 
@@ -69,12 +93,7 @@ void crash() {
 } // namespace isofd
 
 const Backend cuda_backend = {
-    /* The copy engine and the kernels' own tests supply the zeros around an array. */
-    .traits = {.layout = {},
-               .overhead_bytes = 640000000,
-               .two_step_least_cells = 12000000,
-               .two_step_least_cores = 0,
-               .one_step_kernels = 1U << KERNEL_PORTABLE},
+    .traits = &isofd::traits,
     .device = {.open = isofd::open_device,
                .allocate = isofd::allocate,
                .release = isofd::release,

@@ -92,10 +92,17 @@ void *start_nvml(void *nvml) {
 
 } // namespace
 
+/* The copy engine and the kernels' own tests supply the zeros around an array. */
+const BackendTraits traits = {.layout = {},
+                              .overhead_bytes = 640000000,
+                              .two_step_least_cells = 12000000,
+                              .two_step_least_cores = 0,
+                              .one_step_kernels = 1U << KERNEL_PORTABLE};
+
 cudaError_t describe(int index, cudaDeviceProp *properties, Device *device) {
     *device = Device{};
     device->index = index;
-    device->traits = cuda_backend.traits;
+    device->traits = traits;
     cudaError_t result = cudaGetDeviceProperties(properties, index);
     if (result != cudaSuccess)
         return result;

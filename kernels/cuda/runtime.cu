@@ -1,4 +1,4 @@
-/* Opening a device, ordering the streams, and turning CUDA's errors into ours. */
+/* Ordering the streams, and turning CUDA's errors into ours. */
 #include "kernels/cuda/runtime.cuh"
 
 #include "proto/clock.h"
@@ -36,30 +36,6 @@ bool can_reach_each_other(int one, int other) {
     int forth = 0, back = 0;
     return cudaDeviceCanAccessPeer(&forth, one, other) == cudaSuccess &&
            cudaDeviceCanAccessPeer(&back, other, one) == cudaSuccess && forth && back;
-}
-
-Status open_device(int index, int, Device *device, Error *error) {
-    TRY(report(describe(index, &runtime.properties, device), "opening the device", error));
-    TRY(report(start_context(device), "opening the device", error));
-    if (runtime.scratch && runtime.index == index)
-        return STATUS_OK;
-    runtime.index = index;
-    int least = 0, greatest = 0;
-    note(cudaDeviceGetStreamPriorityRange(&least, &greatest));
-    note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_MAIN], cudaStreamNonBlocking, least));
-    note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_EDGE], cudaStreamNonBlocking,
-                                      greatest));
-    note(cudaEventCreateWithFlags(&runtime.handover, cudaEventDisableTiming));
-    note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
-    note(cudaMalloc(&runtime.marks, MARK_WORDS * sizeof(unsigned)));
-    zero(STREAM_MAIN, runtime.marks, MARK_WORDS * sizeof(unsigned));
-    TRY(report(cudaSuccess, "setting up the device", error));
-    /* Where the page cannot be pinned it is only slower, and the caller's own buffers will tell. */
-    alignas(4096) static char page[4096];
-    Error unpinned;
-    runtime.host_scratch = page;
-    (void)!lock_host(page, sizeof page, &unpinned);
-    return STATUS_OK;
 }
 
 void follow(Stream stream) {

@@ -54,10 +54,10 @@ template <class Body> void with_radius(int radius, Body body) {
  * whether it can run our kernels, and sets its free_bytes. */
 cudaError_t describe(int index, cudaDeviceProp *properties, Device *device);
 cudaError_t start_context(Device *device);
+extern const BackendTraits traits;
 
 /* runtime.cu */
 bool can_reach_each_other(int one, int other);
-Status open_device(int index, int threads, Device *device, Error *error);
 void follow(Stream stream);
 Status finish(Stream stream, double timeout_s, bool *drained, Error *error);
 void mark(const char *name);

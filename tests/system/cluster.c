@@ -50,8 +50,9 @@ Test(cluster, two_ranks_give_the_gathers_of_one_run_and_one_report) {
 Test(cluster, a_free_rank_takes_the_shots_and_a_workers_death_costs_only_its_own) {
     prepare();
     coord_ok("survey.yaml", "--set", "output.directory=plain");
-    Program *job = mpirun(INJECT("phase=step,step=10,action=kill"), RANK("--resume"), ":",
-                          INJECT("phase=load,job=1,action=slow,seconds=1"), RANK("--resume"));
+    Program *job =
+        mpirun(INJECT("phase=step,step=10,action=kill"), RANK("--set", "run.batch=1"), ":",
+               INJECT("phase=load,job=1,action=slow,seconds=1"), RANK("--set", "run.batch=1"));
     assert_said(program_expect(job, 3), "SIGKILL");
     json_t *report = document_load("out/report.json");
     cr_assert_str_eq(document_text(report, "status"), "failed");
@@ -60,6 +61,18 @@ Test(cluster, a_free_rank_takes_the_shots_and_a_workers_death_costs_only_its_own
     cr_assert_eq(count_shots(report, 1, "ok"), SURVEY_SHOTS - 1);
 
     assert_said(program_expect(mpirun(RANK("--resume"), ":", RANK("--resume")), 0), "keeping 3");
+    survey_job_assert_same("out", "plain");
+}
+
+Test(cluster, a_resume_does_the_shots_of_a_batch_that_a_rank_lost) {
+    prepare();
+    coord_ok("survey.yaml", "--set", "output.directory=plain");
+    program_expect(mpirun(INJECT("phase=step,step=10,action=kill"), RANK("--set", "run.batch=2"),
+                          ":", INJECT("phase=load,job=1,action=slow,seconds=1"),
+                          RANK("--set", "run.batch=2")),
+                   3);
+    cr_assert_eq(count_shots(document_load("out/report.json"), 0, "failed"), 1);
+    program_expect(mpirun(RANK("--resume"), ":", RANK("--resume")), 0);
     survey_job_assert_same("out", "plain");
 }
 

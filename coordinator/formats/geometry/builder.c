@@ -70,7 +70,7 @@ static int32_t *find_slot(const GeometryBuilder *builder, const GeometryShot *sh
 
 static Status make_room_for_shot(GeometryBuilder *builder, Error *error) {
     Geometry *geometry = builder->geometry;
-    if (geometry->shot_count < builder->shot_capacity)
+    if (geometry->shots && geometry->shot_count < builder->shot_capacity)
         return STATUS_OK;
     size_t capacity = (size_t)max_i64(2 * builder->shot_capacity, 64);
     GeometryShot *shots = reallocarray(geometry->shots, capacity, sizeof *shots);

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 static Settings *settings;
-static Solver solver;
+static Solver planned;
 
 static void forget(void) {
-    solver_destroy(&solver);
+    solver_destroy(&planned);
     settings_destroy(settings);
     settings = NULL;
 }
@@ -24,14 +24,14 @@ static Status make_plan(int dimensions, const char *keys, Error *error) {
                   strstr(keys, "model:") ? "" : "model: {velocity: 2000}\n",
                   strstr(keys, "source:") ? "" : "source: {wavelet: {frequency: 10}}\n");
     TRY(settings_load(scratch_path("run.yaml"), NULL, 0, &settings, error));
-    return solver_create(settings, NULL, NULL, &solver, error);
+    return solver_create(settings, NULL, NULL, &planned, error);
 }
 
 const Solver *plan_with(int dimensions, const char *keys) {
     Error error;
     if (make_plan(dimensions, keys, &error) != STATUS_OK)
         cr_assert_fail("%s", whole_message(&error));
-    return &solver;
+    return &planned;
 }
 
 const char *refusal_with(int dimensions, const char *keys) {
@@ -49,8 +49,8 @@ static const char *spell_position(const double position_m[AXES]) {
     return scratch_format("at %.7g %.7g %.7g", position_m[0], position_m[1], position_m[2]);
 }
 
-const char *spell_out(const Solver *planned) {
-    const Survey *survey = &planned->survey;
+const char *spell_out(const Solver *solver) {
+    const Survey *survey = &solver->survey;
     const char *text = "";
     for (int64_t id = 1; id <= survey->shots.count; id++) {
         text = scratch_format("%s%s%d %s:", text, id > 1 ? " | " : "", survey_record(survey, id),
