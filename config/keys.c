@@ -27,7 +27,7 @@ static const Key LAYER = {.type = KEY_SECTION, .rule = rule_layer, KEYS(
     {"top", KEY_NUMBER, offsetof(LayerSpec, top_m), "depth at which the layer starts",
      KEY_REQUIRED, METRES, .also = " depth z "},
     {"value", KEY_NUMBER, offsetof(LayerSpec, value), "value at its top",
-     KEY_REQUIRED, POSITIVE(NULL), .also = " velocity vp density rho "},
+     KEY_REQUIRED, POSITIVE(NULL), .also = " velocity vp density rho q "},
     {"gradient", KEY_NUMBER, offsetof(LayerSpec, gradient_per_m), "change per metre below its top",
      .range = {-1e9, 1e9}, .preset = "0"})};
 
@@ -201,6 +201,13 @@ static const Key MODEL[] = {
     {"density", KEY_SECTION, SETTING(density), "in kg/m3, in the same forms",
      .keys = VOLUME, .rule = rule_density, .form = "volume", .otherwise = "uniform",
      .example = "{layers: [{top: 0, value: 1000}, {top: 305, value: 2200}]}", .also = " rho "},
+    {"q", KEY_SECTION, SETTING(q), "the quality factor, in the same forms",
+     .keys = VOLUME, .rule = rule_q, .form = "volume", .otherwise = "no attenuation",
+     .example = "{layers: [{top: 0, value: 10000}, {top: 305, value: 60}]}",
+     .also = " qp quality quality_factor attenuation "},
+    {"q_frequency", KEY_NUMBER, SETTING(q_frequency_hz), "at which `velocity` is the phase velocity",
+     POSITIVE("Hz"), .otherwise = "the wavelet's peak frequency", .needs = "q", .example = "15",
+     .also = " reference_frequency f_ref fref "},
     {"max_velocity", KEY_NUMBER, SETTING(max_velocity_m_s),
      "sets dt and the absorbing profile; a faster model is refused", POSITIVE("m/s"),
      .otherwise = "the model's fastest", .example = "4800", .also = " vmax v_max max_vel "},
@@ -324,6 +331,9 @@ static const Key DIRECT_WAVE[] = {
     {"density", KEY_SECTION, SETTING(direct_density), "needed for vx, vy or vz if the model's varies",
      .keys = VOLUME, .rule = rule_density, .form = "volume", .otherwise = "uniform",
      .example = "1000"},
+    {"q", KEY_SECTION, SETTING(direct_q), "needed if the model's varies",
+     .keys = VOLUME, .rule = rule_q, .form = "volume", .otherwise = "the model's",
+     .example = "10000"},
     {0}};
 
 static const Key OUTPUT[] = {

@@ -50,6 +50,13 @@ Status rule_density(const Entry *entry, void *target, Error *error) {
     return finish_volume(entry, target, true, error);
 }
 
+Status rule_q(const Entry *entry, void *target, Error *error) {
+    if (!node_given(entry->node, "unit"))
+        return finish_volume(entry, target, false, error);
+    error_at(error, place_of(entry, "unit"), "%s has no unit", entry_label(entry).text);
+    return error_hint(error, "remove unit, and give Q itself");
+}
+
 Status rule_points_item(const Entry *entry, void *target, Error *error) {
     (void)error;
     PointsItem *item = target;

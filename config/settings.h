@@ -196,8 +196,8 @@ typedef struct {
     const char *notice; /* a guess made in reading it, of which the user is to be told; or NULL */
     GridSpec grid;
     int64_t order;
-    VolumeSpec velocity, density;
-    double max_velocity_m_s, aperture_m;
+    VolumeSpec velocity, density, q;
+    double q_frequency_hz, max_velocity_m_s, aperture_m;
 
     double duration_s, dt_s; /* one of duration_s and steps is set */
     int64_t steps;
@@ -224,7 +224,8 @@ typedef struct {
     unsigned trace_formats;
     unsigned components; /* bit c for Component c */
     TimeZero time_zero;
-    VolumeSpec direct_velocity, direct_density; /* of the wave that is subtracted, if any */
+    VolumeSpec direct_velocity, direct_density,
+        direct_q; /* of the wave that is subtracted, if any */
     const char *merge_name;
     double cdp_spacing_m;
     bool reciprocity;

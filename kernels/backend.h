@@ -2,13 +2,13 @@
  *
  * With u the field and m = (v dt / h)^2, one step is
  *
- *     next = 2 u - previous + m (laplacian(u) + absorbing terms) + sources
+ *     next = 2 u - previous + m (laplacian(u) + absorbing terms) + sources + attenuation
  *
- * `advance` computes the plain part alone. The rest are corrections, made by `absorb` and
- * `inject`: a step from an even level subtracts them from `previous` beforehand, and a step from
+ * `advance` computes the plain part alone. The rest are corrections, made by `attenuate`, `absorb`
+ * and `inject`: a step from an even level subtracts them from `previous` beforehand, and one from
  * an odd level adds them to `next` afterwards. So a pass of two steps needs nothing between its
- * steps, and rounds exactly as two single steps do. From an even level the order is absorb, inject,
- * advance; from an odd level it is the reverse.
+ * steps, and rounds exactly as two single steps do. From an even level the order is attenuate,
+ * absorb, inject, advance; from an odd level it is the reverse.
  *
  * On one back end a cell's value is the same to the bit whatever the kernel family, the box, the
  * threads or the steps a pass. Denormals are flushed, and inputs that are all +0 give +0.
@@ -112,6 +112,14 @@ typedef struct {
     /* Gives the bits of absorbing `older` into `newer` with sign 1 and then `newer`
      * into `older` with sign -1, but faster. `box` is whole planes, and cuts no x PML region. */
     void (*absorb_between)(const Wavefield *wave, int older, int newer, Box box);
+
+    /* With Q: takes fields[field] into the relaxation fields of each cell of `box`, which gives the
+     * correction in kernels/relaxation.h. They must see every level once. Boxes are as above. */
+    void (*attenuate)(const Wavefield *wave, Stream stream, int field, Target target, Box box);
+
+    /* Gives the bits of attenuating `older` into `newer` with sign 1 and then `newer` into `older`
+     * with sign -1, at one visit. */
+    void (*attenuate_between)(const Wavefield *wave, int older, int newer, Box box);
 
     /* For each source cell on planes [x_lo, x_hi), the correction is the sum of its terms at
      * `step`, taken in order. With SOURCE_SET the cell is overwritten with that sum instead. */

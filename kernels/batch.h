@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     const float *speed;
     const float *centre, *root_density; /* NULL without density */
+    const float *inverse_q;             /* NULL without Q */
 } BatchMedium;
 
 typedef struct {

@@ -97,7 +97,8 @@ static int64_t carve_profiles(Slab *slab, const ArrayList *arrays) {
 const Array *slab_medium_array(const Slab *slab, ArrayKind kind) {
     const Array *by_kind[ARRAY_KINDS] = {[ARRAY_SPEED] = &slab->medium.speed,
                                          [ARRAY_CENTRE] = &slab->medium.centre,
-                                         [ARRAY_ROOT_DENSITY] = &slab->medium.root_density};
+                                         [ARRAY_ROOT_DENSITY] = &slab->medium.root_density,
+                                         [ARRAY_INVERSE_Q] = &slab->medium.inverse_q};
     return by_kind[kind];
 }
 
@@ -123,6 +124,7 @@ Status slab_create(const Backend *backend, const Partition *partition, int membe
                     .partition = *partition,
                     .member = member,
                     .weights = slab_weights(&partition->domain),
+                    .relaxation = attenuation_relaxation(&partition->domain),
                     .own = partition_slab(partition, member),
                     .held = partition_held(partition, member)};
     return allocate_medium(*slab, error);
@@ -137,8 +139,10 @@ void slab_destroy(Slab *slab) {
 }
 
 const Array *wavefield_array(const Wavefield *wave, ArrayKind kind, int index) {
-    const Array *by_kind[ARRAY_KINDS] = {
-        [ARRAY_FIELD] = wave->fields, [ARRAY_PSI] = wave->psi, [ARRAY_ZETA] = wave->zeta};
+    const Array *by_kind[ARRAY_KINDS] = {[ARRAY_FIELD] = wave->fields,
+                                         [ARRAY_PSI] = wave->psi,
+                                         [ARRAY_ZETA] = wave->zeta,
+                                         [ARRAY_RELAXATION] = wave->relaxation};
     return by_kind[kind] + index;
 }
 

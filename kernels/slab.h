@@ -42,9 +42,10 @@ typedef struct {
 
 /* What a step reads of the model. Every array covers Slab.held. */
 typedef struct {
-    Array speed;        /* m = (v dt / h)^2 */
+    Array speed;        /* m = (v dt / h)^2, with Q times attenuation_speed_factor */
     Array centre;       /* with density: each cell's own Weights.centre; else data is NULL */
     Array root_density; /* with density: pressure is the field times this; else data is NULL */
+    Array inverse_q;    /* with Q; else data is NULL */
     Absorber absorbers[MAX_PML_REGIONS];
     int absorber_count;
     Block block;
@@ -91,6 +92,7 @@ typedef struct {
     Partition partition;
     int member;
     Weights weights;
+    Relaxation relaxation;
     Box own;  /* the cells that it updates */
     Box held; /* with the ghost planes */
     Medium medium;
@@ -108,7 +110,8 @@ typedef struct {
     int field_count; /* twice the steps a pass */
     /* The memory fields of each absorber; the box is empty when the slab holds none of it. */
     Array psi[MAX_PML_REGIONS], zeta[MAX_PML_REGIONS];
-    Block block; /* shareable when there are neighbours */
+    Array relaxation[RELAXATION_FIELDS]; /* with Q; they are followed on slab_reach at most */
+    Block block;                         /* shareable when there are neighbours */
     Points points;
 } Wavefield;
 

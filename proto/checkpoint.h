@@ -3,7 +3,8 @@
  *
  * A header is followed by one record for each x plane, in little-endian float32: the field at the
  * step, the field one step before, then both memory fields of each PML region that has the plane,
- * all [y][z]. A record ends with the XXH3 of its floats, seeded with the step and the plane. */
+ * then with Q the relaxation fields, all [y][z]. A record ends with the XXH3 of its floats, seeded
+ * with the step and the plane. */
 #ifndef ISOFD_PROTO_CHECKPOINT_H
 #define ISOFD_PROTO_CHECKPOINT_H
 

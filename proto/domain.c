@@ -18,7 +18,9 @@ bool domain_is_valid(const Domain *domain) {
     return (domain->dimensions == 3 || flat) && taylor_has_order(domain->order) &&
            domain->layer_width >= 0 && domain->layer_width <= MAX_LAYER_WIDTH &&
            is_positive(domain->dt_s) && is_positive(domain->fastest_m_s) &&
-           is_positive(domain->frequency_hz);
+           is_positive(domain->frequency_hz) &&
+           (domain->q_top_hz == 0 ||
+            (is_positive(domain->q_top_hz) && is_positive(domain->q_frequency_hz)));
 }
 
 static int64_t width_after(const Domain *domain, int axis) {

@@ -20,7 +20,10 @@ typedef struct {
     double dt_s;
     double fastest_m_s;  /* of the whole model; shapes the absorbing profile */
     double frequency_hz; /* the wavelet's dominant frequency; shapes the absorbing profile */
-    int32_t dimensions;  /* 2 or 3 */
+    /* With Q: where the model's velocity is the phase velocity, and the top of the band over which
+     * Q holds. Both are 0 without it. */
+    double q_frequency_hz, q_top_hz;
+    int32_t dimensions; /* 2 or 3 */
     int32_t order;
     int32_t layer_width; /* cells; 0 for none */
     /* The second and the last put the density on the other side of a point's taps, as forces and
@@ -39,6 +42,10 @@ bool domain_is_valid(const Domain *domain);
 
 static inline int domain_radius(const Domain *domain) {
     return domain->order / 2;
+}
+
+static inline bool domain_has_q(const Domain *domain) {
+    return domain->q_top_hz > 0;
 }
 
 static inline bool domain_has_axis(const Domain *domain, int axis) {

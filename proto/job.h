@@ -37,6 +37,7 @@ typedef struct {
     int64_t model_shape[AXES];
     SharedVolume velocity; /* m/s */
     SharedVolume density;  /* kg/m3; used when the domain has_density */
+    SharedVolume q;        /* the quality factor; used when the domain has one */
     int32_t halo;          /* a HaloKind; with HALO_DIRECT, a pair that cannot is a fault */
     int32_t verify_halos;  /* checksum every halo at both ends */
 } Setup;

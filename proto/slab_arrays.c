@@ -2,19 +2,21 @@
 
 enum { START_FLOATS = 64 }; /* each array's memory starts on a multiple of this */
 
-typedef enum { EACH_LEVEL, EACH_PML_REGION, ONCE } Repetition;
+typedef enum { EACH_LEVEL, EACH_PML_REGION, EACH_RELAXATION_FIELD, ONCE } Repetition;
 
 static const struct {
     ArrayGroup group;
     Repetition repetition;
-    bool needs_density;
+    bool needs_density, needs_q;
 } TABLE[ARRAY_KINDS] = {
-    [ARRAY_FIELD] = {GROUP_WAVEFIELD, EACH_LEVEL, false},
-    [ARRAY_PSI] = {GROUP_WAVEFIELD, EACH_PML_REGION, false},
-    [ARRAY_ZETA] = {GROUP_WAVEFIELD, EACH_PML_REGION, false},
-    [ARRAY_SPEED] = {GROUP_MEDIUM, ONCE, false},
-    [ARRAY_CENTRE] = {GROUP_MEDIUM, ONCE, true},
-    [ARRAY_ROOT_DENSITY] = {GROUP_MEDIUM, ONCE, true},
+    [ARRAY_FIELD] = {GROUP_WAVEFIELD, EACH_LEVEL, false, false},
+    [ARRAY_PSI] = {GROUP_WAVEFIELD, EACH_PML_REGION, false, false},
+    [ARRAY_ZETA] = {GROUP_WAVEFIELD, EACH_PML_REGION, false, false},
+    [ARRAY_RELAXATION] = {GROUP_WAVEFIELD, EACH_RELAXATION_FIELD, false, true},
+    [ARRAY_SPEED] = {GROUP_MEDIUM, ONCE, false, false},
+    [ARRAY_CENTRE] = {GROUP_MEDIUM, ONCE, true, false},
+    [ARRAY_ROOT_DENSITY] = {GROUP_MEDIUM, ONCE, true, false},
+    [ARRAY_INVERSE_Q] = {GROUP_MEDIUM, ONCE, false, true},
 };
 
 /* The zeros after a row, or a plane, are also those before the next. `first` is the margin. */
@@ -40,7 +42,8 @@ static void append(ArrayList *list, const Domain *domain, ArrayGroup group, Repe
     int64_t floats = box_length(shape.box, AXIS_X) * shape.plane + 2 * shape.first;
     for (ArrayKind kind = 0; kind < ARRAY_KINDS; kind++) {
         if (TABLE[kind].group != group || TABLE[kind].repetition != repetition ||
-            (TABLE[kind].needs_density && !domain->has_density))
+            (TABLE[kind].needs_density && !domain->has_density) ||
+            (TABLE[kind].needs_q && !domain_has_q(domain)))
             continue;
         list->items[list->count++] = (ArrayPlace){
             kind, index, shape.box, shape.row, shape.plane, list->floats + shape.first};
@@ -59,6 +62,8 @@ ArrayList slab_arrays_list(const Domain *domain, Box own, Box held, int levels, 
     for (int i = 0; i < count; i++)
         append(&list, domain, group, EACH_PML_REGION, i,
                region_array(domain, own, held, regions[i]));
+    for (int i = 0; i < RELAXATION_FIELDS; i++)
+        append(&list, domain, group, EACH_RELAXATION_FIELD, i, whole);
     append(&list, domain, group, ONCE, 0, whole);
     return list;
 }

@@ -3,16 +3,18 @@
 #ifndef ISOFD_PROTO_SLAB_ARRAYS_H
 #define ISOFD_PROTO_SLAB_ARRAYS_H
 
+#include "proto/attenuation.h"
 #include "proto/device.h"
-#include "proto/domain.h"
 
 typedef enum {
     ARRAY_FIELD, /* one for each time level that is kept */
     ARRAY_PSI,   /* psi and zeta: one for each PML region */
     ARRAY_ZETA,
+    ARRAY_RELAXATION, /* with Q: RELAXATION_FIELDS of them */
     ARRAY_SPEED,
     ARRAY_CENTRE,
     ARRAY_ROOT_DENSITY,
+    ARRAY_INVERSE_Q,
     ARRAY_KINDS
 } ArrayKind;
 
@@ -26,7 +28,7 @@ enum { LINE_FLOATS = 16 }; /* a cache line */
  * multiple of LINE_FLOATS, or in a PML region of PML_ALIGNMENT. */
 typedef struct {
     ArrayKind kind;
-    int index; /* the time level or the PML region */
+    int index; /* the time level, the PML region or the relaxation field */
     Box box;   /* may be empty */
     /* In floats: its strides, and where in the block its first cell is. */
     int64_t row, plane, first;

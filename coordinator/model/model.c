@@ -15,7 +15,7 @@
 
 static const double DEFAULT_DENSITY_KG_M3 = 1000;
 
-/* Velocity or density on its way from the settings to a volume. */
+/* Velocity, density or Q on its way from the settings to a volume. */
 typedef struct {
     Quantity quantity;
     const VolumeSpec *spec;
@@ -186,7 +186,7 @@ static Status check_stack(const Settings *settings, const Property *part, Error 
     if (file && file->stack_count > 0 && part->quantity != QUANTITY_VELOCITY) {
         error_at(error, part->spec->where,
                  "%s is a stack of models, which only the velocity can be", part->spec->path);
-        return error_hint(error, "give one density for all of them");
+        return error_hint(error, "give one %s for all of them", quantity_name(part->quantity));
     }
     if (!file || part->quantity != QUANTITY_VELOCITY || file->format != FORMAT_NPY ||
         file->stack_count > 0 || file->grid.dimensions == 2 || !is_flat)
@@ -197,9 +197,9 @@ static Status check_stack(const Settings *settings, const Property *part, Error 
                              "counts 2D models, add `stack: true` beside `file`");
 }
 
-/* Both files' headers are checked before either's samples are read, so that a slip is told soon. */
-static Status build(const Settings *settings, Property *velocity, Property *density, Model *model,
-                    Error *error) {
+/* Every file's header is checked before any samples are read, so that a slip is told soon. */
+static Status build(const Settings *settings, Property *velocity, Property *density, Property *q,
+                    Model *model, Error *error) {
     const Grid *grid = &model->grid;
     TRY(open_part(velocity, &settings->grid.shape, error));
     TRY(check_stack(settings, velocity, error));
@@ -209,9 +209,12 @@ static Status build(const Settings *settings, Property *velocity, Property *dens
     Triple shape = {.count = grid->dimensions};
     for (int axis = 0; axis < AXES; axis++)
         shape.value[axis] = (double)grid->shape[axis];
-    TRY(open_part(density, &shape, error));
-    TRY(check_stack(settings, density, error));
-    TRY(locate(density, place_part(density, model, error), error));
+    Property *const others[] = {density, q};
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        TRY(open_part(others[i], &shape, error));
+        TRY(check_stack(settings, others[i], error));
+        TRY(locate(others[i], place_part(others[i], model, error), error));
+    }
 
     TRY(fill_part(velocity, model, &model->velocity, error));
     model->order = (int)settings->order;
@@ -221,6 +224,8 @@ static Status build(const Settings *settings, Property *velocity, Property *dens
     model->density_dt_factor = model->least_dt_factor = 1;
     if (density->spec->kind != VOLUME_NONE)
         TRY(add_density(density, model, error));
+    if (q->spec->kind != VOLUME_NONE)
+        TRY(fill_part(q, model, &model->q, error));
     bool is_stack = velocity->file && velocity->file->stack_count > 0;
     return is_stack ? add_members(velocity, model, error) : STATUS_OK;
 }
@@ -232,12 +237,14 @@ static Status create_on(const Settings *settings, Grid grid, Model **model, Erro
         return error_set(error, STATUS_INPUT, "there is not enough memory for the model");
     (*model)->grid = grid;
     (*model)->uniform_density_kg_m3 = DEFAULT_DENSITY_KG_M3;
-    (*model)->velocity = (*model)->density = (*model)->stacked = VOLUME_EMPTY;
+    (*model)->velocity = (*model)->density = (*model)->q = (*model)->stacked = VOLUME_EMPTY;
     Property velocity = {.quantity = QUANTITY_VELOCITY, .spec = &settings->velocity};
     Property density = {.quantity = QUANTITY_DENSITY, .spec = &settings->density};
-    Status status = build(settings, &velocity, &density, *model, error);
+    Property q = {.quantity = QUANTITY_Q, .spec = &settings->q};
+    Status status = build(settings, &velocity, &density, &q, *model, error);
     volume_file_close(velocity.file);
     volume_file_close(density.file);
+    volume_file_close(q.file);
     if (status != STATUS_OK) {
         model_destroy(*model);
         *model = NULL;
@@ -254,6 +261,9 @@ Status model_create_direct(const Settings *settings, const Model *model, Model *
     Settings own = *settings;
     own.velocity = settings->direct_velocity;
     own.density = settings->direct_density;
+    own.q = settings->direct_q;
+    if (own.q.kind == VOLUME_NONE && model->q.values)
+        own.q = (VolumeSpec){.kind = VOLUME_CONSTANT, .constant = model->q.most};
     TRY(create_on(&own, model->grid, made, error));
     Model *direct = *made;
     if (own.density.kind == VOLUME_NONE)
@@ -290,7 +300,7 @@ Status model_with_velocity(const Model *first, const char *name, SharedVolume sh
     (*model)->members = NULL;
     (*model)->member_count = 0;
     (*model)->stacked = VOLUME_EMPTY;
-    (*model)->density.is_borrowed = true;
+    (*model)->density.is_borrowed = (*model)->q.is_borrowed = true;
     (*model)->velocity = volume_borrow(&first->grid, shared, values);
     Status status = check_velocity(*model, name, dt_s, error);
     if (status != STATUS_OK) {
@@ -309,6 +319,7 @@ void model_destroy(Model *model) {
     volume_destroy(&model->stacked);
     volume_destroy(&model->velocity);
     volume_destroy(&model->density);
+    volume_destroy(&model->q);
     notes_destroy(&model->notes);
     free(model);
 }

@@ -1,4 +1,4 @@
-/* The medium of a job: its grid, velocity and density. */
+/* The medium of a job: its grid, velocity, density and Q. */
 #ifndef ISOFD_COORDINATOR_MODEL_MODEL_H
 #define ISOFD_COORDINATOR_MODEL_MODEL_H
 
@@ -11,11 +11,13 @@ struct Model {
     Grid grid;
     Volume velocity;
     Volume density; /* without one, shared.array.fd is -1 and values is NULL */
+    Volume q;       /* likewise */
     /* Whether the density varies. A uniform one drops out of the equation, and is not kept. */
     bool has_density;
     double uniform_density_kg_m3; /* where it does not vary; particle velocities depend on it */
     /* Steps grow without bound above stable_dt_s. It is density_dt_factor (1 without density)
-     * times the limit that the fastest velocity sets at the settings' order. */
+     * times the limit that the fastest velocity sets at the settings' order. Q lowers it further.
+     */
     double stable_dt_s, density_dt_factor;
     /* With this density, the least that density_dt_factor can be for any velocity. */
     double least_dt_factor;
@@ -45,9 +47,9 @@ MUST_CHECK Status model_create_direct(const Settings *settings, const Model *mod
                                       Error *error);
 
 /* Another velocity for `first`: float32 in m/s on its grid, which `shared` names to workers and the
- * caller has mapped at `values`. The new model borrows those and the density of `first`. `name` is
- * for messages, such as "v[3]". The stability limit is exact if it is under `dt_s`, and otherwise
- * may be a lower bound that saves a second pass. */
+ * caller has mapped at `values`. The new model borrows those, and the density and Q of `first`.
+ * `name` is for messages, such as "v[3]". The stability limit is exact if it is under `dt_s`, and
+ * otherwise may be a lower bound that saves a second pass. */
 MUST_CHECK Status model_with_velocity(const Model *first, const char *name, SharedVolume shared,
                                       const float *values, double dt_s, Model **model,
                                       Error *error);

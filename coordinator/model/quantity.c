@@ -1,5 +1,6 @@
 #include "coordinator/model/quantity.h"
 
+#include "proto/attenuation.h"
 #include "proto/file.h"
 
 #include <inttypes.h>
@@ -19,6 +20,7 @@ static const struct {
 } QUANTITIES[] = {
     [QUANTITY_VELOCITY] = {"velocity", UNIT_M_S, UNIT_KM_S},
     [QUANTITY_DENSITY] = {"density", UNIT_KG_M3, UNIT_G_CM3},
+    [QUANTITY_Q] = {"Q", UNIT_DEFAULT, UNIT_DEFAULT},
 };
 
 static const struct {
@@ -55,7 +57,8 @@ double quantity_convert(Unit unit, double value) {
 }
 
 Unit quantity_unit(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file) {
-    bool file_names_it = file && (file->unit == UNIT_G_CM3) == (quantity == QUANTITY_DENSITY);
+    bool file_names_it = file && quantity != QUANTITY_Q &&
+                         (file->unit == UNIT_G_CM3) == (quantity == QUANTITY_DENSITY);
     return spec->unit == UNIT_DEFAULT && file_names_it ? file->unit : spec->unit;
 }
 
@@ -149,6 +152,8 @@ static Status refuse_value(const Subject *subject, Error *error) {
     if (seems_byte_swapped(subject))
         return error_hint(error, "the values make sense in the other byte order: use `endian: %s`",
                           subject->file->encoding.is_big_endian ? "little" : "big");
+    if (subject->quantity == QUANTITY_Q)
+        return error_hint(error, "where nothing is lost, as in water, give a large Q such as 1e6");
     if (count > volume->count / 4)
         return error_hint(error, "check that this is a %s model, and how it is stored",
                           subject->name);
@@ -195,6 +200,28 @@ static Status check_unit(const Subject *subject, Error *error) {
                       subject->plain, subject->plain);
 }
 
+static Status check_q(const Subject *subject, ModelNotes *notes, Error *error) {
+    const Volume *volume = subject->volume;
+    if (volume->least >= LEAST_ACCURATE_Q)
+        return STATUS_OK;
+    int64_t first = 0, node[AXES];
+    while (volume->values[first] != volume->least)
+        first++;
+    volume_node(subject->grid, first, node);
+    if (volume->least >= LEAST_Q) {
+        notes_warn(notes, NULL,
+                   "%s falls to %g at node %s, but it is held constant only from %d up\n"
+                   "  over the wavelet's band a Q of 5 is up to 8%% off, and a Q of 2 up to 33%%",
+                   subject->subject, volume->least, grid_node_text(subject->grid, node).text,
+                   LEAST_ACCURATE_Q);
+        return STATUS_OK;
+    }
+    error_set(error, STATUS_INPUT, "%s is %g at node %s, but it must be %d or more",
+              subject->subject, volume->least, grid_node_text(subject->grid, node).text, LEAST_Q);
+    return error_hint(error, volume->most < 1 ? "give Q itself, not 1/Q or a damping ratio"
+                                              : "clip the model at a Q of 10");
+}
+
 Status quantity_check(Quantity quantity, const VolumeSpec *spec, const VolumeFile *file,
                       const Volume *volume, const Grid *grid, ModelNotes *notes, Error *error) {
     Subject subject = {quantity,
@@ -209,6 +236,8 @@ Status quantity_check(Quantity quantity, const VolumeSpec *spec, const VolumeFil
              spec->path ? " in " : "", spec->path ? spec->path : "");
     if (!is_usable(volume->least) || !is_usable(volume->most))
         return refuse_value(&subject, error);
+    if (quantity == QUANTITY_Q)
+        return check_q(&subject, notes, error);
     TRY(check_unit(&subject, error));
     if (quantity_convert(subject.unit, 2) != 2)
         notes_tell(notes, subject.name, "converted from %s to %s", unit_name(subject.unit),

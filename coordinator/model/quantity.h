@@ -1,11 +1,11 @@
-/* Velocity and density: their units, and the values that make sense for each. */
+/* Velocity, density and Q: their units, and the values that make sense for each. */
 #ifndef ISOFD_COORDINATOR_MODEL_QUANTITY_H
 #define ISOFD_COORDINATOR_MODEL_QUANTITY_H
 
 #include "coordinator/formats/volume_file.h"
 #include "coordinator/model/volume.h"
 
-typedef enum { QUANTITY_VELOCITY, QUANTITY_DENSITY } Quantity;
+typedef enum { QUANTITY_VELOCITY, QUANTITY_DENSITY, QUANTITY_Q } Quantity;
 
 const char *quantity_name(Quantity quantity);
 

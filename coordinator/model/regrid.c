@@ -90,7 +90,9 @@ static void tell(const VolumeFile *file, const Regrid *regrid, Quantity quantity
     if (is_cut)
         method = "by cutting out the grid's nodes";
     else if (is_coarsened(regrid))
-        method = quantity == QUANTITY_VELOCITY ? "averaging slowness" : "averaging over each cell";
+        method = quantity == QUANTITY_VELOCITY ? "averaging slowness"
+                 : quantity == QUANTITY_Q      ? "averaging 1/Q"
+                                               : "averaging over each cell";
     notes_tell(notes, name, "resampled from %s nodes at %s m to %s at %s m, %s",
                grid_shape_text(from).text, grid_values_text(from, from->spacing_m).text,
                grid_shape_text(to).text, grid_values_text(to, to->spacing_m).text, method);
@@ -213,8 +215,7 @@ Status regrid_apply(const Regrid *regrid, Quantity quantity, const Volume *sourc
     CellSpan *depths = calloc((size_t)shape[AXIS_Z], sizeof *depths);
     for (int64_t z = 0; depths && z < shape[AXIS_Z]; z++)
         depths[z] = span_of(regrid, AXIS_Z, z);
-    Resampling job = {regrid, source, quantity == QUANTITY_VELOCITY && is_coarsened(regrid),
-                      depths};
+    Resampling job = {regrid, source, quantity != QUANTITY_DENSITY && is_coarsened(regrid), depths};
     VolumeDigest total = DIGEST_EMPTY;
     bool has_memory = true;
 #pragma omp parallel num_threads(volume_threads(source->count + volume->count))

@@ -16,6 +16,8 @@ static Domain whole_domain(const Settings *settings, const Model *model, const W
         .dt_s = timing->dt_s,
         .fastest_m_s = timing->fastest_m_s,
         .frequency_hz = wavelet->dominant_hz,
+        .q_frequency_hz = timing->q_frequency_hz,
+        .q_top_hz = timing->q_top_hz,
         .dimensions = model->grid.dimensions,
         .order = (int32_t)settings->order,
         .layer_width = settings->boundary == BOUNDARY_PML ? (int32_t)settings->boundary_width : 0,
@@ -131,10 +133,11 @@ Status discretisation_check_model(const Discretisation *scheme, const Model *mod
             error, "give it the first model's shape, spacing and origin, or make another solver");
     }
     TRY(timing_check_velocity(model, domain->fastest_m_s, scheme->has_max_velocity, error));
-    if (model->stable_dt_s < domain->dt_s) {
+    double limit_s = model->stable_dt_s * timing_q_dt_factor(&scheme->timing, model);
+    if (limit_s < domain->dt_s) {
         error_set(error, STATUS_INPUT,
                   "this model is stable only up to a dt of %g s, but the solver's is %.9g s",
-                  sampling_round_down(model->stable_dt_s, 4), domain->dt_s);
+                  sampling_round_down(limit_s, 4), domain->dt_s);
         return error_hint(error, "make a solver with a smaller time.dt");
     }
     return STATUS_OK;

@@ -4,6 +4,7 @@
 #include "coordinator/log/log.h"
 #include "coordinator/model/stability.h"
 #include "coordinator/plan/sampling.h"
+#include "proto/attenuation.h"
 #include "proto/signal/warp.h"
 
 #include <inttypes.h>
@@ -48,16 +49,25 @@ Status timing_check_velocity(const Model *model, double fastest_m_s, bool is_max
                       ceil((double)velocity->most));
 }
 
+/* Where the highest frequencies outrun the model's velocity, they do so most at the least Q. */
+double timing_q_dt_factor(const Timing *timing, const Model *model) {
+    if (!model->q.values)
+        return 1;
+    double lossiest =
+        attenuation_speedup(1 / model->q.least, timing->q_frequency_hz, timing->q_top_hz);
+    return 1 / fmax(lossiest, 1);
+}
+
 /* Under model.max_velocity nothing here depends on the velocity at any node, so that every model
  * gets the same dt. */
 static Status choose_limits(const Settings *settings, const Model *model, Timing *timing,
                             Error *error) {
     timing->fastest_m_s = model->velocity.most;
-    timing->stable_dt_s = model->stable_dt_s;
+    timing->stable_dt_s = model->stable_dt_s * timing_q_dt_factor(timing, model);
     if (settings->max_velocity_m_s == 0)
         return STATUS_OK;
     timing->fastest_m_s = (float)settings->max_velocity_m_s;
-    timing->stable_dt_s = model->least_dt_factor *
+    timing->stable_dt_s = model->least_dt_factor * timing_q_dt_factor(timing, model) *
                           stability_uniform_dt_s(&model->grid, model->order, timing->fastest_m_s);
     Status status = timing_check_velocity(model, timing->fastest_m_s, true, error);
     if (status != STATUS_OK)
@@ -68,23 +78,28 @@ static Status choose_limits(const Settings *settings, const Model *model, Timing
 static Status check_stability(const Settings *settings, const Model *model, const Timing *timing,
                               Error *error) {
     double uniform_dt_s = stability_uniform_dt_s(&model->grid, model->order, timing->fastest_m_s);
-    if (settings->dt_s <= fmin(model->stable_dt_s, uniform_dt_s))
+    double q_factor = timing_q_dt_factor(timing, model);
+    double limit_s = q_factor * fmin(model->stable_dt_s, uniform_dt_s);
+    if (settings->dt_s <= limit_s)
         return STATUS_OK;
     double finest_m = INFINITY;
     for (int axis = 0; axis < AXES; axis++)
         if (grid_has_axis(&model->grid, axis))
             finest_m = fmin(finest_m, model->grid.spacing_m[axis]);
-    char density[80] = "";
+    char density[80] = "", q[80] = "";
     if (model->density_dt_factor < 1 && model->stable_dt_s < uniform_dt_s)
         snprintf(density, sizeof density, "; density contrasts lower the limit by %.2g%%",
                  100 * (1 - model->density_dt_factor));
+    if (q_factor < 1)
+        snprintf(q, sizeof q, "; a Q of %g lowers the limit by %.2g%%", model->q.least,
+                 100 * (1 - q_factor));
     error_write(error, STATUS_INPUT, settings_where(settings, "time.dt"),
                 "time.dt is %.9g s, but the scheme is stable only up to %g s", settings->dt_s,
-                sampling_round_down(fmin(model->stable_dt_s, uniform_dt_s), 4));
-    error_write_detail(error, "%s is %g m/s and the finest spacing is %g m, at order %d%s",
+                sampling_round_down(limit_s, 4));
+    error_write_detail(error, "%s is %g m/s and the finest spacing is %g m, at order %d%s%s",
                        settings->max_velocity_m_s > 0 ? "model.max_velocity"
                                                       : "the fastest velocity",
-                       timing->fastest_m_s, finest_m, (int)settings->order, density);
+                       timing->fastest_m_s, finest_m, (int)settings->order, density, q);
     return error_hint(error, "remove dt to have it chosen, or use %g", automatic_dt_s(timing));
 }
 
@@ -187,6 +202,11 @@ void timing_advise(const Settings *settings, const Timing *timing, const Wavelet
 Status timing_choose(const Settings *settings, const Model *model, const Survey *survey,
                      Timing *timing, Error *error) {
     *timing = (Timing){0};
+    if (model->q.values) {
+        timing->q_top_hz = survey->wavelet.highest_hz;
+        timing->q_frequency_hz =
+            settings->q_frequency_hz > 0 ? settings->q_frequency_hz : survey->wavelet.dominant_hz;
+    }
     TRY(choose_steps(settings, model, timing, error));
     TRY(choose_trace_timing(settings, survey, timing, error));
     if (survey_source_count(survey) * (timing->steps + 1) > MAX_WAVELET_VALUES) {

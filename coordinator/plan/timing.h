@@ -7,8 +7,9 @@
 #include "proto/signal/resample.h"
 
 typedef struct {
-    double fastest_m_s; /* model.max_velocity, or else the model's */
-    double stable_dt_s; /* the limit that an automatic dt keeps under */
+    double fastest_m_s;              /* model.max_velocity, or else the model's */
+    double stable_dt_s;              /* the limit that an automatic dt keeps under */
+    double q_frequency_hz, q_top_hz; /* as in Domain */
     double dt_s, duration_s;
     int64_t asked_steps;  /* `steps` in the report; no slice is later */
     int64_t steps;        /* to take, with those that the ends of the traces need */
@@ -19,6 +20,9 @@ typedef struct {
 /* Refuses a model that is faster than `fastest_m_s`, and says where. */
 MUST_CHECK Status timing_check_velocity(const Model *model, double fastest_m_s,
                                         bool is_max_velocity, Error *error);
+
+/* What the model's Q leaves of its stable_dt_s: 1 at most. No velocity affects it. */
+double timing_q_dt_factor(const Timing *timing, const Model *model);
 
 MUST_CHECK Status timing_choose(const Settings *settings, const Model *model, const Survey *survey,
                                 Timing *timing, Error *error);

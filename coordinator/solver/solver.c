@@ -48,8 +48,9 @@ static Workload workload_of(const Solver *solver) {
                 : NULL,
         .wavelet_bytes = wavelet_values * (int64_t)sizeof(float),
         .model_bytes =
-            (model->velocity.count + model->stacked.count + model->density.count +
-             (solver->direct ? solver->direct->velocity.count + solver->direct->density.count
+            (model->velocity.count + model->stacked.count + model->density.count + model->q.count +
+             (solver->direct ? solver->direct->velocity.count + solver->direct->density.count +
+                                   solver->direct->q.count
                              : 0)) *
             (int64_t)sizeof(float),
         .pinning = model->pinning,

@@ -51,6 +51,13 @@ static void write_volume(const char *name, const Volume *volume, const char *uni
         fprintf(out, "%g to %g %s\n", volume->least, volume->most, unit);
 }
 
+static void write_q(const Volume *q, const Domain *domain, FILE *out) {
+    label(out, "Q");
+    fprintf(out, q->least == q->most ? "%g" : "%g to %g", q->least, q->most);
+    fprintf(out, ", held from %.3g to %.3g Hz; the velocity is that at %.4g Hz\n",
+            attenuation_lowest_hz(domain->q_top_hz), domain->q_top_hz, domain->q_frequency_hz);
+}
+
 static void write_model(const Task *task, FILE *out) {
     const Model *model = task->model;
     write_volume("velocity", &model->velocity, "m/s", out);
@@ -61,6 +68,8 @@ static void write_model(const Task *task, FILE *out) {
     }
     if (model->has_density)
         write_volume("density", &model->density, "kg/m3", out);
+    if (model->q.values)
+        write_q(&model->q, &task->scheme->domain, out);
     for (int i = 0; i < model->notes.count; i++) {
         if (model->notes.items[i].is_warning)
             continue;

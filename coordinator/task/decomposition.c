@@ -45,6 +45,7 @@ static Job common_job(const Decomposition *decomposition) {
     memcpy(setup->model_shape, task->scheme->grid.shape, sizeof setup->model_shape);
     setup->velocity = shot->model->velocity.shared;
     setup->density = shot->model->density.shared;
+    setup->q = shot->model->q.shared;
     setup->halo = (int32_t)settings->halo;
     setup->verify_halos = settings->verify_halos;
     job.head.steps = task->scheme->timing.steps;

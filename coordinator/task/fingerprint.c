@@ -45,6 +45,17 @@ static void add_volume(Fingerprint *fingerprint, const char *name, const Volume 
             volume->most, unit, volume->hash);
 }
 
+static void add_q(Fingerprint *fingerprint, const Task *task) {
+    const Volume *q = &task->model->q;
+    fingerprint_add(fingerprint, "model.q", "none",
+                    !q->values            ? "none"
+                    : q->least == q->most ? "%.9g"
+                                          : "%.9g to %.9g with checksum %016" PRIx64,
+                    q->least, q->most, q->hash);
+    fingerprint_add(fingerprint, "model.q_frequency", "none", q->values ? "%.6g Hz" : "none",
+                    task->scheme->domain.q_frequency_hz);
+}
+
 static void add_points(Fingerprint *fingerprint, const char *name, const PointList *list) {
     uint64_t hash = 0;
     for (int64_t i = 0; i < list->count; i++)
@@ -163,6 +174,7 @@ void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
     add(fingerprint, "boundary.width", "%d", task->scheme->domain.layer_width);
     add(fingerprint, "boundary.free_surface", "%s", settings->free_surface ? "true" : "false");
     add_wavelet(fingerprint, task);
+    add_q(fingerprint, task);
     add(fingerprint, "source.mode", "%s", settings->source_mode == SOURCE_SET ? "set" : "add");
     add_array(fingerprint, task);
     add_points(fingerprint, "receivers", &task->survey->receivers);

@@ -5,7 +5,7 @@
 
 #include "coordinator/task/task.h"
 
-enum { MAX_FINGERPRINT_ENTRIES = 48 };
+enum { MAX_FINGERPRINT_ENTRIES = 64 };
 
 typedef struct {
     const char *name; /* such as "time.dt" or "model.velocity" */

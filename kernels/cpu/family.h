@@ -47,11 +47,22 @@ typedef struct {
     float sign;
 } Sheet;
 
+/* Whole cache lines along z, for attenuation. */
+typedef struct {
+    const Relaxation *relaxation;
+    int64_t lines;
+    const float *inverse_q;
+    float *u, *target, *memory[RELAXATION_FIELDS]; /* `target` may be NULL */
+    float sign;
+    bool is_between; /* `target` is then attenuated into `u` as well */
+} RelaxedRun;
+
 typedef struct {
     const char *name;
     int planes; /* as many as its registers have room for */
     void (*sweep)(const Sweep *sweep);
     void (*absorb)(const Sheet *sheet);
+    void (*relax)(const RelaxedRun *run);
 } Family;
 
 extern const Family portable_family;

@@ -47,8 +47,9 @@ INLINE void vector_end_streaming(void) {
     _mm_sfence();
 }
 
+#include "kernels/cpu/relax.h"
 #include "kernels/cpu/sheet.h"
 #include "kernels/cpu/sweep.h"
 
-const Family avx512_family = {"avx512", PLANES_AT_ONCE, sweep_planes, absorb_sheet};
+const Family avx512_family = {"avx512", PLANES_AT_ONCE, sweep_planes, absorb_sheet, relax_run};
 #endif

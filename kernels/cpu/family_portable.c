@@ -54,7 +54,8 @@ INLINE void vector_stream(float *to, Vector value) {
 INLINE void vector_end_streaming(void) {
 }
 
+#include "kernels/cpu/relax.h"
 #include "kernels/cpu/sheet.h"
 #include "kernels/cpu/sweep.h"
 
-const Family portable_family = {"portable", PLANES_AT_ONCE, sweep_planes, absorb_sheet};
+const Family portable_family = {"portable", PLANES_AT_ONCE, sweep_planes, absorb_sheet, relax_run};

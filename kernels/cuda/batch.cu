@@ -46,7 +46,7 @@ void plan_strips(Batch *batch, int64_t shots, int receiver_reach) {
                       limits.shots_in_flight,
                       receiver_reach,
                       shots};
-    if (limits.path == BATCH_THROUGH_L2 ||
+    if (limits.path == BATCH_THROUGH_L2 || domain_has_q(&batch->domain) ||
         !strips_plan(&batch->domain, &batch->demands, &batch->plan))
         batch->plan = {};
 }

@@ -28,8 +28,9 @@ struct PackedShot {
 
 struct PackedJob {
     const PackedShot *shots;
-    BatchCheck *checks;                 /* [shot][BATCH_CHECKS] */
-    View speed, centre, root_density;   /* of the first medium */
+    BatchCheck *checks;               /* [shot][BATCH_CHECKS] */
+    View speed, centre, root_density; /* of the first medium */
+    View inverse_q;
     Sources sources;                    /* of all the shots, one after another */
     int64_t term_count, most_receivers; /* in all; of one shot */
     CellRange all;

@@ -12,8 +12,9 @@ namespace {
 
 constexpr int THREADS = 512;
 
-/* A shot's state is two levels, psi and zeta for each axis, and a QuadSources for each quad. Every
- * array covers the domain, but only the parts in use take room in L2. */
+/* A shot's state is two levels, psi and zeta for each axis, any relaxation fields, and a
+ * QuadSources for each quad. Every array covers the domain, but only the parts in use take room in
+ * L2. */
 struct L2Launch : BatchLaunch {
     ResidentRun run; /* of the first shot */
     QuadSources *found;
@@ -60,6 +61,19 @@ struct L2Launch : BatchLaunch {
         }
     }
 
+    INLINE QuadSources sources_at(int slot, unsigned quad, Cell at) const {
+        return run.source_span.has(at) ? sources_of(slot, quad) : QuadSources{};
+    }
+
+    /* Each thread has the quads that it steps. */
+    INLINE void attenuate(int level) const {
+        share_out(quads, [&](int slot, unsigned quad) {
+            Cell at = run.step.box.quad_at(quad);
+            attenuate_quad(run, field(level, slot), field(level + 1, slot), level - first_level, at,
+                           sources_at(slot, quad, at), {slot * state_floats, shot_at(slot).medium});
+        });
+    }
+
     /* Called once for each level, while it is whole and nothing writes to it. Whatever else is to
      * be taken from a level belongs here. */
     INLINE void observe(int level, int &check) const {
@@ -97,21 +111,31 @@ __global__ void __launch_bounds__(THREADS, 1) l2_steps(const __grid_constant__ L
             });
             grid.sync();
         }
+        if (run.attenuation.inverse_q.origin && level % 2 == 0)
+            launch.attenuate(level);
         launch.share_out(launch.quads, [&](int slot, unsigned quad) {
             Cell at = run.step.box.quad_at(quad);
             step_quad<R, FLAT>(run, launch.field(level, slot), launch.field(level + 1, slot),
-                               level - launch.first_level, at,
-                               run.source_span.has(at) ? launch.sources_of(slot, quad)
-                                                       : QuadSources{},
+                               level - launch.first_level, at, launch.sources_at(slot, quad, at),
                                {slot * launch.state_floats, launch.shot_at(slot).medium});
         });
+        if (run.attenuation.inverse_q.origin && level % 2 == 1)
+            launch.attenuate(level);
         grid.sync();
     }
 }
 
+int relaxation_fields(const Domain &domain) {
+    return domain_has_q(&domain) ? RELAXATION_FIELDS : 0;
+}
+
+int state_arrays(const Domain &domain) {
+    return 2 + 2 * domain.dimensions + relaxation_fields(domain);
+}
+
 int64_t state_floats(const Domain &domain) {
     int64_t floats = 4 * range_of(domain_box(&domain)).quads();
-    return round_up((2 + 2 * domain.dimensions) * floats + floats / 2, 64);
+    return round_up(state_arrays(domain) * floats + floats / 2, 64);
 }
 
 /* Lays the first shot's arrays out in launch.state. */
@@ -134,7 +158,10 @@ void lay_out(L2Launch &launch, const Domain &domain) {
             job.gain + first,         (int)window.lo[axis], (int)window.hi[axis]};
     }
     run.has_layers = count > 0;
-    launch.found = reinterpret_cast<QuadSources *>(array(2 + 2 * domain.dimensions).origin);
+    run.attenuation = {job.inverse_q, {}, attenuation_relaxation(&domain)};
+    for (int i = 0; i < relaxation_fields(domain); i++)
+        run.attenuation.memory[i] = array(2 + 2 * domain.dimensions + i);
+    launch.found = reinterpret_cast<QuadSources *>(array(state_arrays(domain)).origin);
 }
 
 } // namespace
@@ -145,7 +172,8 @@ int64_t l2_shots_in_flight(const Domain &domain) {
     for (int axis = 0; axis < AXES; axis++)
         if (domain_has_axis(&domain, axis))
             in_layers -= cells / domain_box(&domain).hi[axis] * domain.window_shape[axis];
-    int64_t bytes = sizeof(float) * ((3 + domain.has_density) * cells + 2 * in_layers);
+    int arrays = 3 + domain.has_density + domain_has_q(&domain) + relaxation_fields(domain);
+    int64_t bytes = sizeof(float) * (arrays * cells + 2 * in_layers);
     int64_t most = BATCH_WORK_BYTES / 2 / (state_floats(domain) * sizeof(float));
     return max_i64(min_i64(runtime.properties.l2CacheSize * INT64_C(3) / 5 / bytes, most), 1);
 }

@@ -195,6 +195,8 @@ PackedJob pack_job(const Domain &domain, const BatchJob &job, Packer &packer) {
 
     pack_profiles(domain, packer, packed);
     packed.speed = pack_media(job, &BatchMedium::speed, packed.all, packer);
+    if (domain_has_q(&domain))
+        packed.inverse_q = pack_media(job, &BatchMedium::inverse_q, packed.all, packer);
     if (domain.has_density) {
         packed.centre = pack_media(job, &BatchMedium::centre, packed.all, packer);
         packed.root_density = pack_media(job, &BatchMedium::root_density, packed.all, packer);

@@ -23,17 +23,27 @@ __global__ void __launch_bounds__(THREADS, 1)
     for (int i = 0; i < job.steps; i++) {
         const View &field = i % 2 ? job.step.previous : job.step.current;
         const View &other = i % 2 ? job.step.current : job.step.previous;
+        auto attenuate_if = [&](bool is_due) {
+            for (unsigned quad = first; is_due && quad < quads; quad += stride) {
+                Cell at = job.step.box.quad_at(quad);
+                attenuate_quad(job, field, other, i, at,
+                               quad == first ? first_found : job.find_sources(at));
+            }
+        };
+        bool has_q = job.attenuation.inverse_q.origin;
         if (job.has_layers) {
             for (unsigned quad = first; quad < quads; quad += stride)
                 step_psi<R, FLAT>(job, field,
                                   quad == first ? first_at : job.step.box.quad_at(quad));
             grid.sync();
         }
+        attenuate_if(has_q && !job.is_odd(i));
         for (unsigned quad = first; quad < quads; quad += stride) {
             Cell at = quad == first ? first_at : job.step.box.quad_at(quad);
             step_quad<R, FLAT>(job, field, other, i, at,
                                quad == first ? first_found : job.find_sources(at));
         }
+        attenuate_if(has_q && job.is_odd(i));
         grid.sync();
         /* Receivers start at the last block, which has the fewest quads. */
         job.sample(i, (gridDim.x - 1 - blockIdx.x) * blockDim.x + threadIdx.x, stride);
@@ -56,7 +66,7 @@ void run_steps(const Wavefield *wave, ResidentRun &job) {
     tabulate_sources(sources, job.first_step + (sources.mode == SOURCE_SET), job.steps,
                      runtime.scratch);
     bool is_flat = wave->slab->partition.domain.dimensions == 2;
-    if (is_flat && run_in_strips(job))
+    if (is_flat && !job.attenuation.inverse_q.origin && run_in_strips(job))
         return;
     with_radius(wave->slab->weights.radius, [&](auto radius) {
         if (is_flat)
@@ -80,6 +90,7 @@ void run_resident(const Wavefield *wave, Pass pass, int64_t row) {
     job.sources = wave->points.sources;
     job.source_span = range_of(wave->points.sources.box);
     job.source_span.lo[AXIS_Z] = job.source_span.lo[AXIS_Z] / 4 * 4;
+    job.attenuation = attenuation_for(wave);
     job.sampler = sampler_for(wave);
     job.source_table = runtime.scratch;
     int most_steps = (int)min_i64(SCRATCH_FLOATS / (job.sources.cell_count + 1), 4096);

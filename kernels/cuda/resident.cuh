@@ -3,6 +3,7 @@
 #ifndef ISOFD_KERNELS_CUDA_RESIDENT_CUH
 #define ISOFD_KERNELS_CUDA_RESIDENT_CUH
 
+#include "kernels/cuda/attenuate.cuh"
 #include "kernels/cuda/layer.cuh"
 #include "kernels/cuda/points.cuh"
 
@@ -35,6 +36,7 @@ struct ResidentRun {
     Sampler sampler;
     int64_t first_step, first_row;
     int steps;
+    Attenuation attenuation;
 
     /* NULL outside the PML regions of that axis. */
     template <int AXIS> INLINE const Layer *layer_at(Cell at) const {

@@ -85,6 +85,10 @@ void advance_flat(const Wavefield *wave, Stream stream, Pass pass, Box box);
 void advance_hopper(const Wavefield *wave, Stream stream, Pass pass, Box box);
 void advance_hopper_twice(const Wavefield *wave, Stream stream, Pass pass, Box box);
 
+/* attenuate.cu */
+void attenuate(const Wavefield *wave, Stream stream, int field, Target target, Box box);
+void attenuate_between(const Wavefield *wave, int older, int newer, Box box);
+
 /* absorb.cu, points.cu and resident.cu */
 void absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box);
 void absorb_between(const Wavefield *wave, int older, int newer, Box box);

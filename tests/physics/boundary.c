@@ -41,8 +41,8 @@ Test(boundary, a_source_just_under_the_free_surface_gives_the_wave_less_its_imag
 
 /* Slow layers between fast ones guide waves into the absorbing layers, which is where such layers
  * are known to blow up. */
-static void expect_decay(const char *what, const char *grid, const char *position,
-                         const char *axis) {
+static void expect_decay(const char *what, const char *grid, const char *position, const char *axis,
+                         const char *q) {
     enum { EARLY = 4, FRAMES = EARLY + 9 };
     scratch_write("run.yaml",
                   "%s\ntime: {steps: 100000}\nsource: {position: %s, " RICKER "}\n"
@@ -51,9 +51,10 @@ static void expect_decay(const char *what, const char *grid, const char *positio
                   "    {top: 85, value: 1800, gradient: 2}, {top: 135, value: 4500}]}\n"
                   "  density: {layers: [{top: 0, value: 1000}, {top: 45, value: 2300},\n"
                   "    {top: 85, value: 1900}, {top: 135, value: 2600}]}\n"
+                  "  q: %s\n"
                   "output: {slices: [{name: s, %s steps: [100, 140, 180, 220, 20000, 30000,\n"
                   "  40000, 50000, 60000, 70000, 80000, 90000, 100000]}]}\n",
-                  grid, position, axis);
+                  grid, position, q, axis);
     coord_ok("run.yaml");
     Tensor frames = tensor_load("out/shot-0001/slice-s.npy");
     cr_assert_eq(frames.shape[0], FRAMES);
@@ -67,7 +68,14 @@ static void expect_decay(const char *what, const char *grid, const char *positio
 Test(boundary, the_field_dies_away_and_stays_down_for_100000_steps) {
     expect_decay("2D, the field from step 20,000 to 100,000, over its peak",
                  "grid: {shape: [60, 24], spacing: 10}\nboundary: {free_surface: true}",
-                 "[203, 22]", "");
+                 "[203, 22]", "", "null");
+}
+
+Test(boundary, the_field_dies_away_with_attenuation_too) {
+    expect_decay("2D, with Q: the field from step 20,000 to 100,000",
+                 "grid: {shape: [60, 24], spacing: 10}\nboundary: {free_surface: true}",
+                 "[203, 22]", "",
+                 "{layers: [{top: 0, value: 10000}, {top: 45, value: 10, gradient: 1}]}");
 }
 
 Test(boundary, the_field_dies_away_in_3d_too) {
@@ -75,7 +83,7 @@ Test(boundary, the_field_dies_away_in_3d_too) {
         cr_skip_test("takes a minute on a CPU; set ISOFD_TEST_LONG=1");
     expect_decay("3D, the field from step 20,000 to 100,000, over its peak",
                  "grid: {shape: [20, 16, 20], spacing: 10}\nboundary: {free_surface: true}",
-                 "[83, 71, 22]", "axis: y, at: 70,");
+                 "[83, 71, 22]", "axis: y, at: 70,", "null");
 }
 
 /* Runs a job whose slice has two frames: one in the wave, and one long after it. */

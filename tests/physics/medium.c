@@ -37,12 +37,13 @@ static Tensor save_rough_volume(const char *name, const int64_t shape[AXES], dou
     return volume;
 }
 
-Test(medium, swapping_source_and_receiver_changes_only_the_density_factor) {
+static void expect_reciprocity(const char *what, const char *q) {
     const int64_t shape[AXES] = {30, 20, 26};
     const Place points[] = {{{60, 48, 24}}, {{230, 156, 160}}};
     Dice dice = {7};
     save_rough_volume("v.npy", shape, 1800, 3000, &dice);
     Tensor density = save_rough_volume("rho.npy", shape, 1100, 2400, &dice);
+    save_rough_volume("q.npy", shape, 80, 12, &dice);
     double density_a = density.values[(6 * 20 + 4) * 26 + 3];
     double density_b = density.values[(23 * 20 + 13) * 26 + 20];
     scratch_write("run.yaml",
@@ -50,13 +51,17 @@ Test(medium, swapping_source_and_receiver_changes_only_the_density_factor) {
                   "model: {velocity: {file: v.npy}, density: {file: rho.npy}}\n"
                   "source: {" RICKER "}\nshots: %s\nreceivers: %s\n",
                   places_text(3, points, 2), places_text(3, points, 2));
-    Tensor from_a = run_traces("--set", "boundary={free_surface: true, width: 10}");
+    Tensor from_a = run_traces("--set", "boundary={free_surface: true, width: 10}", "--set", q);
     Tensor from_b = tensor_load("out/shot-0002/traces.npy");
     float *a_to_b = tensor_row(from_a, 1), *b_to_a = tensor_row(from_b, 0);
     for (int64_t k = 0; k < from_a.shape[1]; k++)
         b_to_a[k] *= (float)(density_b / density_a);
-    expect_under("3D, reciprocity in a rough model with a free surface",
-                 relative_l2(a_to_b, b_to_a, from_a.shape[1]), 0.001);
+    expect_under(what, relative_l2(a_to_b, b_to_a, from_a.shape[1]), 0.001);
+}
+
+Test(medium, swapping_source_and_receiver_changes_only_the_density_factor) {
+    expect_reciprocity("3D, reciprocity in a rough model with a free surface", "model.q=null");
+    expect_reciprocity("3D, the same with a rough Q", "model.q={file: q.npy}");
 }
 
 /* Left out of the limit, this layer's density would make the automatic dt unstable. */

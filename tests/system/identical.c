@@ -60,6 +60,24 @@ Test(identical, two_steps_a_pass_with_layers_a_free_surface_and_frames_on_odd_st
     }
 }
 
+Test(identical, attenuation_in_teams_passes_and_skipping) {
+    for (int sets = 0; sets < 2; sets++) {
+        SmallJob job = {
+            {75, 19, 23},       .order = 8,        .layer_width = 4,
+            .steps = 44 + sets, .q = true,         .free_surface = !sets,
+            .sets_nodes = sets, .source_count = 2, .sources = {{37, 3, 2}, {22, 17, 21}}};
+        small_job_start(&job);
+        small_job_compare(&job, (Way){1, .portable = true});
+        small_job_compare(&job, (Way){1, .threads = 3, .two_steps = true, .skips = sets});
+        small_job_compare(&job, (Way){2, .two_steps = true, .staged = sets, .delays = true});
+        small_job_compare(&job, (Way){3, .two_steps = true, .skips = true});
+    }
+    SmallJob flat = {{72, 0, 37}, .order = 16,     .layer_width = 20, .steps = 150,
+                     .q = true,   .density = true, .source_count = 1, .sources = {{0.4, 0, 1.6}}};
+    small_job_start(&flat);
+    small_job_compare(&flat, (Way){7, .skips = true});
+}
+
 Test(identical, skipping_saves_work_as_the_wave_crosses_seams_and_enters_the_layers) {
     SmallJob job = {{150, 21, 70},
                     .order = 4,
@@ -114,6 +132,7 @@ static SmallJob random_job(Dice *dice) {
             double at = dice_real(dice, least, axis == AXIS_X ? (i + 1) * span : span);
             job.sources[i][axis] = job.sets_nodes ? (int)at : at;
         }
+    job.q = dice_chance(dice, 0.3);
     return job;
 }
 

@@ -90,7 +90,7 @@ static void write_run_file(const SmallJob *job) {
     const double *source = job->sources[0];
     scratch_write("run.yaml",
                   "grid: {shape: %s, spacing: %s, order: %d}\n"
-                  "model: {velocity: {file: velocity.npy}%s}\n"
+                  "model: {velocity: {file: velocity.npy}%s%s}\n"
                   "time: {steps: %d, dt: %g, dispersion_correction: false}\n"
                   "boundary: {%s, free_surface: %s}\n"
                   "%s"
@@ -99,8 +99,8 @@ static void write_run_file(const SmallJob *job) {
                   "  traces: {interval: %g}\n"
                   "  slices: %s\n",
                   list(job, shape[AXIS_X], shape[AXIS_Y], shape[AXIS_Z]), position(job, 1, 1, 1),
-                  job->order, job->density ? ", density: {file: density.npy}" : "", job->steps,
-                  small_job_domain(job).dt_s,
+                  job->order, job->density ? ", density: {file: density.npy}" : "",
+                  job->q ? ", q: {file: q.npy}" : "", job->steps, small_job_domain(job).dt_s,
                   job->layer_width ? scratch_format("width: %d", job->layer_width) : "type: none",
                   job->free_surface ? "true" : "false", sources_text(job),
                   position(job, (int)source[AXIS_X], (int)source[AXIS_Y], (int)source[AXIS_Z]),
@@ -120,6 +120,8 @@ const char *small_job_result(const SmallJob *job, const char *name) {
 void small_job_start(const SmallJob *job) {
     write_volume(job, "velocity.npy", 2200, small_job_domain(job).fastest_m_s);
     write_volume(job, "density.npy", 1800, 2200);
+    if (job->q)
+        write_volume(job, "q.npy", 20, 90);
     write_run_file(job);
     scratch_remove("plain");
     unsetenv("ISOFD_INJECT");

@@ -10,7 +10,7 @@ enum { MAX_JOB_SOURCES = 4 };
 typedef struct {
     int shape[AXES]; /* 0 along y makes it 2D */
     int order, layer_width, steps;
-    bool free_surface, density, sets_nodes;
+    bool free_surface, density, sets_nodes, q;
     bool follows_a_shot; /* runs on workers that have just finished another shot */
     double delay_s; /* of the wavelet; at 0 it starts at its peak, which fills the grid soonest */
     int source_count;
@@ -25,7 +25,7 @@ typedef struct {
 
 Domain small_job_domain(const SmallJob *job);
 
-/* Writes run.yaml, velocity.npy and density.npy, and runs the job in the plainest way. Its wavelet
+/* Writes run.yaml and its volumes, in npy files, and runs the job in the plainest way. Its wavelet
  * is a Ricker of the domain's frequency, and its slices are xz, yz and xy (in 2D, xz alone). */
 void small_job_start(const SmallJob *job);
 /* The path of one of that run's results. */

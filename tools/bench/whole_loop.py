@@ -5,15 +5,27 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from runs import DEFAULT_COORD, EXAMPLES, Job, busy_job, carpet, run
+from runs import DEFAULT_COORD, EXAMPLES, Job, busy_job, carpet, random_velocity, run
 
 BOX, CUBE, SLAB, LINE = (704, 608, 384), (512, 512, 512), (801, 801, 187), (851, 176)
+INNER = (472, 472, 472)  # 512³ with its layers
 LAYER = {"boundary.type": "pml", "boundary.width": 20}
 ONE_STEP = {"run.steps_per_pass": 1}
 
 
 def busy(shape: tuple[int, ...], steps: int) -> Callable[[Path], Job | Path]:
     return lambda folder: busy_job(folder, shape, steps)
+
+
+def lossy(shape: tuple[int, ...], steps: int) -> Callable[[Path], Job | Path]:
+    """The velocities serve as values of Q too, since no speed depends on what those are."""
+
+    def make(folder: Path) -> Job:
+        job = busy_job(folder, shape, steps)
+        job["model"]["q"] = random_velocity(folder, shape)
+        return job
+
+    return make
 
 
 CASES: dict[str, tuple[Callable[[Path], Job | Path], Job]] = {
@@ -34,6 +46,7 @@ CASES: dict[str, tuple[Callable[[Path], Job | Path], Job]] = {
         busy(SLAB, 2000),
         {**LAYER, "boundary.free_surface": True, "receivers": carpet(SLAB, [100, 100])},
     ),
+    "q": (lossy(INNER, 2000), {**LAYER, "receivers": carpet(INNER, [64, 64])}),
     "sample": (lambda _: EXAMPLES / "uniform.yaml", {}),
     "2d": (busy(LINE, 20000), {**LAYER, "receivers": carpet(LINE, [400])}),
 }

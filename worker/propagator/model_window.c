@@ -15,12 +15,15 @@ Status model_window_map(ModelMappings *mappings, const Setup *setup, Error *erro
     TRY(map_volume(setup->velocity, setup->model_shape, &mappings->velocity, error));
     if (setup->partition.domain.has_density)
         TRY(map_volume(setup->density, setup->model_shape, &mappings->density, error));
+    if (domain_has_q(&setup->partition.domain))
+        TRY(map_volume(setup->q, setup->model_shape, &mappings->q, error));
     return STATUS_OK;
 }
 
 void model_window_unmap(ModelMappings *mappings) {
     shared_array_unmap(&mappings->velocity);
     shared_array_unmap(&mappings->density);
+    shared_array_unmap(&mappings->q);
 }
 
 static MappedVolume volume_in(const SharedMapping *mapping, SharedVolume shared,
@@ -32,13 +35,13 @@ static MappedVolume volume_in(const SharedMapping *mapping, SharedVolume shared,
 
 ModelWindow model_window_of(const ModelMappings *mappings, const Setup *setup) {
     const Domain *domain = &setup->partition.domain;
-    ModelWindow model = {*domain,
-                         domain_box(domain),
-                         domain_window(domain),
+    ModelWindow model = {*domain, domain_box(domain), domain_window(domain),
                          volume_in(&mappings->velocity, setup->velocity, setup->model_shape),
-                         {0}};
+                         .speed_factor = attenuation_fit_speed_factor(domain)};
     if (domain->has_density)
         model.density = volume_in(&mappings->density, setup->density, setup->model_shape);
+    if (domain_has_q(domain))
+        model.q = volume_in(&mappings->q, setup->q, setup->model_shape);
     return model;
 }
 
@@ -59,6 +62,10 @@ static inline double speed_of(const ModelWindow *model, float velocity) {
     return courant * courant;
 }
 
+static inline double factor_of(const ModelWindow *model, float q) {
+    return attenuation_speed_factor(&model->speed_factor, 1 / q);
+}
+
 /* A speed of zero holds these nodes at zero. */
 static bool is_surface(const ModelWindow *model, int64_t z) {
     return z == 0 && model->domain.free_surface;
@@ -75,6 +82,8 @@ double model_window_source_scale(const ModelWindow *model, SourceMode mode,
         float velocity = row_of(model, &model->velocity, x, y)[node_of(model, AXIS_Z, z)];
         scale =
             is_surface(model, z) ? 0 : speed_of(model, velocity) * h[AXIS_X] * h[AXIS_X] / volume;
+        if (domain_has_q(domain))
+            scale *= factor_of(model, row_of(model, &model->q, x, y)[node_of(model, AXIS_Z, z)]);
     }
     if (!domain->has_density)
         return scale;
@@ -108,9 +117,21 @@ static void fill_speed(const ModelWindow *model, const Weights *weights, int64_t
 #pragma omp simd
     for (int64_t k = 0; k < model->domain.window_shape[AXIS_Z]; k++)
         inside[k] = (float)speed_of(model, velocities[k]);
+    const float *qs = domain_has_q(&model->domain) ? window_row(model, &model->q, x, y) : NULL;
+    for (int64_t k = 0; qs && k < model->domain.window_shape[AXIS_Z]; k++)
+        inside[k] = (float)(speed_of(model, velocities[k]) * factor_of(model, qs[k]));
     extend_row(model, row);
     if (is_surface(model, 0))
         row[0] = 0;
+}
+
+static void fill_inverse_q(const ModelWindow *model, const Weights *weights, int64_t x, int64_t y,
+                           float *row) {
+    (void)weights;
+    const float *qs = window_row(model, &model->q, x, y);
+    for (int64_t k = 0; k < model->domain.window_shape[AXIS_Z]; k++)
+        row[model->window.lo[AXIS_Z] + k] = 1 / qs[k];
+    extend_row(model, row);
 }
 
 static void fill_root_density(const ModelWindow *model, const Weights *weights, int64_t x,
@@ -160,7 +181,8 @@ void model_window_fill(const ModelWindow *model, const Weights *weights, ArrayKi
                        int threads, float *values) {
     static FillRow *const FILLS[ARRAY_KINDS] = {[ARRAY_SPEED] = fill_speed,
                                                 [ARRAY_CENTRE] = fill_centre,
-                                                [ARRAY_ROOT_DENSITY] = fill_root_density};
+                                                [ARRAY_ROOT_DENSITY] = fill_root_density,
+                                                [ARRAY_INVERSE_Q] = fill_inverse_q};
     int64_t ny = model->all.hi[AXIS_Y], nz = model->all.hi[AXIS_Z],
             rows = box_length(planes, AXIS_X) * ny;
     int64_t work = rows * nz * (kind == ARRAY_CENTRE ? 32 : 1);

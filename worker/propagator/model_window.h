@@ -7,7 +7,7 @@
 
 /* Zeroed, it holds nothing. */
 typedef struct {
-    SharedMapping velocity, density;
+    SharedMapping velocity, density, q;
 } ModelMappings;
 
 typedef struct {
@@ -18,7 +18,8 @@ typedef struct {
 typedef struct {
     Domain domain;
     Box all, window;
-    MappedVolume velocity, density;
+    MappedVolume velocity, density, q;
+    SpeedFactor speed_factor; /* with Q */
 } ModelWindow;
 
 /* Maps the setup's model in place of any other, and checks that it is all there. */

@@ -39,12 +39,19 @@ static void add_sources(const Stepper *stepper, Stream stream, int64_t step, Tar
                                         box.hi[AXIS_X]);
 }
 
+static void attenuate(const Stepper *stepper, Stream stream, int field, Target target, Box box) {
+    const Slab *slab = stepper->wave->slab;
+    if (domain_has_q(&slab->partition.domain))
+        slab->backend->operators.attenuate(stepper->wave, stream, field, target, box);
+}
+
 /* The corrections of a step from an even level, where pass_fuse_corrections has not made them. */
 static void correct_before(Stepper *stepper, Box box) {
     const Slab *slab = stepper->wave->slab;
     Target target = {stepper->previous, -1};
     Boxes rest = box_rim(box, stepper->fused);
     for (int i = 0; i < rest.count; i++) {
+        attenuate(stepper, STREAM_MAIN, stepper->current, target, rest.items[i]);
         slab->backend->operators.absorb(stepper->wave, STREAM_MAIN, stepper->current, target,
                                         rest.items[i]);
         add_sources(stepper, STREAM_MAIN, stepper->step, target, rest.items[i]);
@@ -66,9 +73,11 @@ static void advance_box(const Stepper *stepper, Stream stream, Pass pass, Box bo
     slab->backend->operators.advance(stepper->wave, stream, pass, box);
     if (last_step % 2 == 1)
         add_sources(stepper, stream, last_step, newest, box);
-    if (last_step % 2 == 1 && !box_contains(stepper->fused, box))
-        slab->backend->operators.absorb(stepper->wave, stream,
-                                        pass.steps == 2 ? pass.middle : pass.current, newest, box);
+    if (last_step % 2 == 1 && !box_contains(stepper->fused, box)) {
+        int field = pass.steps == 2 ? pass.middle : pass.current;
+        slab->backend->operators.absorb(stepper->wave, stream, field, newest, box);
+        attenuate(stepper, stream, field, newest, box);
+    }
     if (stepper->wave->points.sources.mode == SOURCE_SET)
         slab->backend->operators.inject(stepper->wave, stream, last_step + 1, newest,
                                         box.lo[AXIS_X], box.hi[AXIS_X]);
@@ -80,11 +89,12 @@ static void follow_on_ghosts(const Stepper *stepper, int field) {
     const Slab *slab = stepper->wave->slab;
     Box reach = box_intersect(slab_reach(slab), stepper->quiet.active);
     Target none = {NO_FIELD, 0};
-    slab->backend->operators.absorb(stepper->wave, STREAM_MAIN, field, none,
-                                    box_cut(reach, AXIS_X, 0, slab->own.lo[AXIS_X]));
-    slab->backend->operators.absorb(
-        stepper->wave, STREAM_MAIN, field, none,
-        box_cut(reach, AXIS_X, slab->own.hi[AXIS_X], slab->held.hi[AXIS_X]));
+    Box ghosts[SIDES] = {box_cut(reach, AXIS_X, 0, slab->own.lo[AXIS_X]),
+                         box_cut(reach, AXIS_X, slab->own.hi[AXIS_X], slab->held.hi[AXIS_X])};
+    for (int side = 0; side < SIDES; side++) {
+        slab->backend->operators.absorb(stepper->wave, STREAM_MAIN, field, none, ghosts[side]);
+        attenuate(stepper, STREAM_MAIN, field, none, ghosts[side]);
+    }
 }
 
 /* The planes that no neighbour needs. None beside an x PML region, which cannot be split. */
@@ -176,17 +186,31 @@ static void count_cells(const Stepper *stepper, Box box, int steps) {
  * them in between, as a neighbour, a `set` source or the search for quiet cells would. */
 static Box planes_to_fuse(const Stepper *stepper, int64_t level, bool goes_on) {
     const Slab *slab = stepper->wave->slab;
-    bool can = goes_on && level % 2 == 0 && slab->medium.absorber_count > 0 &&
+    bool has_corrections = slab->medium.absorber_count > 0 || domain_has_q(&slab->partition.domain);
+    bool can = goes_on && level % 2 == 0 && has_corrections &&
                stepper->wave->points.sources.mode == SOURCE_ADD && !stepper->quiet.is_tracking;
     return can ? interior_of(slab) : (Box){{0}, {0}};
+}
+
+/* Attenuation comes last in one step and first in the next, so it parts the layers' visits. */
+static void correct_with_q(const Stepper *stepper) {
+    const Wavefield *wave = stepper->wave;
+    const OperatorTable *operators = &wave->slab->backend->operators;
+    int older = stepper->previous, newer = stepper->current;
+    operators->absorb(wave, STREAM_MAIN, older, (Target){newer, 1}, stepper->fused);
+    operators->attenuate_between(wave, older, newer, stepper->fused);
+    operators->absorb(wave, STREAM_MAIN, newer, (Target){older, -1}, stepper->fused);
 }
 
 void pass_fuse_corrections(Stepper *stepper) {
     const Slab *slab = stepper->wave->slab;
     if (box_is_empty(stepper->fused))
         return;
-    slab->backend->operators.absorb_between(stepper->wave, stepper->previous, stepper->current,
-                                            stepper->fused);
+    if (domain_has_q(&slab->partition.domain))
+        correct_with_q(stepper);
+    else
+        slab->backend->operators.absorb_between(stepper->wave, stepper->previous, stepper->current,
+                                                stepper->fused);
     add_sources(stepper, STREAM_MAIN, stepper->step, (Target){stepper->previous, -1},
                 stepper->fused);
 }

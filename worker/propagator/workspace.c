@@ -42,6 +42,13 @@ static Status make_buffer(Workspace *workspace, Member *member, Error *error) {
     return STATUS_OK;
 }
 
+static bool is_made_of_profiles(const Setup *setup, ArrayKind kind) {
+    bool q_is_flat = !domain_has_q(&setup->partition.domain) || setup->q.is_profile;
+    return kind == ARRAY_SPEED       ? setup->velocity.is_profile && q_is_flat
+           : kind == ARRAY_INVERSE_Q ? q_is_flat
+                                     : setup->density.is_profile;
+}
+
 /* Makes each array on the host, some planes at a time. A profile's first planes serve for all. */
 static Status load_medium(const Workspace *workspace, Member *member, Error *error) {
     const Slab *slab = workspace->slab;
@@ -50,8 +57,7 @@ static Status load_medium(const Workspace *workspace, Member *member, Error *err
         partition_arrays(&slab->partition, slab->member, (LayoutRules){0}, GROUP_MEDIUM);
     int64_t first = slab->held.lo[AXIS_X], planes = workspace->buffer_planes;
     for (const ArrayPlace *place = list.items; place < list.items + list.count; place++) {
-        bool is_profile =
-            (place->kind == ARRAY_SPEED ? setup->velocity : setup->density).is_profile;
+        bool is_profile = is_made_of_profiles(setup, place->kind);
         for (int64_t x = first; x < slab->held.hi[AXIS_X]; x += planes) {
             Box box = box_cut(slab->held, AXIS_X, x, x + planes);
             if (x == first || !is_profile)
@@ -68,6 +74,7 @@ static Status load_medium(const Workspace *workspace, Member *member, Error *err
 static bool has_same_shape(Setup one, Setup other) {
     one.velocity = other.velocity;
     one.density = other.density;
+    one.q = other.q;
     for (int axis = 0; axis < AXES; axis++)
         one.partition.domain.window_first[axis] = other.partition.domain.window_first[axis];
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a Setup has no padding */
@@ -77,11 +84,12 @@ static bool has_same_shape(Setup one, Setup other) {
 /* The arrays and the links stay. The medium is loaded again only if its values may differ. */
 static Status move_window(Workspace *workspace, Member *member, const Setup *setup, Error *error) {
     const Domain *domain = &setup->partition.domain;
-    bool is_layered =
-        setup->velocity.is_profile && (!domain->has_density || setup->density.is_profile);
+    bool is_layered = is_made_of_profiles(setup, ARRAY_SPEED) &&
+                      (!domain->has_density || setup->density.is_profile);
     bool is_stale =
         memcmp(&setup->velocity, &workspace->setup.velocity, sizeof(SharedVolume)) != 0 ||
-        memcmp(&setup->density, &workspace->setup.density, sizeof(SharedVolume)) != 0;
+        memcmp(&setup->density, &workspace->setup.density, sizeof(SharedVolume)) != 0 ||
+        memcmp(&setup->q, &workspace->setup.q, sizeof(SharedVolume)) != 0;
     for (int axis = is_layered ? AXIS_Z : AXIS_X; axis < AXES; axis++)
         is_stale |=
             domain->window_first[axis] != workspace->setup.partition.domain.window_first[axis];

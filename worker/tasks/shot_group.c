@@ -21,7 +21,7 @@ static bool shares_medium(const ShotEntry *shot) {
 }
 
 static int64_t medium_floats(const Domain *domain) {
-    return (domain->has_density ? 3 : 1) * box_cells(domain_box(domain));
+    return ((domain->has_density ? 3 : 1) + domain_has_q(domain)) * box_cells(domain_box(domain));
 }
 
 int64_t shot_group_bytes(const BatchRequest *request, int64_t shot, bool is_first) {
@@ -56,13 +56,17 @@ static Status fill_media(HostGroup *group, int threads, Error *error) {
     for (int64_t i = 0; i < count; i++) {
         float *speed = group->values + i * floats;
         model_window_fill(&group->windows[i], &weights, ARRAY_SPEED, all, threads, speed);
-        group->media[i] = (BatchMedium){speed, NULL, NULL};
+        float *inverse_q = domain_has_q(domain) ? speed + floats - cells : NULL;
+        if (inverse_q)
+            model_window_fill(&group->windows[i], &weights, ARRAY_INVERSE_Q, all, threads,
+                              inverse_q);
+        group->media[i] = (BatchMedium){speed, NULL, NULL, inverse_q};
         if (!domain->has_density)
             continue;
         model_window_fill(&group->windows[i], &weights, ARRAY_CENTRE, all, threads, speed + cells);
         model_window_fill(&group->windows[i], &weights, ARRAY_ROOT_DENSITY, all, threads,
                           speed + 2 * cells);
-        group->media[i] = (BatchMedium){speed, speed + cells, speed + 2 * cells};
+        group->media[i] = (BatchMedium){speed, speed + cells, speed + 2 * cells, inverse_q};
     }
     return STATUS_OK;
 }

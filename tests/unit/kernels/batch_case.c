@@ -30,10 +30,10 @@ static BatchMedium random_medium(const Domain *domain, Dice *dice) {
     for (int64_t i = 0; domain->free_surface && i < box_cells(all); i += all.hi[AXIS_Z])
         speed[i] = 0;
     if (!domain->has_density)
-        return (BatchMedium){speed, NULL, NULL};
+        return (BatchMedium){speed, NULL, NULL, NULL};
     double centre = slab_weights(domain).centre;
     return (BatchMedium){speed, random_values(dice, box_cells(all), centre - 0.5, centre),
-                         random_values(dice, box_cells(all), 0.5, 1.5)};
+                         random_values(dice, box_cells(all), 0.5, 1.5), NULL};
 }
 
 /* The cells come in runs along z, as those of a sinc do. */

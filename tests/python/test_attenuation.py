@@ -1,0 +1,85 @@
+"""A Q that differs by cell, with everything else that a job may have."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from solving import assert_same_bits, by_command_line, job, velocity, write_run_file
+
+import isofd
+
+pytestmark = pytest.mark.usefixtures("build")
+
+
+def quality(seed=1):
+    return np.random.default_rng(seed).uniform(10, 100, (60, 30)).astype(np.float32)
+
+
+def lossy(model=None, **changes):
+    model = {"velocity": velocity(), "max_velocity": 3000, "q": quality(), **(model or {})}
+    return job(model=model, **changes)
+
+
+def forward(sections):
+    with isofd.Solver(**sections) as solver:
+        return solver.forward(sections["model"]["velocity"])
+
+
+@pytest.mark.parametrize("aperture", [None, 40])
+def test_batches_and_stacks_have_the_bits_of_shots_taken_alone(aperture):
+    streamer = {"receivers": None, "streamer": np.array([[30.0, 3], [63, 8]])}
+    model = {"aperture": aperture, "density": 1000 + velocity(5) / 3}
+    alone = by_command_line(lossy(model, run={"batch": 1, "kernel": "portable"}, **streamer))
+    assert_same_bits(by_command_line(lossy(model, run={"batch": 1}, **streamer)), alone)
+    with isofd.Solver(**lossy(model, run={"batch": 6}, **streamer)) as solver:
+        stack = solver.forward(np.stack([velocity(2), velocity()]))
+        assert_same_bits(stack[1], alone)
+        assert_same_bits(stack[0], solver.forward(velocity(2)))
+
+
+def test_layers_of_q_give_what_an_array_of_them_gives():
+    column = np.where(np.arange(30) < 12, 200, 15).astype(np.float32)
+    layers = {"layers": [{"top": 0, "value": 200}, {"top": 115, "value": 15}]}
+    assert_same_bits(forward(lossy({"q": layers})), forward(lossy({"q": np.tile(column, (60, 1))})))
+
+
+def test_a_finer_q_is_averaged_as_loss_is():
+    fine = np.tile(np.array([10, 1000], np.float32), (119, 30))[:, :59]
+    time = {"duration": 0.3, "dt": 0.001}
+    found = forward(lossy({"q": {"file": fine, "spacing": 5}}, time=time))
+    wanted = forward(lossy({"q": 2 / (1 / 10 + 1 / 1000)}, time=time))
+    assert np.linalg.norm(found - wanted) < 1e-4 * np.linalg.norm(wanted)
+
+
+@pytest.mark.parametrize("step", [70, 71])
+def test_a_checkpoint_resumes_to_the_bit_on_other_workers_and_only_with_its_q(step):
+    sections = lossy(shots=np.array([[300.0, 22]]), run={"batch": 1, "checkpoint_interval": 0.005})
+    wanted = by_command_line(sections)
+    command = ["isofd-coord", write_run_file(sections)]
+    fault = f"i-am-testing:action=delay,seconds=0.002;step={step},action=kill"
+    env = {**os.environ, "ISOFD_INJECT": fault}
+    assert subprocess.run([*command, "--overwrite"], env=env, check=False).returncode == 3
+    assert list(Path("out/shot-0001").glob("checkpoint-*.bin"))
+    for change in ("model.q=40", "model.q_frequency=3"):
+        other = subprocess.run(
+            [*command, "--resume", "--set", change], capture_output=True, text=True, check=False
+        )
+        assert other.returncode == 2 and change.partition("=")[0] in other.stderr
+    subprocess.run([*command, "--resume", "--set", "run.workers=2"], check=True)
+    assert_same_bits([np.load("out/shot-0001/traces.npy")], wanted)
+
+
+def test_the_direct_wave_is_subtracted_with_its_own_q():
+    def output(**more):
+        return {"traces": {"subtract": {"velocity": velocity(), **more}}}
+
+    left = by_command_line(lossy(output=output(q=quality())))
+    assert not np.any(left)
+    assert not np.any(by_command_line(lossy({"q": 30}, output=output())))
+    assert np.any(by_command_line(lossy(output=output(q=30))))
+    with pytest.raises(isofd.InputError, match=r"subtract\.q"):
+        isofd.Solver(**lossy(output=output()))
+    with pytest.raises(isofd.InputError, match="the model has none"):
+        isofd.Solver(**job(output=output(q=30)))
