@@ -117,9 +117,10 @@ typedef struct {
      * correction in kernels/relaxation.h. They must see every level once. Boxes are as above. */
     void (*attenuate)(const Wavefield *wave, Stream stream, int field, Target target, Box box);
 
-    /* Gives the bits of attenuating `older` into `newer` with sign 1 and then `newer` into `older`
-     * with sign -1, at one visit. */
-    void (*attenuate_between)(const Wavefield *wave, int older, int newer, Box box);
+    /* With Q, in place of absorb_between: gives the bits of absorbing and attenuating `older` into
+     * `newer`, and then attenuating and absorbing `newer` into `older`. `oldest` is NO_FIELD, or
+     * holds the level before `older`: relaxation[LEVEL_BEFORE] is then neither read nor written. */
+    void (*attenuate_between)(const Wavefield *wave, int oldest, int older, int newer, Box box);
 
     /* For each source cell on planes [x_lo, x_hi), the correction is the sum of its terms at
      * `step`, taken in order. With SOURCE_SET the cell is overwritten with that sum instead. */

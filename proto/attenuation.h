@@ -12,8 +12,9 @@
 
 enum {
     MECHANISMS = 2,
-    DAMPING = MECHANISMS,               /* the index of g among the strengths */
-    RELAXATION_FIELDS = MECHANISMS + 1, /* one for each mechanism, then the level before */
+    DAMPING = MECHANISMS,      /* the index of g among the strengths */
+    LEVEL_BEFORE = MECHANISMS, /* the relaxation field after those of the mechanisms */
+    RELAXATION_FIELDS = MECHANISMS + 1,
     LEAST_Q = 2,
     LEAST_ACCURATE_Q = 10,
     SPEED_FACTOR_TERMS = 10

@@ -18,6 +18,11 @@ static inline bool batching_pays(const Domain *domain) {
     return box_cells(domain_box(domain)) <= (domain->dimensions == 2 ? 1100000 : 750000);
 }
 
+/* The arrays of one BatchMedium. */
+static inline int batching_medium_arrays(const Domain *domain) {
+    return (domain->has_density ? 3 : 1) + domain_has_q(domain);
+}
+
 /* The most that the media, samples and traces of the shots that are stepped together may take. */
 static inline int64_t batching_group_bytes(int64_t free_bytes) {
     return min_i64(INT64_C(1) << 30, free_bytes / 8);

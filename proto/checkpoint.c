@@ -24,7 +24,7 @@ typedef struct {
 static CheckpointHeader header_for(const Domain *domain, int64_t step) {
     Box all = domain_box(domain);
     return (CheckpointHeader){{'i', 's', 'o', 'f', 'd', '-', 'c', 'p'},
-                              CHECKPOINT_VERSION,
+                              checkpoint_version(domain),
                               step,
                               {all.hi[AXIS_X], all.hi[AXIS_Y], all.hi[AXIS_Z]},
                               domain->order,
@@ -83,7 +83,7 @@ static Status check_header(const CheckpointFile *file, Error *error) {
     if (memcmp(&found, &wanted, sizeof found) != 0)
         return error_set(error, STATUS_INPUT,
                          "%s is not a version %d checkpoint of this grid at step %" PRId64,
-                         file->path, CHECKPOINT_VERSION, file->step);
+                         file->path, checkpoint_version(file->domain), file->step);
     struct stat info = {0};
     if (fstat(file->fd, &info) != 0 || info.st_size != checkpoint_bytes(file->domain))
         return error_set(error, STATUS_INPUT, "%s has %" PRId64 " bytes instead of %" PRId64,

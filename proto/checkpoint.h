@@ -11,7 +11,10 @@
 #include "proto/error.h"
 #include "proto/slab_arrays.h"
 
-enum { CHECKPOINT_VERSION = 1 };
+/* Version 2 adds the relaxation fields. A domain without Q has none, and stays at version 1. */
+static inline int checkpoint_version(const Domain *domain) {
+    return domain_has_q(domain) ? 2 : 1;
+}
 
 /* The arrays of a record, in its order. Field 0 is the one at the step. */
 ArrayList checkpoint_arrays(const Domain *domain);

@@ -52,7 +52,7 @@ static bool add_memory(const Workload *work, const Machine *machine, const TeamP
                        BatchSize *size) {
     const Device *gpu = machine_device(machine, team->devices[0]);
     double shots = (double)work->chosen_shots, most = (double)batching_group_bytes(gpu->free_bytes);
-    double medium = (work->largest.has_density ? 3 : 1) * shot_cells(work) * sizeof(float);
+    double medium = batching_medium_arrays(&work->largest) * shot_cells(work) * sizeof(float);
     double samples = (double)(work->receivers * (work->steps + 1 + work->samples)) * sizeof(float);
     double inputs = 1.125 * (fmin(shots * medium, most) +
                              fmin(shots * (double)teams_job_bytes(work), MOST_MESSAGE_BYTES));

@@ -17,7 +17,8 @@ bool batch_builder_can_join(const Task *task, int64_t item, int64_t other) {
     Domain one = window_of(task, item), two = window_of(task, other);
     return is_in_one_file(a->velocity.shared, b->velocity.shared) &&
            is_in_one_file(a->density.shared, b->density.shared) &&
-           a->density.least == b->density.least && a->density.most == b->density.most &&
+           is_in_one_file(a->q.shared, b->q.shared) && a->density.least == b->density.least &&
+           a->density.most == b->density.most &&
            memcmp(one.window_shape, two.window_shape, sizeof one.window_shape) == 0;
 }
 

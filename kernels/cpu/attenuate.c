@@ -7,6 +7,7 @@ typedef struct {
     int field;
     Target target;
     bool is_between;
+    int oldest;
     Box box;
 } Attenuating;
 
@@ -27,6 +28,8 @@ static void attenuate_rows(const void *context, int64_t first, int64_t end, int 
                           .is_between = work->is_between};
         if (work->target.field != NO_FIELD)
             run.target = array_cell(&wave->fields[work->target.field], x, y, z);
+        if (work->oldest != NO_FIELD)
+            run.oldest = array_cell(&wave->fields[work->oldest], x, y, z);
         for (int i = 0; i < RELAXATION_FIELDS; i++)
             run.memory[i] = array_cell(&wave->relaxation[i], x, y, z);
         tiling->family->relax(&run);
@@ -42,9 +45,11 @@ static void share_rows(const Attenuating *work) {
 
 void cpu_attenuate(const Wavefield *wave, Stream stream, int field, Target target, Box box) {
     (void)stream;
-    share_rows(&(Attenuating){wave, field, target, false, box});
+    share_rows(&(Attenuating){wave, field, target, false, NO_FIELD, box});
 }
 
-void cpu_attenuate_between(const Wavefield *wave, int older, int newer, Box box) {
-    share_rows(&(Attenuating){wave, older, {newer, 1}, true, box});
+void cpu_attenuate_between(const Wavefield *wave, int oldest, int older, int newer, Box box) {
+    cpu_absorb(wave, STREAM_MAIN, older, (Target){newer, 1}, box);
+    share_rows(&(Attenuating){wave, older, {newer, 1}, true, oldest, box});
+    cpu_absorb(wave, STREAM_MAIN, newer, (Target){older, -1}, box);
 }

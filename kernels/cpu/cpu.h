@@ -53,7 +53,7 @@ void cpu_absorb_between(const Wavefield *wave, int older, int newer, Box box);
 
 /* attenuate.c */
 void cpu_attenuate(const Wavefield *wave, Stream stream, int field, Target target, Box box);
-void cpu_attenuate_between(const Wavefield *wave, int older, int newer, Box box);
+void cpu_attenuate_between(const Wavefield *wave, int oldest, int older, int newer, Box box);
 
 /* points.c */
 void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,

@@ -52,6 +52,7 @@ typedef struct {
     const Relaxation *relaxation;
     int64_t lines;
     const float *inverse_q;
+    const float *oldest; /* NULL, or with is_between, in place of memory[LEVEL_BEFORE] */
     float *u, *target, *memory[RELAXATION_FIELDS]; /* `target` may be NULL */
     float sign;
     bool is_between; /* `target` is then attenuated into `u` as well */

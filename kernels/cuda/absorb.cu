@@ -4,7 +4,9 @@
  *
  * Corrections are added along x, y, z and subtracted along z, y, x. So between two passes, a line
  * that crosses no PML region of a later axis can have both made at one visit, for half the traffic.
+ * With Q, that visit makes the cells' two corrections for attenuation in between.
  */
+#include "kernels/cuda/attenuate.cuh"
 #include "kernels/cuda/layer.cuh"
 
 namespace isofd {
@@ -28,7 +30,10 @@ struct Absorption {
     Weights weights;
     unsigned part_count;
     RegionPart parts[MAX_PARTS];
+    Attenuation attenuation;
 };
+
+enum Visits { ONCE, TWICE, TWICE_WITH_Q };
 
 /* One thread's quad of a line. Across z the threads of a line are neighbours; otherwise those of
  * neighbouring lines are. */
@@ -100,8 +105,8 @@ __global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
 
 /* `field` is the older level and `target` the newer. A line's stencils stay within its PML region.
  */
-template <int R, int AXIS>
-__global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
+template <int R, int AXIS, bool HAS_Q>
+__global__ void __launch_bounds__(MAX_THREADS, R <= 4 && !HAS_Q ? 2 : 1)
     absorb_twice(const __grid_constant__ Absorption job) {
     __shared__ Quad fields[MAX_THREADS], psis[MAX_THREADS];
     Visit<R, AXIS> visit = {job};
@@ -110,8 +115,11 @@ __global__ void __launch_bounds__(MAX_THREADS, R <= 4 ? 2 : 1)
     Quad newer = visit.exists ? load(job.target[at]) : Quad{};
     Quad speed = visit.exists ? load(job.speed[at]) : Quad{};
     bool goes_on = visit.exists && job.clear.has(at);
+    RelaxingQuad relaxing = {job.attenuation, at, HAS_Q && goes_on};
 
     newer = fused(1, speed * visit.step(psis, visit.share(fields, older)), newer);
+    if (relaxing.exists)
+        relaxing.twice(older, newer);
     if (visit.exists)
         store(job.target[at], newer);
     if (!goes_on)
@@ -137,7 +145,7 @@ Box clear_of_later_regions(const Wavefield *wave, int axis) {
 }
 
 /* Visits the lines across AXIS in each of `boxes`. */
-template <int AXIS, bool TWICE>
+template <int AXIS, Visits VISITS>
 void launch(const Wavefield *wave, Stream stream, Absorption &job, const Boxes &boxes) {
     unsigned length = 0;
     int64_t lines = 0;
@@ -165,7 +173,8 @@ void launch(const Wavefield *wave, Stream stream, Absorption &job, const Boxes &
     dim3 threads = AXIS == AXIS_Z ? dim3(places, side_by_side) : dim3(side_by_side, places);
     with_radius(wave->slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
-        auto kernel = TWICE ? absorb_twice<R, AXIS> : absorb_once<R, AXIS>;
+        auto kernel =
+            VISITS == ONCE ? absorb_once<R, AXIS> : absorb_twice<R, AXIS, VISITS == TWICE_WITH_Q>;
         kernel<<<blocks, threads, 0, runtime.streams[stream]>>>(job);
     });
 }
@@ -182,34 +191,45 @@ Absorption absorption_for(const Wavefield *wave, int field, Target target, Box b
             wave->slab->weights};
 }
 
+template <Visits VISITS>
+void visit_between(const Wavefield *wave, int oldest, int older, int newer, Box box) {
+    Absorption job = absorption_for(wave, older, {newer, 1}, box);
+    job.attenuation = attenuation_for(wave, oldest);
+    Boxes all = {1, {box}};
+    launch<AXIS_X, VISITS>(wave, STREAM_MAIN, job, all);
+    launch<AXIS_Y, VISITS>(wave, STREAM_MAIN, job, all);
+    launch<AXIS_Z, VISITS>(wave, STREAM_MAIN, job, all);
+    /* The lines that had to wait for a later axis. */
+    job = absorption_for(wave, newer, {older, -1}, box);
+    launch<AXIS_Y, ONCE>(wave, STREAM_MAIN, job,
+                         box_rim(box, clear_of_later_regions(wave, AXIS_Y)));
+    launch<AXIS_X, ONCE>(wave, STREAM_MAIN, job,
+                         box_rim(box, clear_of_later_regions(wave, AXIS_X)));
+}
+
 } // namespace
 
 void absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box) {
     Absorption job = absorption_for(wave, field, target, box);
     Boxes all = {1, {box}};
     if (target.sign > 0)
-        launch<AXIS_X, false>(wave, stream, job, all);
+        launch<AXIS_X, ONCE>(wave, stream, job, all);
     else
-        launch<AXIS_Z, false>(wave, stream, job, all);
-    launch<AXIS_Y, false>(wave, stream, job, all);
+        launch<AXIS_Z, ONCE>(wave, stream, job, all);
+    launch<AXIS_Y, ONCE>(wave, stream, job, all);
     if (target.sign > 0)
-        launch<AXIS_Z, false>(wave, stream, job, all);
+        launch<AXIS_Z, ONCE>(wave, stream, job, all);
     else
-        launch<AXIS_X, false>(wave, stream, job, all);
+        launch<AXIS_X, ONCE>(wave, stream, job, all);
 }
 
 void absorb_between(const Wavefield *wave, int older, int newer, Box box) {
-    Absorption job = absorption_for(wave, older, {newer, 1}, box);
-    Boxes all = {1, {box}};
-    launch<AXIS_X, true>(wave, STREAM_MAIN, job, all);
-    launch<AXIS_Y, true>(wave, STREAM_MAIN, job, all);
-    launch<AXIS_Z, true>(wave, STREAM_MAIN, job, all);
-    /* The lines that had to wait for a later axis. */
-    job = absorption_for(wave, newer, {older, -1}, box);
-    launch<AXIS_Y, false>(wave, STREAM_MAIN, job,
-                          box_rim(box, clear_of_later_regions(wave, AXIS_Y)));
-    launch<AXIS_X, false>(wave, STREAM_MAIN, job,
-                          box_rim(box, clear_of_later_regions(wave, AXIS_X)));
+    visit_between<TWICE>(wave, NO_FIELD, older, newer, box);
+}
+
+Box absorb_and_attenuate(const Wavefield *wave, int oldest, int older, int newer, Box box) {
+    visit_between<TWICE_WITH_Q>(wave, oldest, older, newer, box);
+    return box_intersect(box, clear_of_later_regions(wave, AXIS_X - 1));
 }
 
 } // namespace isofd

@@ -22,19 +22,21 @@ __global__ void __launch_bounds__(THREADS)
     Cell at = job.box.quad_at((unsigned)thread_index());
     RelaxingQuad quad = {job.attenuation, at};
     Quad field = load(job.field[at]), target = job.target.origin ? load(job.target[at]) : Quad{};
-    target = fused(job.sign, quad.step(field), target);
+    if constexpr (BETWEEN) {
+        quad.twice(field, target);
+        store(job.field[at], field);
+    } else {
+        target = quad.once(field, job.sign, target);
+    }
     if (job.target.origin)
         store(job.target[at], target);
-    if (BETWEEN)
-        store(job.field[at], fused(-1, quad.step(target), field));
-    quad.store_memory();
 }
 
 template <bool BETWEEN>
-void launch(const Wavefield *wave, Stream stream, int field, Target target, Box box) {
+void launch(const Wavefield *wave, Stream stream, int oldest, int field, Target target, Box box) {
     if (box_is_empty(box))
         return;
-    AttenuatedBox job = {attenuation_for(wave), view_of(wave->fields[field]),
+    AttenuatedBox job = {attenuation_for(wave, oldest), view_of(wave->fields[field]),
                          target.field == NO_FIELD ? View{} : view_of(wave->fields[target.field]),
                          target.sign};
     int64_t plane_quads = range_of(box).quads() / box_length(box, AXIS_X);
@@ -49,11 +51,12 @@ void launch(const Wavefield *wave, Stream stream, int field, Target target, Box 
 } // namespace
 
 void attenuate(const Wavefield *wave, Stream stream, int field, Target target, Box box) {
-    launch<false>(wave, stream, field, target, box);
+    launch<false>(wave, stream, NO_FIELD, field, target, box);
 }
 
-void attenuate_between(const Wavefield *wave, int older, int newer, Box box) {
-    launch<true>(wave, STREAM_MAIN, older, {newer, 1}, box);
+void attenuate_between(const Wavefield *wave, int oldest, int older, int newer, Box box) {
+    Box inside = absorb_and_attenuate(wave, oldest, older, newer, box);
+    launch<true>(wave, STREAM_MAIN, oldest, older, {newer, 1}, inside);
 }
 
 } // namespace isofd

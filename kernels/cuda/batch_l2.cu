@@ -158,9 +158,14 @@ void lay_out(L2Launch &launch, const Domain &domain) {
             job.gain + first,         (int)window.lo[axis], (int)window.hi[axis]};
     }
     run.has_layers = count > 0;
-    run.attenuation = {job.inverse_q, {}, attenuation_relaxation(&domain)};
-    for (int i = 0; i < relaxation_fields(domain); i++)
-        run.attenuation.memory[i] = array(2 + 2 * domain.dimensions + i);
+    int slow = 2 + 2 * domain.dimensions;
+    if (domain_has_q(&domain))
+        run.attenuation = {job.inverse_q,
+                           array(slow),
+                           array(slow + 1),
+                           array(slow + LEVEL_BEFORE),
+                           true,
+                           attenuation_relaxation(&domain)};
     launch.found = reinterpret_cast<QuadSources *>(array(state_arrays(domain)).origin);
 }
 

@@ -73,12 +73,11 @@ INLINE void step_quad(const ResidentRun &job, const View &field, const View &oth
 /* With Q: comes before step_quad from an even level, and after it from an odd one. */
 INLINE void attenuate_quad(const ResidentRun &job, const View &field, const View &other, int step,
                            Cell at, QuadSources found, ShotOffset shot = {}) {
-    RelaxingQuad quad = {job.attenuation, at, shot.state, shot.medium};
+    RelaxingQuad quad = {job.attenuation, at, true, shot.state, shot.medium};
     Quad plain = load(other[at]);
-    Quad corrected = fused(job.is_odd(step) ? 1 : -1, quad.step(load(field[at])), plain);
+    Quad corrected = quad.once(load(field[at]), job.is_odd(step) ? 1 : -1, plain);
     int held = job.sources.mode == SOURCE_SET ? found.cells : 0;
     store(other[at], each([&](int i) { return (held >> i & 1 ? plain : corrected).cell[i]; }));
-    quad.store_memory();
 }
 
 } // namespace isofd

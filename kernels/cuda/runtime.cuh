@@ -87,11 +87,13 @@ void advance_hopper_twice(const Wavefield *wave, Stream stream, Pass pass, Box b
 
 /* attenuate.cu */
 void attenuate(const Wavefield *wave, Stream stream, int field, Target target, Box box);
-void attenuate_between(const Wavefield *wave, int older, int newer, Box box);
+void attenuate_between(const Wavefield *wave, int oldest, int older, int newer, Box box);
 
 /* absorb.cu, points.cu and resident.cu */
 void absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box);
 void absorb_between(const Wavefield *wave, int older, int newer, Box box);
+/* Does attenuate_between's work in the PML regions, and returns the rest of the box. */
+Box absorb_and_attenuate(const Wavefield *wave, int oldest, int older, int newer, Box box);
 void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
             int64_t x_hi);
 void sample(const Wavefield *wave, Stream stream, int field, int64_t row);

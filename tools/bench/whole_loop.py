@@ -8,7 +8,6 @@ from pathlib import Path
 from runs import DEFAULT_COORD, EXAMPLES, Job, busy_job, carpet, random_velocity, run
 
 BOX, CUBE, SLAB, LINE = (704, 608, 384), (512, 512, 512), (801, 801, 187), (851, 176)
-INNER = (472, 472, 472)  # 512³ with its layers
 LAYER = {"boundary.type": "pml", "boundary.width": 20}
 ONE_STEP = {"run.steps_per_pass": 1}
 
@@ -38,6 +37,7 @@ CASES: dict[str, tuple[Callable[[Path], Job | Path], Job]] = {
     "large": (busy((1024, 1024, 1024), 1000), {}),
     "layer": (busy(CUBE, 4000), LAYER),
     "layer-one-step": (busy(CUBE, 2000), {**LAYER, **ONE_STEP}),
+    "layer-q": (lossy(CUBE, 2000), LAYER),
     "carpet": (
         busy(CUBE, 4000),
         {**LAYER, "receivers": carpet(CUBE, [400, 250]), "output.traces.interval": 0.004},
@@ -46,7 +46,6 @@ CASES: dict[str, tuple[Callable[[Path], Job | Path], Job]] = {
         busy(SLAB, 2000),
         {**LAYER, "boundary.free_surface": True, "receivers": carpet(SLAB, [100, 100])},
     ),
-    "q": (lossy(INNER, 2000), {**LAYER, "receivers": carpet(INNER, [64, 64])}),
     "sample": (lambda _: EXAMPLES / "uniform.yaml", {}),
     "2d": (busy(LINE, 20000), {**LAYER, "receivers": carpet(LINE, [400])}),
 }

@@ -16,6 +16,7 @@ Status pass_begin_run(Stepper *stepper, int64_t step, Box live, bool skips_quiet
     stepper->step = step;
     stepper->previous = 0;
     stepper->current = 1;
+    stepper->oldest = NO_FIELD;
     stepper->quiet =
         quiet_start(&slab->partition.domain, (Box){{0}, {0}}, skips_quiet && !slab->runs_resident);
     if (stepper->wave->points.sources.mode == SOURCE_SET && step == 0)
@@ -62,8 +63,8 @@ static int newest_field(Pass pass) {
     return pass.steps == 2 ? pass.last : pass.previous;
 }
 
-/* Takes the pass on the cells of `box`, with all that must follow it there, but for the absorbing
- * terms that are left to pass_fuse_corrections. */
+/* Takes the pass on the cells of `box`, with all that must follow it there, but for the
+ * corrections that are left to pass_fuse_corrections. */
 static void advance_box(const Stepper *stepper, Stream stream, Pass pass, Box box) {
     const Slab *slab = stepper->wave->slab;
     if (box_is_empty(box))
@@ -192,14 +193,23 @@ static Box planes_to_fuse(const Stepper *stepper, int64_t level, bool goes_on) {
     return can ? interior_of(slab) : (Box){{0}, {0}};
 }
 
-/* Attenuation comes last in one step and first in the next, so it parts the layers' visits. */
-static void correct_with_q(const Stepper *stepper) {
+/* Chooses the planes to fuse after `pass`. When no field can stand in for the level before any
+ * longer, that is copied to its own array. */
+static void choose_fusion(Stepper *stepper, Pass pass, bool goes_on) {
     const Wavefield *wave = stepper->wave;
-    const OperatorTable *operators = &wave->slab->backend->operators;
-    int older = stepper->previous, newer = stepper->current;
-    operators->absorb(wave, STREAM_MAIN, older, (Target){newer, 1}, stepper->fused);
-    operators->attenuate_between(wave, older, newer, stepper->fused);
-    operators->absorb(wave, STREAM_MAIN, newer, (Target){older, -1}, stepper->fused);
+    Box planes = stepper->fused;
+    bool stood_in = stepper->oldest != NO_FIELD;
+    stepper->fused = planes_to_fuse(stepper, pass.step + pass.steps, goes_on);
+    bool stands_in = domain_has_q(&wave->slab->partition.domain) && pass.steps == 2 &&
+                     !box_is_empty(stepper->fused);
+    stepper->oldest = stands_in ? pass.current : NO_FIELD;
+    if (!stood_in || stands_in)
+        return;
+    const Array *level = &wave->fields[pass.current];
+    int64_t x = planes.lo[AXIS_X], floats = box_length(planes, AXIS_X) * level->plane;
+    wave->slab->backend->device.copy(STREAM_MAIN,
+                                     array_cell(&wave->relaxation[LEVEL_BEFORE], x, 0, 0),
+                                     array_cell(level, x, 0, 0), floats * (int64_t)sizeof(float));
 }
 
 void pass_fuse_corrections(Stepper *stepper) {
@@ -207,7 +217,8 @@ void pass_fuse_corrections(Stepper *stepper) {
     if (box_is_empty(stepper->fused))
         return;
     if (domain_has_q(&slab->partition.domain))
-        correct_with_q(stepper);
+        slab->backend->operators.attenuate_between(
+            stepper->wave, stepper->oldest, stepper->previous, stepper->current, stepper->fused);
     else
         slab->backend->operators.absorb_between(stepper->wave, stepper->previous, stepper->current,
                                                 stepper->fused);
@@ -234,7 +245,7 @@ Status pass_take(Stepper *stepper, int steps, bool goes_on, Error *error) {
     if (pass.step % 2 == 0)
         correct_before(stepper,
                        steps == 2 ? box_intersect(stepper->quiet.active, slab_reach(slab)) : box);
-    stepper->fused = planes_to_fuse(stepper, pass.step + steps, goes_on);
+    choose_fusion(stepper, pass, goes_on);
     if (stepper->halo) {
         TRY(advance_with_team(stepper, pass, box, error));
     } else {

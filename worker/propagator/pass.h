@@ -14,6 +14,9 @@ typedef struct {
     int64_t step;          /* the level in `current`, once the device has drained */
     int previous, current; /* fields */
     Box fused;             /* the planes that pass_fuse_corrections corrects for the next step */
+    /* With Q, after two steps: the field with the level before `previous`. On the `fused` planes it
+     * stands in for relaxation[LEVEL_BEFORE], which saves writing that. Else NO_FIELD. */
+    int oldest;
 } Stepper;
 
 /* The whole team calls this together, with level `step` in field 1 and the one before in field 0.

@@ -1,5 +1,6 @@
 #include "worker/tasks/shot_group.h"
 
+#include "proto/batching.h"
 #include "worker/propagator/source_cells.h"
 
 #include <stdlib.h>
@@ -21,7 +22,7 @@ static bool shares_medium(const ShotEntry *shot) {
 }
 
 static int64_t medium_floats(const Domain *domain) {
-    return ((domain->has_density ? 3 : 1) + domain_has_q(domain)) * box_cells(domain_box(domain));
+    return batching_medium_arrays(domain) * box_cells(domain_box(domain));
 }
 
 int64_t shot_group_bytes(const BatchRequest *request, int64_t shot, bool is_first) {

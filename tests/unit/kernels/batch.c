@@ -86,6 +86,15 @@ Test(batch, shots_in_3d_have_the_bits_that_they_have_alone) {
     cr_assert_eq(check_random_cases(BATCH_AUTO, 40, 20), 0);
 }
 
+Test(batch, shots_with_q_have_the_bits_that_they_have_alone) {
+    Dice dice = {5};
+    for (int i = 0; i < 4 * ORDERS; i++) {
+        BatchCase setup = random_case(&dice, i, 40, i / ORDERS % 2 ? 20 : 0);
+        setup.grid.q = true;
+        cr_assert_not(check_case(setup, random_limits(&dice, BATCH_AUTO), &dice));
+    }
+}
+
 Test(batch, common_surveys_fill_the_chip_with_or_without_a_large_shared_memory) {
     Dice dice = {2};
     BatchCase small = SURVEY, wide = SURVEY;

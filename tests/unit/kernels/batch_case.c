@@ -29,11 +29,12 @@ static BatchMedium random_medium(const Domain *domain, Dice *dice) {
     float *speed = random_values(dice, box_cells(all), 0.02, 0.09);
     for (int64_t i = 0; domain->free_surface && i < box_cells(all); i += all.hi[AXIS_Z])
         speed[i] = 0;
+    float *inverse_q = domain_has_q(domain) ? random_values(dice, box_cells(all), 0, 0.1) : NULL;
     if (!domain->has_density)
-        return (BatchMedium){speed, NULL, NULL, NULL};
+        return (BatchMedium){speed, NULL, NULL, inverse_q};
     double centre = slab_weights(domain).centre;
     return (BatchMedium){speed, random_values(dice, box_cells(all), centre - 0.5, centre),
-                         random_values(dice, box_cells(all), 0.5, 1.5), NULL};
+                         random_values(dice, box_cells(all), 0.5, 1.5), inverse_q};
 }
 
 /* The cells come in runs along z, as those of a sinc do. */
@@ -150,6 +151,8 @@ static Wavefield *load_alone(const BatchSample *sample, const BatchShot *shot, S
         assert_ok(
             backend->device.write(&to->root_density, (*slab)->own, from->root_density, &error));
     }
+    if (from->inverse_q)
+        assert_ok(backend->device.write(&to->inverse_q, (*slab)->own, from->inverse_q, &error));
     assert_ok(wavefield_create(*slab, &wave, &error));
     assert_ok(backend->operators.prepare(*slab, wave, &error));
     Receivers receivers = {shot->receiver_count, shot->receivers, NULL, sample->job.steps + 1};
@@ -164,6 +167,9 @@ static void step_alone(const Wavefield *wave, int64_t step) {
     int current = (int)(step % 2), other = 1 - current;
     Target target = {other, current ? 1 : -1};
     Pass pass = {step, 1, other, current, NO_FIELD, NO_FIELD};
+    bool has_q = domain_has_q(&wave->slab->partition.domain);
+    if (has_q && !current)
+        operators->attenuate(wave, STREAM_MAIN, current, target, all);
     if (current)
         operators->advance(wave, STREAM_MAIN, pass, all);
     else
@@ -174,6 +180,8 @@ static void step_alone(const Wavefield *wave, int64_t step) {
         operators->absorb(wave, STREAM_MAIN, current, target, all);
     else
         operators->advance(wave, STREAM_MAIN, pass, all);
+    if (has_q && current)
+        operators->attenuate(wave, STREAM_MAIN, current, target, all);
 }
 
 static float peak_of(const Wavefield *wave, int field) {

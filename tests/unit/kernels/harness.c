@@ -51,6 +51,8 @@ Partition harness_partition(SlabCase setup) {
         .dt_s = 1e-3,
         .fastest_m_s = 3000,
         .frequency_hz = 15,
+        .q_frequency_hz = setup.q ? 15 : 0,
+        .q_top_hz = setup.q ? 40 : 0,
         .dimensions = flat ? 2 : 3,
         .order = setup.order,
         .layer_width = setup.layer_width,
@@ -146,6 +148,19 @@ static void load_state(const Harness *harness, Dice *dice) {
         load_absorber(harness, dice, i);
 }
 
+/* The reference knows nothing of these. */
+static void load_attenuation(const Harness *harness, Dice *dice) {
+    double *volume = scratch_alloc(harness->reference->cells, sizeof *volume);
+    fill_randomly(harness, dice, volume, 0, 0.1);
+    harness_upload(harness, &harness->slab->medium.inverse_q, volume);
+    for (int i = 0; i < RELAXATION_FIELDS; i++) {
+        fill_randomly(harness, dice, volume, -1, 1);
+        clear_surface(harness, volume);
+        harness_upload(harness, &harness->wave->relaxation[i], volume);
+    }
+    scratch_free(volume);
+}
+
 Harness *harness_create(SlabCase setup) {
     Harness *harness = scratch_alloc(1, sizeof *harness);
     Partition partition = harness_partition(setup);
@@ -160,6 +175,8 @@ Harness *harness_create(SlabCase setup) {
     load_medium(harness, &dice);
     assert_ok(harness->backend->operators.prepare(harness->slab, harness->wave, &error));
     load_state(harness, &dice);
+    if (setup.q)
+        load_attenuation(harness, &dice);
     snprintf(harness->name, sizeof harness->name,
              "%" PRId64 "x%" PRId64 "x%" PRId64 ", order %d, layer %d%s%s, member %d of %d (%s)",
              setup.shape[AXIS_X], setup.shape[AXIS_Y], setup.shape[AXIS_Z], setup.order,

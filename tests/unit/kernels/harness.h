@@ -17,7 +17,7 @@ extern const int EVERY_ORDER[ORDERS];
 typedef struct {
     int64_t shape[AXES]; /* of the window; 0 along y makes it 2D */
     int order, layer_width;
-    bool free_surface, density, two_steps;
+    bool free_surface, density, two_steps, q;
     int members, member; /* 0 members stands for 1 */
     KernelKind kernel;
 } SlabCase;
