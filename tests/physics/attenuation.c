@@ -33,15 +33,19 @@ static double error_of(Lossy medium, double distance_m, Tensor traces) {
     return relative_l2_double(traces.values, wanted, traces.shape[1]);
 }
 
-/* The receiver is 20 wavelengths from the source, along a box that is one wavelength thick. */
+/* The receiver is 20 wavelengths from the source, along a thin box. The waves that reach it hardly
+ * vary across the box, so the cells are wider that way. */
 static void write_long_box(int dimensions) {
-    double y = dimensions == 3 ? 96 : 0;
+    bool is_flat = dimensions == 2;
+    Place source = {{0, is_flat ? 0 : 60, 60}}, receiver = source;
+    receiver.m[AXIS_X] = 4000;
     scratch_write("run.yaml",
-                  UNIFORM_MODEL "grid: {shape: [257, %s13], spacing: 16}\ntime: {duration: 2.6}\n"
+                  UNIFORM_MODEL "grid: {shape: [251, %s5], spacing: [16, %s30]}\n"
+                                "boundary: {width: 10}\ntime: {duration: 2.5}\n"
                                 "source: {position: %s, " RICKER "}\nreceivers: [%s]\n"
                                 "output: {traces: {interval: %g}}\n",
-                  dimensions == 3 ? "13, " : "", place_text(dimensions, (Place){{48, y, 96}}),
-                  place_text(dimensions, (Place){{4048, y, 96}}), INTERVAL_S);
+                  is_flat ? "" : "5, ", is_flat ? "" : "30, ", place_text(dimensions, source),
+                  place_text(dimensions, receiver), INTERVAL_S);
 }
 
 static void expect_wave(Lossy medium, const char *setting, double limit) {
@@ -90,7 +94,7 @@ Test(attenuation, the_limit_on_dt_allows_for_the_fastest_waves_and_no_more) {
     for (size_t i = 0; i < COUNT_OF(MODELS); i++) {
         Program *run = coord_start("run.yaml", "--set", MODELS[i], "--set", "time.dt=0.0027");
         assert_said(program_expect(run, 2), "lowers the limit by");
-        double limit_s = strtod(strstr(run->err, "up to ") + strlen("up to "), NULL);
+        double limit_s = strtod(strstr(run->err, "only up to ") + strlen("only up to "), NULL);
         Tensor traces = run_traces("--set", MODELS[i], "--set", "boundary.type=none", "--set",
                                    scratch_format("time={steps: 5000, dt: %g}", limit_s));
         cr_assert_lt(tensor_peak(traces), 1);

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from solving import assert_same_bits, by_command_line, job, velocity, write_run_file
+from solving import SHOTS, assert_same_bits, by_command_line, job, velocity, write_run_file
 
 import isofd
 
@@ -53,33 +53,70 @@ def test_a_finer_q_is_averaged_as_loss_is():
     assert np.linalg.norm(found - wanted) < 1e-4 * np.linalg.norm(wanted)
 
 
-@pytest.mark.parametrize("step", [70, 71])
-def test_a_checkpoint_resumes_to_the_bit_on_other_workers_and_only_with_its_q(step):
-    sections = lossy(shots=np.array([[300.0, 22]]), run={"batch": 1, "checkpoint_interval": 0.005})
-    wanted = by_command_line(sections)
-    command = ["isofd-coord", write_run_file(sections)]
+def lossy_cube():
+    """Its grid is long enough for two workers to take two steps a pass."""
+    generator = np.random.default_rng(2)
+    model = {"velocity": 2000, "q": generator.uniform(10, 100, (40, 6, 9))}
+    return lossy(
+        model,
+        grid={"spacing": 10, "shape": [40, 6, 9]},
+        boundary={"width": 4},
+        time={"duration": 0.2},
+        shots=np.array([[195.0, 22, 33]]),
+        receivers=np.array([[150.0, 30, 40], [240, 11, 62]]),
+    )
+
+
+def interrupt(sections, step):
+    """Leaves a checkpoint, and returns the command that resumes from it."""
+    run = {"batch": 1, "threads": 1, "checkpoint_interval": 0.005, "skip_quiet": False}
+    command = ["isofd-coord", write_run_file({**sections, "run": run})]
     fault = f"i-am-testing:action=delay,seconds=0.002;step={step},action=kill"
     env = {**os.environ, "ISOFD_INJECT": fault}
     assert subprocess.run([*command, "--overwrite"], env=env, check=False).returncode == 3
     assert list(Path("out/shot-0001").glob("checkpoint-*.bin"))
+    return [*command, "--resume"]
+
+
+def test_a_checkpoint_resumes_to_the_bit_on_other_workers_and_only_with_its_q():
+    wanted = by_command_line(lossy_cube())
+    resume = interrupt(lossy_cube(), 60)
     for change in ("model.q=40", "model.q_frequency=3"):
         other = subprocess.run(
-            [*command, "--resume", "--set", change], capture_output=True, text=True, check=False
+            [*resume, "--set", change], capture_output=True, text=True, check=False
         )
         assert other.returncode == 2 and change.partition("=")[0] in other.stderr
-    subprocess.run([*command, "--resume", "--set", "run.workers=2"], check=True)
+    subprocess.run([*resume, "--set", "run.workers=2"], check=True)
     assert_same_bits([np.load("out/shot-0001/traces.npy")], wanted)
 
 
 def test_the_direct_wave_is_subtracted_with_its_own_q():
-    def output(**more):
-        return {"traces": {"subtract": {"velocity": velocity(), **more}}}
+    def subtracting(model, **more):
+        output = {"traces": {"subtract": {"velocity": velocity(), **more}}}
+        return lossy(model, shots=SHOTS[:1], output=output)
 
-    left = by_command_line(lossy(output=output(q=quality())))
-    assert not np.any(left)
-    assert not np.any(by_command_line(lossy({"q": 30}, output=output())))
-    assert np.any(by_command_line(lossy(output=output(q=30))))
-    with pytest.raises(isofd.InputError, match=r"subtract\.q"):
-        isofd.Solver(**lossy(output=output()))
-    with pytest.raises(isofd.InputError, match="the model has none"):
-        isofd.Solver(**job(output=output(q=30)))
+    assert not np.any(by_command_line(subtracting({}, q=quality())))
+    assert not np.any(by_command_line(subtracting({"q": 30})))
+    assert np.any(by_command_line(subtracting({}, q=30)))
+    for sections, words in (
+        (subtracting({}), r"subtract\.q"),
+        (subtracting({"q": None}, q=30), "the model has none"),
+    ):
+        with pytest.raises(isofd.InputError, match=words):
+            isofd.run(write_run_file(sections), overwrite=True)
+
+
+def test_a_force_and_a_particle_velocity_are_reciprocal():
+    def trace(source, receiver, kind, component):
+        sections = lossy(
+            {"density": 1000 + velocity(5) / 3},
+            source={"type": kind, "wavelet": {"frequency": 15}},
+            shots=np.array([source]),
+            receivers=np.array([receiver]),
+            output={"traces": {"components": [component]}},
+        )
+        return forward(sections).ravel()
+
+    there = trace([105.0, 43], [322.0, 187], "force_x", "vz")
+    back = trace([322.0, 187], [105.0, 43], "force_z", "vx")
+    assert np.linalg.norm(there - back) < 1e-4 * np.linalg.norm(back)

@@ -87,6 +87,10 @@ static int field_of(int64_t first, int64_t level) {
 }
 
 static void correct(const Harness *harness, int64_t step, int current, Target target) {
+    bool has_q = domain_has_q(&harness->slab->partition.domain);
+    if (has_q && step % 2 == 0)
+        harness->backend->operators.attenuate(harness->wave, STREAM_MAIN, current, target,
+                                              harness->all);
     if (step % 2 == 0)
         harness->backend->operators.absorb(harness->wave, STREAM_MAIN, current, target,
                                            harness->all);
@@ -96,6 +100,9 @@ static void correct(const Harness *harness, int64_t step, int current, Target ta
     if (step % 2 == 1)
         harness->backend->operators.absorb(harness->wave, STREAM_MAIN, current, target,
                                            harness->all);
+    if (has_q && step % 2 == 1)
+        harness->backend->operators.attenuate(harness->wave, STREAM_MAIN, current, target,
+                                              harness->all);
 }
 
 /* Whole steps as kernels/backend.h describes them. Level n is sampled into row n. */
@@ -179,8 +186,10 @@ Test(points, a_field_at_rest_keeps_every_bit_clear) {
 Test(points, a_resident_run_gives_the_bits_of_single_steps) {
     if (!harness_backend()->operators.run_resident)
         cr_skip_test("this back end has no resident runs");
-    for (int i = 0; i < 3 * ORDERS; i++) {
-        Harness *harness = harness_create(whole_case(i)), *single = harness_create(whole_case(i));
+    for (int i = 0; i < 6 * ORDERS; i++) {
+        SlabCase setup = whole_case(i % (3 * ORDERS));
+        setup.q = i >= 3 * ORDERS;
+        Harness *harness = harness_create(setup), *single = harness_create(setup);
         SourceMode mode = i % 3 == 2 ? SOURCE_SET : SOURCE_ADD;
         int64_t first = i % 4;
         harness_add_points(harness, mode, RECEIVERS);
