@@ -46,9 +46,10 @@ def test_layers_of_q_give_what_an_array_of_them_gives():
 
 
 def test_a_finer_q_is_averaged_as_loss_is():
-    fine = np.tile(np.array([10, 1000], np.float32), (119, 30))[:, :59]
+    """The file reaches past the top and the bottom, so that the cells there are whole too."""
+    fine = {"file": np.tile(np.float32([10, 1000]), (119, 32)), "spacing": 5, "origin": [0, -10]}
     time = {"duration": 0.3, "dt": 0.001}
-    found = forward(lossy({"q": {"file": fine, "spacing": 5}}, time=time))
+    found = forward(lossy({"q": fine}, time=time))
     wanted = forward(lossy({"q": 2 / (1 / 10 + 1 / 1000)}, time=time))
     assert np.linalg.norm(found - wanted) < 1e-4 * np.linalg.norm(wanted)
 
