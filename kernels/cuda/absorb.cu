@@ -173,8 +173,8 @@ void launch(const Wavefield *wave, Stream stream, Absorption &job, const Boxes &
     dim3 threads = AXIS == AXIS_Z ? dim3(places, side_by_side) : dim3(side_by_side, places);
     with_radius(wave->slab->weights.radius, [&](auto radius) {
         constexpr int R = decltype(radius)::value;
-        auto kernel =
-            VISITS == ONCE ? absorb_once<R, AXIS> : absorb_twice<R, AXIS, VISITS == TWICE_WITH_Q>;
+        constexpr bool HAS_Q = VISITS == TWICE_WITH_Q && R == ABSORB_AND_ATTENUATE_RADIUS;
+        auto kernel = VISITS == ONCE ? absorb_once<R, AXIS> : absorb_twice<R, AXIS, HAS_Q>;
         kernel<<<blocks, threads, 0, runtime.streams[stream]>>>(job);
     });
 }

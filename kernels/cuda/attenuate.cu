@@ -55,8 +55,13 @@ void attenuate(const Wavefield *wave, Stream stream, int field, Target target, B
 }
 
 void attenuate_between(const Wavefield *wave, int oldest, int older, int newer, Box box) {
-    Box inside = absorb_and_attenuate(wave, oldest, older, newer, box);
-    launch<true>(wave, STREAM_MAIN, oldest, older, {newer, 1}, inside);
+    if (wave->slab->weights.radius == ABSORB_AND_ATTENUATE_RADIUS) {
+        Box inside = absorb_and_attenuate(wave, oldest, older, newer, box);
+        return launch<true>(wave, STREAM_MAIN, oldest, older, {newer, 1}, inside);
+    }
+    absorb(wave, STREAM_MAIN, older, {newer, 1}, box);
+    launch<true>(wave, STREAM_MAIN, oldest, older, {newer, 1}, box);
+    absorb(wave, STREAM_MAIN, newer, {older, -1}, box);
 }
 
 } // namespace isofd

@@ -92,7 +92,9 @@ void attenuate_between(const Wavefield *wave, int oldest, int older, int newer, 
 /* absorb.cu, points.cu and resident.cu */
 void absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box);
 void absorb_between(const Wavefield *wave, int older, int newer, Box box);
-/* Does attenuate_between's work in the PML regions, and returns the rest of the box. */
+/* Does attenuate_between's work in the PML regions, and returns the rest of the box. To keep the
+ * build short, it is compiled for the default order alone. */
+constexpr int ABSORB_AND_ATTENUATE_RADIUS = 4;
 Box absorb_and_attenuate(const Wavefield *wave, int oldest, int older, int newer, Box box);
 void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
             int64_t x_hi);

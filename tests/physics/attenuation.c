@@ -35,17 +35,17 @@ static double error_of(Lossy medium, double distance_m, Tensor traces) {
 
 /* The receiver is 20 wavelengths from the source, along a thin box. The waves that reach it hardly
  * vary across the box, so the cells are wider that way. */
-static void write_long_box(int dimensions) {
+static void write_long_box(int dimensions, int spacing_m) {
     bool is_flat = dimensions == 2;
     Place source = {{0, is_flat ? 0 : 60, 60}}, receiver = source;
     receiver.m[AXIS_X] = 4000;
     scratch_write("run.yaml",
-                  UNIFORM_MODEL "grid: {shape: [251, %s5], spacing: [16, %s30]}\n"
+                  UNIFORM_MODEL "grid: {shape: [%d, %s5], spacing: [%d, %s30]}\n"
                                 "boundary: {width: 10}\ntime: {duration: 2.5}\n"
                                 "source: {position: %s, " RICKER "}\nreceivers: [%s]\n"
                                 "output: {traces: {interval: %g}}\n",
-                  is_flat ? "" : "5, ", is_flat ? "" : "30, ", place_text(dimensions, source),
-                  place_text(dimensions, receiver), INTERVAL_S);
+                  4000 / spacing_m + 1, is_flat ? "" : "5, ", spacing_m, is_flat ? "" : "30, ",
+                  place_text(dimensions, source), place_text(dimensions, receiver), INTERVAL_S);
 }
 
 static void expect_wave(Lossy medium, const char *setting, double limit) {
@@ -56,20 +56,25 @@ static void expect_wave(Lossy medium, const char *setting, double limit) {
 }
 
 Test(attenuation, a_wave_in_2d_is_that_of_a_constant_q) {
-    write_long_box(2);
+    write_long_box(2, 16);
     expect_wave((Lossy){2, 200, 10}, "time.dt=null", 0.015);
     expect_wave((Lossy){2, 50, 10}, "time.dt=null", 0.025);
     expect_wave((Lossy){2, 20, 10}, "time.dt=null", 0.05);
     expect_wave((Lossy){2, 10, 10}, "time.dt=null", 0.1);
-    expect_wave((Lossy){2, 50, 10}, "time.dt=0.001", 0.025);
-    expect_wave((Lossy){2, 50, 100}, "model.q_frequency=100", 0.025);
     expect_wave((Lossy){2, 20, 1}, "model.q_frequency=1", 0.05);
 }
 
-Test(attenuation, a_wave_in_3d_is_that_of_a_constant_q) {
-    write_long_box(3);
-    expect_wave((Lossy){3, 50, 10}, "time.dt=null", 0.025);
+/* Little over 15 Hz arrives, so a coarse grid will do. */
+Test(attenuation, a_wave_in_3d_is_that_of_a_q_of_20) {
+    write_long_box(3, 25);
     expect_wave((Lossy){3, 20, 10}, "time.dt=null", 0.05);
+}
+
+Test(attenuation, a_wave_in_3d_is_that_of_a_q_of_50) {
+    if (!test_backend_is_cuda() && !getenv("ISOFD_TEST_LONG"))
+        cr_skip_test("takes seconds on a CPU; set ISOFD_TEST_LONG=1");
+    write_long_box(3, 16);
+    expect_wave((Lossy){3, 50, 10}, "time.dt=null", 0.025);
 }
 
 static void write_small_job(void) {

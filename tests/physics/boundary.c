@@ -73,8 +73,8 @@ Test(boundary, the_field_dies_away_and_stays_down_for_100000_steps) {
 
 Test(boundary, the_field_dies_away_with_attenuation_too) {
     expect_decay("2D, with Q: the field from step 20,000 to 100,000",
-                 "grid: {shape: [60, 24], spacing: 10}\nboundary: {free_surface: true}",
-                 "[203, 22]", "",
+                 "grid: {shape: [12, 16], spacing: 10}\nboundary: {free_surface: true, width: 12}",
+                 "[53, 22]", "",
                  "{layers: [{top: 0, value: 10000}, {top: 45, value: 10, gradient: 1}]}");
 }
 

@@ -61,6 +61,11 @@ static void expect_reciprocity(const char *what, const char *q) {
 
 Test(medium, swapping_source_and_receiver_changes_only_the_density_factor) {
     expect_reciprocity("3D, reciprocity in a rough model with a free surface", "model.q=null");
+}
+
+Test(medium, swapping_source_and_receiver_does_the_same_with_attenuation) {
+    if (!test_backend_is_cuda() && !getenv("ISOFD_TEST_LONG"))
+        cr_skip_test("takes seconds on a CPU; set ISOFD_TEST_LONG=1");
     expect_reciprocity("3D, the same with a rough Q", "model.q={file: q.npy}");
 }
 

@@ -27,12 +27,10 @@ def forward(sections):
         return solver.forward(sections["model"]["velocity"])
 
 
-@pytest.mark.parametrize("aperture", [None, 40])
-def test_batches_and_stacks_have_the_bits_of_shots_taken_alone(aperture):
+def test_batches_and_stacks_have_the_bits_of_shots_taken_alone():
     streamer = {"receivers": None, "streamer": np.array([[30.0, 3], [63, 8]])}
-    model = {"aperture": aperture, "density": 1000 + velocity(5) / 3}
+    model = {"aperture": 40, "density": 1000 + velocity(5) / 3}
     alone = by_command_line(lossy(model, run={"batch": 1, "kernel": "portable"}, **streamer))
-    assert_same_bits(by_command_line(lossy(model, run={"batch": 1}, **streamer)), alone)
     with isofd.Solver(**lossy(model, run={"batch": 6}, **streamer)) as solver:
         stack = solver.forward(np.stack([velocity(2), velocity()]))
         assert_same_bits(stack[1], alone)

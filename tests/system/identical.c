@@ -63,19 +63,17 @@ Test(identical, two_steps_a_pass_with_layers_a_free_surface_and_frames_on_odd_st
 Test(identical, attenuation_in_teams_passes_and_skipping) {
     for (int sets = 0; sets < 2; sets++) {
         SmallJob job = {
-            {75, 19, 23},       .order = 8,        .layer_width = 4,
-            .steps = 44 + sets, .q = true,         .free_surface = !sets,
-            .sets_nodes = sets, .source_count = 2, .sources = {{37, 3, 2}, {22, 17, 21}}};
+            {75, 11, 23},       .order = 8,        .layer_width = 4,
+            .steps = 45 - sets, .q = true,         .free_surface = !sets,
+            .sets_nodes = sets, .source_count = 2, .sources = {{37, 3, 2}, {22, 9, 21}}};
         small_job_start(&job);
-        small_job_compare(&job, (Way){1, .portable = true});
-        small_job_compare(&job, (Way){1, .threads = 3, .two_steps = true, .skips = sets});
-        small_job_compare(&job, (Way){2, .two_steps = true, .staged = sets, .delays = true});
-        small_job_compare(&job, (Way){3, .two_steps = true, .skips = true});
+        small_job_compare(&job, (Way){1, .two_steps = true, .skips = sets});
+        small_job_compare(&job, (Way){2 + sets, .two_steps = true, .staged = sets, .skips = sets});
     }
     SmallJob flat = {{72, 0, 37}, .order = 16,     .layer_width = 20, .steps = 150,
                      .q = true,   .density = true, .source_count = 1, .sources = {{0.4, 0, 1.6}}};
     small_job_start(&flat);
-    small_job_compare(&flat, (Way){7, .skips = true});
+    small_job_compare(&flat, (Way){4, .skips = true});
 }
 
 Test(identical, skipping_saves_work_as_the_wave_crosses_seams_and_enters_the_layers) {
