@@ -77,7 +77,8 @@ INLINE void attenuate_quad(const ResidentRun &job, const View &field, const View
     Quad plain = load(other[at]);
     Quad corrected = quad.once(load(field[at]), job.is_odd(step) ? 1 : -1, plain);
     int held = job.sources.mode == SOURCE_SET ? found.cells : 0;
-    store(other[at], each([&](int i) { return (held >> i & 1 ? plain : corrected).cell[i]; }));
+    store(other[at],
+          each([&](int i) { return held >> i & 1 ? plain.cell[i] : corrected.cell[i]; }));
 }
 
 } // namespace isofd

@@ -64,7 +64,7 @@ Test(identical, attenuation_in_teams_passes_and_skipping) {
     for (int sets = 0; sets < 2; sets++) {
         SmallJob job = {
             {75, 11, 23},       .order = 8,        .layer_width = 4,
-            .steps = 45 - sets, .q = true,         .free_surface = !sets,
+            .steps = 44 + sets, .q = true,         .free_surface = !sets,
             .sets_nodes = sets, .source_count = 2, .sources = {{37, 3, 2}, {22, 9, 21}}};
         small_job_start(&job);
         small_job_compare(&job, (Way){1, .two_steps = true, .skips = sets});

@@ -57,9 +57,10 @@ Test(describe, each_commented_key_of_the_starter_file_works_once_its_mark_is_rem
         const char *mark = line + strspn(line, " ");
         if (strncmp(mark, "# ", 2) != 0)
             continue;
-        const char *rival = strncmp(mark, "# steps:", 8) == 0   ? "time.duration=null"
-                            : strncmp(mark, "# shots:", 8) == 0 ? "source.position=null"
-                                                                : NULL;
+        const char *rival = strncmp(mark, "# steps:", 8) == 0          ? "time.duration=null"
+                            : strncmp(mark, "# shots:", 8) == 0        ? "source.position=null"
+                            : strncmp(mark, "# q_frequency:", 14) == 0 ? "model.q=60"
+                                                                       : NULL;
         char *text = scratch_format("%.*s%s", (int)(mark - starter), starter, mark + 2);
         if (strncmp(mark, "# geometry:", 11) == 0) {
             strstr(text, "\nreceivers:")[1] = '#';
