@@ -224,8 +224,7 @@ typedef struct {
     unsigned trace_formats;
     unsigned components; /* bit c for Component c */
     TimeZero time_zero;
-    VolumeSpec direct_velocity, direct_density,
-        direct_q; /* of the wave that is subtracted, if any */
+    VolumeSpec direct_velocity, direct_density, direct_q; /* of the wave to subtract, if any */
     const char *merge_name;
     double cdp_spacing_m;
     bool reciprocity;

@@ -3,8 +3,7 @@
  *     c(w) p_tt / v_inf^2 = laplacian(p),   c(w) = 1 + g / (i w) + sum of a_l / (1 + i w / w_l)
  *
  * The rates w_l are the run's. The strengths a_l and g are quadratic in a cell's q = 1 / Q, so all
- * that attenuation adds to a step is local to the cell. kernels/relaxation.h has that arithmetic.
- */
+ * that attenuation adds to a step is local to the cell. kernels/relaxation.h computes it. */
 #ifndef ISOFD_PROTO_ATTENUATION_H
 #define ISOFD_PROTO_ATTENUATION_H
 

@@ -16,8 +16,7 @@ struct Model {
     bool has_density;
     double uniform_density_kg_m3; /* where it does not vary; particle velocities depend on it */
     /* Steps grow without bound above stable_dt_s. It is density_dt_factor (1 without density)
-     * times the limit that the fastest velocity sets at the settings' order. Q lowers it further.
-     */
+     * times the limit that the fastest velocity sets at the settings' order. Q is left out. */
     double stable_dt_s, density_dt_factor;
     /* With this density, the least that density_dt_factor can be for any velocity. */
     double least_dt_factor;
