@@ -17,7 +17,7 @@ static void attenuate_rows(const void *context, int64_t first, int64_t end, int 
     const Wavefield *wave = work->wave;
     const CpuTiles *tiling = wave->slab->prepared;
     const Box *box = &work->box;
-    int64_t rows = box_length(*box, AXIS_Y), z = box->lo[AXIS_Z];
+    int64_t rows = box->hi[AXIS_Y] - box->lo[AXIS_Y], z = box->lo[AXIS_Z];
     for (int64_t row = first; row < end; row++) {
         int64_t x = box->lo[AXIS_X] + row / rows, y = box->lo[AXIS_Y] + row % rows;
         RelaxedRun run = {.relaxation = &wave->slab->relaxation,

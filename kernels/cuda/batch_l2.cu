@@ -111,16 +111,19 @@ __global__ void __launch_bounds__(THREADS, 1) l2_steps(const __grid_constant__ L
             });
             grid.sync();
         }
-        if (run.attenuation.inverse_q.origin && level % 2 == 0)
-            launch.attenuate(level);
-        launch.share_out(launch.quads, [&](int slot, unsigned quad) {
-            Cell at = run.step.box.quad_at(quad);
-            step_quad<R, FLAT>(run, launch.field(level, slot), launch.field(level + 1, slot),
-                               level - launch.first_level, at, launch.sources_at(slot, quad, at),
-                               {slot * launch.state_floats, launch.shot_at(slot).medium});
-        });
-        if (run.attenuation.inverse_q.origin && level % 2 == 1)
-            launch.attenuate(level);
+        /* Attenuation comes first from an even level. Inlined twice, it makes the step spill. */
+        _Pragma("unroll 1") for (int half = 0; half < 2; half++) {
+            if (half != level % 2)
+                launch.share_out(launch.quads, [&](int slot, unsigned quad) {
+                    Cell at = run.step.box.quad_at(quad);
+                    step_quad<R, FLAT>(run, launch.field(level, slot),
+                                       launch.field(level + 1, slot), level - launch.first_level,
+                                       at, launch.sources_at(slot, quad, at),
+                                       {slot * launch.state_floats, launch.shot_at(slot).medium});
+                });
+            else if (run.attenuation.inverse_q.origin)
+                launch.attenuate(level);
+        }
         grid.sync();
     }
 }

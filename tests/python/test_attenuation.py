@@ -4,11 +4,10 @@ import os
 import subprocess
 from pathlib import Path
 
+import isofd
 import numpy as np
 import pytest
 from solving import SHOTS, assert_same_bits, by_command_line, job, velocity, write_run_file
-
-import isofd
 
 pytestmark = pytest.mark.usefixtures("build")
 

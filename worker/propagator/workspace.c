@@ -81,15 +81,19 @@ static bool has_same_shape(Setup one, Setup other) {
     return memcmp(&one, &other, sizeof one) == 0;
 }
 
+static bool differ(SharedVolume one, SharedVolume other) {
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): it has no padding */
+    return memcmp(&one, &other, sizeof one) != 0;
+}
+
 /* The arrays and the links stay. The medium is loaded again only if its values may differ. */
 static Status move_window(Workspace *workspace, Member *member, const Setup *setup, Error *error) {
     const Domain *domain = &setup->partition.domain;
     bool is_layered = is_made_of_profiles(setup, ARRAY_SPEED) &&
                       (!domain->has_density || setup->density.is_profile);
-    bool is_stale =
-        memcmp(&setup->velocity, &workspace->setup.velocity, sizeof(SharedVolume)) != 0 ||
-        memcmp(&setup->density, &workspace->setup.density, sizeof(SharedVolume)) != 0 ||
-        memcmp(&setup->q, &workspace->setup.q, sizeof(SharedVolume)) != 0;
+    bool is_stale = differ(setup->velocity, workspace->setup.velocity) ||
+                    differ(setup->density, workspace->setup.density) ||
+                    differ(setup->q, workspace->setup.q);
     for (int axis = is_layered ? AXIS_Z : AXIS_X; axis < AXES; axis++)
         is_stale |=
             domain->window_first[axis] != workspace->setup.partition.domain.window_first[axis];
