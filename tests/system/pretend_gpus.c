@@ -21,7 +21,7 @@ static bool answer_probe(uint64_t gpus) {
                      .total_bytes = INT64_C(8) << 30,
                      .free_bytes = INT64_C(8) << 30,
                      .cores = 1,
-                     .traits = cpu_backend.traits,
+                     .traits = *cpu_backend.traits,
                      .name = "Pretend"};
     *list = (DeviceList){.cpu = device};
     for (int index = 0; index < PRETENDED_GPUS; index++) {

@@ -22,7 +22,7 @@ MadeUpMachine *machine(void) {
                                                      .free_bytes = INT64_C(64) << 30,
                                                      .cores = 8},
                                              .gpu_trouble = "there is no driver"}};
-    made.devices.cpu.traits = cpu_backend.traits;
+    made.devices.cpu.traits = *cpu_backend.traits;
     return &made;
 }
 

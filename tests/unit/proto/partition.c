@@ -58,7 +58,7 @@ Test(partition, a_gpu_needs_12_bytes_a_cell_for_one_step_a_pass_and_20_for_two) 
 Test(partition, the_estimate_is_what_a_slab_allocates_but_for_its_absorbing_profiles) {
     Partition partition = {domain_of(90, 37, 53, 8, 6), 3, 1, 4, .kernel = KERNEL_AUTO};
     partition.domain.has_density = true;
-    Device device = {.traits.layout = cpu_backend.traits.layout};
+    Device device = {.traits.layout = cpu_backend.traits->layout};
     for (int member = 0; member < partition.members; member++) {
         Slab *slab;
         Wavefield *wave;
