@@ -8,6 +8,7 @@
 # BUILD=dir       where everything is built
 # CUDA=0          leave the CUDA back end out (the default without an nvcc of 11.7 or later)
 # CUDA_ARCHS=90   build for these GPU architectures only, which is quicker
+# CUDA_QUICK=1    with CUDA 13, compile the kernels three times sooner, into slow code
 # SANITIZE=1      build under AddressSanitizer and UndefinedBehaviorSanitizer
 # WERROR=1        treat warnings as errors
 # INSTALL_PACKAGES=0   never install a package

@@ -35,6 +35,9 @@ CUDA_CODE = $(call cuda_code,$(CUDA_ARCHS)) \
 $(BUILD)/obj/kernels/cuda/hopper_%.o: CUDA_CODE = $(call cuda_code,90)
 CUDA_FLUSHES = true
 $(BUILD)/obj/kernels/cuda/device_resampler.o: CUDA_FLUSHES = false
+ifeq ($(CUDA_QUICK)$(call cuda_is_before,13.0),1)
+override NVCCFLAGS += --Ofast-compile=max
+endif
 # Only the FMAs that the source names are made, so that every kernel rounds alike.
 ALL_NVCCFLAGS = -std=c++17 -O3 -ftz=$(CUDA_FLUSHES) -fmad=false -I. -DISOFD_CUDA=1 \
                 -DISOFD_HOPPER=$(CUDA_HAS_HOPPER) -Xcompiler -Wall -Wno-deprecated-gpu-targets \

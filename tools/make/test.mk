@@ -1,11 +1,12 @@
 # Each folder of tests/unit, and tests/physics and tests/system, is one Criterion program.
 # `make test-unit-config` builds and runs one; TEST_FLAGS='--filter "suite/*"' narrows it.
 # `make check` runs every test, and `make test` does so after installing what is missing.
+# WITHOUT=physics leaves that program out.
 
 TEST_FOLDERS := $(patsubst %/,%,$(sort $(dir $(shell find tests/unit tests/physics tests/system \
                 -name '*.c' 2>/dev/null))))
 test_name = $(subst /,-,$(patsubst tests/%,%,$(1)))
-TEST_NAMES := $(foreach folder,$(TEST_FOLDERS),$(call test_name,$(folder)))
+TEST_NAMES := $(filter-out $(WITHOUT),$(foreach folder,$(TEST_FOLDERS),$(call test_name,$(folder))))
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(TEST_NAMES))
 TEST_RESULTS := $(BUILD)/test-results
 # Criterion's own timeout is not reliable, and it exits 0 on a leak unless the sanitizer aborts.
@@ -45,4 +46,5 @@ test:
 	    [ $$status = 0 ] && echo "No test failed." || echo "Some tests FAILED; see above."; \
 	    python3 tools/make/skipped.py $(TEST_NAMES:%=$(TEST_RESULTS)/%.tap) \
 	        $(if $(SANITIZE),,$(TEST_RESULTS)/python.xml) || status=1; \
+	    $(if $(WITHOUT),echo "Left out on request: $(WITHOUT).";) \
 	    $(if $(SANITIZE),echo "The Python tests are left out under the sanitizers.";) exit $$status
