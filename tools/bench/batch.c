@@ -125,9 +125,9 @@ static BatchMedium random_medium(BatchBench *bench) {
         speed[i] = 0;
     double centre = slab_weights(domain).centre;
     if (!domain->has_density)
-        return (BatchMedium){speed, NULL, NULL};
+        return (BatchMedium){.speed = speed};
     return (BatchMedium){speed, random_array(bench, box_cells(all), 1.01 * centre, centre),
-                         random_array(bench, box_cells(all), 30, 50)};
+                         random_array(bench, box_cells(all), 30, 50), NULL};
 }
 
 /* The point of a column, moved inwards where there is no layer for its taps. */

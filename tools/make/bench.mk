@@ -14,3 +14,6 @@ $(BUILD)/bin/isofd-bench-batch: $(BUILD)/obj/tools/bench/batch.o $(call archives
 .PHONY: bench-batch
 bench-batch: $(BUILD)/bin/isofd-bench-batch
 	$< $(BENCH_FLAGS)
+
+# They are built with the tests, so that a change cannot break them unseen.
+test-programs: $(BUILD)/bin/isofd-bench $(BUILD)/bin/isofd-bench-batch
