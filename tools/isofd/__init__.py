@@ -1,4 +1,4 @@
-"""Seismic wave modelling and imaging on the GPUs or cores of a workstation.
+"""Seismic wave modelling on the GPUs or cores of a workstation.
 
 `forward` models a few shots in one line, a `Solver` takes one model after another, and `run` does
 what the command isofd-coord does. Units are metres and seconds, and z is depth.

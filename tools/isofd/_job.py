@@ -18,9 +18,9 @@ from ._errors import InputError, refusal
 RunFile = Union[str, "os.PathLike[str]", None]
 
 # These keywords replace what the run file has. The keys of any other are set one by one.
-WHOLE = ("shots", "receivers", "streamer", "geometry", "observed")
+WHOLE = ("shots", "receivers", "streamer", "geometry")
 POINT_LISTS = ("shots", "receivers", "streamer")
-VOLUMES = ("model.velocity", "model.density", "model.q", "imaging.perturbation")
+VOLUMES = ("model.velocity", "model.density", "model.q")
 PATH_KEYS = ("file", "directory")
 # A larger array is not copied for the rare case that its job has to be opened again.
 MOST_COPIED_BYTES = 64 << 20
