@@ -26,6 +26,8 @@ ALL_CPPFLAGS = -I. -D_GNU_SOURCE -DISOFD_VERSION='"$(VERSION)"' -DISOFD_CUDA=$(C
                $(LIBRARY_CPPFLAGS) $(CPPFLAGS)
 # Contraction is off so that a sum is rounded the same way wherever it is compiled.
 ALL_CFLAGS = -std=c11 -fopenmp -ffp-contract=off $(WARNINGS) $(SANITIZERS) $(CFLAGS)
+# Lets square roots over whole models be taken several at a time.
+%/model/band_limit.o %/model/load.o %/model/low_pass.o: ALL_CFLAGS += -fno-math-errno
 ALL_LDFLAGS = -fopenmp -pthread $(SANITIZERS) -Wl,--as-needed \
               -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/../lib/isofd' $(LIBRARY_LDFLAGS) \
               $(LDFLAGS)

@@ -1,6 +1,7 @@
 #include "config/rules.h"
 
 #include "config/entry.h"
+#include "config/grid_rules.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -207,6 +208,7 @@ static Status check_geometry_alone(const Entry *entry, Error *error) {
 
 Status rule_run_file(const Entry *entry, void *target, Error *error) {
     SettingsStore *store = target;
+    TRY(grid_rules_apply(entry, &store->settings, error));
     if (store->settings.geometry.files.count > 0)
         return check_geometry_alone(entry, error);
     PointsSpec *shots = &store->settings.shots;

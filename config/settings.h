@@ -17,6 +17,7 @@ typedef struct {
 
 typedef struct {
     Triple shape, spacing_m, origin_m;
+    Triple size_m; /* of the run's grid alone */
 } GridSpec;
 
 typedef enum { VOLUME_NONE, VOLUME_CONSTANT, VOLUME_LAYERS, VOLUME_FILE } VolumeKind;
@@ -181,6 +182,8 @@ typedef struct {
     int64_t step_count;
 } SliceSpec;
 
+typedef enum { WEIGHTS_TAYLOR, WEIGHTS_OPTIMISED } WeightsKind;
+typedef enum { SAMPLING_MEAN, SAMPLING_BAND_LIMITED } ModelSampling;
 typedef enum { HEADING_FIXED, HEADING_FOLLOWED } HeadingKind;
 typedef enum { BOUNDARY_PML, BOUNDARY_NONE } BoundaryKind;
 typedef enum { CHOICE_AUTO, CHOICE_NO, CHOICE_YES } Choice;
@@ -196,6 +199,10 @@ typedef struct {
     const char *notice; /* a guess made in reading it, of which the user is to be told; or NULL */
     GridSpec grid;
     int64_t order;
+    double accuracy;
+    WeightsKind weights;
+    ModelSampling sampling;
+    double min_velocity_m_s;
     VolumeSpec velocity, density, q;
     double q_frequency_hz, max_velocity_m_s, aperture_m;
 
@@ -206,6 +213,7 @@ typedef struct {
     BoundaryKind boundary;
     int64_t boundary_width;
     bool free_surface;
+    bool has_boundary_width, has_order; /* or else they hold defaults, which `accuracy` replaces */
 
     PointsSpec shots; /* source.position is a list of one */
     WaveletSpec wavelet;
@@ -242,6 +250,10 @@ typedef struct {
 
     struct SettingsStore *store;
 } Settings;
+
+static inline bool settings_picks_spacing(const Settings *settings) {
+    return settings->accuracy > 0 && settings->grid.spacing_m.count == 0;
+}
 
 /* Reads a run file, then applies `overrides`, each "dotted.key=YAML value". */
 MUST_CHECK Status settings_load(const char *path, const char *const *overrides, int override_count,

@@ -1,5 +1,5 @@
 #include "kernels/backend.h"
-#include "kernels/pml_profile.h"
+#include "proto/pml_profile.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,7 +41,8 @@ Weights slab_weights(const Domain *domain) {
         double ratio = domain->spacing_m[AXIS_X] / domain->spacing_m[axis], sum = 0;
         for (int d = 1; d <= weights.radius; d++) {
             weights.first[axis][d] = (float)(taylor_first(domain->order, d) * ratio);
-            weights.second[axis][d] = (float)(taylor_second(domain->order, d) * ratio * ratio);
+            weights.second[axis][d] =
+                (float)(domain_second_weight(domain, axis, d) * ratio * ratio);
             sum += 2.0 * weights.second[axis][d];
         }
         weights.second[axis][0] = round_down(-sum);

@@ -1,7 +1,5 @@
 #include "proto/domain.h"
 
-#include "proto/taylor.h"
-
 #include <math.h>
 
 static bool is_positive(double value) {
@@ -13,6 +11,9 @@ bool domain_is_valid(const Domain *domain) {
         if (domain->window_shape[axis] < 1 || domain->window_shape[axis] > MAX_AXIS_NODES ||
             domain->window_first[axis] < 0 || domain->window_first[axis] > MAX_AXIS_NODES ||
             !is_positive(domain->spacing_m[axis]))
+            return false;
+    for (int i = 0; i < AXES * MAX_RADIUS; i++)
+        if (!isfinite(domain->weight_changes.of[i / MAX_RADIUS][i % MAX_RADIUS]))
             return false;
     bool flat = domain->dimensions == 2 && domain->window_shape[AXIS_Y] == 1;
     return (domain->dimensions == 3 || flat) && taylor_has_order(domain->order) &&

@@ -3,7 +3,7 @@
 #ifndef ISOFD_PROTO_DOMAIN_H
 #define ISOFD_PROTO_DOMAIN_H
 
-#include "proto/box.h"
+#include "proto/stencil.h"
 
 enum {
     MAX_LAYER_WIDTH = 200,
@@ -23,6 +23,8 @@ typedef struct {
     /* With Q: where the model's velocity is the phase velocity, and the top of the band over which
      * Q holds. Both are 0 without it. */
     double q_frequency_hz, q_top_hz;
+    WeightChanges weight_changes;
+    double sinc_shape;  /* of the Kaiser window on points between nodes; 0 for the usual one */
     int32_t dimensions; /* 2 or 3 */
     int32_t order;
     int32_t layer_width; /* cells; 0 for none */
@@ -50,6 +52,11 @@ static inline bool domain_has_q(const Domain *domain) {
 
 static inline bool domain_has_axis(const Domain *domain, int axis) {
     return axis != AXIS_Y || domain->dimensions == 3;
+}
+
+/* As stencil_weight. */
+static inline double domain_second_weight(const Domain *domain, int axis, int d) {
+    return taylor_second(domain->order, d) + domain->weight_changes.of[axis][d - 1];
 }
 
 /* Every cell, layers included. It starts at 0. */

@@ -4,8 +4,8 @@
 #   isofd-view plot out
 
 grid:
-  shape: [161, 61, 81]          # nodes along x, y and z (depth)
-  spacing: 12.5                 # metres
+  size: [2000, 750, 1000]       # metres along x, y and z (depth)
+  accuracy: 0.01                # the trace error to aim for; it picks the spacing
 
 model:
   velocity:

@@ -1,9 +1,10 @@
 # A marine shot in 3D: a sea surface, a sea floor with a density contrast, an array of three guns
-# and five towed streamers, at UTM coordinates. About 24 million cells, which suits a GPU.
+# and five towed streamers, at UTM coordinates. It suits a GPU.
 
 grid:
   shape: [401, 161, 251]
   spacing: [12.5, 12.5, 10]
+  accuracy: 0.03                # on this spacing: picks the order and the absorbing layers
   origin: [451000, 6782000, 0]  # easting, northing, depth
 
 model:

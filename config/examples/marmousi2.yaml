@@ -6,6 +6,7 @@
 grid:
   shape: [851, 176]             # x and z
   spacing: 20
+  weights: optimised            # fitted to the wavelet
 
 model:
   velocity: {file: marmousi_vp_20m_176x851.bin, format: raw, axes: xz}

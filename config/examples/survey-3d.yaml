@@ -5,13 +5,15 @@
 grid:
   shape: [641, 481, 241]
   spacing: 12.5
+  weights: optimised            # fitted to the wavelet
 
 model:
-  velocity:                     # for a model of your own: {file: vp.sgy}, and remove `grid`
+  velocity:                     # for a model of your own: {file: vp.sgy}, and no shape
     layers:
       - {top: 0, value: 1800, gradient: 0.8}
       - {top: 905, value: 3000, gradient: 0.3}
       - {top: 2105, value: 4300}
+  sampling: band-limited        # each top echoes from its own depth, between the nodes too
   aperture: 500                 # metres of model kept beyond a shot's source and receivers
 
 time:

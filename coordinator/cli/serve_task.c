@@ -3,7 +3,6 @@
 
 #include "coordinator/cli/serve_link.h"
 #include "coordinator/cli/signals.h"
-#include "coordinator/plan/sampling.h"
 #include "coordinator/store/shot_record.h"
 
 #include <inttypes.h>
@@ -39,15 +38,9 @@ static void advise_on_sampling(Session *session, const Task *task) {
     for (int64_t i = 1; i < task->model_count; i++)
         if (task->models[i]->velocity.least < slowest->velocity.least)
             slowest = task->models[i];
-    const Wavelet *wavelet = &task->survey->wavelet;
-    int order = task->scheme->domain.order;
-    double needed = sampling_points_needed(order);
-    if (session->has_warned_of_sampling ||
-        sampling_points_per_wavelength(slowest, wavelet) >= needed ||
-        sampling_points_per_wavelength(session->solver.model, wavelet) < needed)
-        return;
-    session->has_warned_of_sampling = true;
-    sampling_advise(slowest, wavelet, order);
+    if (!session->has_warned_of_sampling && !task->scheme->has_warned_of_error)
+        session->has_warned_of_sampling =
+            discretisation_advise_on_model(task->scheme, task->settings, task->survey, slowest);
 }
 
 static Status set_models(Session *session, Error *error) {

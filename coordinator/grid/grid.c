@@ -4,6 +4,10 @@
 #include <math.h>
 #include <stdio.h>
 
+double grid_nodes_covering(double length_m, double spacing_m) {
+    return ceil(length_m / spacing_m - 1e-7) + 1;
+}
+
 void grid_locate(const Grid *grid, const double position_m[AXES], double node[AXES]) {
     double offset_m[AXES];
     for (int axis = 0; axis < AXES; axis++)

@@ -32,6 +32,14 @@ static inline Box grid_box(const Grid *grid) {
     return (Box){{0}, {grid->shape[AXIS_X], grid->shape[AXIS_Y], grid->shape[AXIS_Z]}};
 }
 
+/* The fewest nodes of an axis that span at least this length. */
+double grid_nodes_covering(double length_m, double spacing_m);
+
+/* From the first node to the last. */
+static inline double grid_length_m(const Grid *grid, int axis) {
+    return (double)(grid->shape[axis] - 1) * grid->spacing_m[axis];
+}
+
 /* Where a node lies on one axis of the grid's frame. */
 static inline double grid_coordinate(const Grid *grid, int axis, int64_t node) {
     return grid->origin_m[axis] + (double)node * grid->spacing_m[axis];

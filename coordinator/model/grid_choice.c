@@ -84,7 +84,7 @@ static Status check_file_shape(const VolumeFile *file, const Grid *run, Error *e
         if (file->trace_header_bytes && file->grid.dimensions == 2)
             return error_hint(error, "if it is a cube, say where its line numbers are with "
                                      "`headers`, or give its `shape` beside `file`");
-        return error_hint(error, "give grid.shape %d entries, or use another file",
+        return error_hint(error, "give grid.shape or size %d entries, or use another file",
                           file->grid.dimensions);
     }
     TRY(check_entries(&spec->grid, run->dimensions, "the file's ", error));
@@ -109,17 +109,25 @@ static Status settle_spacing(const Settings *settings, const VolumeFile *file, G
             grid->spacing_m[axis] = grid->spacing_m[AXIS_X];
         if (grid->spacing_m[axis] > 0)
             continue;
+        if (file && settings->accuracy > 0) {
+            error_at(error, file->spec->where,
+                     "%s gives no spacing along %c, which grid.accuracy needs to pick the grid's",
+                     file->spec->path, axis_letter(axis));
+            return error_hint(error, "give the file's own `spacing`, in metres, beside `file`");
+        }
         error_at(error, settings_where(settings, "grid.spacing"), "grid.spacing is missing");
         if (file)
             error_detail(error, "%s gives no spacing along %c%s%s", file->spec->path,
                          axis_letter(axis), file->doubt[axis][0] ? ", since " : "",
                          file->doubt[axis]);
-        return error_hint(error, "give it in metres, such as `spacing: 10`");
+        return error_hint(error, "give it in metres, such as `spacing: 10`%s",
+                          settings->grid.size_m.count ? ", or have grid.accuracy pick it" : "");
     }
     return STATUS_OK;
 }
 
-/* As many nodes as the file's extent holds, from the grid's origin on. */
+/* As many nodes as the file's extent holds, from the grid's origin on. A band-limited grid has one
+ * more where that loses the file's last values, which are what the absorbing layers repeat. */
 static Status cover_file(const Settings *settings, const Grid *stored, Grid *grid, Error *error) {
     double first[AXES];
     grid_locate(stored, grid->origin_m, first);
@@ -133,6 +141,8 @@ static Status cover_file(const Settings *settings, const Grid *stored, Grid *gri
                      axis_letter(axis));
             return error_hint(error, "remove grid.origin to start where the file does");
         }
+        if (settings->sampling == SAMPLING_BAND_LIMITED)
+            nodes = fmax(nodes, grid_nodes_covering(left_m - slack_m, grid->spacing_m[axis]));
         if (nodes > MAX_AXIS_NODES) {
             error_at(error, settings_where(settings, "grid.spacing"),
                      "it takes %.0f nodes along %c to cover %s, but the limit is %d", nodes,
@@ -144,14 +154,36 @@ static Status cover_file(const Settings *settings, const Grid *stored, Grid *gri
     return STATUS_OK;
 }
 
+static Status cover_size(const Settings *settings, Grid *grid, Error *error) {
+    for (int axis = 0; axis < AXES; axis++) {
+        double nodes =
+            grid_nodes_covering(settings->grid.size_m.value[axis], grid->spacing_m[axis]);
+        if (nodes > MAX_AXIS_NODES) {
+            error_at(error, settings_where(settings, "grid.size"),
+                     "it takes %.0f nodes along %c to cover grid.size, but the limit is %d", nodes,
+                     axis_letter(axis), MAX_AXIS_NODES);
+            return error_hint(error, "check grid.size and grid.spacing, which are in metres");
+        }
+        grid->shape[axis] = (int64_t)nodes;
+    }
+    return STATUS_OK;
+}
+
 Status grid_choice_of_run(const Settings *settings, const VolumeFile *velocity, Grid *grid,
                           ModelNotes *notes, Error *error) {
     const GridSpec *spec = &settings->grid;
-    if (!spec->shape.count && !velocity) {
-        error_at(error, settings_where(settings, "grid.shape"), "grid.shape is missing");
-        return error_hint(error, "give the nodes along x, y and z, such as [201, 161, 101]");
+    int entries = spec->shape.count ? spec->shape.count : spec->size_m.count;
+    if (!entries && !velocity && settings_picks_spacing(settings)) {
+        error_at(error, settings_where(settings, "grid.size"), "grid.size is missing");
+        return error_hint(error, "give the metres along x, y and z, such as [2000, 1600, 1000]");
     }
-    *grid = (Grid){.dimensions = spec->shape.count ? spec->shape.count : velocity->grid.dimensions};
+    if (!entries && !velocity) {
+        error_at(error, settings_where(settings, "grid.shape"), "grid.shape is missing");
+        return error_hint(
+            error,
+            "give the nodes along x, y and z, such as [201, 161, 101], or grid.size in metres");
+    }
+    *grid = (Grid){.dimensions = entries ? entries : velocity->grid.dimensions};
     if (check_entries(spec, grid->dimensions, "grid.", error) != STATUS_OK)
         return error_placed(error, settings_where(settings, "grid"));
     for (int axis = 0; axis < AXES; axis++) {
@@ -164,6 +196,8 @@ Status grid_choice_of_run(const Settings *settings, const VolumeFile *velocity, 
     if (velocity && check_file_shape(velocity, grid, error) != STATUS_OK)
         return error_placed(error, settings->velocity.where);
     TRY(settle_spacing(settings, velocity, grid, error));
+    if (spec->size_m.count)
+        TRY(cover_size(settings, grid, error));
     if (velocity && grid->dimensions == 3 && keeps_coordinates(velocity))
         copy_rotation(grid, &velocity->grid);
     if (grid->is_rotated)
@@ -171,7 +205,7 @@ Status grid_choice_of_run(const Settings *settings, const VolumeFile *velocity, 
                    "in the frame of the rotated cube: x points %.6g degrees anticlockwise from "
                    "east, and y to its %s; positions are world coordinates",
                    grid_rotation_degrees(grid), grid_is_mirrored(grid) ? "right" : "left");
-    if (spec->shape.count)
+    if (entries)
         return STATUS_OK;
 
     Grid stored;

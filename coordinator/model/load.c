@@ -3,6 +3,7 @@
 #include "coordinator/formats/volume_reader.h"
 #include "coordinator/model/quantity.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { PREPARED_VALUES = 1 << 23 };
@@ -86,5 +87,40 @@ Status load_volume(const VolumeFile *file, Unit unit, const char *name, Volume *
         }
     }
     volume_seal(volume, &total);
+    return status;
+}
+
+static Status weigh_batch(const VolumeReader *reader, int64_t first, Volume *volume, Error *error) {
+    int64_t count = min_i64(reader->batch, reader->columns - first), depths = reader->depths;
+    TRY(volume_reader_read(reader, first, count, reader->values, error));
+    for (int64_t i = 0; i < count; i++) {
+        float *density = reader->values + i * depths;
+        float *values = volume->values + column_of(reader->file, first + i) * depths;
+        finish_column(reader->file, UNIT_DEFAULT, density, depths);
+#pragma omp simd
+        for (int64_t z = 0; z < depths; z++)
+            values[z] *= sqrtf(density[z]);
+    }
+    return STATUS_OK;
+}
+
+Status load_times_root(const VolumeFile *file, Unit unit, Volume *volume, Error *error) {
+    VolumeReader reader = volume_reader_plan(file, quantity_scale(unit));
+    Status status = STATUS_OK;
+#pragma omp parallel num_threads(volume_threads(volume->count)) firstprivate(reader)
+    {
+        Error failure;
+        Status own = volume_reader_allocate(&reader, &failure);
+#pragma omp for schedule(dynamic, reader.across == 1 ? 32 : 1)
+        for (int64_t first = 0; first < reader.columns; first += reader.batch)
+            if (own == STATUS_OK)
+                own = weigh_batch(&reader, first, volume, &failure);
+        volume_reader_destroy(&reader);
+#pragma omp critical
+        if (own != STATUS_OK) {
+            status = own;
+            *error = failure;
+        }
+    }
     return status;
 }

@@ -10,4 +10,8 @@
 MUST_CHECK Status load_volume(const VolumeFile *file, Unit unit, const char *name, Volume *volume,
                               Error *error);
 
+/* Multiplies a loaded volume by the square root of a density file of its shape, as that is read.
+ * The volume's range and hash no longer hold. */
+MUST_CHECK Status load_times_root(const VolumeFile *file, Unit unit, Volume *volume, Error *error);
+
 #endif

@@ -1,5 +1,6 @@
 #include "coordinator/model/model.h"
 
+#include "coordinator/model/filtered.h"
 #include "coordinator/model/grid_choice.h"
 #include "coordinator/model/load.h"
 #include "coordinator/model/profile.h"
@@ -22,6 +23,9 @@ typedef struct {
     VolumeFile *file; /* NULL unless the spec names one */
     Grid stored;      /* the file's grid */
     Regrid regrid;
+    const Settings *settings;
+    /* A velocity's density file, where the two are filtered together. */
+    const VolumeFile *weighting;
 } Property;
 
 /* Puts the part's place in the run file before a failure's message. */
@@ -65,40 +69,81 @@ static Status place_part(Property *part, Model *model, Error *error) {
     TRY(grid_choice_of_file(part->file, &model->grid, quantity_name(part->quantity), &part->stored,
                             &model->notes, error));
     note_pinning(part, model);
-    return regrid_plan(&part->regrid, part->file, &part->stored, &model->grid, part->quantity,
-                       &model->notes, error);
+    return regrid_plan(&part->regrid, part->settings, part->file, &part->stored, &model->grid,
+                       part->quantity, &model->notes, error);
+}
+
+/* Returns NULL for what does not affect the choice of a grid. */
+static Texture *texture_in(Model *model, Quantity quantity) {
+    return quantity == QUANTITY_VELOCITY  ? &model->velocity_texture
+           : quantity == QUANTITY_DENSITY ? &model->density_texture
+                                          : NULL;
 }
 
 static Status read_part(const Property *part, Unit unit, ModelNotes *notes, Volume *volume,
-                        Error *error) {
+                        Texture *texture, Error *error) {
     TRY(load_volume(part->file, unit, quantity_name(part->quantity), volume, error));
     TRY(quantity_check(part->quantity, part->spec, part->file, volume, &part->stored, notes,
                        error));
     if (part->quantity == QUANTITY_VELOCITY)
         trend_check(part->file, volume, &part->stored, notes);
+    if (texture)
+        TRY(texture_of_volume(volume, &part->stored, regrid_footprint(&part->regrid),
+                              !part->regrid.is_same || settings_picks_spacing(part->settings),
+                              texture, error));
     if (part->regrid.is_same)
         return STATUS_OK;
     Volume stored = *volume;
-    Status status = regrid_apply(&part->regrid, part->quantity, &stored, volume, error);
+    Status status = part->regrid.is_band_limited && stored.least < stored.most
+                        ? filtered_from_file(part->settings, part->quantity, &part->regrid,
+                                             part->weighting, &stored, volume, error)
+                        : regrid_apply(&part->regrid, part->quantity, &stored, volume, error);
     volume_destroy(&stored);
     return status;
 }
 
 static Status fill_part(const Property *part, Model *model, Volume *volume, Error *error) {
     Unit unit = quantity_unit(part->quantity, part->spec, part->file);
+    Texture *texture = texture_in(model, part->quantity);
     if (part->file)
-        return locate(part, read_part(part, unit, &model->notes, volume, error), error);
+        return locate(part, read_part(part, unit, &model->notes, volume, texture, error), error);
+    if (texture)
+        *texture = texture_of_profile(part->spec, quantity_scale(unit), &model->grid);
+    bool is_filtered = texture && texture->least < texture->most &&
+                       part->settings->sampling == SAMPLING_BAND_LIMITED;
     TRY(profile_create(part->spec, &model->grid, quantity_scale(unit),
-                       quantity_name(part->quantity), volume, &model->notes, error));
+                       quantity_name(part->quantity), is_filtered, volume, &model->notes, error));
     Status status = quantity_check(part->quantity, part->spec, NULL, volume, &model->grid,
                                    &model->notes, error);
+    if (status == STATUS_OK && is_filtered) {
+        status = filtered_from_layers(part->settings, part->quantity, &model->grid, volume, error);
+        notes_tell(&model->notes, quantity_name(part->quantity), "layers of %g to %g, band-limited",
+                   texture->least, texture->most);
+    }
     return locate(part, status, error);
+}
+
+/* The filter needs the product of density and velocity, which is known only on shared nodes. */
+static void pair_with_density(Property *velocity, const Property *density, Model *model) {
+    const Regrid *own = &velocity->regrid, *other = &density->regrid;
+    bool is_paired = velocity->spec->kind == density->spec->kind;
+    for (int axis = 0; velocity->file && axis < AXES; axis++)
+        is_paired = is_paired && own->first[axis] == other->first[axis] &&
+                    own->step[axis] == other->step[axis] &&
+                    velocity->stored.shape[axis] == density->stored.shape[axis];
+    velocity->weighting = is_paired ? density->file : NULL;
+    if (!is_paired && density->spec->kind > VOLUME_CONSTANT &&
+        velocity->settings->sampling == SAMPLING_BAND_LIMITED &&
+        (own->is_band_limited || velocity->spec->kind == VOLUME_LAYERS))
+        notes_tell(&model->notes, "velocity",
+                   "band-limited apart from the density; for the best echoes where both step, give "
+                   "them as layers, or as files on one grid");
 }
 
 static Status limit_by_density(Model *model, Error *error) {
     double dt_s;
-    TRY(stability_density_dt_s(&model->grid, model->order, &model->velocity, &model->density, &dt_s,
-                               &model->least_dt_factor, error));
+    TRY(stability_density_dt_s(&model->grid, &model->stencil, &model->velocity, &model->density,
+                               &dt_s, &model->least_dt_factor, error));
     if (dt_s < model->stable_dt_s * (1 - 1e-12)) {
         model->density_dt_factor = dt_s / model->stable_dt_s;
         model->stable_dt_s = dt_s;
@@ -117,7 +162,7 @@ static Status add_density(const Property *density, Model *model, Error *error) {
         return STATUS_OK;
     }
     TRY(locate(density,
-               stability_check_contrast(&model->grid, model->order, &model->density, error),
+               stability_check_contrast(&model->grid, &model->stencil, &model->density, error),
                error));
     return limit_by_density(model, error);
 }
@@ -129,19 +174,28 @@ Status model_locate_member(int64_t index, Error *error) {
     return error_status(error);
 }
 
+static void take_shorter_limit(Model *stack, const Model *member) {
+    if (member->stable_dt_s < stack->stable_dt_s) {
+        stack->stable_dt_s = member->stable_dt_s;
+        stack->density_dt_factor = member->density_dt_factor;
+    }
+}
+
 /* Reads the model that the file's offset points at into its place in the stack. */
 static Status add_member(const Property *velocity, Model *model, Error *error) {
     int64_t index = model->member_count, nodes = grid_nodes(&model->grid);
     ModelNotes repeated = {0};
     Volume volume = VOLUME_EMPTY;
     Unit unit = quantity_unit(QUANTITY_VELOCITY, velocity->spec, velocity->file);
-    Status status = read_part(velocity, unit, &repeated, &volume, error);
+    Texture texture = {0};
+    Status status = read_part(velocity, unit, &repeated, &volume, &texture, error);
     float *values = model->stacked.values + index * nodes;
     if (status == STATUS_OK)
         memcpy(values, volume.values, (size_t)nodes * sizeof *values);
     volume_destroy(&volume);
     notes_destroy(&repeated);
     TRY(status);
+    texture_merge(&model->velocity_texture, &texture);
     SharedVolume shared = model->stacked.shared;
     shared.array.offset_bytes = index * nodes * (int64_t)sizeof *values;
     TRY(model_with_velocity(model, velocity->spec->path, shared, values, INFINITY,
@@ -151,10 +205,7 @@ static Status add_member(const Property *velocity, Model *model, Error *error) {
     model->velocity.most = fmaxf(model->velocity.most, member->velocity.most);
     model->velocity.hash =
         XXH3_64bits_withSeed(&member->velocity.hash, sizeof(uint64_t), model->velocity.hash);
-    if (member->stable_dt_s < model->stable_dt_s) {
-        model->stable_dt_s = member->stable_dt_s;
-        model->density_dt_factor = member->density_dt_factor;
-    }
+    take_shorter_limit(model, member);
     return STATUS_OK;
 }
 
@@ -181,8 +232,8 @@ static Status add_members(const Property *velocity, Model *model, Error *error) 
 static Status check_stack(const Settings *settings, const Property *part, Error *error) {
     const VolumeFile *file = part->file;
     const PointsSpec *shots = &settings->shots;
-    bool is_flat =
-        settings->grid.shape.count == 2 || (shots->count > 0 && shots->items[0].from_m.count == 2);
+    bool has_flat_grid = settings->grid.shape.count == 2 || settings->grid.size_m.count == 2;
+    bool is_flat = has_flat_grid || (shots->count > 0 && shots->items[0].from_m.count == 2);
     if (file && file->stack_count > 0 && part->quantity != QUANTITY_VELOCITY) {
         error_at(error, part->spec->where,
                  "%s is a stack of models, which only the velocity can be", part->spec->path);
@@ -192,7 +243,7 @@ static Status check_stack(const Settings *settings, const Property *part, Error 
         file->stack_count > 0 || file->grid.dimensions == 2 || !is_flat)
         return STATUS_OK;
     error_at(error, part->spec->where, "%s is 3D, but the %s 2D", part->spec->path,
-             settings->grid.shape.count == 2 ? "grid is" : "shots' positions are");
+             has_flat_grid ? "grid is" : "shots' positions are");
     return error_hint(error, "write shapes and positions as [x, y, z]; or, if its first axis "
                              "counts 2D models, add `stack: true` beside `file`");
 }
@@ -216,11 +267,11 @@ static Status build(const Settings *settings, Property *velocity, Property *dens
         TRY(locate(others[i], place_part(others[i], model, error), error));
     }
 
+    pair_with_density(velocity, density, model);
     TRY(fill_part(velocity, model, &model->velocity, error));
-    model->order = (int)settings->order;
     model->has_given_shape = settings->grid.shape.count > 0;
     model->has_plain_unit = velocity->spec->unit == UNIT_M_S;
-    model->stable_dt_s = stability_uniform_dt_s(grid, model->order, model->velocity.most);
+    model->stable_dt_s = stability_uniform_dt_s(grid, &model->stencil, model->velocity.most);
     model->density_dt_factor = model->least_dt_factor = 1;
     if (density->spec->kind != VOLUME_NONE)
         TRY(add_density(density, model, error));
@@ -235,12 +286,15 @@ static Status create_on(const Settings *settings, Grid grid, Model **model, Erro
     *model = calloc(1, sizeof **model);
     if (!*model)
         return error_set(error, STATUS_INPUT, "there is not enough memory for the model");
+    (*model)->stencil.order = (int)settings->order;
     (*model)->grid = grid;
     (*model)->uniform_density_kg_m3 = DEFAULT_DENSITY_KG_M3;
     (*model)->velocity = (*model)->density = (*model)->q = (*model)->stacked = VOLUME_EMPTY;
-    Property velocity = {.quantity = QUANTITY_VELOCITY, .spec = &settings->velocity};
-    Property density = {.quantity = QUANTITY_DENSITY, .spec = &settings->density};
-    Property q = {.quantity = QUANTITY_Q, .spec = &settings->q};
+    Property velocity = {
+        .quantity = QUANTITY_VELOCITY, .spec = &settings->velocity, .settings = settings};
+    Property density = {
+        .quantity = QUANTITY_DENSITY, .spec = &settings->density, .settings = settings};
+    Property q = {.quantity = QUANTITY_Q, .spec = &settings->q, .settings = settings};
     Status status = build(settings, &velocity, &density, &q, *model, error);
     volume_file_close(velocity.file);
     volume_file_close(density.file);
@@ -256,6 +310,29 @@ Status model_create(const Settings *settings, Model **model, Error *error) {
     return create_on(settings, (Grid){0}, model, error);
 }
 
+static Status find_limits(Model *model, const StencilWeights *stencil, Error *error) {
+    model->stencil = *stencil;
+    model->stable_dt_s = stability_uniform_dt_s(&model->grid, stencil, model->velocity.most);
+    model->density_dt_factor = 1;
+    return model->has_density ? limit_by_density(model, error) : STATUS_OK;
+}
+
+Status model_set_stencil(Model *model, const StencilWeights *stencil, Error *error) {
+    bool is_same = stencil->order == model->stencil.order;
+    for (int axis = 0; axis < AXES; axis++)
+        is_same = is_same && stencil->changes.of[axis][0] == model->stencil.changes.of[axis][0];
+    if (is_same)
+        return STATUS_OK;
+    if (model->has_density)
+        TRY(stability_check_contrast(&model->grid, stencil, &model->density, error));
+    TRY(find_limits(model, stencil, error));
+    for (int64_t i = 0; i < model->member_count; i++) {
+        TRY(find_limits(model->members[i], stencil, error));
+        take_shorter_limit(model, model->members[i]);
+    }
+    return STATUS_OK;
+}
+
 Status model_create_direct(const Settings *settings, const Model *model, Model **made,
                            Error *error) {
     Settings own = *settings;
@@ -266,6 +343,7 @@ Status model_create_direct(const Settings *settings, const Model *model, Model *
         own.q = (VolumeSpec){.kind = VOLUME_CONSTANT, .constant = model->q.most};
     TRY(create_on(&own, model->grid, made, error));
     Model *direct = *made;
+    TRY(model_set_stencil(direct, &model->stencil, error));
     if (own.density.kind == VOLUME_NONE)
         direct->uniform_density_kg_m3 =
             model->has_density ? model->density.values[0] : model->uniform_density_kg_m3;
@@ -273,15 +351,16 @@ Status model_create_direct(const Settings *settings, const Model *model, Model *
         return STATUS_OK;
     direct->has_density = true;
     VolumeSpec uniform = {.kind = VOLUME_CONSTANT, .constant = direct->uniform_density_kg_m3};
-    return profile_create(&uniform, &direct->grid, 1, "density", &direct->density, &direct->notes,
-                          error);
+    return profile_create(&uniform, &direct->grid, 1, "density", false, &direct->density,
+                          &direct->notes, error);
 }
 
 static Status check_velocity(Model *model, const char *name, double dt_s, Error *error) {
     VolumeSpec spec = {.path = name, .unit = model->has_plain_unit ? UNIT_M_S : UNIT_DEFAULT};
     TRY(quantity_check(QUANTITY_VELOCITY, &spec, NULL, &model->velocity, &model->grid,
                        &model->notes, error));
-    model->stable_dt_s = stability_uniform_dt_s(&model->grid, model->order, model->velocity.most);
+    model->stable_dt_s =
+        stability_uniform_dt_s(&model->grid, &model->stencil, model->velocity.most);
     model->density_dt_factor = 1;
     if (model->has_density && dt_s > model->least_dt_factor * model->stable_dt_s)
         return limit_by_density(model, error);

@@ -4,7 +4,7 @@
 
 #include "config/settings.h"
 #include "coordinator/log/notes.h"
-#include "coordinator/model/volume.h"
+#include "coordinator/model/texture.h"
 
 typedef struct Model Model;
 struct Model {
@@ -24,7 +24,8 @@ struct Model {
      * their spacing from the grid. `pinning` names the keys that keep those as they are. */
     bool has_given_shape;
     char pinning[256];
-    int order;
+    StencilWeights stencil; /* Taylor's at the settings' order, until another is set */
+    Texture velocity_texture, density_texture;
     bool has_plain_unit; /* `unit: m/s` vouches for velocities that no ground has */
     ModelNotes notes;
 
@@ -39,6 +40,10 @@ struct Model {
 /* Settles the grid, then builds or reads, checks and resamples the volumes. Constant and layered
  * ones are profiles, which cost nothing however large the grid. Failures are STATUS_INPUT. */
 MUST_CHECK Status model_create(const Settings *settings, Model **model, Error *error);
+
+/* Takes another stencil, and finds the limits on dt for that. Refuses a density that is too sharp
+ * for it. */
+MUST_CHECK Status model_set_stencil(Model *model, const StencilWeights *stencil, Error *error);
 
 /* The model of output.traces.subtract, on the grid of `model`. Where that has a density, so has
  * this one, though it be uniform: the two then step alike until they differ. */

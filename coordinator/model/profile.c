@@ -10,7 +10,7 @@ static int64_t first_node_under(const Grid *grid, double depth_m) {
 }
 
 static Status fill_layers(const VolumeSpec *spec, const Grid *grid, double scale, const char *name,
-                          float *values, ModelNotes *notes, Error *error) {
+                          bool is_filtered, float *values, ModelNotes *notes, Error *error) {
     const LayerSpec *layers = spec->layers;
     if (first_node_under(grid, layers[0].top_m) > 0) {
         error_at(error, layers[0].where,
@@ -23,7 +23,7 @@ static Status fill_layers(const VolumeSpec *spec, const Grid *grid, double scale
         const LayerSpec *layer = &layers[i];
         int64_t first = first_node_under(grid, layer->top_m);
         int64_t end = first_node_under(grid, i + 1 < spec->layer_count ? layer[1].top_m : INFINITY);
-        if (first == end && first > 0 && !lost)
+        if (first == end && first > 0 && !lost && (!is_filtered || first == grid->shape[AXIS_Z]))
             lost = layer;
         for (int64_t z = first; z < end; z++) {
             double depth_m = grid_coordinate(grid, AXIS_Z, z);
@@ -46,10 +46,10 @@ static Status fill_layers(const VolumeSpec *spec, const Grid *grid, double scale
 }
 
 Status profile_create(const VolumeSpec *spec, const Grid *grid, double scale, const char *name,
-                      Volume *volume, ModelNotes *notes, Error *error) {
+                      bool is_filtered, Volume *volume, ModelNotes *notes, Error *error) {
     TRY(volume_create(grid, true, name, volume, error));
     if (spec->kind == VOLUME_LAYERS)
-        TRY(fill_layers(spec, grid, scale, name, volume->values, notes, error));
+        TRY(fill_layers(spec, grid, scale, name, is_filtered, volume->values, notes, error));
     else
         for (int64_t z = 0; z < volume->count; z++)
             volume->values[z] = (float)(scale * spec->constant);

@@ -6,8 +6,10 @@
 #include "coordinator/log/notes.h"
 #include "coordinator/model/volume.h"
 
-/* Makes a profile of the values times `scale`. `name` is "velocity" or "density". */
+/* Makes a profile of the values times `scale`. `name` is "velocity" or "density". A layer between
+ * two nodes is lost, with a warning unless the profile `is_filtered` afterwards. */
 MUST_CHECK Status profile_create(const VolumeSpec *spec, const Grid *grid, double scale,
-                                 const char *name, Volume *volume, ModelNotes *notes, Error *error);
+                                 const char *name, bool is_filtered, Volume *volume,
+                                 ModelNotes *notes, Error *error);
 
 #endif

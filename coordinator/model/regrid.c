@@ -75,7 +75,7 @@ static Status refuse_overhang(const VolumeFile *file, const Regrid *regrid, int 
     if (has_swapped_shape(from, to))
         return error_hint(error, "the axes seem to be in another order: check %s",
                           file->has_axes ? "grid.shape, which is x, y, z" : "`axes` beside `file`");
-    return error_hint(error, "leave out grid.shape and grid.origin to use the whole file, or give "
+    return error_hint(error, "leave out grid.shape, size and origin to use the whole file, or give "
                              "the file's true `spacing` and `origin` beside `file`");
 }
 
@@ -87,7 +87,9 @@ static void tell(const VolumeFile *file, const Regrid *regrid, Quantity quantity
                  ModelNotes *notes) {
     const Grid *from = regrid->from, *to = regrid->to;
     const char *name = quantity_name(quantity), *method = "by linear interpolation";
-    if (is_cut)
+    if (regrid->is_band_limited)
+        method = "band-limited";
+    else if (is_cut)
         method = "by cutting out the grid's nodes";
     else if (is_coarsened(regrid))
         method = quantity == QUANTITY_VELOCITY ? "averaging slowness"
@@ -118,8 +120,31 @@ static void tell(const VolumeFile *file, const Regrid *regrid, Quantity quantity
                        overhang(regrid, axis) * from->spacing_m[axis], axis_letter(axis));
 }
 
-Status regrid_plan(Regrid *regrid, const VolumeFile *file, const Grid *from, const Grid *to,
-                   Quantity quantity, ModelNotes *notes, Error *error) {
+Box regrid_footprint(const Regrid *regrid) {
+    Box box;
+    for (int axis = 0; axis < AXES; axis++) {
+        int64_t edge = regrid->from->shape[axis] - 1;
+        box.lo[axis] = clamp_i64((int64_t)floor(regrid->first[axis]), 0, edge);
+        box.hi[axis] = clamp_i64((int64_t)ceil(last_node(regrid, axis)), 0, edge) + 1;
+    }
+    return box;
+}
+
+/* A grid that covers a size, or the file, ends up to one of its own cells past that. */
+static double allowed_overhang(const Settings *settings, const Regrid *regrid, int axis) {
+    const GridSpec *spec = &settings->grid;
+    double spare = 0;
+    if (spec->size_m.count)
+        spare = last_node(regrid, axis) - regrid->first[axis] -
+                spec->size_m.value[axis] / regrid->from->spacing_m[axis];
+    else if (!spec->shape.count && settings->sampling == SAMPLING_BAND_LIMITED)
+        spare = regrid->step[axis];
+    return 1 - SAME_NODE_CELLS + (regrid->first[axis] > -1 ? fmax(spare, 0) : 0);
+}
+
+Status regrid_plan(Regrid *regrid, const Settings *settings, const VolumeFile *file,
+                   const Grid *from, const Grid *to, Quantity quantity, ModelNotes *notes,
+                   Error *error) {
     *regrid = (Regrid){.from = from, .to = to};
     grid_locate(from, to->origin_m, regrid->first);
     bool is_cut = true;
@@ -134,9 +159,11 @@ Status regrid_plan(Regrid *regrid, const VolumeFile *file, const Grid *from, con
     }
     TRY(check_turn(file, regrid, error));
     for (int axis = 0; axis < AXES; axis++)
-        if (!(overhang(regrid, axis) < 1 - SAME_NODE_CELLS))
+        if (!(overhang(regrid, axis) < allowed_overhang(settings, regrid, axis)))
             return refuse_overhang(file, regrid, axis, error);
     regrid->is_same = is_cut && memcmp(from->shape, to->shape, sizeof to->shape) == 0;
+    regrid->is_band_limited = !is_cut && settings->sampling == SAMPLING_BAND_LIMITED &&
+                              (quantity == QUANTITY_VELOCITY || quantity == QUANTITY_DENSITY);
     if (!regrid->is_same)
         tell(file, regrid, quantity, is_cut, notes);
     return STATUS_OK;

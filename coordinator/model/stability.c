@@ -10,7 +10,7 @@
 #include "coordinator/model/stability.h"
 
 #include "coordinator/grid/clones.h"
-#include "proto/taylor.h"
+#include "coordinator/signal/dispersion.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -27,12 +27,12 @@ typedef struct {
     double absolute_sum, sum;           /* over all neighbours */
 } Laplacian;
 
-static Laplacian make_stencil(const Grid *grid, int order) {
+static Laplacian make_stencil(const Grid *grid, const StencilWeights *weights) {
     Laplacian stencil = {0};
     for (int axis = 0; axis < AXES; axis++) {
-        stencil.radius[axis] = grid_has_axis(grid, axis) ? order / 2 : 0;
+        stencil.radius[axis] = grid_has_axis(grid, axis) ? weights->order / 2 : 0;
         for (int d = 1; d <= stencil.radius[axis]; d++) {
-            double weight = taylor_second(order, d) / pow(grid->spacing_m[axis], 2);
+            double weight = stencil_weight(weights, axis, d) / pow(grid->spacing_m[axis], 2);
             stencil.weight[axis][d] = (float)weight;
             stencil.absolute_sum += 2 * fabs(weight);
             stencil.sum += 2 * weight;
@@ -41,8 +41,9 @@ static Laplacian make_stencil(const Grid *grid, int order) {
     return stencil;
 }
 
-double stability_uniform_dt_s(const Grid *grid, int order, double velocity_m_s) {
-    Laplacian stencil = make_stencil(grid, order);
+double stability_uniform_dt_s(const Grid *grid, const StencilWeights *weights,
+                              double velocity_m_s) {
+    Laplacian stencil = make_stencil(grid, weights);
     return 2 / (velocity_m_s * sqrt(stencil.absolute_sum + stencil.sum));
 }
 
@@ -121,10 +122,10 @@ static double largest_row_sum(const DenseMedium *medium, Box tile, float *roots,
     return largest;
 }
 
-Status stability_density_dt_s(const Grid *grid, int order, const Volume *velocity,
-                              const Volume *density, double *dt_s, double *least_factor,
-                              Error *error) {
-    DenseMedium medium = {grid, velocity, density, make_stencil(grid, order)};
+Status stability_density_dt_s(const Grid *grid, const StencilWeights *weights,
+                              const Volume *velocity, const Volume *density, double *dt_s,
+                              double *least_factor, Error *error) {
+    DenseMedium medium = {grid, velocity, density, make_stencil(grid, weights)};
     /* The rows of absorbing cells near the grid differ from any inside it, so they count too. */
     Box all = {{0, 0, 0}, {grid->shape[AXIS_X], grid->shape[AXIS_Y], grid->shape[AXIS_Z]}};
     all = grow(all, medium.stencil.radius);
@@ -156,10 +157,29 @@ Status stability_density_dt_s(const Grid *grid, int order, const Volume *velocit
     return STATUS_OK;
 }
 
-/* Densities that alternate from node to node are the worst case known. They turn unstable at a
- * ratio of 16.5 at order 8, 10.9 at order 12, and 8.7 at order 16. */
-double stability_max_contrast(int order) {
-    return order <= 12 ? 10 : 8;
+/* Densities that alternate from node to node are the worst case known. They couple the waves of
+ * angles t and pi - t, whose symbols are K and K', and at a ratio c both are stable while
+ * K K' >= (S - K - K') S (sqrt(c) - 1)^2 / (4 sqrt(c)), where S is the symbol at pi. With Taylor's
+ * weights that ends at 16.5 at order 8, 10.9 at order 12, and 8.7 at order 16. */
+static double unstable_contrast(const StencilWeights *weights, int axis) {
+    enum { ANGLES = 16 };
+    StencilSymbol symbol = dispersion_symbol(weights, axis);
+    double top = dispersion_squared(&symbol, M_PI), least = INFINITY;
+    for (int i = 1; i <= ANGLES; i++) {
+        double low = dispersion_squared(&symbol, i * M_PI / (2 * ANGLES));
+        double high = dispersion_squared(&symbol, M_PI - i * M_PI / (2 * ANGLES));
+        if (top > low + high)
+            least = fmin(least, 4 * low * high / (top * (top - low - high)));
+    }
+    return pow(1 + least / 2 + sqrt(least + least * least / 4), 2);
+}
+
+double stability_max_contrast(const StencilWeights *weights) {
+    double limit = weights->order <= 12 ? 10 : 8;
+    for (int axis = 0; axis < AXES; axis++)
+        if (weights->changes.of[axis][0] != 0)
+            limit = fmin(limit, 0.9 * unstable_contrast(weights, axis));
+    return limit;
 }
 
 static inline bool is_too_sharp(float a, float b, float limit) {
@@ -179,28 +199,32 @@ VECTOR_CLONES static int64_t find_contrast(const float *values, int64_t count, i
     return -1;
 }
 
-static Status refuse_contrast(const Grid *grid, int order, const Volume *density, int64_t first,
-                              int64_t second, Error *error) {
+static Status refuse_contrast(const Grid *grid, const StencilWeights *weights,
+                              const Volume *density, int64_t first, int64_t second, Error *error) {
     double a = density->values[first], b = density->values[second];
     int64_t nodes[2][AXES];
     volume_node(grid, first, nodes[0]);
     volume_node(grid, second, nodes[1]);
     error_set(error, STATUS_INPUT,
-              "the density contrast of %.3g to 1 near a depth of %g m is more than the %g to 1 "
+              "the density contrast of %.3g to 1 near a depth of %g m is more than the %.3g to 1 "
               "that the scheme can hold",
               fmax(a / b, b / a), grid_coordinate(grid, AXIS_Z, nodes[1][AXIS_Z]),
-              stability_max_contrast(order));
+              stability_max_contrast(weights));
     error_detail(error,
                  "it is %g kg/m3 at node %s and %g at %s; within one stencil of order %d, that can "
                  "be unstable at any dt",
                  a, grid_node_text(grid, nodes[0]).text, b, grid_node_text(grid, nodes[1]).text,
-                 order);
+                 weights->order);
+    if (fmax(a / b, b / a) <= stability_max_contrast(&(StencilWeights){.order = 8}))
+        return error_hint(error, "use a grid.order of 8 with grid.weights: taylor, or smooth the "
+                                 "density");
     return error_hint(error, "for air, start the grid at the surface and use "
                              "boundary.free_surface: true; otherwise smooth the density");
 }
 
-Status stability_check_contrast(const Grid *grid, int order, const Volume *density, Error *error) {
-    float limit = (float)(stability_max_contrast(order) * (1 + 1e-6));
+Status stability_check_contrast(const Grid *grid, const StencilWeights *weights,
+                                const Volume *density, Error *error) {
+    float limit = (float)(stability_max_contrast(weights) * (1 + 1e-6));
     if (!is_too_sharp(density->least, density->most, limit))
         return STATUS_OK;
     int64_t depths = grid->shape[AXIS_Z];
@@ -209,11 +233,11 @@ Status stability_check_contrast(const Grid *grid, int order, const Volume *densi
         int64_t node[AXES];
         volume_node(grid, top, node);
         for (int axis = density->shared.is_profile ? AXIS_Z : AXIS_X; axis < AXES; axis++)
-            for (int d = 1; d <= order / 2 && node[axis] + d < grid->shape[axis]; d++) {
+            for (int d = 1; d <= weights->order / 2 && node[axis] + d < grid->shape[axis]; d++) {
                 int64_t count = axis == AXIS_Z ? depths - d : depths, apart = d * stride[axis];
                 int64_t z = find_contrast(density->values + top, count, apart, limit);
                 if (z >= 0)
-                    return refuse_contrast(grid, order, density, top + z, top + z + apart, error);
+                    return refuse_contrast(grid, weights, density, top + z, top + z + apart, error);
             }
     }
     return STATUS_OK;

@@ -15,7 +15,7 @@ typedef struct {
     double trend[AXES];     /* a node in the far half, less the one half the axis before it */
     double roughness[AXES]; /* the size of the difference between neighbours */
     double spread;          /* the size of the difference between unrelated nodes */
-} Texture;
+} Variation;
 
 static double value_at(const Volume *volume, const Grid *grid, const int64_t node[AXES], int axis,
                        int64_t index) {
@@ -24,11 +24,11 @@ static double value_at(const Volume *volume, const Grid *grid, const int64_t nod
     return volume_column(volume, grid, at[AXIS_X], at[AXIS_Y])[at[AXIS_Z]];
 }
 
-static Texture measure(const Volume *volume, const Grid *grid) {
+static Variation measure(const Volume *volume, const Grid *grid) {
     /* Steps by these irrational shares of each axis cover the volume evenly. */
     static const double STRIDES[AXES] = {0.8191725133961645, 0.6710436067037893,
                                          0.5497004779019703};
-    Texture texture = {0};
+    Variation texture = {0};
     double previous = volume->values[0];
     int probes = (int)min_i64(4 * volume->count, MAX_PROBES);
     for (int probe = 0; probe < probes; probe++) {
@@ -52,7 +52,7 @@ static Texture measure(const Volume *volume, const Grid *grid) {
 
 /* With the lengths right but in the wrong order, the fastest axis stays smooth and the others jump
  * about. Only a file that does not state its own shape can be read so. */
-static int find_scrambled_axis(const VolumeFile *file, const Grid *grid, const Texture *texture) {
+static int find_scrambled_axis(const VolumeFile *file, const Grid *grid, const Variation *texture) {
     double smooth = texture->roughness[file->order[AXES - 1]];
     for (int axis = 0; axis < AXES && !file->has_shape; axis++)
         if (grid->shape[axis] >= MIN_LENGTH &&
@@ -64,7 +64,7 @@ static int find_scrambled_axis(const VolumeFile *file, const Grid *grid, const T
 
 void trend_check(const VolumeFile *file, const Volume *velocity, const Grid *grid,
                  ModelNotes *notes) {
-    Texture texture = measure(velocity, grid);
+    Variation texture = measure(velocity, grid);
     const char *hint =
         file->has_axes ? "check that depth is the file's first axis"
                        : "check the shape, and `axes`, which lists the file's slowest axis first";

@@ -107,10 +107,7 @@ Status volume_map(Volume *volume, const char *name, Error *error) {
     if (mapped == MAP_FAILED)
         return error_set(error, STATUS_INPUT, "cannot map %s: %s", name, strerror(errno));
     volume->values = mapped;
-    const int64_t part = HUGE_PAGE_BYTES / sizeof(float);
-#pragma omp parallel for schedule(static) num_threads(volume_threads(volume->count))
-    for (int64_t first = 0; first < volume->count; first += part)
-        volume_prepare(volume, first, min_i64(part, volume->count - first));
+    volume_prepare_all(volume);
     return STATUS_OK;
 }
 
@@ -153,6 +150,13 @@ void volume_prepare(const Volume *volume, int64_t first, int64_t count) {
     }
     start -= start % page;
     madvise(bytes + start, (size_t)(end - start), MADV_POPULATE_WRITE);
+}
+
+void volume_prepare_all(const Volume *volume) {
+    const int64_t part = HUGE_PAGE_BYTES / sizeof(float);
+#pragma omp parallel for schedule(static) num_threads(volume_threads(volume->count))
+    for (int64_t first = 0; first < volume->count; first += part)
+        volume_prepare(volume, first, min_i64(part, volume->count - first));
 }
 
 VECTOR_CLONES static void widen_range(VolumeDigest *digest, const float *values, int64_t count) {

@@ -36,6 +36,7 @@ int volume_threads(int64_t count);
 /* Gets the memory under these values in huge pages, which is far quicker than a fault for each
  * small one. Getting memory is most of the cost of loading a model. */
 void volume_prepare(const Volume *volume, int64_t first, int64_t count);
+void volume_prepare_all(const Volume *volume); /* on several threads */
 
 /* The range and the hash, gathered column by column in any order while each is in the cache.
  * Positive floats sort as their bits do, and every other value sorts outside them, so the range of

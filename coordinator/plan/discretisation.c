@@ -11,24 +11,21 @@
 enum { USEFUL_LAYER_WIDTH = 5, SAFE_LAYER_WIDTH = 10 };
 
 static Domain whole_domain(const Settings *settings, const Model *model, const Wavelet *wavelet,
-                           const Timing *timing) {
-    Domain domain = {
-        .dt_s = timing->dt_s,
-        .fastest_m_s = timing->fastest_m_s,
-        .frequency_hz = wavelet->dominant_hz,
-        .q_frequency_hz = timing->q_frequency_hz,
-        .q_top_hz = timing->q_top_hz,
-        .dimensions = model->grid.dimensions,
-        .order = (int32_t)settings->order,
-        .layer_width = settings->boundary == BOUNDARY_PML ? (int32_t)settings->boundary_width : 0,
-        .free_surface = settings->free_surface,
-        .has_density = model->has_density,
-        .sources_times_density = settings->reciprocity || settings->source_type != COMPONENT_P,
-        .receivers_over_density = settings->reciprocity};
-    for (int axis = 0; axis < AXES; axis++) {
+                           const Design *design, const Timing *timing) {
+    Domain domain = {.dt_s = timing->dt_s,
+                     .fastest_m_s = timing->fastest_m_s,
+                     .frequency_hz = wavelet->dominant_hz,
+                     .q_frequency_hz = timing->q_frequency_hz,
+                     .q_top_hz = timing->q_top_hz,
+                     .dimensions = model->grid.dimensions,
+                     .free_surface = settings->free_surface,
+                     .has_density = model->has_density,
+                     .sources_times_density =
+                         settings->reciprocity || settings->source_type != COMPONENT_P,
+                     .receivers_over_density = settings->reciprocity};
+    design_set_domain(design, &domain);
+    for (int axis = 0; axis < AXES; axis++)
         domain.window_shape[axis] = model->grid.shape[axis];
-        domain.spacing_m[axis] = model->grid.spacing_m[axis];
-    }
     return domain;
 }
 
@@ -81,16 +78,18 @@ static Status check_segy(const Settings *settings, const Survey *survey,
 }
 
 Status discretisation_create(const Settings *settings, const Model *model, const Survey *survey,
-                             const ShotList *chosen, Discretisation *scheme, Error *error) {
+                             const Design *design, const ShotList *chosen, Discretisation *scheme,
+                             Error *error) {
     const Grid *grid = &model->grid;
-    *scheme = (Discretisation){.grid = *grid, .has_max_velocity = settings->max_velocity_m_s > 0};
+    *scheme = (Discretisation){
+        .grid = *grid, .design = *design, .has_max_velocity = settings->max_velocity_m_s > 0};
     TRY(recording_check(settings, model, error));
     scheme->recording = recording_of(settings);
     TRY(point_checks_placement(survey, grid, settings->free_surface, error));
     TRY(timing_choose(settings, model, survey, &scheme->timing, error));
     if (survey_shares_wavelets(survey))
         TRY(timing_sample_wavelets(&scheme->timing, survey, 1, &scheme->wavelets, error));
-    scheme->domain = whole_domain(settings, model, &survey->wavelet, &scheme->timing);
+    scheme->domain = whole_domain(settings, model, &survey->wavelet, design, &scheme->timing);
     TRY(slices_create(settings, grid, &scheme->timing, &scheme->slices, error));
     TRY(aperture_create(grid, &scheme->domain, settings->aperture_m, survey, chosen,
                         &scheme->aperture, error));
@@ -99,7 +98,8 @@ Status discretisation_create(const Settings *settings, const Model *model, const
 
     aperture_advise(&scheme->aperture, survey, chosen, &scheme->slices);
     timing_advise(settings, &scheme->timing, &survey->wavelet);
-    sampling_advise(model, &survey->wavelet, scheme->domain.order);
+    scheme->error = estimate_error(settings, model, survey, design, &scheme->timing);
+    scheme->has_warned_of_error = estimate_advise(settings, model, survey, design, scheme->error);
     advise_on_layers(&scheme->domain);
     if (survey_most_receivers(survey) == 0 && scheme->slices.count == 0)
         log_warning("the run records nothing\n  hint: add receivers or output.slices");
@@ -141,4 +141,19 @@ Status discretisation_check_model(const Discretisation *scheme, const Model *mod
         return error_hint(error, "make a solver with a smaller time.dt");
     }
     return STATUS_OK;
+}
+
+bool discretisation_advise_on_model(const Discretisation *scheme, const Settings *settings,
+                                    const Survey *survey, const Model *model) {
+    Model measured = *model; /* which has the first one's textures */
+    const Grid *grid = &model->grid;
+    Error unmeasured;
+    if (!model->velocity.is_borrowed ||
+        model->velocity.least >= 0.95 * model->velocity_texture.least ||
+        texture_of_volume(&model->velocity, grid, grid_box(grid), false, &measured.velocity_texture,
+                          &unmeasured) != STATUS_OK)
+        return false;
+    TraceError error =
+        estimate_error(settings, &measured, survey, &scheme->design, &scheme->timing);
+    return estimate_advise(settings, &measured, survey, &scheme->design, error);
 }

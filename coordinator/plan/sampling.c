@@ -66,11 +66,11 @@ static void describe_slowing(const Wavelet *wavelet, double share, char *text, s
                  band_hz[1], flat_hz, top_hz);
 }
 
-void sampling_advise(const Model *model, const Wavelet *wavelet, int order) {
+bool sampling_advise(const Model *model, const Wavelet *wavelet, int order, const char *estimate) {
     double points = sampling_points_per_wavelength(model, wavelet);
     double needed = sampling_points_needed(order);
     if (points >= needed)
-        return;
+        return false;
     double spacing_m = widest_spacing_m(&model->grid), share = points / needed;
     double finer_m = sampling_round_down(spacing_m * share, 3);
     char slowing_text[128], respacing[512] = "";
@@ -79,7 +79,9 @@ void sampling_advise(const Model *model, const Wavelet *wavelet, int order) {
     log_warning("the grid is too coarse: %.2g points per wavelength, where order %d needs %.3g\n"
                 "  the slowest velocity is %g m/s, the wavelet reaches %.3g Hz and the spacing is "
                 "%g m, so waves will disperse\n"
+                "  traces may be off by %s; grid.accuracy can pick a spacing for less\n"
                 "  hint: use a spacing of %g m or less, or %s%s",
                 sampling_round_down(points, 2), order, needed, model->velocity.least,
-                wavelet->highest_hz, spacing_m, finer_m, slowing_text, respacing);
+                wavelet->highest_hz, spacing_m, estimate, finer_m, slowing_text, respacing);
+    return true;
 }

@@ -11,9 +11,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* The automatic dt as a share of the limit. The rest is left for the absorbing layers' terms and
- * for rounding, which the limit does not count. */
-static const double DT_SHARE = 0.9;
 static const double MICROSECONDS = 1e6;
 enum { MAX_WAVELET_VALUES = 250000000 };
 
@@ -67,8 +64,9 @@ static Status choose_limits(const Settings *settings, const Model *model, Timing
     if (settings->max_velocity_m_s == 0)
         return STATUS_OK;
     timing->fastest_m_s = (float)settings->max_velocity_m_s;
-    timing->stable_dt_s = model->least_dt_factor * timing_q_dt_factor(timing, model) *
-                          stability_uniform_dt_s(&model->grid, model->order, timing->fastest_m_s);
+    timing->stable_dt_s =
+        model->least_dt_factor * timing_q_dt_factor(timing, model) *
+        stability_uniform_dt_s(&model->grid, &model->stencil, timing->fastest_m_s);
     Status status = timing_check_velocity(model, timing->fastest_m_s, true, error);
     if (status != STATUS_OK)
         error_locate(error, settings_where(settings, "model.max_velocity"));
@@ -77,7 +75,8 @@ static Status choose_limits(const Settings *settings, const Model *model, Timing
 
 static Status check_stability(const Settings *settings, const Model *model, const Timing *timing,
                               Error *error) {
-    double uniform_dt_s = stability_uniform_dt_s(&model->grid, model->order, timing->fastest_m_s);
+    double uniform_dt_s =
+        stability_uniform_dt_s(&model->grid, &model->stencil, timing->fastest_m_s);
     double q_factor = timing_q_dt_factor(timing, model);
     double limit_s = q_factor * fmin(model->stable_dt_s, uniform_dt_s);
     if (settings->dt_s <= limit_s)
@@ -99,7 +98,7 @@ static Status check_stability(const Settings *settings, const Model *model, cons
     error_write_detail(error, "%s is %g m/s and the finest spacing is %g m, at order %d%s%s",
                        settings->max_velocity_m_s > 0 ? "model.max_velocity"
                                                       : "the fastest velocity",
-                       timing->fastest_m_s, finest_m, (int)settings->order, density, q);
+                       timing->fastest_m_s, finest_m, model->stencil.order, density, q);
     return error_hint(error, "remove dt to have it chosen, or use %g", automatic_dt_s(timing));
 }
 
@@ -137,8 +136,7 @@ static Status choose_trace_timing(const Settings *settings, const Survey *survey
                              : wavelet_default_interval_s(&survey->wavelet);
     if (survey_most_receivers(survey) == 0)
         return STATUS_OK;
-    traces->correct_dispersion =
-        settings->dispersion_correction != CHOICE_NO && settings->source_mode == SOURCE_ADD;
+    traces->correct_dispersion = timing_corrects(settings);
     traces->samples = resample_sample_count(timing->duration_s, traces->interval_s);
     if (traces->samples > MAX_TRACE_SAMPLES) {
         error_write(error, STATUS_INPUT, settings_where(settings, "output.traces.interval"),

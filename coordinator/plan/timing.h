@@ -6,6 +6,15 @@
 #include "coordinator/survey/survey.h"
 #include "proto/signal/resample.h"
 
+/* The automatic dt as a share of the limit. The rest is left for the absorbing layers' terms and
+ * for rounding, which the limit does not count. */
+#define DT_SHARE 0.9
+
+/* Whether traces, if there are any, are corrected for the error of time steps. */
+static inline bool timing_corrects(const Settings *settings) {
+    return settings->dispersion_correction != CHOICE_NO && settings->source_mode == SOURCE_ADD;
+}
+
 typedef struct {
     double fastest_m_s;              /* model.max_velocity, or else the model's */
     double stable_dt_s;              /* the limit that an automatic dt keeps under */

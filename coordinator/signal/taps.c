@@ -2,7 +2,9 @@
 
 #include "proto/signal/window.h"
 
+#include <complex.h>
 #include <math.h>
+#include <string.h>
 
 /* With this shape a plane wave is interpolated within 0.14%, down to 4 nodes a wavelength with
  * 8 taps, 3 with 12, and 2.7 with 16. */
@@ -13,6 +15,10 @@ typedef struct {
     int64_t first, count;
     double weight[MAX_TAPS];
 } AxisTaps;
+
+static Kaiser window_of(double shape) {
+    return window_kaiser(shape > 0 ? shape : KAISER_SHAPE);
+}
 
 double taps_snap(double node) {
     double nearest = round(node);
@@ -41,6 +47,21 @@ static AxisTaps spread(const Kaiser *kaiser, double node, int64_t shift, int rea
     return taps;
 }
 
+SincTaps taps_along_axis(int order, double shape, double fraction) {
+    Kaiser kaiser = window_of(shape);
+    AxisTaps line = spread(&kaiser, fraction, 0, taps_reach(order));
+    SincTaps taps = {.count = (int)line.count, .first_cells = (double)line.first - fraction};
+    memcpy(taps.weight, line.weight, sizeof taps.weight);
+    return taps;
+}
+
+double complex taps_response(const SincTaps *taps, double angle) {
+    double complex turn = cexp(I * angle), sum = 0;
+    for (int i = taps->count - 1; i >= 0; i--)
+        sum = sum * turn + taps->weight[i];
+    return sum * cexp(I * angle * taps->first_cells);
+}
+
 /* Over a free surface the field is u(-z) = -u(z). */
 static void fold_under_surface(AxisTaps *taps) {
     for (int64_t z = taps->first; z < 0; z++)
@@ -63,7 +84,7 @@ static void set_axis(Taps *taps, const Domain *domain, int axis, AxisTaps line) 
 
 Taps taps_place(const Domain *domain, const double node[AXES]) {
     Box window = domain_window(domain);
-    Kaiser kaiser = window_kaiser(KAISER_SHAPE);
+    Kaiser kaiser = window_of(domain->sinc_shape);
     Taps taps = {0};
     for (int axis = 0; axis < AXES; axis++) {
         double at = domain_has_axis(domain, axis) ? taps_snap(node[axis]) : 0;

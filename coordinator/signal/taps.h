@@ -17,6 +17,16 @@ int taps_reach(int order);
  * surface gets one tap of weight zero. Unused weights are zero. */
 Taps taps_place(const Domain *domain, const double node[AXES]);
 
+/* One axis's taps of a point `fraction` of a cell past a node. `shape` is Domain.sinc_shape. */
+typedef struct {
+    int count;
+    double first_cells, weight[MAX_TAPS];
+} SincTaps;
+SincTaps taps_along_axis(int order, double shape, double fraction);
+
+/* What they make of a wave of `angle` radians a cell, which should be 1. */
+_Complex double taps_response(const SincTaps *taps, double angle);
+
 /* The density between the model's nodes `node` and `node` + 1 of one axis, at a point's place on
  * the others. */
 typedef double DensityBetween(const void *context, int64_t node);

@@ -1,6 +1,7 @@
 #include "coordinator/solver/solver.h"
 
 #include "coordinator/log/log.h"
+#include "coordinator/plan/design.h"
 #include "coordinator/plan/direct_model.h"
 #include "coordinator/plan/host_memory.h"
 #include "coordinator/plan/point_checks.h"
@@ -9,15 +10,33 @@
 
 #include <stdlib.h>
 
-static Status load_inputs(Solver *solver, const char *shots, Error *error) {
+/* Where the spacing is to be picked, a first model tells what it must suit. */
+static Status load_model(Solver *solver, Design *design, Error *error) {
+    const Settings *settings = solver->settings;
+    bool picks_spacing = settings_picks_spacing(settings);
+    Settings own =
+        picks_spacing ? design_first_settings(settings, &solver->survey.wavelet) : *settings;
+    TRY(model_create(&own, &solver->model, error));
+    if (!picks_spacing)
+        notes_log_warnings(&solver->model->notes);
+    TRY(survey_load_points(settings, solver->model->grid.dimensions, &solver->survey, error));
+    TRY(design_choose(settings, solver->model, &solver->survey, design, error));
+    if (picks_spacing) {
+        own = design_final_settings(settings, solver->model, design);
+        model_destroy(solver->model);
+        TRY(model_create(&own, &solver->model, error));
+        notes_log_warnings(&solver->model->notes);
+    }
+    Status status = model_set_stencil(solver->model, &design->stencil, error);
+    if (status != STATUS_OK)
+        error_locate(error, settings->density.where);
+    return status;
+}
+
+static Status load_inputs(Solver *solver, const char *shots, Design *design, Error *error) {
     const Settings *settings = solver->settings;
     TRY(survey_load_wavelet(settings, &solver->survey, error));
-    TRY(model_create(settings, &solver->model, error));
-    const ModelNotes *notes = &solver->model->notes;
-    for (int i = 0; i < notes->count; i++)
-        if (notes->items[i].is_warning)
-            log_warning("%s", notes->items[i].text);
-    TRY(survey_load_points(settings, solver->model->grid.dimensions, &solver->survey, error));
+    TRY(load_model(solver, design, error));
     if (settings->reciprocity) {
         /* First as they were given, so that a message speaks of the true points. */
         TRY(point_checks_placement(&solver->survey, &solver->model->grid, settings->free_surface,
@@ -65,8 +84,9 @@ Status solver_create(const Settings *settings, const Machine *machine, const cha
     DeviceShare share;
     if (machine)
         TRY(devices_choose(settings, machine, &share, error));
-    TRY(load_inputs(solver, shots, error));
-    TRY(discretisation_create(settings, solver->model, &solver->survey, &solver->chosen,
+    Design design;
+    TRY(load_inputs(solver, shots, &design, error));
+    TRY(discretisation_create(settings, solver->model, &solver->survey, &design, &solver->chosen,
                               &solver->scheme, error));
     if (recording_subtracts(settings))
         TRY(direct_model_create(settings, solver->model, &solver->scheme, &solver->direct, error));

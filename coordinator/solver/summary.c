@@ -108,9 +108,22 @@ static void write_time(const Task *task, FILE *out) {
             task->survey->wavelet.band_hz[3] > 0 ? ", band-passed" : "",
             task->survey->wavelet.dominant_hz, task->survey->wavelet.highest_hz);
     label(out, "sampling");
-    fprintf(out, "%.1f points per wavelength at the least; order %d needs %.1f\n",
-            sampling_points_per_wavelength(task->model, &task->survey->wavelet),
-            task->scheme->domain.order, sampling_points_needed(task->scheme->domain.order));
+    fprintf(out, "%.1f points per wavelength at the least; ",
+            sampling_points_per_wavelength(task->model, &task->survey->wavelet));
+    if (task->scheme->design.fitted_m_s > 0)
+        fprintf(out, "weights optimised for %g m/s\n", task->scheme->design.fitted_m_s);
+    else
+        fprintf(out, "order %d needs %.1f\n", task->scheme->domain.order,
+                sampling_points_needed(task->scheme->domain.order));
+    label(out, "accuracy");
+    fprintf(out, "estimated trace error %s", estimate_text(task->scheme->error).text);
+    if (task->scheme->error.beyond_m > 0)
+        fprintf(out, " at over %g m from a source", ceil(task->scheme->error.beyond_m));
+    if (task->model->q.values)
+        fputs(", apart from the fit of Q", out);
+    if (task->settings->accuracy > 0)
+        fprintf(out, "; asked for %g%%", 100 * task->settings->accuracy);
+    fputc('\n', out);
 }
 
 static void write_geometry(const Geometry *geometry, FILE *out) {

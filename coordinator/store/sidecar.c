@@ -249,10 +249,12 @@ static json_t *describe_grid(const Grid *grid) {
 }
 
 json_t *sidecar_plan(const Task *task, BackendKind backend, const char *text) {
-    return json_pack("{so ss? sf sI sI so so}", "run_file", stored_text(task->settings->path),
-                     "backend", backend == BACKEND_AUTO ? NULL : backend_name(backend), "dt",
-                     task->scheme->domain.dt_s, "steps",
-                     (json_int_t)task->scheme->timing.asked_steps, "shot_count",
-                     (json_int_t)task->survey->shots.count, "grid",
-                     describe_grid(&task->scheme->grid), "text", stored_lines(text));
+    return json_pack(
+        "{so ss? sf sI sI so sf si si so}", "run_file", stored_text(task->settings->path),
+        "backend", backend == BACKEND_AUTO ? NULL : backend_name(backend), "dt",
+        task->scheme->domain.dt_s, "steps", (json_int_t)task->scheme->timing.asked_steps,
+        "shot_count", (json_int_t)task->survey->shots.count, "grid",
+        describe_grid(&task->scheme->grid), "estimated_error",
+        trace_error_total(task->scheme->error), "order", task->scheme->domain.order,
+        "boundary_width", task->scheme->domain.layer_width, "text", stored_lines(text));
 }

@@ -168,6 +168,9 @@ void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
     fingerprint_add(fingerprint, "model.max_velocity", "none",
                     settings->max_velocity_m_s > 0 ? "%.9g m/s" : "none",
                     settings->max_velocity_m_s);
+    fingerprint_add(fingerprint, "grid.weights", "taylor",
+                    task->scheme->design.fitted_m_s > 0 ? "optimised for %.9g m/s" : "taylor",
+                    task->scheme->design.fitted_m_s);
     add(fingerprint, "model.aperture", settings->aperture_m > 0 ? "%.15g m" : "none",
         settings->aperture_m);
     add(fingerprint, "boundary.type", "%s", task->scheme->domain.layer_width ? "pml" : "none");

@@ -1,7 +1,7 @@
 #include "kernels/cuda/batch_pack.cuh"
 
 extern "C" {
-#include "kernels/pml_profile.h"
+#include "proto/pml_profile.h"
 }
 
 #include <algorithm>

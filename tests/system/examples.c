@@ -17,7 +17,7 @@ typedef struct {
 #define SHORT_2D "time.duration=0.4", "boundary.width=4"
 
 static const Example EXAMPLES[] = {
-    {"layered.yaml", "shot-0001/slice-xz.npy", {SMALL_3D("[41, 16, 21]", "50")}},
+    {"layered.yaml", "shot-0001/slice-xz.npy", {"source.wavelet.frequency=2"}},
     {"marine.yaml", "shot-0001/traces.npy", {SMALL_3D("[51, 21, 26]", "100")}},
     {"marmousi2.yaml", "shot-0001/slice-field.npy", {SHORT_2D}},
     {"marmousi2-survey.yaml", "shot-0003/traces.npy", {SHORT_2D, "shots[0].line.count=3"}},
@@ -51,7 +51,7 @@ static void run_example(const Example *example) {
     const Program *check = coord_run(example->name, "--check");
     if (check->status != 0)
         assert_said(check, "does not fit"); /* a small machine's fault, not the example's */
-    /* The job that uniform.yaml repeats cuts off its wavelet. */
+    /* The job that uniform.yaml repeats cuts off its wavelet, and is 4% off. */
     if (strcmp(example->name, "uniform.yaml") != 0)
         cr_assert_not(program_has_said(check, "warning"), "%s: %s", example->name, check->err);
 

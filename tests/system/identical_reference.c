@@ -1,6 +1,6 @@
 /* Whole runs against the scheme in float64: the medium, the sources' scale and timing, the layers,
  * and where and when results are recorded. */
-#include "kernels/pml_profile.h"
+#include "proto/pml_profile.h"
 #include "tests/support/program.h"
 #include "tests/support/reference.h"
 #include "tests/system/identical_job.h"

@@ -62,6 +62,10 @@ Test(describe, each_commented_key_of_the_starter_file_works_once_its_mark_is_rem
                             : strncmp(mark, "# q_frequency:", 14) == 0 ? "model.q=60"
                                                                        : NULL;
         char *text = scratch_format("%.*s%s", (int)(mark - starter), starter, mark + 2);
+        if (strncmp(mark, "# shape:", 8) == 0 || strncmp(mark, "# steps:", 8) == 0) {
+            strstr(text, "  accuracy:")[0] = '#'; /* which would leave their meaning open */
+            strstr(text, "  size:")[0] = '#';
+        }
         if (strncmp(mark, "# geometry:", 11) == 0) {
             strstr(text, "\nreceivers:")[1] = '#';
             rival = "source.position=null";

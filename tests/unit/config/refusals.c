@@ -211,3 +211,18 @@ Test(refusals, a_flood_of_tag_directives_is_refused_before_it_is_parsed) {
         STATUS_OK);
     cr_assert_str_eq(error.fact, "run.yaml:101:1: there are more than 100 %TAG lines");
 }
+
+Test(refusals, an_accuracy_needs_keys_that_mean_the_same_at_any_spacing) {
+    static const RefusalCase CASES[] = {
+        {"grid.accuracy=8", "write 0.01 for 1%|grid.order"},
+        {"grid.accuracy=0", "grid.accuracy"},
+        {"grid.size=[400, 300, 200]", "grid.size and grid.shape are both given"},
+        {"grid={shape: [41, 31, 21], accuracy: 0.01}", "give grid.size"},
+        {"model={velocity: 2000, min_velocity: 3000, max_velocity: 2500}", "which is above"}};
+    expect_each_override(CASES, COUNT_OF(CASES));
+    const char *picked = "grid: {size: [400, 300], accuracy: 0.01}\nmodel: {velocity: 2000}\n"
+                         "time: {duration: 0.5}\n"
+                         "source: {position: [100, 20], wavelet: {frequency: 10}}\n";
+    expect_refusal(picked, "time={steps: 100}", "give time.duration");
+    expect_refusal(picked, "source.mode=set", "use source.mode add");
+}

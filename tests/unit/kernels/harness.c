@@ -1,6 +1,6 @@
 #include "tests/unit/kernels/harness.h"
 
-#include "kernels/pml_profile.h"
+#include "proto/pml_profile.h"
 #include "tests/support/program.h"
 
 #include <inttypes.h>

@@ -71,7 +71,7 @@ Test(stability, the_sharpest_densities_allowed_are_stable_at_the_limit) {
     Field *densities[] = {heavy_bed, light_wall, alternating, speckled};
     for (size_t i = 0; i < COUNT_OF(ORDERS); i++)
         for (size_t k = 0; k < COUNT_OF(densities); k++) {
-            contrast = stability_max_contrast(ORDERS[i]);
+            contrast = stability_max_contrast(&(StencilWeights){.order = ORDERS[i]});
             const Model *model = load_density(densities[k], ORDERS[i], i == 3 && k == 3 ? 5 : 1);
             double grown = growth(model, ORDERS[i], model->stable_dt_s);
             cr_assert_lt(grown, 100, "order %d, density %zu grew %g times", ORDERS[i], k, grown);

@@ -30,6 +30,7 @@ Test(fingerprint, each_change_to_the_results_shows_under_its_own_name) {
         {"model.q_frequency", "model={velocity: 2000, q: 50}",
          "model={velocity: 2000, q: 50, q_frequency: 3}"},
         {"model.max_velocity", AS_IT_IS, "model.max_velocity=2500"},
+        {"grid.weights", "grid.weights=optimised", "grid.weights=taylor"},
         {"model.aperture", AS_IT_IS, "model.aperture=100"},
         {"boundary.type", AS_IT_IS, "boundary.type=none"},
         {"boundary.width", AS_IT_IS, "boundary.width=21"},

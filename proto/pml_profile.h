@@ -1,6 +1,6 @@
 /* The damping profile of the absorbing layers. */
-#ifndef ISOFD_KERNELS_PML_PROFILE_H
-#define ISOFD_KERNELS_PML_PROFILE_H
+#ifndef ISOFD_PROTO_PML_PROFILE_H
+#define ISOFD_PROTO_PML_PROFILE_H
 
 #include "proto/domain.h"
 

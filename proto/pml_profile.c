@@ -1,4 +1,4 @@
-#include "kernels/pml_profile.h"
+#include "proto/pml_profile.h"
 
 #include <math.h>
 
