@@ -31,6 +31,18 @@ INLINE Vector vector_shift(Vector low, Vector high, int lanes) {
     }
 }
 
+INLINE __m256i first_lanes(int count) {
+    return _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+}
+
+INLINE Vector vector_load_part(const float *from, int count) {
+    return _mm256_maskload_ps(from, first_lanes(count));
+}
+
+INLINE void vector_store_part(float *to, int count, Vector value) {
+    _mm256_maskstore_ps(to, first_lanes(count), value);
+}
+
 INLINE void vector_stream(float *to, Vector value) {
     _mm256_stream_ps(to, value);
 }

@@ -39,6 +39,14 @@ INLINE Vector vector_shift(Vector low, Vector high, int lanes) {
     }
 }
 
+INLINE Vector vector_load_part(const float *from, int count) {
+    return _mm512_maskz_loadu_ps((__mmask16)((1U << count) - 1), from);
+}
+
+INLINE void vector_store_part(float *to, int count, Vector value) {
+    _mm512_mask_storeu_ps(to, (__mmask16)((1U << count) - 1), value);
+}
+
 INLINE void vector_stream(float *to, Vector value) {
     _mm512_stream_ps(to, value);
 }

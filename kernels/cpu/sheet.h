@@ -1,20 +1,46 @@
 /* The absorbing layers' update, written once for every family, order and axis. Its rows are short
- * and of any length, so the compiler vectorises it; nothing is fused, so any width rounds alike. */
+ * and of any length, so each ends in part of a vector. Nothing is fused, so any width rounds alike.
+ */
 #ifndef ISOFD_KERNELS_CPU_SHEET_H
 #define ISOFD_KERNELS_CPU_SHEET_H
 
 #include "kernels/cpu/family.h"
 #include "kernels/cpu/vector.h"
 
-INLINE float first_derivative(const float *weights, const float *f, int64_t stride, int radius) {
-    float sum = weights[1] * (f[stride] - f[-stride]);
-    UNROLLED for (int d = 2; d <= radius; d++) sum += weights[d] * (f[d * stride] - f[-d * stride]);
+/* The cells of a row that one vector holds. */
+typedef struct {
+    int64_t z;
+    int count;
+    bool is_whole; /* a constant, so that whole vectors need no mask */
+} Lanes;
+
+INLINE Vector lanes_load(const float *row, Lanes lanes) {
+    return lanes.is_whole ? vector_load(row + lanes.z)
+                          : vector_load_part(row + lanes.z, lanes.count);
+}
+
+INLINE void lanes_store(float *row, Lanes lanes, Vector value) {
+    if (lanes.is_whole)
+        vector_store(row + lanes.z, value);
+    else
+        vector_store_part(row + lanes.z, lanes.count, value);
+}
+
+INLINE Vector first_derivative(const float *weights, const float *f, Lanes lanes, int64_t stride,
+                               int radius) {
+    Vector sum = weights[1] * (lanes_load(f + stride, lanes) - lanes_load(f - stride, lanes));
+    UNROLLED for (int d = 2; d <= radius; d++) {
+        sum += weights[d] * (lanes_load(f + d * stride, lanes) - lanes_load(f - d * stride, lanes));
+    }
     return sum;
 }
 
-INLINE float second_derivative(const float *weights, const float *f, int64_t stride, int radius) {
-    float sum = weights[0] * f[0];
-    UNROLLED for (int d = 1; d <= radius; d++) sum += weights[d] * (f[d * stride] + f[-d * stride]);
+INLINE Vector second_derivative(const float *weights, const float *f, Lanes lanes, int64_t stride,
+                                int radius) {
+    Vector sum = weights[0] * lanes_load(f, lanes);
+    UNROLLED for (int d = 1; d <= radius; d++) {
+        sum += weights[d] * (lanes_load(f + d * stride, lanes) + lanes_load(f - d * stride, lanes));
+    }
     return sum;
 }
 
@@ -26,63 +52,66 @@ INLINE void prefetch_later_row(const Sheet *sheet, Rows rows, int64_t row) {
 }
 
 /* Across z the profile goes with the cell; across x or y it goes with the row. */
-INLINE void update_psi(const Sheet *shared, int radius, bool across_z) {
+INLINE Vector profile_at(const float *profile, int64_t row, Lanes lanes, bool across_z) {
+    return across_z ? lanes_load(profile, lanes) : vector_all(profile[row]);
+}
+
+INLINE void step_psi(const Sheet *sheet, int64_t row, Lanes lanes, int radius, bool across_z) {
+    float *psi = rows_at(sheet->psi, row);
+    Vector slope = first_derivative(sheet->first, rows_at(sheet->u, row), lanes,
+                                    across_z ? 1 : sheet->u.stride, radius);
+    Vector next = profile_at(sheet->decay, row, lanes, across_z) * lanes_load(psi, lanes) +
+                  profile_at(sheet->gain, row, lanes, across_z) * slope;
+    lanes_store(psi, lanes, next);
+    lanes_store(rows_at(sheet->padded_psi, row), lanes, next);
+}
+
+INLINE void step_zeta(const Sheet *sheet, int64_t row, Lanes lanes, int radius, bool across_z) {
+    float *zeta = rows_at(sheet->zeta, row), *target = rows_at(sheet->target, row);
+    Vector slope = first_derivative(sheet->first, rows_at(sheet->padded_psi, row), lanes,
+                                    across_z ? 1 : sheet->padded_psi.stride, radius);
+    Vector curve = second_derivative(sheet->second, rows_at(sheet->u, row), lanes,
+                                     across_z ? 1 : sheet->u.stride, radius);
+    Vector next = profile_at(sheet->decay, row, lanes, across_z) * lanes_load(zeta, lanes) +
+                  profile_at(sheet->gain, row, lanes, across_z) * (curve + slope);
+    Vector speed = lanes_load(rows_at(sheet->speed, row), lanes);
+    Vector corrected = lanes_load(target, lanes) + sheet->sign * (speed * (slope + next));
+    lanes_store(zeta, lanes, next);
+    lanes_store(target, lanes, corrected);
+}
+
+INLINE void update_sheet(const Sheet *shared, int radius, bool across_z) {
     const Sheet sheet = *shared; /* a copy, which the compiler knows that no store changes */
-    int64_t stride = across_z ? 1 : sheet.u.stride;
+    int count = (int)(sheet.length % LANES_PER_VECTOR);
+    const Lanes rest = {sheet.length - count, count, false};
     for (int64_t row = sheet.psi_first; row < sheet.psi_end; row++) {
-        const float *u = rows_at(sheet.u, row);
         if (across_z) {
             prefetch_later_row(&sheet, sheet.u, row);
             prefetch_later_row(&sheet, sheet.psi, row);
         }
-        float *psi = rows_at(sheet.psi, row), *padded = rows_at(sheet.padded_psi, row);
-        float row_decay = across_z ? 0 : sheet.decay[row];
-        float row_gain = across_z ? 0 : sheet.gain[row];
-#pragma omp simd
-        for (int64_t z = 0; z < sheet.length; z++) {
-            float decay = across_z ? sheet.decay[z] : row_decay;
-            float gain = across_z ? sheet.gain[z] : row_gain;
-            psi[z] = decay * psi[z] + gain * first_derivative(sheet.first, u + z, stride, radius);
-            padded[z] = psi[z];
-        }
+        for (int64_t z = 0; z < rest.z; z += LANES_PER_VECTOR)
+            step_psi(&sheet, row, (Lanes){z, LANES_PER_VECTOR, true}, radius, across_z);
+        if (count > 0)
+            step_psi(&sheet, row, rest, radius, across_z);
     }
-}
-
-INLINE void update_zeta(const Sheet *shared, int radius, bool across_z) {
-    const Sheet sheet = *shared;
-    int64_t u_stride = across_z ? 1 : sheet.u.stride;
-    int64_t psi_stride = across_z ? 1 : sheet.padded_psi.stride;
     for (int64_t row = 0; row < sheet.rows; row++) {
-        const float *u = rows_at(sheet.u, row), *psi = rows_at(sheet.padded_psi, row);
         if (across_z) {
             prefetch_later_row(&sheet, sheet.speed, row);
             prefetch_later_row(&sheet, sheet.zeta, row);
             prefetch_later_row(&sheet, sheet.target, row);
         }
-        const float *speed = rows_at(sheet.speed, row);
-        float *zeta = rows_at(sheet.zeta, row), *target = rows_at(sheet.target, row);
-        float row_decay = across_z ? 0 : sheet.decay[row];
-        float row_gain = across_z ? 0 : sheet.gain[row];
-#pragma omp simd
-        for (int64_t z = 0; z < sheet.length; z++) {
-            float decay = across_z ? sheet.decay[z] : row_decay;
-            float gain = across_z ? sheet.gain[z] : row_gain;
-            float slope = first_derivative(sheet.first, psi + z, psi_stride, radius);
-            float curve = second_derivative(sheet.second, u + z, u_stride, radius);
-            zeta[z] = decay * zeta[z] + gain * (curve + slope);
-            target[z] += sheet.sign * (speed[z] * (slope + zeta[z]));
-        }
+        for (int64_t z = 0; z < rest.z; z += LANES_PER_VECTOR)
+            step_zeta(&sheet, row, (Lanes){z, LANES_PER_VECTOR, true}, radius, across_z);
+        if (count > 0)
+            step_zeta(&sheet, row, rest, radius, across_z);
     }
 }
 
 INLINE void absorb_with_radius(const Sheet *sheet, int radius) {
-    if (sheet->across_z) {
-        update_psi(sheet, radius, true);
-        update_zeta(sheet, radius, true);
-    } else {
-        update_psi(sheet, radius, false);
-        update_zeta(sheet, radius, false);
-    }
+    if (sheet->across_z)
+        update_sheet(sheet, radius, true);
+    else
+        update_sheet(sheet, radius, false);
 }
 
 static FAMILY_TARGET void absorb_sheet(const Sheet *sheet) {

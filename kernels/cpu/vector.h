@@ -51,6 +51,9 @@ INLINE Vector vector_pin(Vector value) {
 /* The `lanes`-th and later lanes of `low`, followed by the first of `high`. `lanes` is less
  * than a vector has. */
 INLINE Vector vector_shift(Vector low, Vector high, int lanes);
+/* These touch only the first `count` floats, which are at least one and fewer than a vector has. */
+INLINE Vector vector_load_part(const float *from, int count);
+INLINE void vector_store_part(float *to, int count, Vector value);
 /* Stores to an aligned place without reading it into the caches first. Other threads may see the
  * value only after vector_end_streaming. */
 INLINE void vector_stream(float *to, Vector value);

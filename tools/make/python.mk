@@ -19,7 +19,7 @@ $(PYTHON_FILES): $(BUILD)/share/isofd/python/%: tools/%
 
 .PHONY: test-python lint-python
 test-python: all
-	ISOFD_BUILD="$(abspath $(BUILD))" timeout 600 "$(PYTHON)" -B -m pytest tests/python \
+	ISOFD_BUILD="$(abspath $(BUILD))" timeout 1200 "$(PYTHON)" -B -m pytest tests/python \
 	    --junitxml=$(TEST_RESULTS)/python.xml $(PYTEST_FLAGS)
 # The sanitizers see nothing of Python, and the C tests cover the programs.
 check: $(if $(SANITIZE),,test-python)

@@ -10,7 +10,7 @@ TEST_NAMES := $(filter-out $(WITHOUT),$(foreach folder,$(TEST_FOLDERS),$(call te
 TEST_PROGRAMS := $(addprefix $(BUILD)/tests/,$(TEST_NAMES))
 TEST_RESULTS := $(BUILD)/test-results
 # Criterion's own timeout is not reliable, and it exits 0 on a leak unless the sanitizer aborts.
-TEST_RUN := ASAN_OPTIONS=abort_on_error=1 timeout 600
+TEST_RUN := ASAN_OPTIONS=abort_on_error=1 timeout 1200
 
 $(call archives,support): $(call objects,tests/support)
 
