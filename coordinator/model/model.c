@@ -140,6 +140,12 @@ static void pair_with_density(Property *velocity, const Property *density, Model
                    "them as layers, or as files on one grid");
 }
 
+static void limit_by_velocity(Model *model) {
+    model->stable_dt_s =
+        stability_uniform_dt_s(&model->grid, &model->stencil, model->velocity.most);
+    model->density_dt_factor = 1;
+}
+
 static Status limit_by_density(Model *model, Error *error) {
     double dt_s;
     TRY(stability_density_dt_s(&model->grid, &model->stencil, &model->velocity, &model->density,
@@ -271,8 +277,8 @@ static Status build(const Settings *settings, Property *velocity, Property *dens
     TRY(fill_part(velocity, model, &model->velocity, error));
     model->has_given_shape = settings->grid.shape.count > 0;
     model->has_plain_unit = velocity->spec->unit == UNIT_M_S;
-    model->stable_dt_s = stability_uniform_dt_s(grid, &model->stencil, model->velocity.most);
-    model->density_dt_factor = model->least_dt_factor = 1;
+    limit_by_velocity(model);
+    model->least_dt_factor = 1;
     if (density->spec->kind != VOLUME_NONE)
         TRY(add_density(density, model, error));
     if (q->spec->kind != VOLUME_NONE)
@@ -312,8 +318,7 @@ Status model_create(const Settings *settings, Model **model, Error *error) {
 
 static Status find_limits(Model *model, const StencilWeights *stencil, Error *error) {
     model->stencil = *stencil;
-    model->stable_dt_s = stability_uniform_dt_s(&model->grid, stencil, model->velocity.most);
-    model->density_dt_factor = 1;
+    limit_by_velocity(model);
     return model->has_density ? limit_by_density(model, error) : STATUS_OK;
 }
 
@@ -359,9 +364,7 @@ static Status check_velocity(Model *model, const char *name, double dt_s, Error 
     VolumeSpec spec = {.path = name, .unit = model->has_plain_unit ? UNIT_M_S : UNIT_DEFAULT};
     TRY(quantity_check(QUANTITY_VELOCITY, &spec, NULL, &model->velocity, &model->grid,
                        &model->notes, error));
-    model->stable_dt_s =
-        stability_uniform_dt_s(&model->grid, &model->stencil, model->velocity.most);
-    model->density_dt_factor = 1;
+    limit_by_velocity(model);
     if (model->has_density && dt_s > model->least_dt_factor * model->stable_dt_s)
         return limit_by_density(model, error);
     model->density_dt_factor = model->least_dt_factor;

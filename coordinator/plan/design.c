@@ -11,7 +11,7 @@
 
 /* The estimate is aimed this far under what is asked, since the truth can be a little above it. */
 static const double MARGIN = 0.85;
-static const double FEWEST_POINTS = 2.3, NEAR_WAVELENGTHS = 2;
+static const double NEAR_WAVELENGTHS = 2;
 /* With density the first is too thin to be stable, and is passed over. */
 static const int WIDTHS[] = {8, 10, 12, 14, 16, 18, 20, 24, 28, 32, 40, 50, 64, 80};
 
@@ -96,9 +96,8 @@ static Design design_of(const Demands *demands, const double spacing_m[AXES], in
 
 typedef struct {
     Demands demands;
-    double fastest_m_s; /* on the grid, with any overshoot */
-    double contrast;    /* of density, that the stencil must hold */
-    double goal;        /* or 0, to find the least error that can be had */
+    double contrast; /* of density, that the stencil must hold */
+    double goal;     /* or 0, to find the least error that can be had */
     double least_error;
     double near_field_m; /* the most that is allowed */
     double cost;         /* of `best`; infinite until something meets the goal */
@@ -113,7 +112,8 @@ static double dt_of(const Search *search, const Design *design) {
     for (int axis = 0; axis < AXES; axis++)
         if (search->demands.size_m[axis] / grid.spacing_m[axis] >= MAX_AXIS_NODES - 1)
             return 0;
-    double dt_s = DT_SHARE * stability_uniform_dt_s(&grid, &design->stencil, search->fastest_m_s);
+    double dt_s =
+        DT_SHARE * stability_uniform_dt_s(&grid, &design->stencil, search->demands.fastest_m_s);
     if (settings->dt_s > dt_s || search->contrast > stability_max_contrast(&design->stencil))
         return 0;
     return settings->dt_s > 0 ? settings->dt_s : dt_s;
@@ -303,10 +303,9 @@ Status design_choose(const Settings *settings, const Model *model, const Survey 
 
     const Texture *velocity = &search.demands.velocity, *density = &model->density_texture;
     bool overshoots = picks_spacing && velocity->least < velocity->most;
-    search.fastest_m_s =
+    search.demands.fastest_m_s =
         overshoots ? band_limit_cap(QUANTITY_VELOCITY, velocity->most, settings->max_velocity_m_s)
                    : fmax(model->velocity.most, settings->max_velocity_m_s);
-    search.demands.fastest_m_s = search.fastest_m_s;
     /* No grid suits a receiver on its source, so the nearest are given up. */
     double shortest_m = velocity->broad / search.demands.power.highest_hz;
     search.near_field_m = !picks_spacing && settings->has_order

@@ -3,8 +3,8 @@
  * adds sum c_j y^j, from j = 2 so that long waves stay exact, to stand in for the series' tail. */
 #include "coordinator/signal/dispersion.h"
 
-/* The fit leaves out waves that no stencil can carry, and goes no coarser than this. */
-static const double LARGEST_ANGLE = 2.5, FEWEST_POINTS = 2.3;
+/* The fit leaves out waves that no stencil can carry. */
+static const double LARGEST_ANGLE = 2.5;
 
 StencilSymbol dispersion_symbol(const StencilWeights *stencil, int axis) {
     StencilSymbol symbol = {.radius = stencil->order / 2};

@@ -4,6 +4,9 @@
 
 #include "coordinator/signal/power.h"
 
+/* To the shortest wavelength. No weights are fitted, and no grid is picked, for fewer. */
+#define FEWEST_POINTS 2.3
+
 /* One axis of a stencil, ready to be evaluated many times. */
 typedef struct {
     int radius;
