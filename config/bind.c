@@ -48,7 +48,9 @@ static Status check_company(const Entry *section, Error *error) {
             chosen = child;
         }
     }
-    if (!chosen.node && key_find_flagged(section->key, KEY_ONE_OF))
+    const char *unless = section->key->unless;
+    if (!chosen.node && key_find_flagged(section->key, KEY_ONE_OF) &&
+        !(unless && node_given(section->parent->node, unless)))
         return error_at(error, section->node->where, "%s needs %s", entry_label(section).text,
                         key_names(section->key, KEY_ONE_OF, " or ").text);
 

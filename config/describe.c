@@ -55,7 +55,8 @@ static Phrase default_of(const Key *key, const Key *section) {
     Phrase phrase = {0};
     Phrase rivals = key_names(section, KEY_ONE_OF, " or ");
     if (key->flags & KEY_ONE_OF && strcmp(rivals.text, key->name) != 0)
-        phrase_add(&phrase, "give one of %s", rivals.text);
+        phrase_add(&phrase, "give one of %s%s%s", rivals.text, section->unless ? ", or " : "",
+                   section->unless ? section->unless : "");
     else if (key->flags & (KEY_REQUIRED | KEY_ONE_OF))
         phrase_add(&phrase, "required");
     else if (key->preset || key->otherwise)

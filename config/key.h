@@ -87,6 +87,7 @@ struct Key {
     const char *otherwise; /* the default in words, where it is no value */
     const char *example;   /* YAML, for --init and for hints */
     const char *needs;     /* a key that must be given beside it */
+    const char *unless;    /* a key beside this section that makes it, and its choice, needless */
     const char *also;      /* what other programs call it, between spaces; only ever suggested */
 
     const Key *keys; /* of a section */

@@ -12,6 +12,7 @@
 #define METRES           .unit = "m", .range = {-1e9, 1e9}
 #define POSITIVE(symbol) .unit = (symbol), .range = {0, 1e9, true}
 #define SECONDS          .unit = "s", .range = {0, 1e9}
+#define SIGNED           .range = {-1e9, 1e9}
 #define FACTOR           .range = {-1e39, 1e39}
 #define NODES            .range = {1, MAX_AXIS_NODES}
 #define HEADER_BYTE      .range = {1, 239}
@@ -23,13 +24,14 @@
 
 static const KeyWord FLAG[] = {TRUTH(true, false), {0}};
 
-static const Key LAYER = {.type = KEY_SECTION, .rule = rule_layer, KEYS(
-    {"top", KEY_NUMBER, offsetof(LayerSpec, top_m), "depth at which the layer starts",
-     KEY_REQUIRED, METRES, .also = " depth z "},
-    {"value", KEY_NUMBER, offsetof(LayerSpec, value), "value at its top",
-     KEY_REQUIRED, POSITIVE(NULL), .also = " velocity vp density rho q "},
-    {"gradient", KEY_NUMBER, offsetof(LayerSpec, gradient_per_m), "change per metre below its top",
-     .range = {-1e9, 1e9}, .preset = "0"})};
+#define LAYER_OF(...) {.type = KEY_SECTION, .rule = rule_layer, KEYS( \
+    {"top", KEY_NUMBER, offsetof(LayerSpec, top_m), "depth at which the layer starts", \
+     KEY_REQUIRED, METRES, .also = " depth z "}, \
+    {"value", KEY_NUMBER, offsetof(LayerSpec, value), "value at its top", \
+     KEY_REQUIRED, __VA_ARGS__, .also = " velocity vp density rho q "}, \
+    {"gradient", KEY_NUMBER, offsetof(LayerSpec, gradient_per_m), "change per metre below its top", \
+     SIGNED, .preset = "0"})}
+static const Key LAYER = LAYER_OF(POSITIVE(NULL)), SIGNED_LAYER = LAYER_OF(SIGNED);
 
 static const Key HEADERS[] = {
     {"inline", KEY_INTEGER, offsetof(HeaderSpec, inline_byte), "byte of the inline number",
@@ -45,52 +47,54 @@ static const Key HEADERS[] = {
     {0}};
 
 #define FILE_GEOMETRY .needs = "file", .otherwise = "the file's, else the grid's"
-static const Key VOLUME[] = {
-    {"value", KEY_NUMBER, offsetof(VolumeSpec, constant), "the same value everywhere",
-     KEY_ONE_OF | KEY_BARE, POSITIVE(NULL), .also = " constant "},
-    {"layers", KEY_LIST, offsetof(VolumeSpec, layers), "flat layers, from the top down",
-     KEY_ONE_OF, .range = {1, 1e5}, LIST_OF(LayerSpec, LAYER, offsetof(VolumeSpec, layer_count))},
-    {"file", KEY_PATH, offsetof(VolumeSpec, path), "a SEG-Y, SU, RSF, HDF5, npy or raw file",
-     KEY_ONE_OF | KEY_INPUT, .also = " path "},
-    {"unit", KEY_CHOICE, offsetof(VolumeSpec, unit), "unit of the values",
-     WORDS({"m/s", UNIT_M_S}, {"km/s", UNIT_KM_S}, {"ft/s", UNIT_FT_S}, {"kg/m3", UNIT_KG_M3},
-           {"g/cm3", UNIT_G_CM3}, {"kg/m^3", UNIT_KG_M3}, {"kg/m³", UNIT_KG_M3},
-           {"g/cm^3", UNIT_G_CM3}, {"g/cm³", UNIT_G_CM3}, {"g/cc", UNIT_G_CM3},
-           {"s/m", UNIT_S_M}, {"s/km", UNIT_S_KM}, {"s2/m2", UNIT_S2_M2}, {"s2/km2", UNIT_S2_KM2},
-           {"s^2/m^2", UNIT_S2_M2}, {"s²/m²", UNIT_S2_M2}, {"s^2/km^2", UNIT_S2_KM2},
-           {"s²/km²", UNIT_S2_KM2}),
-     .otherwise = "m/s or kg/m3"},
-    {"format", KEY_CHOICE, offsetof(VolumeSpec, format), "the file's format",
-     WORDS({"auto", FORMAT_AUTO}, {"segy", FORMAT_SEGY}, {"su", FORMAT_SU}, {"rsf", FORMAT_RSF},
-           {"npy", FORMAT_NPY}, {"raw", FORMAT_RAW}, {"hdf5", FORMAT_HDF5}, {"h5", FORMAT_HDF5},
-           {"sgy", FORMAT_SEGY}, {"seg-y", FORMAT_SEGY}),
-     .preset = "auto", .needs = "file"},
-    {"dataset", KEY_TEXT, offsetof(VolumeSpec, dataset), "the array in an HDF5 file",
-     .otherwise = "its only 2D or 3D one", .needs = "file", .also = " key name variable "},
-    {"axes", KEY_AXES, offsetof(VolumeSpec, axes), "the file's axes, slowest first; raw needs it",
-     .otherwise = "xyz (2D: xz) for npy and HDF5", .needs = "file", .also = " order "},
-    {"flip", KEY_CHOICES, offsetof(VolumeSpec, flips), "axes along which to reverse the values",
-     WORDS({"x", 1 << AXIS_X}, {"y", 1 << AXIS_Y}, {"z", 1 << AXIS_Z}), .otherwise = "none",
-     .needs = "file", .also = " reverse mirror "},
-    {"stack", KEY_FLAG, offsetof(VolumeSpec, is_stack), "an npy's first axis counts models",
-     .words = FLAG, .otherwise = "true for 4 axes", .needs = "file"},
-    {"offset", KEY_INTEGER, offsetof(VolumeSpec, offset_bytes), "bytes before a raw file's values",
-     .range = {0, 1e15}, .preset = "0", .needs = "file", .also = " skip "},
-    {"endian", KEY_CHOICE, offsetof(VolumeSpec, endian), "byte order; for raw, auto is little",
-     WORDS({"auto", ENDIAN_AUTO}, {"little", ENDIAN_LITTLE}, {"big", ENDIAN_BIG}),
-     .preset = "auto", .needs = "file", .also = " byte_order byteorder "},
-    {"dtype", KEY_CHOICE, offsetof(VolumeSpec, dtype), "type of a raw file's values",
-     WORDS({"float32", DTYPE_FLOAT32}, {"float64", DTYPE_FLOAT64}),
-     .preset = "float32", .needs = "file"},
-    {"shape", KEY_TRIPLE, offsetof(VolumeSpec, grid.shape), "nodes of the file's own grid",
-     KEY_WHOLE, NODES, FILE_GEOMETRY},
-    {"spacing", KEY_TRIPLE, offsetof(VolumeSpec, grid.spacing_m), "spacing of the file's own grid",
-     KEY_UNIFORM, POSITIVE("m"), FILE_GEOMETRY},
-    {"origin", KEY_TRIPLE, offsetof(VolumeSpec, grid.origin_m), "origin of the file's own grid",
-     KEY_UNIFORM, METRES, FILE_GEOMETRY},
-    {"headers", KEY_SECTION, offsetof(VolumeSpec, headers), "places in a trace header, from 1",
-     .keys = HEADERS, .needs = "file"},
-    {0}};
+#define VOLUME_OF(layer, ...) { \
+    {"value", KEY_NUMBER, offsetof(VolumeSpec, constant), "the same value everywhere", \
+     KEY_ONE_OF | KEY_BARE, __VA_ARGS__, .also = " constant "}, \
+    {"layers", KEY_LIST, offsetof(VolumeSpec, layers), "flat layers, from the top down", \
+     KEY_ONE_OF, .range = {1, 1e5}, LIST_OF(LayerSpec, layer, offsetof(VolumeSpec, layer_count))}, \
+    {"file", KEY_PATH, offsetof(VolumeSpec, path), "a SEG-Y, SU, RSF, HDF5, npy or raw file", \
+     KEY_ONE_OF | KEY_INPUT, .also = " path "}, \
+    {"unit", KEY_CHOICE, offsetof(VolumeSpec, unit), "unit of the values", \
+     WORDS({"m/s", UNIT_M_S}, {"km/s", UNIT_KM_S}, {"ft/s", UNIT_FT_S}, {"kg/m3", UNIT_KG_M3}, \
+           {"g/cm3", UNIT_G_CM3}, {"kg/m^3", UNIT_KG_M3}, {"kg/m³", UNIT_KG_M3}, \
+           {"g/cm^3", UNIT_G_CM3}, {"g/cm³", UNIT_G_CM3}, {"g/cc", UNIT_G_CM3}, \
+           {"s/m", UNIT_S_M}, {"s/km", UNIT_S_KM}, {"s2/m2", UNIT_S2_M2}, {"s2/km2", UNIT_S2_KM2}, \
+           {"s^2/m^2", UNIT_S2_M2}, {"s²/m²", UNIT_S2_M2}, {"s^2/km^2", UNIT_S2_KM2}, \
+           {"s²/km²", UNIT_S2_KM2}), \
+     .otherwise = "m/s or kg/m3"}, \
+    {"format", KEY_CHOICE, offsetof(VolumeSpec, format), "the file's format", \
+     WORDS({"auto", FORMAT_AUTO}, {"segy", FORMAT_SEGY}, {"su", FORMAT_SU}, {"rsf", FORMAT_RSF}, \
+           {"npy", FORMAT_NPY}, {"raw", FORMAT_RAW}, {"hdf5", FORMAT_HDF5}, {"h5", FORMAT_HDF5}, \
+           {"sgy", FORMAT_SEGY}, {"seg-y", FORMAT_SEGY}), \
+     .preset = "auto", .needs = "file"}, \
+    {"dataset", KEY_TEXT, offsetof(VolumeSpec, dataset), "the array in an HDF5 file", \
+     .otherwise = "its only 2D or 3D one", .needs = "file", .also = " key name variable "}, \
+    {"axes", KEY_AXES, offsetof(VolumeSpec, axes), "the file's axes, slowest first; raw needs it", \
+     .otherwise = "xyz (2D: xz) for npy and HDF5", .needs = "file", .also = " order "}, \
+    {"flip", KEY_CHOICES, offsetof(VolumeSpec, flips), "axes along which to reverse the values", \
+     WORDS({"x", 1 << AXIS_X}, {"y", 1 << AXIS_Y}, {"z", 1 << AXIS_Z}), .otherwise = "none", \
+     .needs = "file", .also = " reverse mirror "}, \
+    {"stack", KEY_FLAG, offsetof(VolumeSpec, is_stack), "an npy's first axis counts models", \
+     .words = FLAG, .otherwise = "true for 4 axes", .needs = "file"}, \
+    {"offset", KEY_INTEGER, offsetof(VolumeSpec, offset_bytes), "bytes before a raw file's values", \
+     .range = {0, 1e15}, .preset = "0", .needs = "file", .also = " skip "}, \
+    {"endian", KEY_CHOICE, offsetof(VolumeSpec, endian), "byte order; for raw, auto is little", \
+     WORDS({"auto", ENDIAN_AUTO}, {"little", ENDIAN_LITTLE}, {"big", ENDIAN_BIG}), \
+     .preset = "auto", .needs = "file", .also = " byte_order byteorder "}, \
+    {"dtype", KEY_CHOICE, offsetof(VolumeSpec, dtype), "type of a raw file's values", \
+     WORDS({"float32", DTYPE_FLOAT32}, {"float64", DTYPE_FLOAT64}), \
+     .preset = "float32", .needs = "file"}, \
+    {"shape", KEY_TRIPLE, offsetof(VolumeSpec, grid.shape), "nodes of the file's own grid", \
+     KEY_WHOLE, NODES, FILE_GEOMETRY}, \
+    {"spacing", KEY_TRIPLE, offsetof(VolumeSpec, grid.spacing_m), "spacing of the file's own grid", \
+     KEY_UNIFORM, POSITIVE("m"), FILE_GEOMETRY}, \
+    {"origin", KEY_TRIPLE, offsetof(VolumeSpec, grid.origin_m), "origin of the file's own grid", \
+     KEY_UNIFORM, METRES, FILE_GEOMETRY}, \
+    {"headers", KEY_SECTION, offsetof(VolumeSpec, headers), "places in a trace header, from 1", \
+     .keys = HEADERS, .needs = "file"}, \
+    {0}}
+static const Key VOLUME[] = VOLUME_OF(LAYER, POSITIVE(NULL));
+static const Key SIGNED_VOLUME[] = VOLUME_OF(SIGNED_LAYER, SIGNED);
 
 #define ENDS(what) \
     {"from", KEY_TRIPLE, offsetof(PointsItem, from_m), "first " what, KEY_REQUIRED, METRES, \
@@ -317,6 +321,30 @@ static const Key SOURCE[] = {
      .example = "[{offset: [-10, 0, 0]}, {offset: [10, 0, 0], delay: 0.004, amplitude: 0.5}]"},
     {0}};
 
+static const Key MUTE[] = {
+    {"velocity", KEY_NUMBER, SETTING(mute_velocity_m_s), "drops what comes before offset / velocity + delay",
+     KEY_REQUIRED, POSITIVE("m/s"), .example = "1500"},
+    {"delay", KEY_NUMBER, SETTING(mute_delay_s), "that time at zero offset", .unit = "s", SIGNED,
+     .preset = "0", .also = " t0 "},
+    {0}};
+
+static const Key IMAGING[] = {
+    {"perturbation", KEY_SECTION, SETTING(perturbation), "for born: the change of velocity in m/s",
+     .keys = SIGNED_VOLUME, .rule = rule_perturbation, .form = "volume, of either sign",
+     .example = "{layers: [{top: 0, value: 0}, {top: 305, value: 100}]}",
+     .also = " dv scatter reflectivity "},
+    {"misfit", KEY_CHOICE, SETTING(misfit), "correlation ignores each trace's amplitude",
+     WORDS({"l2", MISFIT_L2}, {"correlation", MISFIT_CORRELATION}), .preset = "l2",
+     .also = " loss objective "},
+    {"mute", KEY_SECTION, 0, "what to drop from the start of each trace", .keys = MUTE,
+     .rule = rule_mute, .otherwise = "none", .example = "{velocity: 1500, delay: 0.3}"},
+    {"memory", KEY_NUMBER, SETTING(imaging_memory_mib), "most that a worker spends on the stored field",
+     KEY_AUTO, POSITIVE("MiB"), .preset = "auto"},
+    {"snapshot_interval", KEY_INTEGER, SETTING(snapshot_interval),
+     "steps between stored fields: 1, or even", KEY_AUTO, .range = {1, MAX_SNAPSHOT_INTERVAL},
+     .preset = "auto"},
+    {0}};
+
 static const Key STEP = {.type = KEY_INTEGER, .range = {0, MAX_STEPS}};
 #define FRAME_KEYS \
     {"every", KEY_NUMBER, offsetof(SliceSpec, every_s), "time between frames, from t = 0", \
@@ -379,6 +407,10 @@ static const Key OUTPUT[] = {
         {"cdp_spacing", KEY_NUMBER, SETTING(cdp_spacing_m), "width of the bins that CDP numbers count",
          POSITIVE("m"), .otherwise = "half the first receivers' spacing", .example = "12.5",
          .also = " cmp_spacing bin_size "})},
+    {"images", KEY_SECTION, 0, "what gradient and migrate make", KEYS(
+        {"formats", KEY_CHOICES, SETTING(image_formats), "files to write; npy is always written",
+         .preset = "npy", WORDS({"npy", TRACES_NPY}, {"segy", TRACES_SEGY}, {"sgy", TRACES_SEGY},
+                                {"seg-y", TRACES_SEGY}), .example = "[npy, segy]"})},
     {"slices", KEY_LIST, SETTING(slices), "planes of the field to keep, frame by frame",
      KEY_STARTER, .range = {0, 1000}, LIST_OF(SliceSpec, SLICE, SETTING(slice_count)),
      .example = "[{name: xz, axis: y, at: 300, every: 0.05}]", .also = " snapshots "},
@@ -424,9 +456,12 @@ static const Key RUN[] = {
     {0}};
 
 const Key RUN_FILE = {.type = KEY_SECTION, .rule = rule_run_file, KEYS(
+    {"task", KEY_CHOICE, SETTING(task), "traces, Born data, the misfit's gradient, or an RTM image",
+     WORDS({"forward", TASK_FORWARD}, {"born", TASK_BORN}, {"gradient", TASK_GRADIENT},
+           {"migrate", TASK_MIGRATE}, {"rtm", TASK_MIGRATE}), .preset = "forward"},
     {"grid", KEY_SECTION, 0, "the nodes on which the field is computed", .keys = GRID},
     {"model", KEY_SECTION, 0, "the medium", KEY_REQUIRED, .keys = MODEL},
-    {"time", KEY_SECTION, 0, "how long to run", KEY_REQUIRED, .keys = TIME},
+    {"time", KEY_SECTION, 0, "how long to run", KEY_REQUIRED, .keys = TIME, .unless = "observed"},
     {"boundary", KEY_SECTION, 0, "what lies around the grid", .keys = BOUNDARY,
      .rule = rule_boundary, .also = " pml "},
     {"source", KEY_SECTION, 0, "what is fired", KEY_REQUIRED, .keys = SOURCE},
@@ -448,6 +483,10 @@ const Key RUN_FILE = {.type = KEY_SECTION, .rule = rule_run_file, KEYS(
      .otherwise = "shots and receivers", .also = " survey acquisition "},
     {"reciprocity", KEY_FLAG, SETTING(reciprocity), "run a shot for each receiver, as for nodes",
      .words = FLAG, .preset = "false", .also = " reciprocal obn "},
+    {"observed", KEY_SECTION, SETTING(observed), "recorded traces: SEG-Y, SU or a results folder",
+     .keys = GEOMETRY, .rule = rule_geometry, .form = "map with the keys of geometry",
+     .example = "{file: field.sgy}", .also = " data recorded "},
+    {"imaging", KEY_SECTION, 0, "how derivatives and images are made", .keys = IMAGING},
     {"output", KEY_SECTION, 0, "what is written", .keys = OUTPUT},
     {"run", KEY_SECTION, 0, "how the job is run", .keys = RUN, .rule = rule_run})};
 /* clang-format on */

@@ -58,6 +58,21 @@ Status rule_q(const Entry *entry, void *target, Error *error) {
     return error_hint(error, "remove unit, and give Q itself");
 }
 
+Status rule_perturbation(const Entry *entry, void *target, Error *error) {
+    const VolumeSpec *volume = target;
+    if (volume->unit >= UNIT_S_M) {
+        error_at(error, place_of(entry, "unit"), "imaging.perturbation cannot be a slowness");
+        return error_hint(error, "give the change of velocity, in m/s, km/s or ft/s");
+    }
+    return finish_volume(entry, target, false, error);
+}
+
+Status rule_mute(const Entry *entry, void *target, Error *error) {
+    (void)entry, (void)error;
+    ((Settings *)target)->has_mute = true;
+    return STATUS_OK;
+}
+
 Status rule_points_item(const Entry *entry, void *target, Error *error) {
     (void)error;
     PointsItem *item = target;
@@ -206,8 +221,22 @@ static Status check_geometry_alone(const Entry *entry, Error *error) {
     return STATUS_OK;
 }
 
+static Status check_task(const Entry *entry, const Settings *settings, Error *error) {
+    const Node *task = node_given(entry->node, "task");
+    bool is_born = settings->task == TASK_BORN;
+    /* A program's solver is given these with each call. */
+    if (!task || settings->task == TASK_FORWARD || entry->store->arrays ||
+        (is_born ? settings->perturbation.kind != VOLUME_NONE : settings->observed.files.count > 0))
+        return STATUS_OK;
+    error_at(error, task->where, "task is %s, which needs %s", task->text,
+             is_born ? "imaging.perturbation" : "observed");
+    return error_hint(error, is_born ? "for example, imaging: {perturbation: {file: dv.npy}}"
+                                     : "for example, observed: {file: field.sgy}");
+}
+
 Status rule_run_file(const Entry *entry, void *target, Error *error) {
     SettingsStore *store = target;
+    TRY(check_task(entry, &store->settings, error));
     TRY(grid_rules_apply(entry, &store->settings, error));
     if (store->settings.geometry.files.count > 0)
         return check_geometry_alone(entry, error);

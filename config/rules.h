@@ -5,6 +5,7 @@
 #include "config/key.h"
 
 KeyRule rule_layer, rule_velocity, rule_density, rule_q, rule_points_item, rule_geometry,
-    rule_wavelet, rule_array_element, rule_slice, rule_boundary, rule_run, rule_run_file;
+    rule_wavelet, rule_perturbation, rule_mute, rule_array_element, rule_slice, rule_boundary,
+    rule_run, rule_run_file;
 
 #endif

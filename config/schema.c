@@ -39,14 +39,27 @@ static json_t *text_like(const char *pattern) {
     return json_pack("{s:s, s:s}", "type", "string", "pattern", pattern);
 }
 
+/* The section with one of its rivals, or else the key that makes it needless. */
+static json_t *demand_unless(const Key *section) {
+    json_t *rivals = json_array();
+    for (const Key *key = section->keys; key->name; key++)
+        if (key->flags & KEY_ONE_OF)
+            json_array_append_new(rivals, json_pack("{s:[s]}", "required", key->name));
+    return either(json_pack("{s:[s], s:{s:{s:o}}}", "required", section->name, "properties",
+                            section->name, "oneOf", rivals),
+                  json_pack("{s:[s]}", "required", section->unless));
+}
+
 static json_t *section_of(const Key *section) {
     json_t *properties = json_object(), *needs = json_object();
-    json_t *required = json_array(), *rivals = json_array();
+    json_t *required = json_array(), *rivals = json_array(), *demands = json_array();
     for (const Key *key = section->keys; key->name; key++) {
         json_object_set_new(properties, key->name, schema_of(key));
-        if (key->flags & KEY_REQUIRED)
+        if (key->unless)
+            json_array_append_new(demands, demand_unless(key));
+        else if (key->flags & KEY_REQUIRED)
             json_array_append_new(required, json_string(key->name));
-        if (key->flags & KEY_ONE_OF)
+        if (key->flags & KEY_ONE_OF && !section->unless)
             json_array_append_new(rivals, json_pack("{s:[s]}", "required", key->name));
         if (key->needs)
             json_object_set_new(needs, key->name, json_pack("[s]", key->needs));
@@ -58,7 +71,10 @@ static json_t *section_of(const Key *section) {
         properties, "additionalProperties", false, "required", required, "dependencies", needs);
     if (json_array_size(rivals) > 0)
         json_object_set(schema, "oneOf", rivals);
+    if (json_array_size(demands) > 0)
+        json_object_set(schema, "allOf", demands);
     json_decref(rivals);
+    json_decref(demands);
     const Key *bare = key_find_flagged(section, KEY_BARE);
     return bare ? either(schema_of(bare), schema) : schema;
 }

@@ -4,7 +4,7 @@
 #define ISOFD_CONFIG_SETTINGS_H
 
 #include "proto/error.h"
-#include "proto/job.h"
+#include "proto/imaging.h"
 
 #include <math.h>
 
@@ -197,6 +197,7 @@ typedef enum { ZERO_AT_START, ZERO_AT_PEAK } TimeZero;
 typedef struct {
     const char *path;   /* of the run file */
     const char *notice; /* a guess made in reading it, of which the user is to be told; or NULL */
+    TaskKind task;
     GridSpec grid;
     int64_t order;
     double accuracy;
@@ -206,7 +207,7 @@ typedef struct {
     VolumeSpec velocity, density, q;
     double q_frequency_hz, max_velocity_m_s, aperture_m;
 
-    double duration_s, dt_s; /* one of duration_s and steps is set */
+    double duration_s, dt_s; /* one of duration_s and steps is set, unless `observed` is */
     int64_t steps;
     Choice dispersion_correction;
 
@@ -227,9 +228,17 @@ typedef struct {
     HeadingKind
         heading; /* if followed, the streamer's and the array's x is ahead, and their y to port */
 
+    GeometrySpec observed; /* its one file may be a folder of results */
+    VolumeSpec perturbation;
+    MisfitKind misfit;
+    bool has_mute;
+    double mute_velocity_m_s, mute_delay_s;
+    double imaging_memory_mib;
+    int64_t snapshot_interval;
+
     const char *directory;
     double trace_interval_s;
-    unsigned trace_formats;
+    unsigned trace_formats, image_formats;
     unsigned components; /* bit c for Component c */
     TimeZero time_zero;
     VolumeSpec direct_velocity, direct_density, direct_q; /* of the wave to subtract, if any */

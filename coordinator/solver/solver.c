@@ -80,6 +80,9 @@ static Workload workload_of(const Solver *solver) {
 Status solver_create(const Settings *settings, const Machine *machine, const char *shots,
                      Solver *solver, Error *error) {
     *solver = (Solver){.settings = settings};
+    if (settings->task != TASK_FORWARD || settings->observed.files.count > 0)
+        return error_at(error, settings_where(settings, "task"),
+                        "this version runs only task: forward, without observed data");
     /* The devices come first, since the model may take long to load. */
     DeviceShare share;
     if (machine)

@@ -9,6 +9,7 @@
 
 #include "coordinator/task/decomposition.h"
 #include "coordinator/task/finisher.h"
+#include "coordinator/task/imaging.h"
 
 /* The first member of a sink's own struct, and of the one that it keeps for each shot. */
 typedef struct Sink Sink;
@@ -41,6 +42,9 @@ typedef struct {
     /* Stores them. It is called in the background, on several threads at once. */
     MUST_CHECK Status (*put)(Sink *sink, int64_t item, const float *traces, const TeamWork *work,
                              Error *error);
+    /* In place of both, and as `put`, for a task that makes images. */
+    MUST_CHECK Status (*put_share)(Sink *sink, int64_t item, const ShotShare *share,
+                                   const TeamWork *work, Error *error);
     /* Called on the event loop before any `put`. May be NULL, as the next may. */
     MUST_CHECK Status (*prepare)(Sink *sink, Error *error);
     /* Whether an item has a checkpoint to go on from, which it cannot do in a batch. */

@@ -9,6 +9,8 @@
 #include "coordinator/log/wording.h"
 #include "coordinator/plan/discretisation.h"
 
+typedef struct Imaging Imaging;
+
 typedef struct {
     const Settings *settings;
     const Discretisation *scheme;
@@ -17,6 +19,7 @@ typedef struct {
     const Model *const *models; /* [model_count] */
     int64_t model_count;
     const ShotList *shots;
+    const Imaging *imaging; /* NULL for modelling alone */
 } Task;
 
 static inline int64_t task_item_count(const Task *task) {

@@ -43,7 +43,7 @@ Test(refusals, an_unknown_key_comes_with_what_was_meant) {
         {"boundary: {gradient: 1}\n", "remove it"},
         {"boundary: {thickness: 200}\n", "did you mean width?|in cells"},
         {"run.workers: 2\n", "dots are for --set"},
-        {"colour: red\n", "the keys there are grid, model|remove it"},
+        {"colour: red\n", "the keys there are task, grid, model|remove it"},
         {"\"a\\e[2J\": 1\n", "'a\\x1b[2J'"},
     };
     expect_each_ending(CASES, COUNT_OF(CASES));

@@ -1,0 +1,45 @@
+/* What a task needs to take derivatives: its inputs, and what each shot adds to its images. */
+#ifndef ISOFD_COORDINATOR_TASK_IMAGING_H
+#define ISOFD_COORDINATOR_TASK_IMAGING_H
+
+#include "coordinator/task/task.h"
+#include "proto/imaging.h"
+
+/* Recorded traces, [receiver][sample] at the task's sampling. It is the first member of a source's
+ * own struct, and has either function. Both are called on the event loop. */
+typedef struct RecordedData RecordedData;
+struct RecordedData {
+    /* Where in shared memory an item's traces lie. All of their samples count. */
+    SharedArray (*locate)(const RecordedData *data, const Task *task, int64_t item);
+    /* Reads an item's traces. `windows` come covering every sample, and it narrows them to what was
+     * recorded. */
+    MUST_CHECK Status (*read)(RecordedData *data, const Task *task, int64_t item, float *traces,
+                              TraceWindow *windows, Error *error);
+};
+
+/* It borrows all that it points to. */
+struct Imaging {
+    TaskKind kind;
+    MisfitKind misfit;
+    bool illuminates;
+    SnapshotTiming snapshots;
+    /* For TASK_BORN: float32 on the grid, in m/s. With `perturbation_stride_bytes`, each model of a
+     * stack has its own. */
+    SharedArray perturbation;
+    int64_t perturbation_stride_bytes;
+    uint64_t input_hash; /* of the perturbation, for the fingerprint */
+    RecordedData *data;
+};
+
+/* One shot's part of the sums. The arrays cover its window. */
+typedef struct {
+    double misfit;
+    const float *image;        /* the gradient, or the image before image_sum_finish */
+    const float *illumination; /* the time integral of the pressure squared; or NULL */
+} ShotShare;
+
+/* Refuses settings that `kind` cannot be run with, and chooses the snapshots. The caller then
+ * gives it its perturbation or its data, and sets Task.imaging. */
+MUST_CHECK Status imaging_create(const Task *task, TaskKind kind, Imaging *imaging, Error *error);
+
+#endif
