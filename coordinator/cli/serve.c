@@ -18,10 +18,9 @@ static const struct {
     const char *type;
     Status (*obey)(Session *session, Error *error);
 } HANDLERS[] = {
-    {"sync", do_nothing},
-    {"open", serve_open},
-    {"run", serve_run},
-    {"forward", serve_forward},
+    {"sync", do_nothing},       {"open", serve_open},      {"run", serve_run},
+    {"forward", serve_forward}, {"born", serve_born},      {"adjoint", serve_images},
+    {"gradient", serve_images}, {"migrate", serve_images}, {"wavelet", serve_wavelet},
 };
 
 static Status obey(Session *session, const ClientPacket *packet, Error *error) {

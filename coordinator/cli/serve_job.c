@@ -88,6 +88,7 @@ Status serve_open(Session *session, Error *error) {
     TRY(read_settings(session, error));
     Settings *settings = session->settings;
     /* A run file may ask for files, and a solver writes none. */
+    settings->task = TASK_FORWARD;
     settings->slice_count = settings->volume_count = 0;
     settings->trace_formats = TRACES_NPY;
     settings->merge_name = NULL;
@@ -107,7 +108,8 @@ Status serve_open(Session *session, Error *error) {
     Task task = solver_task(solver, &solver->chosen);
     json_object_update_new(
         session->reply,
-        json_pack("{si so sI sI sI sf so}", "components", solver->scheme.recording.count, "plan",
+        json_pack("{si sI so sI sI sI sf so}", "components", solver->scheme.recording.count,
+                  "wavelets", (json_int_t)solver->survey.wavelets.count, "plan",
                   sidecar_plan(&task, solver->resources.share.backend, solver->plan_text), "models",
                   (json_int_t)solver->model->member_count, "receivers",
                   (json_int_t)survey_most_receivers(&solver->survey), "samples",

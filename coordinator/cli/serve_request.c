@@ -1,5 +1,6 @@
 #include "coordinator/cli/serve_request.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 static const struct {
@@ -95,4 +96,17 @@ Status request_find(const Request *request, const char *name, ElementType type,
     if (*array && (*array)->type != type)
         return request_refuse(error, "the array %s is not %s", name, ELEMENTS[type].name);
     return STATUS_OK;
+}
+
+Wording request_index_text(const RequestArray *array, int64_t offset) {
+    Wording indices = {""};
+    int64_t stride = array->count;
+    for (int axis = 0; axis < array->rank; axis++) {
+        size_t length = strlen(indices.text);
+        stride /= array->shape[axis];
+        snprintf(indices.text + length, sizeof indices.text - length, "%s%" PRId64 "%s",
+                 axis == 0 ? "[" : ", ", offset / stride % array->shape[axis],
+                 axis == array->rank - 1 ? "]" : "");
+    }
+    return indices;
 }

@@ -7,6 +7,7 @@
 #ifndef ISOFD_COORDINATOR_CLI_SERVE_REQUEST_H
 #define ISOFD_COORDINATOR_CLI_SERVE_REQUEST_H
 
+#include "coordinator/log/wording.h"
 #include "proto/error.h"
 
 #include <jansson.h>
@@ -47,6 +48,9 @@ void request_destroy(Request *request);
 /* `*array` becomes NULL if there is none of that name; one of another type is refused. */
 MUST_CHECK Status request_find(const Request *request, const char *name, ElementType type,
                                const RequestArray **array, Error *error);
+
+/* The indices of an array's value at `offset`, such as "[3, 0, 17]". */
+Wording request_index_text(const RequestArray *array, int64_t offset);
 
 /* For what only a faulty client can cause. */
 #define request_refuse(error, ...)                                                                 \

@@ -6,6 +6,12 @@
 #include "coordinator/solver/solver.h"
 #include "coordinator/task/memory_sink.h"
 
+/* The solver's survey and scheme with a request's own wavelets. They borrow all else. */
+typedef struct {
+    Survey survey;
+    Discretisation scheme;
+} CallWavelets;
+
 typedef struct {
     ClientBuffers buffers;
     Request request; /* the one being obeyed */
@@ -19,26 +25,64 @@ typedef struct {
     Solver solver;
     bool is_open;
     bool has_warned_of_sampling;
+
+    /* What the task of the present request points to. */
+    Imaging imaging;
+    CallWavelets wavelets;
 } Session;
 
 /* These two take the array `words`: a run file's path, which may be empty, and then overrides as
  * for --set, each ended by a zero byte. Every other array is one that `{file: NAME}` may name. */
 
 /* Makes the solver. Replies with `plan`, `models` (0 unless its own model is a stack), `receivers`,
- * `samples`, `interval` and `fingerprint`. */
+ * `components`, `wavelets`, `samples`, `interval` and `fingerprint`. */
 MUST_CHECK Status serve_open(Session *session, Error *error);
 /* As the command line, with the options `shots`, `resume` and `overwrite`. Replies with
  * `directory`, as a list of bytes, since a path need not be UTF-8. */
 MUST_CHECK Status serve_run(Session *session, Error *error);
 
-/* Fills `traces`, [model][shot][receiver][sample]. Without `v`, which is one velocity or a stack,
- * it takes the first model, and without `shots`, which are indices from 0, all. */
-MUST_CHECK Status serve_forward(Session *session, Error *error);
+/* Fills `wavelet`, [1 or survey's shot][sample], with the solver's own at the traces' times. */
+MUST_CHECK Status serve_wavelet(Session *session, Error *error);
 
-/* For the requests that run tasks. The first gives the solver the models in `v`, and checks
- * `shots`; destroy `shots` whether or not it works. The second runs them into `sink`. */
-MUST_CHECK Status serve_prepare_task(Session *session, ShotList *shots, Task *task, Error *error);
+/* The requests that run a task take `v`, which is one velocity or a stack, `shots`, which are
+ * indices from 0, and `wavelet`, as above. Without them it is the first model, all shots and the
+ * solver's wavelet. */
+
+/* Fills `traces`, [model][shot][receiver][sample]. */
+MUST_CHECK Status serve_forward(Session *session, Error *error);
+/* The same for `dv`, which is one volume or one for each model. */
+MUST_CHECK Status serve_born(Session *session, Error *error);
+/* The requests adjoint, gradient and migrate take ClientGathers, and fill `image` and `misfits` for
+ * each model. With the option `illuminates` they fill `illumination`. The option `misfit` replaces
+ * the job's. */
+MUST_CHECK Status serve_images(Session *session, Error *error);
+
+/* Makes the request's task, and has `run` do it. */
+MUST_CHECK Status serve_task(Session *session, Status (*run)(Session *, Task *, Error *),
+                             Error *error);
 MUST_CHECK Status serve_run_task(Session *session, const Task *task, MemorySink *sink,
                                  Error *error);
+/* Runs it into the array `traces`. */
+MUST_CHECK Status serve_fill_traces(Session *session, Task *task, Error *error);
+/* Where an array of `count` values is mapped, which the request must have. */
+MUST_CHECK Status serve_find_output(const Session *session, const char *name, ElementType type,
+                                    int64_t count, void **values, Error *error);
+
+/* Points `task` at the request's `wavelet`, if it has one. Drop them whether or not it works. */
+MUST_CHECK Status serve_take_wavelets(Session *session, Task *task, Error *error);
+void serve_drop_wavelets(Session *session);
+
+/* The arrays `data`, `rows` and `ends`, and the option `name`, by which messages call the data. */
+typedef struct {
+    const char *name;
+    const RequestArray *array;
+    const float *values; /* [row][most receivers][sample] */
+    const int64_t *rows; /* [model][survey's shot]: the row of each item */
+    const int64_t *ends; /* [row][most receivers]: how many samples count; or NULL for all */
+} ClientGathers;
+
+/* Refuses values that are not finite. */
+MUST_CHECK Status serve_find_gathers(const Session *session, const Task *task,
+                                     ClientGathers *gathers, Error *error);
 
 #endif

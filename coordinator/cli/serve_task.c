@@ -93,17 +93,28 @@ static Status choose_shots(const Session *session, ShotList *shots, Error *error
                : request_refuse(error, "a shot is not the survey's, or comes twice");
 }
 
-Status serve_prepare_task(Session *session, ShotList *shots, Task *task, Error *error) {
-    *shots = (ShotList){0};
+static Status prepare_task(Session *session, ShotList *shots, Task *task, Error *error) {
     if (!session->is_open)
         return request_refuse(error, "there is no solver yet");
     TRY(choose_shots(session, shots, error));
     TRY(set_models(session, error));
     *task = solver_task(&session->solver, shots);
+    TRY(serve_take_wavelets(session, task, error));
     advise_on_sampling(session, task);
     if (solver_grow(&session->solver, task))
         json_object_set_new(session->reply, "plan_text", stored_lines(session->solver.plan_text));
     return STATUS_OK;
+}
+
+Status serve_task(Session *session, Status (*run)(Session *, Task *, Error *), Error *error) {
+    ShotList shots = {0};
+    Task task;
+    Status status = prepare_task(session, &shots, &task, error);
+    if (status == STATUS_OK)
+        status = run(session, &task, error);
+    serve_drop_wavelets(session);
+    shot_list_destroy(&shots);
+    return status;
 }
 
 Status serve_run_task(Session *session, const Task *task, MemorySink *sink, Error *error) {
@@ -120,10 +131,20 @@ Status serve_run_task(Session *session, const Task *task, MemorySink *sink, Erro
     return status;
 }
 
-static Status run_forward(Session *session, const Task *task, Error *error) {
+Status serve_find_output(const Session *session, const char *name, ElementType type, int64_t count,
+                         void **values, Error *error) {
+    const RequestArray *array;
+    TRY(request_find(&session->request, name, type, &array, error));
+    if (!array || array->count != count)
+        return request_refuse(error, "it has no array %s of the right size", name);
+    *values = buffers_values(&session->buffers, array);
+    return STATUS_OK;
+}
+
+Status serve_fill_traces(Session *session, Task *task, Error *error) {
     const RequestArray *traces;
     TRY(request_find(&session->request, "traces", ELEMENT_FLOAT32, &traces, error));
-    int64_t gather = task_most_traces(task) * task->scheme->timing.traces.samples;
+    int64_t gather = task_gather_values(task);
     if (!traces || traces->count % gather != 0 || traces->count / gather != task_item_count(task))
         return request_refuse(error, "it has no array of the traces' size");
     MemorySink memory;
@@ -137,11 +158,5 @@ static Status run_forward(Session *session, const Task *task, Error *error) {
 }
 
 Status serve_forward(Session *session, Error *error) {
-    ShotList shots;
-    Task task;
-    Status status = serve_prepare_task(session, &shots, &task, error);
-    if (status == STATUS_OK)
-        status = run_forward(session, &task, error);
-    shot_list_destroy(&shots);
-    return status;
+    return serve_task(session, serve_fill_traces, error);
 }

@@ -16,8 +16,7 @@ static void consider_wavelet(Survey *survey, const Wavelet *wavelet) {
         survey->wavelet = *wavelet;
 }
 
-/* Of the wavelets that some source fires. */
-static void find_widest_wavelet(Survey *survey) {
+void survey_find_widest_wavelet(Survey *survey) {
     bool fires_shots_own = survey->array.count == 0;
     survey->wavelet = (Wavelet){0};
     for (int64_t i = 0; i < survey->array.count; i++)
@@ -32,13 +31,13 @@ static void find_widest_wavelet(Survey *survey) {
 Status survey_load_wavelet(const Settings *settings, Survey *survey, Error *error) {
     survey->source_mode = settings->source_mode;
     TRY(wavelets_create(&settings->wavelet, &survey->wavelets, error));
-    find_widest_wavelet(survey);
+    survey_find_widest_wavelet(survey);
     return STATUS_OK;
 }
 
 static Status load_array(const Settings *settings, Survey *survey, Error *error) {
     TRY(source_array_create(settings, survey->dimensions, &survey->array, error));
-    find_widest_wavelet(survey);
+    survey_find_widest_wavelet(survey);
     if (survey_source_count(survey) * survey->shots.count <= MAX_SOURCE_POSITIONS)
         return STATUS_OK;
     error_write(error, STATUS_INPUT, settings_where(settings, "source.array"),

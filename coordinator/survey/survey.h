@@ -40,6 +40,9 @@ MUST_CHECK Status survey_load_points(const Settings *settings, int dimensions, S
                                      Error *error);
 void survey_destroy(Survey *survey);
 
+/* Sets `wavelet` from those that some source fires. */
+void survey_find_widest_wavelet(Survey *survey);
+
 static inline const double *survey_shot_position(const Survey *survey, int64_t id) {
     return survey->shots.points[id - 1].position_m;
 }

@@ -54,6 +54,19 @@ Status wavelets_create(const WaveletSpec *spec, Wavelets *wavelets, Error *error
     return status;
 }
 
+Status wavelets_from_samples(const float *samples, int64_t count, int64_t sample_count,
+                             double interval_s, Wavelets *wavelets, Error *error) {
+    *wavelets = (Wavelets){.items = calloc((size_t)count, sizeof(Wavelet))};
+    if (!wavelets->items)
+        return error_no_memory(error, "the wavelets");
+    wavelets->count = count;
+    const WaveletSpec spec = {.kind = WAVELET_FILE, .amplitude = 1};
+    for (int64_t i = 0; i < count; i++)
+        TRY(wavelet_from_samples(&spec, samples + i * sample_count, sample_count, 0, interval_s,
+                                 true, &wavelets->items[i], error));
+    return STATUS_OK;
+}
+
 void wavelets_destroy(Wavelets *wavelets) {
     for (int64_t i = 0; i < wavelets->count; i++)
         wavelet_destroy(&wavelets->items[i]);

@@ -11,6 +11,10 @@ typedef struct {
 
 /* Reads the file, if there is one. Warns when t = 0 cuts off the start of a wavelet. */
 MUST_CHECK Status wavelets_create(const WaveletSpec *spec, Wavelets *wavelets, Error *error);
+/* From samples[wavelet][sample], the first at t = 0. None may be all zero, or not finite. Destroy
+ * `wavelets` whether or not it works. */
+MUST_CHECK Status wavelets_from_samples(const float *samples, int64_t count, int64_t sample_count,
+                                        double interval_s, Wavelets *wavelets, Error *error);
 void wavelets_destroy(Wavelets *wavelets); /* accepts zeroed ones */
 
 /* A checksum of what was given, and not of samples whose last bits depend on the machine. */

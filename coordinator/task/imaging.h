@@ -9,8 +9,10 @@
  * own struct, and has either function. Both are called on the event loop. */
 typedef struct RecordedData RecordedData;
 struct RecordedData {
-    /* Where in shared memory an item's traces lie. All of their samples count. */
+    /* Where in shared memory an item's traces lie. All of their samples count, unless there is a
+     * `narrow`, which treats `windows` as `read` does. */
     SharedArray (*locate)(const RecordedData *data, const Task *task, int64_t item);
+    void (*narrow)(const RecordedData *data, const Task *task, int64_t item, TraceWindow *windows);
     /* Reads an item's traces. `windows` come covering every sample, and it narrows them to what was
      * recorded. */
     MUST_CHECK Status (*read)(RecordedData *data, const Task *task, int64_t item, float *traces,

@@ -1,12 +1,10 @@
 #include "coordinator/task/memory_sink.h"
 
-#include "coordinator/task/collector.h"
-
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_kept(const Sink *sink, int64_t id) {
-    (void)sink, (void)id;
+bool memory_sink_is_kept(const Sink *sink, int64_t item) {
+    (void)sink, (void)item;
     return false;
 }
 
@@ -17,7 +15,7 @@ static SharedArray locate(Sink *sink, int64_t item, float **traces) {
     int64_t place = task_model_of(task, item) * task->shots->count + memory->places[id - 1];
     int64_t most = survey_most_receivers(task->survey),
             own = survey_receiver_count(task->survey, id);
-    int64_t first = place * task_most_traces(task) * samples;
+    int64_t first = place * task_gather_values(task);
     *traces = memory->traces + first;
     for (int i = 0; i < task->scheme->recording.count; i++)
         memset(*traces + (i * most + own) * samples, 0,
@@ -27,11 +25,11 @@ static SharedArray locate(Sink *sink, int64_t item, float **traces) {
     return shared;
 }
 
-static void note_worker(Sink *sink, const WorkerInfo *worker) {
+void memory_sink_note_worker(Sink *sink, const WorkerInfo *worker) {
     ((MemorySink *)sink)->workers[worker->rank] = *worker;
 }
 
-static void note_fault(Sink *sink, const Fault *fault, bool was_overcome) {
+void memory_sink_note_fault(Sink *sink, const Fault *fault, bool was_overcome) {
     MemorySink *memory = (MemorySink *)sink;
     if (was_overcome)
         return;
@@ -39,17 +37,10 @@ static void note_fault(Sink *sink, const Fault *fault, bool was_overcome) {
     memory->fault = *fault;
 }
 
-static const SinkOperations OPERATIONS = {.is_kept = is_kept,
-                                          COLLECTOR_OPERATIONS,
-                                          .gathers.locate = locate,
-                                          .note_worker = note_worker,
-                                          .note_fault = note_fault};
-
-Status memory_sink_create(const Task *task, const Resources *resources, SharedArray shared,
-                          float *traces, MemorySink *memory, Error *error) {
+Status memory_sink_start(const Task *task, const Resources *resources,
+                         const SinkOperations *operations, MemorySink *memory, Error *error) {
     const Timing *timing = &task->scheme->timing;
-    *memory = (MemorySink){.sink.operations = &OPERATIONS, .task = task, .shared = shared};
-    memory->traces = traces;
+    *memory = (MemorySink){.sink.operations = operations, .task = task};
     if (task->scheme->slices.count > 0 || timing->traces.samples == 0)
         return error_set(
             error, STATUS_INPUT,
@@ -60,6 +51,16 @@ Status memory_sink_create(const Task *task, const Resources *resources, SharedAr
     for (int32_t place = 0; place < task->shots->count; place++)
         memory->places[task->shots->ids[place] - 1] = place;
     return finisher_create(task, resources, &memory->sink.finisher, error);
+}
+
+static const SinkOperations OPERATIONS = {MEMORY_SINK_OPERATIONS, .gathers.locate = locate};
+
+Status memory_sink_create(const Task *task, const Resources *resources, SharedArray shared,
+                          float *traces, MemorySink *memory, Error *error) {
+    TRY(memory_sink_start(task, resources, &OPERATIONS, memory, error));
+    memory->shared = shared;
+    memory->traces = traces;
+    return STATUS_OK;
 }
 
 void memory_sink_destroy(MemorySink *memory) {

@@ -37,6 +37,11 @@ static inline int64_t task_most_traces(const Task *task) {
     return task->scheme->recording.count * survey_most_receivers(task->survey);
 }
 
+/* The values in so many traces. */
+static inline int64_t task_gather_values(const Task *task) {
+    return task_most_traces(task) * task->scheme->timing.traces.samples;
+}
+
 /* An item's shot, from 1, and its model, from 0. */
 static inline int64_t task_shot_of(const Task *task, int64_t item) {
     return (item - 1) % task->survey->shots.count + 1;

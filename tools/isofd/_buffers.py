@@ -111,6 +111,14 @@ class BufferPool:
     def all(self) -> list[Buffer]:
         return [buffer for buffers in self._buffers.values() for buffer in buffers]
 
+    def find(self, array: Array) -> tuple[Buffer, int] | None:
+        """The buffer that the coordinator can read `array` from as it is, and its offset."""
+        for buffer in self.all() if array.flags.c_contiguous and array.flags.aligned else []:
+            offset = array.ctypes.data - buffer.address
+            if not buffer.is_private and 0 <= offset <= buffer.size - array.nbytes:
+                return buffer, offset
+        return None
+
     def take(self, purpose: str, size: int, *, to_lend: bool) -> Buffer:
         """A buffer of at least `size` bytes that no array of the user's lies in."""
         most = size + size // 8 + HUGE_PAGE if to_lend else 2 * size + (64 << 20)

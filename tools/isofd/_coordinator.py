@@ -22,7 +22,7 @@ from typing import Any
 
 import numpy as np
 
-from ._arrays import Array, Floats
+from ._arrays import Array
 from ._buffers import LEAST_LENT, Buffer, BufferPool, copy
 from ._errors import InputError, WorkerError, warn
 from ._programs import all_cores, find_program
@@ -33,6 +33,8 @@ MOST_REPLY_BYTES = 1 << 18
 ALIGNMENT = 64
 STATUS_INPUT, STATUS_OUTPUT = 2, 5
 STOP_S, EXIT_S = 10.0, 5.0
+# The other outputs are float32.
+OUTPUT_DTYPES = {"misfits": "float64", "ends": "int64"}
 
 Reply = dict[str, Any]
 _log = logging.getLogger("isofd")
@@ -43,7 +45,7 @@ class Request:
     type: str
     # Each array with the dtype in which it is sent.
     inputs: Mapping[str, tuple[Array, str]] = field(default_factory=dict)
-    # The shapes of the float32 arrays that come back in the reply, under these names.
+    # The shapes of the arrays that come back in the reply, under these names.
     outputs: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
     options: Mapping[str, Any] = field(default_factory=dict)
 
@@ -126,12 +128,8 @@ class Coordinator:
         raise _exception(reply, listener.reword)
 
     def _call(self, request: Request, listener: Listener) -> Reply:
-        offsets, size = {}, 0
-        for name, (values, dtype) in request.inputs.items():
-            offsets[name] = size
-            size += -(-values.size * np.dtype(dtype).itemsize // ALIGNMENT) * ALIGNMENT
-        inputs = self._buffers.take("inputs", max(size, 1), to_lend=False)
         outputs = {name: self._take_output(name, shape) for name, shape in request.outputs.items()}
+        places, to_copy = self._place_inputs(request)
         buffers = self._buffers.all()
         if any(buffer.is_new for buffer in buffers):
             # The coordinator checks that there is room, and gets their pages quickly.
@@ -144,18 +142,40 @@ class Coordinator:
 
         arrays = []
         for name, (values, dtype) in request.inputs.items():
-            copy(inputs.view(values.shape, dtype, offsets[name]), values)
-            arrays.append(_entry(name, buffers.index(inputs), offsets[name], dtype, values.shape))
+            buffer, offset = places[name]
+            if name in to_copy:
+                copy(buffer.view(values.shape, dtype, offset), values)
+            arrays.append(_entry(name, buffers.index(buffer), offset, dtype, values.shape))
         for name, shape in request.outputs.items():
-            arrays.append(_entry(name, buffers.index(outputs[name]), 0, "float32", shape))
+            arrays.append(_entry(name, buffers.index(outputs[name]), 0, _dtype_of(name), shape))
         sent = self._send(request.type, buffers, arrays=arrays, options=dict(request.options))
         reply = self._wait(sent, listener)
         if "error" not in reply:
-            reply.update({name: _result(outputs[name], request.outputs[name]) for name in outputs})
+            for name, shape in request.outputs.items():
+                reply[name] = _result(outputs[name], shape, _dtype_of(name))
         return reply
 
+    def _place_inputs(self, request: Request) -> tuple[dict[str, tuple[Buffer, int]], set[str]]:
+        """Where each is to lie, and which are not there yet.
+
+        Traces have a buffer to themselves, which then outlasts the calls that bring none.
+        """
+        offsets, size = {}, 0
+        for name, (values, dtype) in request.inputs.items():
+            if name != "data":
+                offsets[name] = size
+                size += -(-values.size * np.dtype(dtype).itemsize // ALIGNMENT) * ALIGNMENT
+        inputs = self._buffers.take("inputs", max(size, 1), to_lend=False)
+        places = {name: (inputs, offset) for name, offset in offsets.items()}
+        if "data" in request.inputs:
+            values, dtype = request.inputs["data"]
+            if values.dtype == dtype and (found := self._buffers.find(values)):
+                return {**places, "data": found}, set(places)
+            places["data"] = self._buffers.take("data", 4 * values.size, to_lend=False), 0
+        return places, set(places)
+
     def _take_output(self, name: str, shape: tuple[int, ...]) -> Buffer:
-        size = 4 * math.prod(shape)
+        size = np.dtype(_dtype_of(name)).itemsize * math.prod(shape)
         return self._buffers.take(name, size, to_lend=size >= LEAST_LENT)
 
     def _send(self, type: str, buffers: list[Buffer], **members: Any) -> int:
@@ -212,10 +232,14 @@ def _entry(name: str, buffer: int, offset: int, dtype: str, shape: tuple[int, ..
     return {"name": name, "buffer": buffer, "offset": offset, "dtype": dtype, "shape": shape}
 
 
-def _result(buffer: Buffer, shape: tuple[int, ...]) -> Floats:
-    if 4 * math.prod(shape) >= LEAST_LENT:
+def _dtype_of(output: str) -> str:
+    return OUTPUT_DTYPES.get(output, "float32")
+
+
+def _result(buffer: Buffer, shape: tuple[int, ...], dtype: str) -> Array:
+    if dtype == "float32" and 4 * math.prod(shape) >= LEAST_LENT:
         return buffer.lend(shape)
-    return buffer.view(shape, np.float32).copy()
+    return buffer.view(shape, dtype).copy()
 
 
 def _fault(message: str, detail: str = "", hint: str = "") -> Reply:

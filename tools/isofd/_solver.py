@@ -3,20 +3,26 @@
 from __future__ import annotations
 
 import copy
-import os
-import threading
-import weakref
-from collections.abc import Mapping
-from pathlib import Path
-from typing import Any
+import math
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Array, Floats, Shots, model_array, shot_indices
-from ._coordinator import Coordinator, Listener, Reply, Request
-from ._errors import WorkerError, refusal, warn
+from ._arrays import Floats, Shots, real_array
+from ._buffers import copy as copy_array
+from ._coordinator import Request
+from ._errors import refusal
 from ._job import Job, RunFile
+from ._session import Session
+from ._task import Layout, Task
+
+if TYPE_CHECKING:
+    from scipy.sparse.linalg import LinearOperator
+
+MISFITS = ("l2", "correlation")
+Misfit = Union[str, Callable[[Floats, Any], "tuple[Any, ArrayLike]"], None]
 
 
 class Plan(dict[str, Any]):
@@ -26,7 +32,7 @@ class Plan(dict[str, Any]):
         return "\n".join(self["text"])
 
 
-class Solver:
+class Solver(Session):
     """Models the shots of one survey, on one grid, in any number of velocity models.
 
     The job is a run file, or its sections as keywords, or both, and then the keywords' keys replace
@@ -54,10 +60,8 @@ class Solver:
     """
 
     __module__ = "isofd"
-    _coordinator: Coordinator | None
 
     def __init__(self, run_file: RunFile = None, *, progress: bool = True, **sections: Any) -> None:
-        self.progress = progress
         model = sections.get("model")
         self._has_model = not (
             run_file is None
@@ -67,12 +71,7 @@ class Solver:
         )
         if not self._has_model:
             sections["model"] = {**sections["model"], "velocity": sections["model"]["max_velocity"]}
-        self._job = Job(run_file, sections)
-        self._folder = Path.cwd()
-        self._is_closed = False
-        self._join_process()
-        self._opened = self._open()
-        self._job.keep_arrays()
+        super().__init__(Job(run_file, sections), progress)
 
     @property
     def plan(self) -> Plan:
@@ -102,7 +101,17 @@ class Solver:
         components = [opened["components"]] if opened["components"] > 1 else []
         return opened["plan"]["shot_count"], *components, opened["receivers"], opened["samples"]
 
-    def forward(self, v: ArrayLike | None = None, *, shots: Shots = None) -> Floats:
+    @property
+    def wavelet(self) -> Floats:
+        """The job's wavelet at `times`: [samples], or [shots, samples] where each has its own."""
+        count, samples = self._opened["wavelets"], self._opened["samples"]
+        shape = (count, samples) if count > 1 else (samples,)
+        values: Floats = self._call(Request("wavelet", outputs={"wavelet": shape}))["wavelet"]
+        return values
+
+    def forward(
+        self, v: ArrayLike | None = None, *, shots: Shots = None, wavelet: ArrayLike | None = None
+    ) -> Floats:
         """The pressure at the receivers, as float32 [shots, receivers, samples].
 
         `v` is the velocity in m/s at the grid's nodes, in any real dtype and any layout. A stack
@@ -112,40 +121,133 @@ class Solver:
         `shots` picks shots by their indices from 0, in any order. Where shots differ in their
         number of receivers, the rows left over are zero.
 
+        `wavelet` replaces the job's for this call. It is sampled at `times` from the start of the
+        run, as [samples], or with a row for each of the survey's shots.
+
         The result has the bits that isofd-coord writes for the same job. It is the caller's own,
         and no later call changes it.
         """
-        inputs: dict[str, tuple[Array, str]] = {}
-        stack: tuple[int, ...] = ()
-        if v is not None:
-            velocity = model_array(v, "v", self.grid_shape)
-            inputs["v"] = velocity, "float32"
-            stack = velocity.shape[: -len(self.grid_shape)]
-        elif not self._has_model:
-            raise refusal("this solver was made without a velocity", "pass one: forward(v)")
-        elif self._opened["models"]:
-            stack = (self._opened["models"],)
-        count, *gather = self.data_shape
-        picked, repeats = shot_indices(shots, count), None
-        if picked is not None:
-            distinct, places = np.unique(picked, return_inverse=True)
-            if len(distinct) < len(picked):
-                picked, repeats = distinct, places
-            inputs["shots"] = picked, "int64"
-            count = len(picked)
-        request = Request("forward", inputs, {"traces": (*stack, count, *gather)})
-        traces: Floats = self._call(request)["traces"]
-        return traces if repeats is None else traces.take(repeats, axis=len(stack))
+        return self._task(v, shots, wavelet).traces("forward")
 
-    def close(self) -> None:
-        """Ends the workers and frees their devices. Results stay valid."""
-        self._is_closed = True
-        if self._coordinator:
-            self._coordinator.hang_up()
-        with self._lock:
-            if self._coordinator:
-                self._coordinator.close()
-            self._coordinator = None
+    def born(
+        self,
+        v: ArrayLike | None,
+        dv: ArrayLike,
+        *,
+        shots: Shots = None,
+        wavelet: ArrayLike | None = None,
+    ) -> Floats:
+        """J dv, where J is the derivative of `forward` at `v`. `dv` is in m/s.
+
+        Either may be a stack, or both. Density and the absorbing layers are held fixed, so it is
+        exact for any `dv` that is zero on the outermost nodes.
+        """
+        task = self._task(v, shots, wavelet)
+        task.perturb(dv)
+        return task.traces("born")
+
+    def adjoint(
+        self,
+        v: ArrayLike | None,
+        r: ArrayLike,
+        *,
+        shots: Shots = None,
+        wavelet: ArrayLike | None = None,
+    ) -> Floats:
+        """The transpose of `born`: sum(born(v, dv) * r) is sum(dv * adjoint(v, r)).
+
+        `r` has the shape that `forward` returns. The result has the shape of `v`.
+        """
+        task = self._task(v, shots, wavelet)
+        task.take_data(r, "r")
+        return task.images("adjoint").image
+
+    def gradient(
+        self,
+        v: ArrayLike | None = None,
+        observed: ArrayLike | None = None,
+        misfit: Misfit = None,
+        *,
+        shots: Shots = None,
+        wavelet: ArrayLike | None = None,
+        live: ArrayLike | None = None,
+    ) -> tuple[Any, Floats]:
+        """The misfit of `forward(v)` against `observed`, and its derivative for each node of `v`.
+
+        The misfit is a float, or for a stack an array with one for each model. `observed` has the
+        shape that `forward` returns. It may also hold all of the survey's shots, or serve all
+        models of a stack. Without it, the job's `observed` is read.
+
+        `misfit` replaces the job's `imaging.misfit`. "l2" is half the time integral of the squared
+        difference, and "correlation" ignores each trace's amplitude. Both follow `imaging.mute`,
+        and `live`, which has for each trace whether it counts, or how many of its samples do.
+
+        A function (d, observed) -> (value, its derivative for d) gets each model's whole traces.
+        """
+        task = self._task(v, shots, wavelet)
+        if callable(misfit):
+            if live is not None:
+                raise refusal("live is given with a misfit function", "apply it in that function")
+            return task.gradient_of(misfit, observed)
+        if misfit is not None and not (isinstance(misfit, str) and misfit in MISFITS):
+            raise refusal(
+                f"misfit is {misfit!r:.60}",
+                'pass "l2", "correlation", or a function (d, observed) -> (value, derivative)',
+            )
+        task.take_data(observed, "observed", live)
+        images = task.images("gradient", misfit=misfit)
+        return images.misfit, images.image
+
+    def migrate(
+        self,
+        v: ArrayLike | None = None,
+        observed: ArrayLike | None = None,
+        *,
+        shots: Shots = None,
+        wavelet: ArrayLike | None = None,
+        live: ArrayLike | None = None,
+    ) -> Floats:
+        """The RTM image of `observed`, which is as for `gradient`, in the shape of `v`.
+
+        It is muted, divided by the source illumination and freed of backscatter, and is positive
+        where the velocity rises.
+        """
+        task = self._task(v, shots, wavelet)
+        task.take_data(observed, "observed", live)
+        return task.images("migrate").image
+
+    def illumination(
+        self, v: ArrayLike | None = None, *, shots: Shots = None, wavelet: ArrayLike | None = None
+    ) -> Floats:
+        """The time integral of the pressure squared at each node, summed over the shots."""
+        return self._task(v, shots, wavelet).illumination()
+
+    def jacobian(
+        self, v: ArrayLike | None = None, *, shots: Shots = None, wavelet: ArrayLike | None = None
+    ) -> LinearOperator:
+        """`born` and `adjoint` at one model, as a SciPy operator on flattened arrays."""
+        from scipy.sparse.linalg import LinearOperator
+
+        task = self._task(v, shots, wavelet)
+        if task.stack:
+            raise refusal("jacobian is given a stack of models", "pass one, such as v[0]")
+        # The caller may go on to change these in place.
+        v, wavelet = (None if given is None else np.array(given) for given in (v, wavelet))
+        picked, grid, data = task.picked, self.grid_shape, task.data_shape
+        return LinearOperator(
+            (math.prod(data), math.prod(grid)),
+            matvec=lambda dv: self.born(v, _shaped(dv, grid), shots=picked, wavelet=wavelet).ravel(),
+            rmatvec=lambda r: self.adjoint(v, _shaped(r, data), shots=picked, wavelet=wavelet).ravel(),
+            dtype=np.float32,
+        )
+
+    def share(self, traces: ArrayLike) -> Floats:
+        """A float32 copy in the workers' memory, which later calls read without copying it."""
+        array = real_array(traces, "traces")
+        shape = array.shape or (1,)
+        shared: Floats = self._call(Request("sync", outputs={"shared": shape}))["shared"]
+        copy_array(shared, array.reshape(shape))
+        return shared
 
     def __enter__(self) -> Solver:
         return self
@@ -157,78 +259,13 @@ class Solver:
         state = "closed" if self._is_closed else f"on {self.plan['backend']}"
         return f"<isofd.Solver: grid {self.grid_shape}, data {self.data_shape}, {state}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_lock": None, "_coordinator": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        self._join_process()
-
-    def _join_process(self) -> None:
-        self._lock = threading.RLock()
-        self._is_calling = False
-        self._coordinator = None
-        _solvers.add(self)
-
-    def _open(self, *, is_again: bool = False) -> Reply:
-        coordinator = Coordinator(self._folder if self._folder.is_dir() else None)
-        try:
-            listener = Listener(False, self._job.reword, stop_s=0.5, is_quiet=is_again)
-            opened = coordinator.call(Request("open", self._job.inputs()), listener)
-            if is_again:
-                _check_same_job(self._opened["fingerprint"], opened["fingerprint"])
-        except BaseException:
-            coordinator.close()
-            raise
-        self._coordinator = coordinator
-        return opened
-
-    def _running_coordinator(self) -> Coordinator:
-        coordinator = self._coordinator
-        if coordinator and not coordinator.is_closed and (end := coordinator.find_end()):
-            coordinator.close()
-            warn(f"isofd-coord {end} since the last call, and is started again")
-        if not coordinator or coordinator.is_closed:
-            self._open(is_again=True)
-        assert self._coordinator
-        return self._coordinator
-
-    def _call(self, request: Request) -> Reply:
-        with self._lock:
-            if self._is_closed:
-                raise refusal("this solver is closed", "make another, or call it within its `with`")
-            if self._is_calling:
-                raise refusal("this solver is in the middle of a call", "use a second solver")
-            try:
-                self._is_calling = True
-                listener = Listener(self.progress, self._job.reword)
-                reply = self._running_coordinator().call(request, listener)
-                if "plan_text" in reply:
-                    self._opened["plan"]["text"] = reply["plan_text"]
-                return reply
-            except WorkerError:
-                if self._is_closed:
-                    raise refusal(
-                        "the solver was closed during this call", "make another"
-                    ) from None
-                raise
-            finally:
-                self._is_calling = False
+    def _task(self, v: ArrayLike | None, shots: Shots, wavelet: ArrayLike | None) -> Task:
+        if v is None and not self._has_model:
+            raise refusal("this solver was made without a velocity", "pass one: forward(v)")
+        layout = Layout(self.grid_shape, self.data_shape, self._opened["models"])
+        return Task(self._call, layout, v, shots, wavelet)
 
 
-def _check_same_job(before: Mapping[str, str], now: Mapping[str, str]) -> None:
-    changed = sorted(key for key in {*before, *now} if before.get(key) != now.get(key))
-    if changed:
-        raise refusal(
-            f"the solver has to start again, but its inputs have changed: {', '.join(changed)}",
-            "make a new Solver",
-        )
-
-
-def _after_fork() -> None:
-    for solver in list(_solvers):
-        solver._join_process()
-
-
-_solvers: weakref.WeakSet[Solver] = weakref.WeakSet()
-os.register_at_fork(after_in_child=_after_fork)
+def _shaped(vector: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:
+    """SciPy may pass a column, or a matrix, which cannot take more axes."""
+    return np.asarray(vector).reshape(shape)

@@ -1,0 +1,75 @@
+/* The wavelet as an array at the traces' times, which a request may read or replace. */
+#include "coordinator/cli/serve_session.h"
+
+#include <stdlib.h>
+
+Status serve_wavelet(Session *session, Error *error) {
+    if (!session->is_open)
+        return request_refuse(error, "there is no solver yet");
+    const Wavelets *wavelets = &session->solver.survey.wavelets;
+    const TraceTiming *traces = &session->solver.scheme.timing.traces;
+    void *values;
+    TRY(serve_find_output(session, "wavelet", ELEMENT_FLOAT32, wavelets->count * traces->samples,
+                          &values, error));
+    Firing firing = {.dt_s = traces->interval_s, .steps = traces->samples - 1, .amplitude = 1};
+    for (int64_t i = 0; i < wavelets->count; i++)
+        TRY(wavelet_sample(&wavelets->items[i], firing, (float *)values + i * traces->samples,
+                           error));
+    return STATUS_OK;
+}
+
+static Status check_wavelets(const RequestArray *array, const float *values, int64_t samples,
+                             Error *error) {
+    for (int64_t first = 0; first < array->count; first += samples) {
+        bool is_silent = true;
+        for (int64_t i = first; i < first + samples; i++) {
+            is_silent &= values[i] == 0;
+            if (isfinite(values[i]))
+                continue;
+            error_set(error, STATUS_INPUT, "wavelet is %g at the index %s", values[i],
+                      request_index_text(array, i).text);
+            return error_hint(error, "pass finite values that float32 can hold");
+        }
+        if (!is_silent)
+            continue;
+        error_set(error, STATUS_INPUT, "the wavelet that starts at the index %s is all zero",
+                  request_index_text(array, first).text);
+        return error_hint(error, "start from a guess, such as solver.wavelet");
+    }
+    return STATUS_OK;
+}
+
+Status serve_take_wavelets(Session *session, Task *task, Error *error) {
+    const RequestArray *array;
+    TRY(request_find(&session->request, "wavelet", ELEMENT_FLOAT32, &array, error));
+    if (!array)
+        return STATUS_OK;
+    const TraceTiming *traces = &task->scheme->timing.traces;
+    int64_t count = array->count / traces->samples;
+    if (array->count % traces->samples != 0 || (count != 1 && count != task->survey->shots.count))
+        return request_refuse(error, "its wavelet is not one trace, or one for each shot");
+    if (count > 1 && task->survey->is_reciprocal) {
+        error_set(error, STATUS_INPUT, "reciprocity does not hold with a wavelet for each shot");
+        return error_hint(error, "pass one wavelet, or make the solver without reciprocity");
+    }
+    const float *values = buffers_values(&session->buffers, array);
+    TRY(check_wavelets(array, values, traces->samples, error));
+
+    CallWavelets *own = &session->wavelets;
+    *own = (CallWavelets){*task->survey, *task->scheme};
+    own->scheme.wavelets = NULL;
+    TRY(wavelets_from_samples(values, count, traces->samples, traces->interval_s,
+                              &own->survey.wavelets, error));
+    survey_find_widest_wavelet(&own->survey);
+    task->survey = &own->survey;
+    task->scheme = &own->scheme;
+    return count > 1 ? STATUS_OK
+                     : timing_sample_wavelets(&own->scheme.timing, &own->survey, 1,
+                                              &own->scheme.wavelets, error);
+}
+
+void serve_drop_wavelets(Session *session) {
+    wavelets_destroy(&session->wavelets.survey.wavelets);
+    free(session->wavelets.scheme.wavelets);
+    session->wavelets.scheme.wavelets = NULL;
+}

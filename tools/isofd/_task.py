@@ -1,0 +1,216 @@
+"""One call of a solver: its checked arrays, and the requests that they become."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Array, Floats, Shots, model_array, real_array, shot_indices
+from ._coordinator import Reply, Request
+from ._errors import refusal
+
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    grid: Shape
+    data: Shape  # of one model's traces
+    own_models: int  # 0 unless the job's model is a stack
+
+
+@dataclass
+class Images:
+    misfit: Any  # a float, or an array for a stack
+    image: Floats
+
+
+class Task:
+    def __init__(
+        self,
+        call: Callable[[Request], Reply],
+        layout: Layout,
+        v: ArrayLike | None,
+        shots: Shots,
+        wavelet: ArrayLike | None,
+    ) -> None:
+        self._call, self._layout = call, layout
+        self._inputs: dict[str, tuple[Array, str]] = {}
+        self._options: dict[str, Any] = {}
+        self._shot_count, self._gather = layout.data[0], layout.data[1:]
+        self.stack: Shape = (layout.own_models,) if layout.own_models else ()
+        if v is not None:
+            velocity = model_array(v, "v", layout.grid)
+            self._inputs["v"] = velocity, "float32"
+            self.stack = velocity.shape[: -len(layout.grid)]
+        picked = shot_indices(shots, self._shot_count)
+        self.picked = np.arange(self._shot_count) if picked is None else picked
+        # For each model and each picked shot, its row in the data.
+        self._rows: Array | None = None
+        if wavelet is not None:
+            self._inputs["wavelet"] = self._checked_wavelet(wavelet), "float32"
+
+    @property
+    def data_shape(self) -> Shape:
+        return *self.stack, len(self.picked), *self._gather
+
+    def perturb(self, dv: ArrayLike) -> None:
+        change = model_array(dv, "dv", self._layout.grid)
+        stack = change.shape[: -len(self._layout.grid)]
+        if stack and not self.stack and "v" in self._inputs:
+            self._inputs["v"] = np.broadcast_to(self._inputs["v"][0], change.shape), "float32"
+            self.stack = stack
+        if stack and stack != self.stack:
+            raise refusal(
+                f"dv is a stack of {stack[0]}, but there are {math.prod(self.stack)} models",
+                "pass one dv, or one for each model in v",
+            )
+        self._inputs["dv"] = change, "float32"
+
+    def take_data(self, given: ArrayLike | None, name: str, live: ArrayLike | None = None) -> None:
+        """With None, the coordinator reads the job's `observed`."""
+        if given is None and name == "observed":
+            if live is not None:
+                raise refusal("live is given without observed", "pass the traces too")
+            return
+        data = real_array(given, name)  # type: ignore[arg-type]
+        self._rows = self._find_rows(data, name)
+        self._inputs["data"] = data, "float32"
+        self._options["name"] = name
+        if live is not None:
+            self._inputs["ends"] = _ends_of(live, data.shape), "int64"
+
+    def traces(self, type: str) -> Floats:
+        picked, repeats = self.picked, None
+        distinct, places = np.unique(picked, return_inverse=True)
+        if len(distinct) < len(picked):
+            picked, repeats = distinct, places
+        inputs = {**self._inputs, "shots": (picked, "int64")}
+        shape = *self.stack, len(picked), *self._gather
+        traces: Floats = self._call(Request(type, inputs, {"traces": shape}))["traces"]
+        return traces if repeats is None else traces.take(repeats, axis=len(self.stack))
+
+    def images(self, type: str, **options: Any) -> Images:
+        if type == "migrate" and len(set(self.picked.tolist())) < len(self.picked):
+            raise refusal("shots picks a shot twice", "migrate each shot once")
+        sums = self._summed(type, self._image_outputs(), options)
+        return Images(sums["misfits"] if self.stack else float(sums["misfits"][0]), sums["image"])
+
+    def illumination(self) -> Floats:
+        """It comes with a gradient, which here is against silence."""
+        self._inputs["data"] = np.zeros(self._gather, np.float32), "float32"
+        self._options["name"] = "silence"
+        self._rows = np.zeros((math.prod(self.stack), len(self.picked)), np.int64)
+        outputs = self._image_outputs()
+        outputs["illumination"] = outputs["image"]
+        sums = self._summed("gradient", outputs, {"misfit": "l2", "illuminates": True})
+        illumination: Floats = sums["illumination"]
+        return illumination
+
+    def gradient_of(
+        self, misfit: Callable[..., Any], observed: ArrayLike | None
+    ) -> tuple[Any, Floats]:
+        """For a misfit function, which is called once for each model."""
+        if observed is None:
+            raise refusal("a misfit function needs observed", "pass solver.observed()")
+        recorded = real_array(observed, "observed")
+        rows = self._find_rows(recorded, "observed")
+        recorded = recorded.reshape(-1, *self._gather)
+        traces = self.traces("forward")
+        values, derivatives = [], []
+        for own, modelled in zip(rows, traces if self.stack else [traces]):
+            is_run = np.array_equal(own, own[0] + np.arange(len(own)))
+            theirs = recorded[own[0] : own[-1] + 1] if is_run else recorded[own]
+            value, derivative = _checked_misfit(misfit(modelled, theirs), modelled.shape)
+            values.append(value)
+            derivatives.append(derivative)
+        self.take_data(np.stack(derivatives) if self.stack else derivatives[0], "the derivative")
+        return np.array(values) if self.stack else values[0], self.images("adjoint").image
+
+    def _image_outputs(self) -> dict[str, Shape]:
+        return {"misfits": (math.prod(self.stack),), "image": (*self.stack, *self._layout.grid)}
+
+    def _summed(self, type: str, outputs: dict[str, Shape], options: dict[str, Any]) -> Reply:
+        sums: Reply = {}
+        for inputs in self._rounds():
+            reply = self._call(Request(type, inputs, outputs, {**self._options, **options}))
+            sums = {name: sums[name] + reply[name] if sums else reply[name] for name in outputs}
+        return sums
+
+    def _rounds(self) -> Iterator[dict[str, tuple[Array, str]]]:
+        """The inputs of each request. There is one, unless a shot is picked more than once.
+
+        Its shots ascend, so that the sum has the same bits in whatever order they were picked.
+        """
+        left = np.arange(len(self.picked))
+        while left.size:
+            shots, first = np.unique(self.picked[left], return_index=True)
+            inputs = {**self._inputs, "shots": (shots, "int64")}
+            if self._rows is not None:
+                rows = np.zeros((len(self._rows), self._shot_count), np.int64)
+                rows[:, shots] = self._rows[:, left[first]]
+                inputs["rows"] = rows, "int64"
+            yield inputs
+            left = np.delete(left, first)
+
+    def _find_rows(self, data: Array, name: str) -> Array:
+        count, models = len(self.picked), math.prod(self.stack)
+        for stack in (self.stack, ()):
+            for shots, own in ((count, np.arange(count)), (self._shot_count, self.picked)):
+                if data.shape == (*stack, shots, *self._gather):
+                    rows: Array = own + np.arange(models)[:, None] * (shots if stack else 0)
+                    return rows
+        hint = "pass the shape that forward returns, with samples at solver.times"
+        if data.shape[:-2] + data.shape[:-3:-1] == self.data_shape:
+            hint = f"time comes last: pass {name}.swapaxes(-1, -2)"
+        elif data.shape == self._gather and count == 1:
+            hint = f"shots come first: pass {name}[None]"
+        raise refusal(
+            f"{name} has the shape {data.shape}, but these traces' is {self.data_shape}", hint
+        )
+
+    def _checked_wavelet(self, wavelet: ArrayLike) -> Array:
+        array = real_array(wavelet, "wavelet")
+        samples = self._gather[-1]
+        if array.shape in ((samples,), (self._shot_count, samples)):
+            return array
+        raise refusal(
+            f"wavelet has the shape {array.shape}, and not {(samples,)}",
+            f"sample it at solver.times; one for each of the survey's shots is "
+            f"{(self._shot_count, samples)}",
+        )
+
+
+def _ends_of(live: ArrayLike, data: Shape) -> Array:
+    """How many samples of each trace count."""
+    array = np.asarray(live)
+    if array.dtype.kind in "biu" and array.shape == data[len(data) - 1 - array.ndim : -1]:
+        ends = np.where(array, data[-1], 0) if array.dtype == bool else array
+        # A mask of ones would keep one sample of each trace.
+        if array.dtype != bool and ends.max() == 1:
+            raise refusal("live holds the numbers 0 and 1", "pass live.astype(bool)")
+        return np.broadcast_to(ends, data[:-1])
+    raise refusal(
+        f"live is an array of {array.dtype} with the shape {array.shape}",
+        f"pass a boolean for each trace of observed, in the shape {data[:-1]}",
+    )
+
+
+def _checked_misfit(result: Any, shape: Shape) -> tuple[float, Array]:
+    hint = "return a number and an array in the shape of d"
+    if not isinstance(result, (tuple, list)) or len(result) != 2:
+        raise refusal(f"the misfit function returned {type(result).__name__}, not a pair", hint)
+    value = real_array(result[0], "the misfit function's value")
+    derivative = real_array(result[1], "the misfit function's derivative")
+    if value.size != 1 or derivative.shape != shape:
+        raise refusal(
+            f"the misfit function returned the shapes {value.shape} and {derivative.shape}, "
+            f"for a d of {shape}",
+            hint,
+        )
+    return float(value.item()), derivative
