@@ -1,0 +1,127 @@
+#include "coordinator/task/image_sum.h"
+
+#include "coordinator/grid/clones.h"
+#include "coordinator/log/log.h"
+#include "coordinator/task/image_filter.h"
+
+#include <float.h>
+#include <sys/mman.h>
+
+/* Getting and passing over float64 values is worth more threads than a model's pass. */
+static int threads_for(int64_t cells) {
+    return volume_threads(4 * cells);
+}
+
+static size_t sum_bytes(const Task *task) {
+    return (size_t)grid_nodes(&task->scheme->grid) * sizeof(double);
+}
+
+/* Page faults are most of the cost of a large grid's sum, so it asks for huge pages. */
+static Status create_zeros(const Task *task, double **values, Error *error) {
+    void *mapped =
+        mmap(NULL, sum_bytes(task), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapped == MAP_FAILED)
+        return error_no_memory(error, "the sum of the shots' images");
+    madvise(mapped, sum_bytes(task), MADV_HUGEPAGE);
+    *values = mapped;
+    return STATUS_OK;
+}
+
+Status image_sum_create(const Task *task, ImageSum *sum, Error *error) {
+    *sum = (ImageSum){.task = task};
+    TRY(create_zeros(task, &sum->image, error));
+    return task->imaging->illuminates ? create_zeros(task, &sum->illumination, error) : STATUS_OK;
+}
+
+void image_sum_destroy(ImageSum *sum) {
+    if (sum->image)
+        munmap(sum->image, sum_bytes(sum->task));
+    if (sum->illumination)
+        munmap(sum->illumination, sum_bytes(sum->task));
+    *sum = (ImageSum){0};
+}
+
+VECTOR_CLONES static void add_column(double *sums, const float *values, int64_t count) {
+#pragma omp simd
+    for (int64_t z = 0; z < count; z++)
+        sums[z] += values[z];
+}
+
+static void add_window(const Grid *grid, const Domain *window, const float *values, double *sums) {
+    const int64_t *first = window->window_first, *shape = window->window_shape;
+    int64_t columns = shape[AXIS_X] * shape[AXIS_Y], depths = shape[AXIS_Z];
+#pragma omp parallel for schedule(static) num_threads(threads_for(columns *depths))
+    for (int64_t column = 0; column < columns; column++) {
+        int64_t x = first[AXIS_X] + column / shape[AXIS_Y];
+        int64_t y = first[AXIS_Y] + column % shape[AXIS_Y];
+        add_column(sums + (x * grid->shape[AXIS_Y] + y) * grid->shape[AXIS_Z] + first[AXIS_Z],
+                   values + column * depths, depths);
+    }
+}
+
+void image_sum_add(ImageSum *sum, int64_t id, const ShotShare *share) {
+    const Discretisation *scheme = sum->task->scheme;
+    Domain window = aperture_window(&scheme->aperture, sum->task->survey, id);
+    sum->misfit += share->misfit;
+    add_window(&scheme->grid, &window, share->image, sum->image);
+    if (sum->illumination && share->illumination)
+        add_window(&scheme->grid, &window, share->illumination, sum->illumination);
+}
+
+enum { HAS_VALUE = 1, OVERFLOWS = 2 };
+
+VECTOR_CLONES static int round_column(const double *sums, float *values, int64_t count) {
+    int found = 0;
+#pragma omp simd reduction(| : found)
+    for (int64_t z = 0; z < count; z++) {
+        values[z] = (float)sums[z];
+        found |= (values[z] != 0 ? HAS_VALUE : 0) | (fabsf(values[z]) <= FLT_MAX ? 0 : OVERFLOWS);
+    }
+    return found;
+}
+
+static int round_all(const Grid *grid, const double *sums, float *values) {
+    int64_t nodes = grid_nodes(grid), depths = grid->shape[AXIS_Z];
+    int found = 0;
+#pragma omp parallel for schedule(static) reduction(| : found) num_threads(threads_for(nodes))
+    for (int64_t first = 0; first < nodes; first += depths)
+        found |= round_column(sums + first, values + first, depths);
+    return found;
+}
+
+/* The adjoint of zeros is zero, and solvers ask for it. */
+static void tell_of_zeros(const ImageSum *sum) {
+    const Task *task = sum->task;
+    TaskKind kind = task->imaging->kind;
+    const char *whose = task->model_count > 1 ? " of a model in the stack" : "";
+    if (kind == TASK_GRADIENT && sum->misfit == 0 && !task->settings->has_mute)
+        log_notice("the gradient%s is all zero, since its misfit is", whose);
+    else if (kind != TASK_ADJOINT)
+        log_warning("the %s%s is all zero%s\n  hint: check that the observed traces are live%s, "
+                    "and that the run is long enough for waves to reach the receivers",
+                    kind == TASK_GRADIENT ? "gradient" : "image", whose,
+                    kind == TASK_GRADIENT && sum->misfit == 0 ? ", and so is the misfit" : "",
+                    task->settings->has_mute ? ", that imaging.mute leaves some of them" : "");
+}
+
+Status image_sum_finish(ImageSum *sum, const Model *model, float *image, float *illumination,
+                        Error *error) {
+    const Task *task = sum->task;
+    const Grid *grid = &task->scheme->grid;
+    int found = 0;
+    if (illumination && sum->illumination)
+        found = round_all(grid, sum->illumination, illumination) & OVERFLOWS;
+    if (task->imaging->kind == TASK_MIGRATE) {
+        image_filter_balance(grid, sum->illumination, sum->image);
+        double scale_m = image_filter_scale_m(model, task->survey->wavelet.dominant_hz);
+        TRY(image_filter_high_pass(grid, scale_m, sum->image, sum->illumination, error));
+    }
+    found |= round_all(grid, sum->image, image);
+    if (found & OVERFLOWS) {
+        error_set(error, STATUS_NUMERICAL, "the sum of the shots' images overflows float32");
+        return error_hint(error, "lower the source's amplitude, or scale the observed traces down");
+    }
+    if (!(found & HAS_VALUE))
+        tell_of_zeros(sum);
+    return STATUS_OK;
+}
