@@ -21,6 +21,7 @@
 
 #include "kernels/batch.h"
 #include "kernels/device_resampler.h"
+#include "kernels/imaging.h"
 
 typedef enum { STREAM_MAIN, STREAM_EDGE, STREAMS } Stream;
 
@@ -148,9 +149,9 @@ struct Backend {
     const BackendTraits *traits;
     DeviceTable device;
     OperatorTable operators;
-    /* Both NULL where shots are best taken one at a time. */
-    const BatchOperators *batches;
+    const BatchOperators *batches; /* NULL where shots are best taken one at a time */
     const ResamplerOperators *resampler;
+    const ImagingOperators *imaging;
 };
 
 extern const Backend cpu_backend;

@@ -9,7 +9,7 @@
 #ifndef ISOFD_KERNELS_BATCH_H
 #define ISOFD_KERNELS_BATCH_H
 
-#include "kernels/slab.h"
+#include "kernels/imaging.h"
 
 typedef struct Batch Batch;
 
@@ -37,6 +37,10 @@ typedef struct {
     int64_t receiver_count;
     const Taps *receivers; /* on the host */
     float *samples;        /* on the device: gets the pressure, [steps + 1][receiver_count] */
+    /* On the device, where the job has snapshots: all of the shot's, which it stores. With a
+     * `strength` it takes them through ImagingOperators.scatter instead, before their steps. */
+    char *snapshots;
+    const float *strength;
 } BatchShot;
 
 /* Neighbouring shots that point to the same receivers, or the same wavelets, share one copy. */
@@ -44,7 +48,10 @@ typedef struct {
     int64_t steps;
     int64_t medium_count, shot_count;
     const BatchMedium *media;
-    const BatchShot *shots; /* at least one, and all with one source mode */
+    const BatchShot *shots; /* at least one, and all with one source mode and `columns` */
+    /* Of 2D shots, at every even `snapshot_interval`-th level; or none. */
+    int64_t snapshot_interval, snapshot_count;
+    SnapshotLayout layout;
 } BatchJob;
 
 enum { BATCH_CHECKS = 16 };

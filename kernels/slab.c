@@ -182,7 +182,8 @@ static int64_t carve_points(Points *points, int64_t term_count, int64_t wavelet_
     Receivers *receivers = &points->receivers;
     sources->cells = carve(&allocator, sources->cell_count, sizeof(SourceCell));
     sources->terms = carve(&allocator, term_count, sizeof(SourceTerm));
-    sources->wavelets = carve(&allocator, wavelet_count * sources->samples, sizeof(float));
+    if (!sources->columns)
+        sources->wavelets = carve(&allocator, wavelet_count * sources->samples, sizeof(float));
     receivers->taps = carve(&allocator, receivers->count, sizeof(Taps));
     receivers->block = carve(&allocator, receivers->count * receivers->rows, sizeof(float));
     return allocator.used + PIECE_ALIGNMENT;

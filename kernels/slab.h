@@ -70,6 +70,8 @@ typedef struct {
     const float *wavelets; /* [source][samples] */
     int64_t samples;
     Box box; /* holds the cells */
+    /* If not 0, `wavelets` is [samples][columns] instead, and is on the device already. */
+    int64_t columns;
 } Sources;
 
 typedef struct {
@@ -142,7 +144,8 @@ Wavefield wavefield_in_block(const Slab *slab, int member, Block block);
 const Array *wavefield_array(const Wavefield *wave, ArrayKind kind, int index);
 
 /* Copies host `sources` (with that many terms and wavelets) and receivers' taps to the device, in
- * place of the earlier ones, and makes a block of `receivers->rows` rows. */
+ * place of the earlier ones, and makes a block of `receivers->rows` rows. Wavelets that are on the
+ * device count as none. */
 MUST_CHECK Status wavefield_set_points(Wavefield *wave, const Sources *sources, int64_t term_count,
                                        int64_t wavelet_count, const Receivers *receivers,
                                        Error *error);

@@ -71,4 +71,6 @@ const Backend cpu_backend = {
                   .sample = cpu_sample,
                   .scan = cpu_scan,
                   .triad = cpu_triad},
+    .resampler = &cpu_resampler_operators,
+    .imaging = &cpu_imaging_operators,
 };

@@ -18,10 +18,12 @@ static int64_t first_cell_from(const Sources *sources, int64_t x) {
 }
 
 static float sum_terms(const Sources *sources, const SourceCell *cell, int64_t step) {
+    const float *now = sources->wavelets + step * max_i64(sources->columns, 1);
+    int64_t stride = sources->columns ? 1 : sources->samples;
     float sum = 0;
     for (int32_t i = 0; i < cell->term_count; i++) {
         const SourceTerm *term = &sources->terms[cell->first_term + i];
-        sum += term->weight * sources->wavelets[term->source * sources->samples + step];
+        sum += term->weight * now[term->source * stride];
     }
     return sum;
 }

@@ -124,4 +124,5 @@ const Backend cuda_backend = {
                   .triad = isofd::triad},
     .batches = &cuda_batch_operators,
     .resampler = &cuda_resampler_operators,
+    .imaging = &cuda_imaging_operators,
 };

@@ -24,6 +24,33 @@ struct PackedShot {
     /* First those that take a single node's value as it is, then the rest; both by plane. */
     const ReceiverPlace *places;
     int nodes;
+    float *snapshots;
+    const float *strength;
+};
+
+struct PackedSnapshots {
+    CellRange box;
+    int64_t floats; /* from one to the next */
+    int interval, last_level;
+
+    /* The level of the first from `level` on, or one that never comes. */
+    INLINE int level_from(int level) const {
+        int next = interval ? max((level + interval - 1) / interval, 1) * interval : 1;
+        return next <= last_level ? next : INT32_MAX;
+    }
+
+    /* Stores a quad of an even level, or scatters into that of the level before. */
+    INLINE void visit(const PackedShot &shot, int level, Cell at, const float *current,
+                      float *previous) const {
+        if (!box.has(at))
+            return;
+        int cell = (at.x - box.lo[AXIS_X]) * box.length(AXIS_Z) + at.z - box.lo[AXIS_Z];
+        float *kept = shot.snapshots + (level / interval - 1) * floats + cell;
+        if (shot.strength)
+            store(previous, fused(-load(kept), load(shot.strength + cell), load(previous)));
+        else
+            store(kept, load(current));
+    }
 };
 
 struct PackedJob {
@@ -41,6 +68,7 @@ struct PackedJob {
     int profile_first[AXES];
     int high_layer[AXES]; /* where the quad starts that holds the far layer's first cell */
     Weights weights;
+    PackedSnapshots snapshots;
 
     INLINE Sampler sampler_for(const PackedShot &shot) const {
         return {shot.receivers, root_density.shifted(root_density.origin ? shot.medium : 0)};

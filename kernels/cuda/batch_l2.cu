@@ -104,6 +104,14 @@ __global__ void __launch_bounds__(THREADS, 1) l2_steps(const __grid_constant__ L
         launch.observe(level, check);
         if (level == launch.job.steps)
             break;
+        /* The thread that scatters into a quad also steps it, so it waits for no other. */
+        if (level == launch.job.snapshots.level_from(level))
+            launch.share_out(launch.quads, [&](int slot, unsigned quad) {
+                Cell at = run.step.box.quad_at(quad);
+                launch.job.snapshots.visit(launch.shot_at(slot), level, at,
+                                           launch.field(level, slot)[at],
+                                           launch.field(level + 1, slot)[at]);
+            });
         if (run.has_layers) {
             launch.share_out(launch.quads, [&](int slot, unsigned quad) {
                 step_psi<R, FLAT>(run, launch.field(level, slot), run.step.box.quad_at(quad),

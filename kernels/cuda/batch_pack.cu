@@ -60,6 +60,7 @@ View pack_media(const BatchJob &job, const float *BatchMedium::*array, const Cel
 
 /* Joins the shots' sources into one list, or with NULL arrays counts what that needs. */
 struct SourceList {
+    const float *first_column; /* of wavelets that are on the device */
     SourceCell *cells;
     SourceTerm *terms;
     float *wavelets;
@@ -73,6 +74,8 @@ struct SourceList {
             last_wavelets = sources.wavelets;
             last_first = wavelet_count;
         }
+        if (sources.columns)
+            last_first = sources.wavelets - first_column;
         int64_t copied = wavelet_count;
         for (int64_t i = 0; i < sources.cell_count; i++)
             add_cell(sources.cells[i], sources.terms);
@@ -85,7 +88,8 @@ struct SourceList {
         for (int i = 0; i < cell.term_count; i++) {
             SourceTerm term = own_terms[cell.first_term + i];
             term.source += (int32_t)last_first;
-            wavelet_count = max_i64(wavelet_count, term.source + 1);
+            if (!first_column)
+                wavelet_count = max_i64(wavelet_count, term.source + 1);
             if (terms)
                 terms[term_count + i] = term;
         }
@@ -100,7 +104,8 @@ struct SourceList {
 
 void pack_sources(const BatchJob &job, Packer &packer, PackedJob &packed) {
     int64_t samples = job.steps + 1;
-    SourceList counted = {}, list = {};
+    const Sources &first = job.shots[0].sources;
+    SourceList counted = {first.columns ? first.wavelets : nullptr}, list = counted;
     for (int64_t shot = 0; shot < job.shot_count; shot++)
         counted.add(job.shots[shot].sources, samples);
     list.cells = packer.take<SourceCell>(counted.cell_count);
@@ -110,13 +115,13 @@ void pack_sources(const BatchJob &job, Packer &packer, PackedJob &packed) {
     for (int64_t shot = 0; packer.host && shot < job.shot_count; shot++)
         list.add(job.shots[shot].sources, samples);
     packed.term_count = counted.term_count;
-    packed.sources = {job.shots[0].sources.mode,
+    packed.sources = {first.mode,
                       counted.cell_count,
                       packer.on_device(list.cells),
                       packer.on_device(list.terms),
-                      packer.on_device(list.wavelets),
+                      first.columns ? first.wavelets : packer.on_device(list.wavelets),
                       samples,
-                      counted.box};
+                      counted.box, first.columns};
 }
 
 bool takes_one_node(const Taps &taps) {
@@ -164,6 +169,8 @@ void pack_shots(const BatchJob &job, Packer &packer, PackedJob &packed) {
         next.first_cell += next.cell_count;
         next.cell_count = (int)shot.sources.cell_count;
         next.receivers.block = shot.samples;
+        next.snapshots = reinterpret_cast<float *>(shot.snapshots);
+        next.strength = shot.strength;
         shots[i] = next;
     }
     packed.shots = packer.on_device(shots);
@@ -185,6 +192,9 @@ PackedJob pack_job(const Domain &domain, const BatchJob &job, Packer &packer) {
     packed.surface_offset = domain.free_surface ? 0 : NO_SURFACE;
     packed.steps = (int)job.steps;
     packed.weights = slab_weights(&domain);
+    packed.snapshots = {range_of(job.layout.box), job.layout.bytes / (int64_t)sizeof(float),
+                        (int)job.snapshot_interval,
+                        (int)(job.snapshot_interval * job.snapshot_count)};
     for (int check = 0; check < BATCH_CHECKS; check++)
         packed.check_levels[check] = (int)batch_check_level(job.steps, check);
     packed.check_levels[BATCH_CHECKS] = INT32_MAX;

@@ -46,6 +46,7 @@ template <int R> struct Strip {
     unsigned first_tag = 1; /* a level of this shot travels with this plus its number */
     float first_value = 0;
     int check = 0, check_level = 0; /* the next */
+    int event_level = 0;            /* of the next check or snapshot */
 
     enum Role {
         /* What the whole block does. */
@@ -238,10 +239,26 @@ template <int R> struct Strip {
         }
     }
 
+    INLINE void find_event(int level) {
+        event_level = min(check_level, job.snapshots.level_from(level));
+    }
+
+    /* At the start of an even level, before anything corrects the one before. */
+    INLINE void visit_snapshot(int shot, int level) const {
+        PackedShot own = job.shots[shot];
+        for_quads([&](Cell at, int offset) {
+            job.snapshots.visit(own, level, at, field(level) + offset, field(level + 1) + offset);
+        });
+        if (own.strength)
+            meet();
+    }
+
     /* All of a phase but its arithmetic. Where only the patches at the edges read ghost planes,
      * they fetch their own, and the other warps work while they wait. A level is observed while it
      * is absorbed, unless that needs ghost planes which are yet to come. */
     INLINE void prepare(int shot, int level, int turn) {
+        if (level >= event_level && turn == 0 && level == job.snapshots.level_from(level))
+            visit_snapshot(shot, level);
         if (turn % 2 == 0) {
             if (is(INJECTS) && points.injects())
                 first_value = points.first_value(launch, level);
@@ -261,6 +278,8 @@ template <int R> struct Strip {
             if (turn == 2)
                 meet();
         }
+        if (level >= event_level)
+            find_event(level + 1);
         if (is(HAS_EDGE) && (turn == 2 || turn == !is(RECEIVES_EARLY)))
             receive(level);
         if (is(ABSORBS_GHOSTS) ? turn % 2 == 0 : is(SHARES_GHOSTS) && (turn == 1 || turn == 2))
@@ -280,11 +299,12 @@ template <int R> struct Strip {
     INLINE void run(int shot) {
         check = launch.first_check();
         check_level = job.check_levels[check];
+        find_event(launch.first_level);
         int busy = busy_turns();
         _Pragma("unroll 1") for (unsigned phase = 2 * launch.first_level;
                                  phase < 2 * launch.end_level; phase++) {
             int level = phase / 2, turn = phase % 4;
-            if ((busy >> turn & 1) | (level >= check_level))
+            if ((busy >> turn & 1) | (level >= event_level))
                 prepare(shot, level, turn);
             __syncwarp();
             if (turn == 1 || turn == 2) {

@@ -5,7 +5,7 @@
 extern "C" {
 #include "kernels/device_resampler.h"
 #include "proto/batching.h"
-#include "proto/signal/warp_math.h"
+#include "proto/signal/warp_transpose_math.h"
 }
 
 #include <new>
@@ -22,6 +22,7 @@ struct TraceTables {
     const float *fade;
     bool has_warp;
     Warp warp;
+    WarpTranspose transpose;
     ComplexLanes *scratch; /* [block][scratch_points]; NULL when shared memory is used */
     int64_t scratch_points;
     unsigned char *overflows; /* on the host */
@@ -65,6 +66,45 @@ __global__ void __launch_bounds__(THREADS)
     }
     if (overflows)
         tables.overflows[gathers.first_shot + shot] = 1;
+}
+
+__global__ void __launch_bounds__(THREADS)
+    compare_traces(TracePairs pairs, int samples, TraceSums *sums) {
+    int64_t trace = thread_index() / 32;
+    if (trace >= pairs.count)
+        return;
+    TraceSums own = {};
+    for (int k = threadIdx.x % 32; k < samples; k += 32)
+        trace_sums_add(&own, &pairs, samples, trace, k);
+    auto total = [](double part) {
+        for (int apart = 16; apart > 0; apart /= 2)
+            part += __shfl_xor_sync(~0U, part, apart);
+        return part;
+    };
+    own = {total(own.modelled), total(own.recorded), total(own.product), total(own.difference)};
+    if (threadIdx.x % 32 == 0)
+        sums[trace] = own;
+}
+
+template <bool ON_CHIP>
+__global__ void __launch_bounds__(THREADS)
+    make_levels(const __grid_constant__ TraceTables tables, TracePairs pairs, const TraceMix *mixes,
+                float *levels, int64_t first) {
+    extern __shared__ ComplexLanes on_chip[];
+    ComplexLanes *space = ON_CHIP ? on_chip : tables.scratch + blockIdx.x * tables.scratch_points;
+    int64_t trace = first + blockIdx.x;
+    auto mix_at = [&](int k) { return trace_mix_at(&pairs, mixes, tables.samples, trace, k); };
+    const float *padded = nullptr;
+    if (tables.has_warp) {
+        transpose_clear(&tables.transpose, space);
+        SIGNAL_FOR(k, tables.samples) transpose_put(&tables.transpose, space, k, mix_at(k));
+        padded = transpose_finish(&tables.warp, &tables.transpose, space);
+    }
+    SIGNAL_FOR(level, tables.recorded) {
+        float value = padded ? transpose_get(&tables.warp, padded, level) : mix_at(level);
+        levels[level * pairs.count + trace] =
+            level < tables.whole ? value : value * tables.fade[level - tables.whole];
+    }
 }
 
 } // namespace
@@ -115,10 +155,19 @@ void take_warp(DeviceResampler &made, const Warp &host) {
         made.shared_bytes = (int)bytes;
         note(cudaFuncSetAttribute(make_traces<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                   most));
+        note(cudaFuncSetAttribute(make_levels<true>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                  most));
     } else {
         made.blocks_a_launch = max_i64(RESAMPLER_WORK_BYTES / bytes, 1);
         tables.scratch = made.allocate<ComplexLanes>(made.blocks_a_launch * tables.scratch_points);
     }
+}
+
+void take_transpose(DeviceResampler &made, const Resampler &host) {
+    WarpTranspose &transpose = made.tables.transpose = host.transpose;
+    made.upload(transpose.forward);
+    made.upload(transpose.inverse);
+    made.upload(transpose.first_readers, warp_transpose_reader_count(host.warp));
 }
 
 Status create(const Resampler *host, DeviceResampler **resampler, Error *error) {
@@ -135,6 +184,8 @@ Status create(const Resampler *host, DeviceResampler **resampler, Error *error) 
     made->upload(made->tables.fade, host->span.fading);
     if (host->warp)
         take_warp(*made, *host->warp);
+    if (host->transpose.first_readers)
+        take_transpose(*made, *host);
     note(cudaMallocHost(&made->tables.overflows, MAX_RESAMPLED_SHOTS));
     return settle("loading the tables of the traces", error);
 }
@@ -148,7 +199,7 @@ void destroy(DeviceResampler *resampler) {
     delete resampler;
 }
 
-void run(const DeviceResampler *resampler, RawGathers gathers) {
+Status run(const DeviceResampler *resampler, RawGathers gathers, Error *) {
     const TraceTables &tables = resampler->tables;
     memset(tables.overflows + gathers.first_shot, 0, (size_t)gathers.shots);
     auto kernel = tables.scratch ? make_traces<false> : make_traces<true>;
@@ -156,6 +207,22 @@ void run(const DeviceResampler *resampler, RawGathers gathers) {
     for (int64_t first = 0; first < count; first += resampler->blocks_a_launch)
         kernel<<<(unsigned)min_i64(resampler->blocks_a_launch, count - first), THREADS,
                  resampler->shared_bytes, runtime.streams[STREAM_MAIN]>>>(tables, gathers, first);
+    return STATUS_OK;
+}
+
+void compare(const DeviceResampler *resampler, TracePairs pairs, TraceSums *sums) {
+    if (pairs.count > 0)
+        compare_traces<<<blocks_for(32 * pairs.count, THREADS), THREADS, 0,
+                         runtime.streams[STREAM_MAIN]>>>(pairs, resampler->tables.samples, sums);
+}
+
+void run_transposed(const DeviceResampler *resampler, TracePairs pairs, const TraceMix *mixes,
+                    float *levels) {
+    auto kernel = resampler->tables.scratch ? make_levels<false> : make_levels<true>;
+    for (int64_t first = 0; first < pairs.count; first += resampler->blocks_a_launch)
+        kernel<<<(unsigned)min_i64(resampler->blocks_a_launch, pairs.count - first), THREADS,
+                 resampler->shared_bytes, runtime.streams[STREAM_MAIN]>>>(resampler->tables, pairs,
+                                                                          mixes, levels, first);
 }
 
 bool has_overflowed(const DeviceResampler *resampler, int64_t shot) {
@@ -166,4 +233,4 @@ bool has_overflowed(const DeviceResampler *resampler, int64_t shot) {
 } // namespace isofd
 
 const ResamplerOperators cuda_resampler_operators = {isofd::create, isofd::destroy, isofd::run,
-                                                     isofd::has_overflowed};
+                                                     isofd::has_overflowed, isofd::compare, isofd::run_transposed};

@@ -11,10 +11,12 @@ INLINE Cell place_of(const SourceCell &cell) {
 }
 
 INLINE float source_value(const Sources &sources, const SourceCell &cell, int64_t step) {
+    const float *now = sources.wavelets + step * (sources.columns ? sources.columns : 1);
+    int64_t stride = sources.columns ? 1 : sources.samples;
     float sum = 0;
-    for (int i = 0; i < cell.term_count; i++) {
+    _Pragma("unroll 4") for (int i = 0; i < cell.term_count; i++) {
         SourceTerm term = sources.terms[cell.first_term + i];
-        sum = fmaf(term.weight, sources.wavelets[term.source * sources.samples + step], sum);
+        sum = fmaf(term.weight, now[term.source * stride], sum);
     }
     return sum;
 }

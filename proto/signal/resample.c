@@ -80,9 +80,18 @@ Status resampler_create(TraceTiming timing, int64_t levels, Resampler **resample
 void resampler_destroy(Resampler *resampler) {
     if (!resampler)
         return;
+    warp_transpose_destroy(&resampler->transpose);
     warp_destroy(resampler->warp);
     free(resampler->fade);
     free(resampler);
+}
+
+Status resampler_add_transpose(Resampler *resampler, Error *error) {
+    if (resampler->recorded < resampler->span.whole + resampler->span.fading)
+        return error_set(error, STATUS_WORKER, "a run is too short for its traces");
+    if (!resampler->warp || resampler->transpose.first_readers)
+        return STATUS_OK;
+    return warp_transpose_create(resampler->warp, &resampler->transpose, error);
 }
 
 /* Takes columns in groups of WARP_LANES, rows[group][level][lane]. */

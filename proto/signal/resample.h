@@ -4,7 +4,7 @@
 #ifndef ISOFD_PROTO_SIGNAL_RESAMPLE_H
 #define ISOFD_PROTO_SIGNAL_RESAMPLE_H
 
-#include "proto/signal/warp.h"
+#include "proto/signal/warp_transpose.h"
 
 /* Level n is at n dt_s, and sample k of a trace at k interval_s. */
 typedef struct {
@@ -36,6 +36,7 @@ typedef struct {
     int64_t samples, recorded; /* `recorded` levels of the span are in the spool */
     float *fade;               /* [span.fading] */
     Warp *warp;                /* NULL when the levels are the samples */
+    WarpTranspose transpose; /* zeroed until resampler_add_transpose */
 } Resampler;
 
 /* For recordings of `levels` levels, from level 0. Levels that it needs and does not get, as in a
@@ -43,6 +44,9 @@ typedef struct {
 MUST_CHECK Status resampler_create(TraceTiming timing, int64_t levels, Resampler **resampler,
                                    Error *error);
 void resampler_destroy(Resampler *resampler); /* accepts NULL */
+
+/* Adds the tables of the way back, unless they are there. No level may be extrapolated. */
+MUST_CHECK Status resampler_add_transpose(Resampler *resampler, Error *error);
 
 /* Turns `receivers` neighbouring columns of a recording, spool[level * stride + receiver], into
  * traces[receiver][sample] on up to `threads` threads. It does the transposing itself, and is

@@ -15,11 +15,6 @@ enum { RING_CYCLES = 32 }; /* of the cutoff, after which the filter's ringing is
 static const double KAISER_SHAPE = 18.64; /* the best for WARP_WIDTH at twice the length */
 _Static_assert((int)WARP_LANES == (int)SIGNAL_LANES, "a lane holds a signal");
 
-/* The first of warp_space_points. */
-struct WarpSpace {
-    ComplexLanes point;
-};
-
 /* Undoing the warp delays the frequency F by the factor 1 / sqrt(1 - (pi F dt)^2), which has no
  * bound. Stopping where it is 2 loses nothing that a grid can carry well. */
 double warp_cutoff(WarpKind kind, double ratio) {

@@ -5,6 +5,11 @@
 #include "proto/signal/fft_math.h"
 #include "proto/signal/warp.h"
 
+/* The first of warp_space_points. */
+struct WarpSpace {
+    ComplexLanes point;
+};
+
 /* `space` has warp_space_points points. The order is warp_clear, warp_put for every sample of the
  * input, and warp_finish. */
 SIGNAL_INLINE void warp_clear(const Warp *warp, ComplexLanes *space) {
@@ -13,8 +18,12 @@ SIGNAL_INLINE void warp_clear(const Warp *warp, ComplexLanes *space) {
     SIGNAL_BARRIER();
 }
 
+SIGNAL_INLINE int warp_padded_place(const Warp *warp, int sample) {
+    return sample - warp->centre + (sample < warp->centre ? 2 * warp->forward.points : 0);
+}
+
 SIGNAL_INLINE void warp_put(const Warp *warp, ComplexLanes *space, int sample, Lanes value) {
-    int at = sample - warp->centre + (sample < warp->centre ? 2 * warp->forward.points : 0);
+    int at = warp_padded_place(warp, sample);
     ComplexLanes *point = &space[WARP_GUARD + warp->forward.places[at / 2]];
     *(at % 2 ? &point->i : &point->r) = value * warp->gain[sample];
 }
@@ -56,21 +65,26 @@ SIGNAL_INLINE ComplexLanes warp_output_bin(const Warp *warp, const ComplexLanes 
     return complex_of(product.plus - product.minus, product.i);
 }
 
+/* Puts bins k and points - k of a real spectrum where the inverse transform takes them. */
+SIGNAL_INLINE void warp_place_pair(const Fft *fft, int k, ComplexLanes low, ComplexLanes high,
+                                   ComplexLanes *points) {
+    if (k > 0) {
+        fft_split(fft, k, &low, &high);
+        points[fft->places[k]] = low;
+        points[fft->places[fft->points - k]] = high;
+    } else {
+        points[0] = complex_of(low.r + high.r, low.r - high.r);
+    }
+}
+
 /* Returns the output's samples, which lie in `space`. */
 SIGNAL_INLINE const Lanes *warp_finish(const Warp *warp, ComplexLanes *space) {
     const Fft *fft = &warp->inverse;
     ComplexLanes *output = space + warp->forward.points + 1 + WARP_WIDTH;
     warp_find_spectrum(&warp->forward, space + WARP_GUARD);
     SIGNAL_FOR(k, fft->points / 2 + 1) {
-        ComplexLanes low = warp_output_bin(warp, space, k),
-                     high = warp_output_bin(warp, space, fft->points - k);
-        if (k > 0) {
-            fft_split(fft, k, &low, &high);
-            output[fft->places[k]] = low;
-            output[fft->places[fft->points - k]] = high;
-        } else {
-            output[0] = complex_of(low.r + high.r, low.r - high.r);
-        }
+        warp_place_pair(fft, k, warp_output_bin(warp, space, k),
+                        warp_output_bin(warp, space, fft->points - k), output);
     }
     fft_transform(fft, output);
     return (const Lanes *)output;

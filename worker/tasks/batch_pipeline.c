@@ -104,8 +104,8 @@ static Status reserve_buffers(BatchPipeline *pipeline, const BatchRun *run, int6
 }
 
 /* One launch for each run of shots that have as many receivers. */
-static void queue_resampling(const BatchPipeline *pipeline, const BatchRequest *request,
-                             ShotRange group) {
+static Status queue_resampling(const BatchPipeline *pipeline, const BatchRequest *request,
+ ShotRange group, Error *error) {
     RawGathers gathers = {pipeline->samples.base, pipeline->traces.base,
                           .levels = request->head.steps + 1};
     for (int64_t shot = group.first; shot < group.end;) {
@@ -114,10 +114,11 @@ static void queue_resampling(const BatchPipeline *pipeline, const BatchRequest *
         for (gathers.shots = 0;
              shot < group.end && request->shots[shot].receiver_count == gathers.receivers; shot++)
             gathers.shots++;
-        pipeline->backend->resampler->run(pipeline->resampler, gathers);
+        TRY(pipeline->backend->resampler->run(pipeline->resampler, gathers, error));
         gathers.samples += gathers.shots * gathers.receivers * gathers.levels;
         gathers.traces += gathers.shots * gathers.receivers * request->head.timing.samples;
     }
+    return STATUS_OK;
 }
 
 /* One copy for each run of shots whose traces follow each other. */
@@ -181,7 +182,7 @@ static Status run_groups(const BatchPipeline *pipeline, BatchRun *run, int64_t e
             TRY(member_drain(member, STREAM_MAIN, error));
             member_heartbeat(member);
         }
-        queue_resampling(pipeline, run->request, group);
+        TRY(queue_resampling(pipeline, run->request, group, error));
         queue_copies(pipeline, run, group);
         last = group;
     }

@@ -1,0 +1,49 @@
+#include "proto/snapshots.h"
+
+SnapshotLayout snapshot_layout(const Partition *partition, int member, TaskKind kind) {
+    const Domain *domain = &partition->domain;
+    Box box = snapshot_aligned(domain_window(domain)), own = partition_slab(partition, member);
+    int64_t ghosts = kind == TASK_BORN && partition->steps_per_pass == 2 ? domain_radius(domain) : 0;
+    int64_t columns = box_length(box, AXIS_Y), depth = box_length(box, AXIS_Z);
+    SnapshotLayout layout = {
+        .box = box_cut(box, AXIS_X, own.lo[AXIS_X] - ghosts, own.hi[AXIS_X] + ghosts),
+        .is_packed = domain->dimensions == 3};
+    layout.plane_bytes = round_up(columns * (layout.is_packed ? 2 * depth + 4 : 4 * depth), 16);
+    if (!box_is_empty(layout.box))
+        layout.bytes = round_up(box_length(layout.box, AXIS_X) * layout.plane_bytes, 256);
+    return layout;
+}
+
+int64_t snapshot_state_bytes(const Partition *partition, int member, LayoutRules rules) {
+    ArrayList list = slab_arrays_list(&partition->domain, partition_slab(partition, member),
+                                      partition_held(partition, member), 2, rules, GROUP_WAVEFIELD);
+    return round_up(list.floats * (int64_t)sizeof(float), 256);
+}
+
+Segments segments_of(int64_t snapshots, int64_t kept) {
+    int64_t length = clamp_i64(kept, 1, max_i64(snapshots, 1));
+    return (Segments){snapshots, length, max_i64(divide_up(snapshots, length), 1)};
+}
+
+/* With s states, and each segment passed over at most r times, C(s + r, r) can be reversed. */
+int64_t segments_next_state(int64_t from, int64_t target, int64_t spare) {
+    if (spare <= 0)
+        return target;
+    int64_t count = target - from + 1, with_all = 1, with_fewer = 1;
+    for (int64_t passes = 1; with_all < count; passes++) {
+        with_all = with_all * (spare + 1 + passes) / passes;
+        with_fewer = with_fewer * (spare + passes) / passes;
+    }
+    return min_i64(from + max_i64(count - with_fewer, 1), target);
+}
+
+int64_t segments_recomputed(Segments segments, int64_t spare) {
+    int64_t kept[MAX_KEPT_STATES + 1] = {0}, top = 0, stepped = 0;
+    for (int64_t target = segments.count - 1; target >= 0; target--) {
+        top -= kept[top] > target;
+        stepped += segments_first(segments, target + 1) - segments_first(segments, kept[top]);
+        for (int64_t next; (next = segments_next_state(kept[top], target, spare - top)) < target;)
+            kept[++top] = next;
+    }
+    return stepped - segments.snapshots;
+}

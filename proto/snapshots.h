@@ -1,0 +1,53 @@
+/* How snapshots and whole states lie in memory, and where states are kept so that snapshots can be
+ * recomputed. The planner and the workers derive both alike. */
+#ifndef ISOFD_PROTO_SNAPSHOTS_H
+#define ISOFD_PROTO_SNAPSHOTS_H
+
+#include "proto/imaging.h"
+
+enum { SNAPSHOT_ALIGNMENT = 4 }; /* along z */
+
+static inline Box snapshot_aligned(Box box) {
+    if (box_is_empty(box))
+        return box;
+    return box_with(box, AXIS_Z, box.lo[AXIS_Z] / SNAPSHOT_ALIGNMENT * SNAPSHOT_ALIGNMENT,
+                    round_up(box.hi[AXIS_Z], SNAPSHOT_ALIGNMENT));
+}
+
+/* In 2D a plane is its float32 values. In 3D it is int16 values, and then a float32 scale for each
+ * column along z. No column crosses a slab, so the values do not depend on the team. */
+typedef struct {
+    Box box; /* a member's part of the window, widened along z; may be empty */
+    bool is_packed;
+    int64_t plane_bytes, bytes; /* multiples of 16 and of 256 */
+} SnapshotLayout;
+
+/* For Born data with two steps a pass, it has the ghost planes that the first step is taken on. */
+SnapshotLayout snapshot_layout(const Partition *partition, int member, TaskKind kind);
+
+/* The bytes that hold the two newest levels of a member's wavefield, and its memory fields. */
+int64_t snapshot_state_bytes(const Partition *partition, int member, LayoutRules rules);
+
+/* Segments have as many snapshots as can be kept, but for the first, which may have fewer. */
+typedef struct {
+    int64_t snapshots, length, count;
+} Segments;
+
+Segments segments_of(int64_t snapshots, int64_t kept);
+
+/* The first snapshot of a segment, which may be `count` for the end of the last. */
+static inline int64_t segments_first(Segments segments, int64_t segment) {
+    return max_i64(segments.snapshots - (segments.count - segment) * segments.length, 0);
+}
+
+/* On the way from a kept state at the start of segment `from` to that of `target`, with room for
+ * `spare` more: where the next is to be kept, or `target` for nowhere. The places are binomial, so
+ * no segment is stepped more often than it must be. */
+int64_t segments_next_state(int64_t from, int64_t target, int64_t spare);
+
+/* How many snapshots' worth of steps are taken again to visit all segments in reverse. */
+int64_t segments_recomputed(Segments segments, int64_t spare);
+
+enum { MAX_KEPT_STATES = 256 };
+
+#endif
