@@ -45,6 +45,9 @@ typedef struct {
     void (*correlate)(Snapshot snapshot, const Array *field, Box reached, ImageSums sums);
     /* Subtracts the snapshot times `strength`, which is dense over the layout's box. */
     void (*scatter)(Snapshot snapshot, const float *strength, const Array *field);
+    /* With Q, between passes: overwrites relaxation[LEVEL_BEFORE] in `box`, which is aligned as a
+     * snapshot is, with the relaxation_momentum of the level in `field`. */
+    void (*find_momentum)(const Wavefield *wave, int field, Box box);
     void (*filter)(LevelFilter filter);
 
     /* Where there are batches: sets each shot's sums to what `correlate` makes from zero, from the

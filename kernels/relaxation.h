@@ -49,4 +49,14 @@ RELAXATION_INLINE float relaxation_step(const Relaxation *relaxation, CellLoss l
     return loss.slow * (slow - change) + loss.fast * (fast - change) - loss.damping * change;
 }
 
+/* The wave equation's left side, summed over the steps up to level `u`, which `memory` has yet to
+ * take in. It rises in each step by m times the Laplacian, with the sources. */
+RELAXATION_INLINE float relaxation_momentum(const Relaxation *relaxation, CellLoss loss, float u,
+                                            CellMemory memory) {
+    float change = u - memory.before;
+    float rest = loss.slow * memory.slow / relaxation->gain[0] +
+                 loss.fast * memory.fast / relaxation->gain[1];
+    return change + (0.5F * rest + loss.damping * memory.before);
+}
+
 #endif

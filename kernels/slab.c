@@ -203,8 +203,9 @@ Status wavefield_set_points(Wavefield *wave, const Sources *sources, int64_t ter
     carve_points(points, term_count, wavelet_count);
     upload(slab, points->sources.cells, sources->cells, sources->cell_count, sizeof(SourceCell));
     upload(slab, points->sources.terms, sources->terms, term_count, sizeof(SourceTerm));
-    upload(slab, points->sources.wavelets, sources->wavelets, wavelet_count * sources->samples,
-           sizeof(float));
+    if (!sources->columns)
+        upload(slab, points->sources.wavelets, sources->wavelets, wavelet_count * sources->samples,
+               sizeof(float));
     upload(slab, points->receivers.taps, receivers->taps, receivers->count, sizeof(Taps));
     return finish_uploads(slab, error);
 }

@@ -144,8 +144,7 @@ Wavefield wavefield_in_block(const Slab *slab, int member, Block block);
 const Array *wavefield_array(const Wavefield *wave, ArrayKind kind, int index);
 
 /* Copies host `sources` (with that many terms and wavelets) and receivers' taps to the device, in
- * place of the earlier ones, and makes a block of `receivers->rows` rows. Wavelets that are on the
- * device count as none. */
+ * place of the earlier ones, and makes a block of `receivers->rows` rows. */
 MUST_CHECK Status wavefield_set_points(Wavefield *wave, const Sources *sources, int64_t term_count,
                                        int64_t wavelet_count, const Receivers *receivers,
                                        Error *error);

@@ -2,7 +2,7 @@
 #ifndef ISOFD_KERNELS_TRACE_PAIRS_H
 #define ISOFD_KERNELS_TRACE_PAIRS_H
 
-#include "proto/imaging.h"
+#include "proto/imaging_layout.h"
 
 #ifdef __CUDACC__
 #define PAIRS_INLINE static __device__ __forceinline__
@@ -17,17 +17,6 @@ typedef struct {
     int64_t count;
     float taper_samples;
 } TracePairs;
-
-/* Over one pair's samples, after both are weighted: each squared, and their product and their
- * difference squared. */
-typedef struct {
-    double modelled, recorded, product, difference;
-} TraceSums;
-
-/* How much of each trace of a pair drives the reversed run. Both are weighted twice. */
-typedef struct {
-    float modelled, recorded;
-} TraceMix;
 
 PAIRS_INLINE float trace_weight(const TracePairs *pairs, int64_t trace, int sample) {
     TraceWindow window = pairs->windows[trace];

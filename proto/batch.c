@@ -40,7 +40,9 @@ static bool shot_is_valid(const BatchRequest *batch, const ShotEntry *shot) {
            is_part(shot->first_receiver, shot->receiver_count, head->taps_count) &&
            is_part(shot->first_wavelet, shot->source_count, head->wavelet_count) &&
            is_offset(shot->velocity_offset_bytes) && is_offset(shot->density_offset_bytes) &&
-           is_offset(shot->traces_offset_bytes) && job_setup_is_valid(&setup);
+           (!task_makes_images(head->imaging.task) ||
+            is_part(shot->first_window, shot->receiver_count, head->window_count)) &&
+           is_offset(shot->input_offset_bytes) && is_offset(shot->traces_offset_bytes) && job_setup_is_valid(&setup);
 }
 
 static bool timing_is_valid(const TraceTiming *timing) {
@@ -55,7 +57,7 @@ static bool timing_is_valid(const TraceTiming *timing) {
 bool batch_is_valid(const BatchRequest *batch) {
     const BatchHead *head = &batch->head;
     if (head->shot_count < 1 || !job_setup_is_valid(&head->setup) ||
-        head->setup.partition.members != 1 || !timing_is_valid(&head->timing) ||
+        !imaging_is_valid(&head->imaging, &head->setup.partition, head->steps) || !timing_is_valid(&head->timing) ||
         (head->source_mode != SOURCE_ADD && head->source_mode != SOURCE_SET))
         return false;
     for (int64_t i = 0; i < head->shot_count; i++)

@@ -50,6 +50,7 @@ typedef struct {
     char pin_trouble[96];
 
     _Atomic int64_t shots_finished; /* of all its batches so far */
+    _Atomic int32_t shot_thousandths; /* how far the imaging of the next one has come */
 
     /* Of the current job or batch, since its READY. */
     _Atomic int64_t cells_updated;

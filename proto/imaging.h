@@ -6,7 +6,10 @@
  * data.
  *
  * u is band-limited, so it is kept only at every `interval`-th level, and weighted by the interval.
- * One filter along the levels at the receivers then applies D, and removes the aliases. */
+ * One filter along the levels at the receivers then applies D, and removes the aliases.
+ *
+ * With Q, what takes the place of D u differs from cell to cell. It is the first difference in time
+ * of relaxation_momentum, so derivatives keep that in place of u, and filter with that difference. */
 #ifndef ISOFD_PROTO_IMAGING_H
 #define ISOFD_PROTO_IMAGING_H
 
@@ -26,6 +29,10 @@ typedef enum { MISFIT_L2, MISFIT_CORRELATION, MISFIT_KINDS } MisfitKind;
 
 static inline bool task_makes_images(TaskKind kind) {
     return kind != TASK_FORWARD && kind != TASK_BORN;
+}
+
+static inline bool task_keeps_momentum(TaskKind kind, const Domain *domain) {
+    return domain_has_q(domain) && kind != TASK_MIGRATE;
 }
 
 enum { MAX_SNAPSHOT_INTERVAL = 64, MAX_FILTER_REACH = 4096 };
@@ -66,6 +73,15 @@ typedef struct {
     /* For TASK_BORN the perturbation, float32 in the model's shape. Else the recorded traces. */
     SharedArray input;
 } ImagingHead;
+
+bool imaging_is_valid(const ImagingHead *imaging, const Partition *partition, int64_t steps);
+
+/* Fills the 2 reach + 1 weights of a LevelFilter: for Born data, or for the drive of a reversed
+ * run. */
+void imaging_filter_taps(const ImagingHead *imaging, const Domain *domain, float *taps);
+
+/* The reach of a filter that falls from 1 to 0 over so many cycles a step. */
+int64_t imaging_filter_reach(double width);
 
 /* Where the parts of a shot's result lie, in bytes from its start, in a task that makes images. */
 typedef struct {

@@ -19,6 +19,11 @@ typedef struct {
     float weight[AXES][MAX_TAPS];
 } Taps;
 
+/* Such a point records +0, and emits nothing. */
+static inline bool taps_are_dead(const Taps *taps) {
+    return taps->count[AXIS_X] == 1 && taps->weight[AXIS_X][0] == 0;
+}
+
 /* The plane whose owner records a receiver. */
 static inline int64_t taps_home_plane(const Taps *taps) {
     return taps->first[AXIS_X] + (taps->count[AXIS_X] - 1) / 2;
@@ -67,6 +72,8 @@ typedef struct {
     const Taps *sources;        /* [source_count]: all of the shot's, for every member */
     const float *wavelets;      /* [source_count][steps + 1]: s(n dt), which the worker scales */
     const Taps *receivers;      /* [receiver_count]: those whose home plane this member owns */
+    /* Within a worker, as Sources.columns: if not 0, `wavelets` is on the device. */
+    int64_t wavelet_columns;
 } Job;
 
 /* Whether every value is in range and every point and plane lies in the domain. */

@@ -52,6 +52,7 @@ static int list_arrays(const Message *message, MessageArray arrays[MAX_ARRAYS]) 
         arrays[count++] = ARRAY_OF(batch.shots, batch->shot_count, 1);
         arrays[count++] = ARRAY_OF(batch.taps, batch->taps_count, 1);
         arrays[count++] = ARRAY_OF(batch.wavelets, batch->wavelet_count, (size_t)steps + 1);
+        arrays[count++] = ARRAY_OF(batch.windows, batch->window_count, 1);
     }
     for (int i = 0; i < count; i++)
         if (!within(arrays[i].count, 0, MAX_ITEMS))

@@ -50,4 +50,10 @@ int64_t segments_recomputed(Segments segments, int64_t spare);
 
 enum { MAX_KEPT_STATES = 256 };
 
+/* Where snapshots are recomputed, two runs take turns in one wavefield. A reversed run waits in a
+ * state. For Born data, so does the source's. */
+static inline int64_t snapshot_least_states(TaskKind kind) {
+    return kind == TASK_BORN ? 2 : 1;
+}
+
 #endif

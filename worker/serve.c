@@ -67,13 +67,14 @@ typedef struct {
 static void release_mappings(Member *member, WorkerState *state) {
     model_window_unmap(&state->workspace.mappings);
     result_memory_release(&state->batch.results, member);
+    imaging_memory_unmap(&state->batch.imaging, member);
 }
 
 static Status quit(Member *member, WorkerState *state, Error *error) {
     member_enter(member, PHASE_SHUTDOWN);
     member_expose(member, MOMENT_SHUTDOWN, INT64_MAX);
     TRY(workspace_unload(&state->workspace, member, error));
-    batch_task_unload(&state->batch);
+    batch_task_unload(&state->batch, member);
     release_mappings(member, state);
     member->backend->device.unlock_host(&member->control->rings[member->index]);
     channel_destroy(member->channel);
@@ -84,7 +85,7 @@ static Status quit(Member *member, WorkerState *state, Error *error) {
 static Status run_job(Member *member, WorkerState *state, const Job *job, Error *error) {
     member->injection.job++;
     atomic_store(&member->slot->step, job->head.resume_step);
-    batch_task_unload(&state->batch); /* the plan counts on that memory */
+    batch_task_unload(&state->batch, member); /* the plan counts on that memory */
     TRY(workspace_load(&state->workspace, member, &job->head.setup, error));
     return forward_run(&state->forward, member, &state->workspace, job, error);
 }

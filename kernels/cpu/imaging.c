@@ -1,6 +1,7 @@
 /* Snapshots, and the filter along the levels. */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads.h"
+#include "kernels/relaxation.h"
 
 #include <math.h>
 #include <string.h>
@@ -131,6 +132,39 @@ static void scatter(Snapshot snapshot, const float *strength, const Array *field
                 use_columns);
 }
 
+typedef struct {
+    const Wavefield *wave;
+    int field;
+    Box box;
+} MomentumWork;
+
+static void momentum_columns(const void *context, int64_t first, int64_t end, int thread) {
+    (void)thread;
+    const MomentumWork *work = context;
+    const Wavefield *wave = work->wave;
+    Relaxation relaxation = wave->slab->relaxation;
+    Box box = work->box;
+    for (int64_t i = first; i < end; i++) {
+        int64_t x = box.lo[AXIS_X] + i / box_length(box, AXIS_Y);
+        int64_t y = box.lo[AXIS_Y] + i % box_length(box, AXIS_Y);
+        const float *u = array_cell(&wave->fields[work->field], x, y, 0);
+        const float *q = array_cell(&wave->slab->medium.inverse_q, x, y, 0);
+        const float *slow = array_cell(&wave->relaxation[0], x, y, 0);
+        const float *fast = array_cell(&wave->relaxation[1], x, y, 0);
+        float *before = array_cell(&wave->relaxation[LEVEL_BEFORE], x, y, 0);
+#pragma omp simd
+        for (int64_t z = box.lo[AXIS_Z]; z < box.hi[AXIS_Z]; z++)
+            before[z] = relaxation_momentum(&relaxation, relaxation_loss(&relaxation, q[z]), u[z],
+                                            (CellMemory){slow[z], fast[z], before[z]});
+    }
+}
+
+static void find_momentum(const Wavefield *wave, int field, Box box) {
+    if (!box_is_empty(box))
+        threads_run(threads_for_work(box_cells(box)), box_cells(box) / box_length(box, AXIS_Z),
+                    momentum_columns, &(MomentumWork){wave, field, box});
+}
+
 enum { FILTER_COLUMNS = 32, FILTER_LEVELS = 256 };
 
 /* An item is a tile of levels and columns, whose input stays in the cache. */
@@ -170,4 +204,4 @@ static void filter_levels(LevelFilter filter) {
         threads_run(threads_count(), tiles, filter_tiles, &filter);
 }
 
-const ImagingOperators cpu_imaging_operators = {store, correlate, scatter, filter_levels, NULL};
+const ImagingOperators cpu_imaging_operators = {store, correlate, scatter, find_momentum, filter_levels, NULL};

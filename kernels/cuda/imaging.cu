@@ -1,5 +1,5 @@
 /* Snapshots, and the filter along the levels. */
-#include "kernels/cuda/view.cuh"
+#include "kernels/cuda/attenuate.cuh"
 
 namespace isofd {
 namespace {
@@ -105,6 +105,18 @@ __global__ void scatter_quads(SnapshotView from, const float *strength, View fie
         add_product(field[at], -from.read(at), load(strength + from.dense(at)));
 }
 
+__global__ void momentum_quads(const __grid_constant__ Attenuation job, View field, CellRange box) {
+    if (thread_index() >= box.quads())
+        return;
+    Cell at = box.quad_at(thread_index());
+    RelaxingQuad quad = {job, at};
+    Quad u = load(field[at]);
+    UNROLL for (int i = 0; i < 4; i++) u.cell[i] = relaxation_momentum(
+        &job.relaxation, relaxation_loss(&job.relaxation, quad.q.cell[i]), u.cell[i],
+        {quad.slow.cell[i], quad.fast.cell[i], quad.before.cell[i]});
+    store(job.before[at], u);
+}
+
 __global__ void correlate_all(SnapshotSeries series, ImageSums sums) {
     int64_t floats = series.layout.bytes / sizeof(float), first = 4 * thread_index();
     int64_t shot = first / floats, start = shot * series.snapshots * floats + first % floats;
@@ -186,6 +198,11 @@ void scatter(Snapshot snapshot, const float *strength, const Array *field) {
     queue(scatter_quads, from.blocks(), from, strength, isofd::view_of(*field));
 }
 
+void find_momentum(const Wavefield *wave, int field, Box box) {
+    queue(momentum_quads, blocks_for(range_of(box).quads(), THREADS), attenuation_for(wave),
+          isofd::view_of(wave->fields[field]), range_of(box));
+}
+
 void filter_levels(LevelFilter filter) {
     int64_t threads = filter.shots * divide_up(filter.to_levels, FILTER_LEVELS) * filter.columns;
     queue(filter_columns, blocks_for(threads, THREADS), filter);
@@ -200,5 +217,5 @@ void correlate_series(SnapshotSeries series, ImageSums sums) {
 } // namespace isofd
 
 const ImagingOperators cuda_imaging_operators = {isofd::store_snapshot, isofd::correlate,
-                                                 isofd::scatter, isofd::filter_levels,
+                                                 isofd::scatter, isofd::find_momentum, isofd::filter_levels,
                                                  isofd::correlate_series};

@@ -26,7 +26,7 @@ void model_window_unmap(ModelMappings *mappings) {
     shared_array_unmap(&mappings->q);
 }
 
-static MappedVolume volume_in(const SharedMapping *mapping, SharedVolume shared,
+MappedVolume model_window_volume(const SharedMapping *mapping, SharedVolume shared,
                               const int64_t shape[AXES]) {
     int64_t row = shared.is_profile ? 0 : shape[AXIS_Z];
     return (MappedVolume){(const float *)(mapping->base + shared.array.offset_bytes),
@@ -36,12 +36,12 @@ static MappedVolume volume_in(const SharedMapping *mapping, SharedVolume shared,
 ModelWindow model_window_of(const ModelMappings *mappings, const Setup *setup) {
     const Domain *domain = &setup->partition.domain;
     ModelWindow model = {*domain, domain_box(domain), domain_window(domain),
-                         volume_in(&mappings->velocity, setup->velocity, setup->model_shape),
+                         model_window_volume(&mappings->velocity, setup->velocity, setup->model_shape),
                          .speed_factor = attenuation_fit_speed_factor(domain)};
     if (domain->has_density)
-        model.density = volume_in(&mappings->density, setup->density, setup->model_shape);
+        model.density = model_window_volume(&mappings->density, setup->density, setup->model_shape);
     if (domain_has_q(domain))
-        model.q = volume_in(&mappings->q, setup->q, setup->model_shape);
+        model.q = model_window_volume(&mappings->q, setup->q, setup->model_shape);
     return model;
 }
 
@@ -71,13 +71,13 @@ static bool is_surface(const ModelWindow *model, int64_t z) {
     return z == 0 && model->domain.free_surface;
 }
 
-double model_window_source_scale(const ModelWindow *model, SourceMode mode,
+double model_window_source_scale(const ModelWindow *model, const JobHead *job,
                                  const int32_t at[AXES]) {
     const Domain *domain = &model->domain;
     const double *h = domain->spacing_m;
     int64_t x = at[AXIS_X], y = at[AXIS_Y], z = at[AXIS_Z];
     double scale = 1;
-    if (mode == SOURCE_ADD) { /* (v dt)^2 over the cell's volume */
+    if (job->source_mode == SOURCE_ADD) { /* (v dt)^2 over the cell's volume */
         double volume = h[AXIS_X] * h[AXIS_Z] * (domain->dimensions == 3 ? h[AXIS_Y] : 1);
         float velocity = row_of(model, &model->velocity, x, y)[node_of(model, AXIS_Z, z)];
         scale =
@@ -88,14 +88,13 @@ double model_window_source_scale(const ModelWindow *model, SourceMode mode,
     if (!domain->has_density)
         return scale;
     float root = sqrtf(row_of(model, &model->density, x, y)[node_of(model, AXIS_Z, z)]);
-    return domain->sources_times_density ? scale * root : scale / root;
+    return job->setup.partition.domain.sources_times_density ? scale * root : scale / root;
 }
 
 typedef void FillRow(const ModelWindow *model, const Weights *weights, int64_t x, int64_t y,
                      float *row);
 
-/* The window's part of a row of the model. */
-static const float *window_row(const ModelWindow *model, const MappedVolume *volume, int64_t x,
+const float *model_window_row(const ModelWindow *model, const MappedVolume *volume, int64_t x,
                                int64_t y) {
     return row_of(model, volume, x, y) + model->domain.window_first[AXIS_Z];
 }
@@ -112,14 +111,18 @@ static void extend_row(const ModelWindow *model, float *row) {
 static void fill_speed(const ModelWindow *model, const Weights *weights, int64_t x, int64_t y,
                        float *row) {
     (void)weights;
-    const float *velocities = window_row(model, &model->velocity, x, y);
+    const float *velocities = model_window_row(model, &model->velocity, x, y);
     float *inside = row + model->window.lo[AXIS_Z];
+    int64_t depth = model->domain.window_shape[AXIS_Z];
+    if (domain_has_q(&model->domain)) {
+        const float *qs = model_window_row(model, &model->q, x, y);
+        for (int64_t k = 0; k < depth; k++)
+            inside[k] = (float)(speed_of(model, velocities[k]) * factor_of(model, qs[k]));
+    } else {
 #pragma omp simd
-    for (int64_t k = 0; k < model->domain.window_shape[AXIS_Z]; k++)
-        inside[k] = (float)speed_of(model, velocities[k]);
-    const float *qs = domain_has_q(&model->domain) ? window_row(model, &model->q, x, y) : NULL;
-    for (int64_t k = 0; qs && k < model->domain.window_shape[AXIS_Z]; k++)
-        inside[k] = (float)(speed_of(model, velocities[k]) * factor_of(model, qs[k]));
+        for (int64_t k = 0; k < depth; k++)
+            inside[k] = (float)speed_of(model, velocities[k]);
+    }
     extend_row(model, row);
     if (is_surface(model, 0))
         row[0] = 0;
@@ -128,7 +131,7 @@ static void fill_speed(const ModelWindow *model, const Weights *weights, int64_t
 static void fill_inverse_q(const ModelWindow *model, const Weights *weights, int64_t x, int64_t y,
                            float *row) {
     (void)weights;
-    const float *qs = window_row(model, &model->q, x, y);
+    const float *qs = model_window_row(model, &model->q, x, y);
     for (int64_t k = 0; k < model->domain.window_shape[AXIS_Z]; k++)
         row[model->window.lo[AXIS_Z] + k] = 1 / qs[k];
     extend_row(model, row);
@@ -137,7 +140,7 @@ static void fill_inverse_q(const ModelWindow *model, const Weights *weights, int
 static void fill_root_density(const ModelWindow *model, const Weights *weights, int64_t x,
                               int64_t y, float *row) {
     (void)weights;
-    const float *densities = window_row(model, &model->density, x, y);
+    const float *densities = model_window_row(model, &model->density, x, y);
     for (int64_t k = 0; k < model->domain.window_shape[AXIS_Z]; k++)
         row[model->window.lo[AXIS_Z] + k] =
             model->domain.receivers_over_density ? 1 / sqrtf(densities[k]) : sqrtf(densities[k]);

@@ -8,24 +8,31 @@
 
 static const double BURST_S = 0.02; /* how long a lone worker runs between heartbeats */
 
+Status propagator_begin(Propagator *propagator, Member *member, const Workspace *workspace,
+                        int64_t step, Box live, bool skips_quiet, Error *error) {
+    int64_t level = step > 0 ? step + 1 : 0;
+    *propagator =
+        (Propagator){.stepper = {.member = member, .wave = workspace->wave, .halo = workspace->halo},
+                     .next_level = level,
+                     .block_level = level,
+                     .burst_steps = 2};
+    atomic_store(&member->slot->step, step);
+    return pass_begin_run(&propagator->stepper, step, live, skips_quiet, error);
+}
+
 Status propagator_start(Propagator *propagator, Member *member, const Workspace *workspace,
                         const Job *job, Error *error) {
-    int64_t step = job->head.resume_step, level = step > 0 ? step + 1 : 0;
+    int64_t step = job->head.resume_step;
     Wavefield *wave = workspace->wave;
-    *propagator = (Propagator){.stepper = {.member = member, .wave = wave, .halo = workspace->halo},
-                               .next_level = level,
-                               .block_level = level,
-                               .burst_steps = 2};
     member_enter(member, PHASE_LOADING);
     member->backend->device.zero(STREAM_MAIN, wave->block.base, wave->block.bytes);
-    TRY(source_cells_load(job, &workspace->model, wave, error));
+    TRY(source_cells_load(job, &workspace->model, member->host_threads, NULL, wave, error));
     Box live = source_cells_box(job->sources, job->head.source_count);
     if (step > 0) {
         member_enter(member, PHASE_RESTORING);
         TRY(state_restore(member, wave, job->head.resume_path, step, &live, error));
     }
-    atomic_store(&member->slot->step, step);
-    return pass_begin_run(&propagator->stepper, step, live, job->head.skip_quiet, error);
+    return propagator_begin(propagator, member, workspace, step, live, job->head.skip_quiet, error);
 }
 
 /* Counts `levels` as sampled. The last of them is in `field`. */

@@ -29,6 +29,11 @@ typedef struct {
 MUST_CHECK Status propagator_start(Propagator *propagator, Member *member,
                                    const Workspace *workspace, const Job *job, Error *error);
 
+/* The same for a wavefield that has its points and its state already, as pass_begin_run wants it. */
+MUST_CHECK Status propagator_begin(Propagator *propagator, Member *member,
+                                   const Workspace *workspace, int64_t step, Box live,
+                                   bool skips_quiet, Error *error);
+
 /* Advances towards step `until` for about a heartbeat's time, and publishes the step reached. There
  * can be no checkpoint before `until`. */
 MUST_CHECK Status propagator_advance(Propagator *propagator, int64_t until, Error *error);

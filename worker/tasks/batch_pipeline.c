@@ -9,19 +9,15 @@
 #include "worker/tasks/batch_pipeline.h"
 
 #include "proto/batching.h"
-#include "proto/growth.h"
-#include "worker/tasks/shot_group.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Cell updates: some milliseconds, beside which the gaps between groups are small. */
 static const double LEAST_GROUP_WORK = 2e9;
 
 struct BatchPipeline {
     const Backend *backend;
-    Domain domain;     /* with its window at the origin */
-    Batch *batches[2]; /* groups alternate between them */
+    Batch *const *batches; /* groups alternate between the two */
     DeviceResampler *resampler;
     Block samples, traces;
 };
@@ -35,28 +31,22 @@ void batch_pipeline_destroy(BatchPipeline *pipeline) {
     if (!pipeline)
         return;
     const Backend *backend = pipeline->backend;
-    backend->batches->destroy(pipeline->batches[0]);
-    backend->batches->destroy(pipeline->batches[1]);
     backend->resampler->destroy(pipeline->resampler);
     backend->device.release(&pipeline->samples);
     backend->device.release(&pipeline->traces);
     free(pipeline);
 }
 
-static Status prepare(BatchPipeline **pipeline, const BatchRun *run, Error *error) {
-    Domain domain = run->request->head.setup.partition.domain;
-    memset(domain.window_first, 0, sizeof domain.window_first);
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a Domain has no padding */
-    if (*pipeline && memcmp(&domain, &(*pipeline)->domain, sizeof domain) == 0)
+static Status prepare(BatchPipeline **pipeline, BatchPair *pair, const BatchRun *run, Error *error) {
+    const Backend *backend = run->member->backend;
+    TRY(batch_pair_prepare(pair, backend, &run->request->head.setup.partition.domain, error));
+    if (*pipeline)
         return STATUS_OK;
-    batch_pipeline_destroy(*pipeline);
     BatchPipeline *made = *pipeline = malloc(sizeof *made);
     if (!made)
         return error_set(error, STATUS_WORKER, "no host memory for a batch");
-    *made = (BatchPipeline){.backend = run->member->backend, .domain = domain};
-    for (int i = 0; i < 2; i++)
-        TRY(made->backend->batches->create(&domain, (BatchLimits){0}, &made->batches[i], error));
-    return made->backend->resampler->create(run->resampler, &made->resampler, error);
+    *made = (BatchPipeline){.backend = backend, .batches = pair->batches};
+    return backend->resampler->create(run->resampler, &made->resampler, error);
 }
 
 static double shot_work(const BatchRequest *request) {
@@ -139,15 +129,8 @@ static bool is_sound(const BatchPipeline *pipeline, const BatchRun *run, ShotRan
                      int64_t number) {
     Job job;
     batch_get_job(run->request, group.first + number, &job);
-    GrowthLimit growth = growth_start(&job);
-    Error error;
-    const BatchCheck *checks = pipeline->backend->batches->checks(group.batch, number);
-    for (int i = 0; i < BATCH_CHECKS; i++)
-        if (checks[i].bad_cell != BATCH_NO_CELL ||
-            growth_check(&growth, &job.head.setup.partition.domain,
-                         batch_check_level(job.head.steps, i), checks[i].peak, &error) != STATUS_OK)
-            return false;
-    return !pipeline->backend->resampler->has_overflowed(pipeline->resampler, number);
+    return shot_group_is_sound(&job, pipeline->backend->batches->checks(group.batch, number)) &&
+ !pipeline->backend->resampler->has_overflowed(pipeline->resampler, number);
 }
 
 /* Waits for a group's traces, and publishes its shots up to the first that is not sound. */
@@ -164,6 +147,21 @@ static Status collect(const BatchPipeline *pipeline, BatchRun *run, ShotRange gr
     return STATUS_OK;
 }
 
+/* The samples of a group's shots follow each other. */
+typedef struct {
+    const BatchRequest *request;
+    int64_t first;
+    float **next;
+} SampleCursor;
+
+static GroupShot describe_shot(const void *context, int64_t number) {
+    const SampleCursor *cursor = context;
+    GroupShot shot = {.samples = *cursor->next};
+    batch_get_job(cursor->request, cursor->first + number, &shot.job);
+    *cursor->next += (shot.job.head.steps + 1) * shot.job.head.receiver_count;
+    return shot;
+}
+
 static Status run_groups(const BatchPipeline *pipeline, BatchRun *run, int64_t end, Error *error) {
     const BatchOperators *batches = pipeline->backend->batches;
     Member *member = run->member;
@@ -171,9 +169,11 @@ static Status run_groups(const BatchPipeline *pipeline, BatchRun *run, int64_t e
     for (int i = 0; last.end < end; i++) {
         ShotRange group = {pipeline->batches[i % 2], last.end,
                            end_of_group(pipeline, run, last.end, end)};
-        TRY(shot_group_load(run, group.first, group.end, group.batch, pipeline->samples.base,
-                            error));
-        TRY(batch_run_begin(run, batches->kernel_name(group.batch), error));
+        float *samples = pipeline->samples.base;
+        TRY(shot_group_load(run, group.first, (BatchJob){.shot_count = group.end - group.first},
+                            describe_shot, &(SampleCursor){run->request, group.first, &samples},
+                            group.batch, error));
+        TRY(batch_run_begin_kernel(run, batches->kernel_name(group.batch), error));
         int64_t stepped = batches->launch(group.batch);
         TRY(collect(pipeline, run, last, error));
         if (run->finished < last.end)
@@ -191,13 +191,13 @@ static Status run_groups(const BatchPipeline *pipeline, BatchRun *run, int64_t e
     return collect(pipeline, run, last, error);
 }
 
-Status batch_pipeline_run(BatchPipeline **pipeline, BatchRun *run, int64_t end, Error *error) {
+Status batch_pipeline_run(BatchPipeline **pipeline, BatchPair *pair, BatchRun *run, int64_t end, Error *error) {
     const Partition *partition = &run->request->head.setup.partition;
     if (end <= run->finished || !run->member->backend->batches ||
         partition->kernel != KERNEL_AUTO || !batching_pays(&partition->domain))
         return STATUS_OK;
     atomic_store(&run->member->slot->step, 0);
-    TRY(prepare(pipeline, run, error));
+    TRY(prepare(pipeline, pair, run, error));
     TRY(reserve_buffers(*pipeline, run, &end, error));
     return run_groups(*pipeline, run, end, error);
 }

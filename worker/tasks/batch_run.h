@@ -16,7 +16,7 @@ typedef struct {
 } BatchRun;
 
 /* Says READY, unless it has. The counts of cells and times start here. */
-static inline MUST_CHECK Status batch_run_begin(BatchRun *run, const char *kernel, Error *error) {
+static inline MUST_CHECK Status batch_run_begin(BatchRun *run, const Ready *ready, Error *error) {
     Member *member = run->member;
     member_enter(member, PHASE_STEPPING);
     if (run->has_said_ready)
@@ -24,14 +24,20 @@ static inline MUST_CHECK Status batch_run_begin(BatchRun *run, const char *kerne
     run->has_said_ready = true;
     atomic_store(&member->slot->cells_updated, 0);
     member_clear_spent(member);
-    Message message = {.type = MESSAGE_READY};
-    snprintf(message.ready.kernel, sizeof message.ready.kernel, "%s", kernel);
-    return member_send(member, &message, error);
+    return member_send(member, &(Message){.type = MESSAGE_READY, .ready = *ready}, error);
 }
 
-/* Publishes that the traces of the next `count` shots are in place. */
+static inline MUST_CHECK Status batch_run_begin_kernel(BatchRun *run, const char *kernel,
+                                                       Error *error) {
+    Ready ready = {0};
+    snprintf(ready.kernel, sizeof ready.kernel, "%s", kernel);
+    return batch_run_begin(run, &ready, error);
+}
+
+/* Publishes that the results of the next `count` shots are in place. */
 static inline void batch_run_finish_shots(BatchRun *run, int64_t count) {
     run->finished += count;
+    atomic_store(&run->member->slot->shot_thousandths, 0);
     atomic_fetch_add(&run->member->slot->shots_finished, count);
     member_ring_doorbell(run->member);
 }

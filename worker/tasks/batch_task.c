@@ -3,6 +3,8 @@
 #include "worker/tasks/batch_task.h"
 
 #include "worker/propagator/propagator.h"
+#include "worker/tasks/imaging/group.h"
+#include "worker/tasks/imaging/shot.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -34,7 +36,7 @@ static Status record_shot(BatchRun *run, const Job *job, HostRecording *recordin
     Propagator *propagator = &recording->propagator;
     TRY(workspace_load(run->workspace, run->member, &job->head.setup, error));
     TRY(propagator_start(propagator, run->member, run->workspace, job, error));
-    TRY(batch_run_begin(run, run->workspace->ready.kernel, error));
+    TRY(batch_run_begin(run, &run->workspace->ready, error));
     TRY(fetch_block(recording, NO_FIELD, error));
     propagator->hooks[0] = (Hook){fetch_block, recording, &recording->full_level};
     GrowthLimit growth = growth_start(job);
@@ -95,23 +97,26 @@ static Status run_next_alone(BatchRun *run, Error *error) {
     return status;
 }
 
-void batch_task_unload(BatchTask *task) {
+void batch_task_unload(BatchTask *task, const Member *member) {
+    imaging_memory_unload(&task->imaging, member);
     batch_pipeline_destroy(task->pipeline);
+    batch_pair_destroy(&task->pair, member->backend);
     resampler_destroy(task->resampler);
     task->pipeline = NULL;
     task->resampler = NULL;
 }
 
-static Status load_tables(BatchTask *task, const BatchHead *head, Error *error) {
+static Status load_tables(BatchTask *task, const Member *member, const BatchHead *head, Error *error) {
     TraceTiming had = task->timing, wanted = head->timing;
-    if (task->resampler && task->steps == head->steps && had.dt_s == wanted.dt_s &&
+    int64_t levels = min_i64(head->steps, resample_steps_needed(wanted)) + 1;
+    if (task->resampler && task->levels == levels && had.dt_s == wanted.dt_s &&
         had.interval_s == wanted.interval_s && had.samples == wanted.samples &&
         had.correct_dispersion == wanted.correct_dispersion)
         return STATUS_OK;
-    batch_task_unload(task);
+    batch_task_unload(task, member);
     task->timing = wanted;
-    task->steps = head->steps;
-    return resampler_create(wanted, head->steps + 1, &task->resampler, error);
+    task->levels = levels;
+    return resampler_create(wanted, levels, &task->resampler, error);
 }
 
 /* Maps the models and the traces, and checks that they hold what the furthest shots name. */
@@ -125,8 +130,8 @@ static Status map_arrays(const BatchRun *run, Error *error) {
         const ShotEntry *shot = &request->shots[i];
         *velocity = max_i64(*velocity, shot->velocity_offset_bytes);
         *density = max_i64(*density, shot->density_offset_bytes);
-        if (shot->receiver_count > 0)
-            end = max_i64(end, shot->traces_offset_bytes + batch_trace_bytes(request, i));
+        if (batch_result_bytes(request, i) > 0)
+            end = max_i64(end, shot->traces_offset_bytes + batch_result_bytes(request, i));
     }
     TRY(model_window_map(&run->workspace->mappings, &setup, error));
     return result_memory_open(run->results, run->member, request->head.traces, end, error);
@@ -136,20 +141,26 @@ Status batch_task_run(BatchTask *task, Member *member, Workspace *workspace,
                       const BatchRequest *request, Error *error) {
     member_enter(member, PHASE_LOADING);
     atomic_store(&member->slot->step, 0);
-    TRY(load_tables(task, &request->head, error));
+    TRY(load_tables(task, member, &request->head, error));
     BatchRun run = {request, member, workspace, &task->results, task->resampler, 0, false};
     TRY(map_arrays(&run, error));
+    ImagingRun imaging = {0};
+    if (request->head.imaging.task != TASK_FORWARD) {
+        TRY(resampler_add_transpose(task->resampler, error));
+        TRY(imaging_run_start(&run, &task->imaging, &imaging, error));
+    }
 
     FaultInjection *injection = &member->injection;
     int64_t count = request->head.shot_count, earlier_shots = injection->job;
     while (run.finished < count) {
         /* A shot into which a fault is injected runs alone, where it can strike at its step. */
         int64_t next_fault = fault_injection_next_job(injection, earlier_shots + run.finished + 1);
-        TRY(batch_pipeline_run(&task->pipeline, &run,
-                               min_i64(count, next_fault - earlier_shots - 1), error));
+        int64_t end = min_i64(count, next_fault - earlier_shots - 1);
+        TRY(imaging.head ? imaging_run_groups(&imaging, &task->pair, end, error)
+                         : batch_pipeline_run(&task->pipeline, &task->pair, &run, end, error));
         injection->job = earlier_shots + min_i64(run.finished + 1, count);
         if (run.finished < count)
-            TRY(run_next_alone(&run, error));
+            TRY(imaging.head ? imaging_run_shot(&imaging, error) : run_next_alone(&run, error));
     }
     member_spend(member, SPENT_BARRIER);
     member_enter(member, PHASE_IDLE);

@@ -63,13 +63,24 @@ static void pin_chunk(ResultMemory *results, Member *member, int64_t chunk) {
     member_heartbeat(member);
 }
 
-void result_memory_fill(ResultMemory *results, Member *member, int64_t offset_bytes,
-                        const void *from, int64_t bytes) {
+static void copy_chunks(ResultMemory *results, Member *member, int64_t offset_bytes, char *device,
+                        int64_t bytes, bool fills) {
     for (int64_t done = 0, piece; done < bytes; done += piece) {
         int64_t at = offset_bytes + done;
         piece = min_i64(bytes - done, CHUNK_BYTES - at % CHUNK_BYTES);
         pin_chunk(results, member, at / CHUNK_BYTES);
-        member->backend->device.copy(STREAM_EDGE, result_memory_at(results, at),
-                                     (const char *)from + done, piece);
+        char *host = result_memory_at(results, at);
+        member->backend->device.copy(STREAM_EDGE, fills ? host : device + done,
+                                     fills ? device + done : host, piece);
     }
+}
+
+void result_memory_fill(ResultMemory *results, Member *member, int64_t offset_bytes,
+                        const void *from, int64_t bytes) {
+    copy_chunks(results, member, offset_bytes, (char *)from, bytes, true);
+}
+
+void result_memory_fetch(ResultMemory *results, Member *member, int64_t offset_bytes, void *to,
+                         int64_t bytes) {
+    copy_chunks(results, member, offset_bytes, to, bytes, false);
 }

@@ -1,4 +1,4 @@
-/* The shared arrays that batches write their traces to. Mapping and pinning one costs more than
+/* The shared arrays that batches write their results to, or read recorded traces from. Mapping and pinning one costs more than
  * filling it, and a client tends to name the same few again, so the latest are kept. */
 #ifndef ISOFD_WORKER_TASKS_RESULT_MEMORY_H
 #define ISOFD_WORKER_TASKS_RESULT_MEMORY_H
@@ -29,8 +29,10 @@ static inline void *result_memory_at(const ResultMemory *results, int64_t offset
     return results->files[0].mapping.base + offset_bytes;
 }
 
-/* Queues a copy from the device into the latest file, on STREAM_EDGE. */
+/* Queue a copy from the device into the latest file, or the other way, on STREAM_EDGE. */
 void result_memory_fill(ResultMemory *results, Member *member, int64_t offset_bytes,
                         const void *from, int64_t bytes);
+void result_memory_fetch(ResultMemory *results, Member *member, int64_t offset_bytes, void *to,
+ int64_t bytes);
 
 #endif

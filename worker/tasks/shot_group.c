@@ -1,6 +1,7 @@
 #include "worker/tasks/shot_group.h"
 
 #include "proto/batching.h"
+#include "proto/growth.h"
 #include "worker/propagator/source_cells.h"
 
 #include <stdlib.h>
@@ -14,7 +15,7 @@ typedef struct {
     int64_t shot_count, medium_count;
 } HostGroup;
 
-static bool shares_medium(const ShotEntry *shot) {
+bool shot_group_shares_medium(const ShotEntry *shot) {
     const ShotEntry *before = shot - 1;
     return shot->velocity_offset_bytes == before->velocity_offset_bytes &&
            shot->density_offset_bytes == before->density_offset_bytes &&
@@ -28,23 +29,44 @@ static int64_t medium_floats(const Domain *domain) {
 int64_t shot_group_bytes(const BatchRequest *request, int64_t shot, bool is_first) {
     const ShotEntry *entry = &request->shots[shot];
     int64_t floats = entry->receiver_count * (request->head.steps + 1);
-    if (is_first || !shares_medium(entry))
+    if (is_first || !shot_group_shares_medium(entry))
         floats += medium_floats(&request->head.setup.partition.domain);
     return floats * (int64_t)sizeof(float) + batch_trace_bytes(request, shot);
 }
 
-static Status add_shot(const BatchRun *run, int64_t shot, float *samples, HostGroup *group,
-                       Error *error) {
-    Job job;
-    batch_get_job(run->request, shot, &job);
-    if (group->shot_count == 0 || !shares_medium(&run->request->shots[shot]))
+void batch_pair_destroy(BatchPair *pair, const Backend *backend) {
+    for (int i = 0; i < 2; i++)
+        if (pair->batches[i])
+            backend->batches->destroy(pair->batches[i]);
+    *pair = (BatchPair){0};
+}
+
+Status batch_pair_prepare(BatchPair *pair, const Backend *backend, const Domain *domain,
+                          Error *error) {
+    Domain shape = *domain;
+    memset(shape.window_first, 0, sizeof shape.window_first);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): a Domain has no padding */
+    if (pair->batches[1] && memcmp(&shape, &pair->domain, sizeof shape) == 0)
+        return STATUS_OK;
+    batch_pair_destroy(pair, backend);
+    pair->domain = shape;
+    for (int i = 0; i < 2; i++)
+        TRY(backend->batches->create(&shape, (BatchLimits){0}, &pair->batches[i], error));
+    return STATUS_OK;
+}
+
+static Status add_shot(const BatchRun *run, const ShotEntry *entry, const GroupShot *shot,
+                       HostGroup *group, Error *error) {
+    const Job *job = &shot->job;
+    if (group->shot_count == 0 || !shot_group_shares_medium(entry))
         group->windows[group->medium_count++] =
-            model_window_of(&run->workspace->mappings, &job.head.setup);
+            model_window_of(&run->workspace->mappings, &job->head.setup);
     const ModelWindow *window = &group->windows[group->medium_count - 1];
     BatchShot *made = &group->shots[group->shot_count++];
-    *made =
-        (BatchShot){group->medium_count - 1, {0}, job.head.receiver_count, job.receivers, samples};
-    return source_cells_make(&job, window, window->all, &made->sources, error);
+    *made = (BatchShot){group->medium_count - 1, {0}, job->head.receiver_count, job->receivers,
+                        shot->samples, shot->snapshots, shot->strength};
+    return source_cells_make(job, window, window->all, run->member->host_threads, &made->sources,
+                             error);
 }
 
 static Status fill_media(HostGroup *group, int threads, Error *error) {
@@ -72,27 +94,27 @@ static Status fill_media(HostGroup *group, int threads, Error *error) {
     return STATUS_OK;
 }
 
-static Status make_and_load(const BatchRun *run, int64_t first, int64_t end, Batch *batch,
-                            float *samples, HostGroup *group, Error *error) {
-    if (!group->shots || !group->media || !group->windows)
-        return error_set(error, STATUS_WORKER, "no host memory for the shots of a batch");
-    int64_t steps = run->request->head.steps;
-    for (int64_t shot = first; shot < end; shot++) {
-        TRY(add_shot(run, shot, samples, group, error));
-        samples += (steps + 1) * run->request->shots[shot].receiver_count;
-    }
-    TRY(fill_media(group, run->member->host_threads, error));
-    BatchJob job = {steps, group->medium_count, group->shot_count, group->media, group->shots};
-    return run->member->backend->batches->load(batch, &job, error);
-}
-
-Status shot_group_load(const BatchRun *run, int64_t first, int64_t end, Batch *batch,
-                       float *samples, Error *error) {
-    size_t count = (size_t)(end - first);
+Status shot_group_load(const BatchRun *run, int64_t first, BatchJob job, DescribeShot *describe,
+                       const void *context, Batch *batch, Error *error) {
+    size_t count = (size_t)job.shot_count;
     HostGroup group = {.shots = calloc(count, sizeof *group.shots),
                        .media = calloc(count, sizeof *group.media),
                        .windows = calloc(count, sizeof *group.windows)};
-    Status status = make_and_load(run, first, end, batch, samples, &group, error);
+    Status status = group.shots && group.media && group.windows
+                        ? STATUS_OK
+                        : error_set(error, STATUS_WORKER, "no host memory for the shots of a batch");
+    for (int64_t i = 0; status == STATUS_OK && i < job.shot_count; i++) {
+        GroupShot shot = describe(context, i);
+        status = add_shot(run, &run->request->shots[first + i], &shot, &group, error);
+    }
+    if (status == STATUS_OK)
+        status = fill_media(&group, run->member->host_threads, error);
+    job.steps = run->request->head.steps;
+    job.medium_count = group.medium_count;
+    job.media = group.media;
+    job.shots = group.shots;
+    if (status == STATUS_OK)
+        status = run->member->backend->batches->load(batch, &job, error);
     for (int64_t i = 0; i < group.shot_count; i++)
         source_cells_free(&group.shots[i].sources);
     free(group.shots);
@@ -100,4 +122,15 @@ Status shot_group_load(const BatchRun *run, int64_t first, int64_t end, Batch *b
     free(group.windows);
     free(group.values);
     return status;
+}
+
+bool shot_group_is_sound(const Job *job, const BatchCheck checks[BATCH_CHECKS]) {
+    GrowthLimit growth = growth_start(job);
+    Error error;
+    for (int i = 0; i < BATCH_CHECKS; i++)
+        if (checks[i].bad_cell != BATCH_NO_CELL ||
+            growth_check(&growth, &job->head.setup.partition.domain,
+                         batch_check_level(job->head.steps, i), checks[i].peak, &error) != STATUS_OK)
+            return false;
+    return true;
 }
