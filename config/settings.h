@@ -8,6 +8,8 @@
 
 #include <math.h>
 
+typedef enum { PLACE_AUTO, PLACE_DEVICE, PLACE_HOST } SnapshotPlace;
+
 /* Numbers by axis. `count` is how many the user gave: 0 leaves it unset, 1 stands for every axis,
  * and 2 are x and z, with y set to 0 (1 in a shape or a count). */
 typedef struct {
@@ -235,6 +237,7 @@ typedef struct {
     double mute_velocity_m_s, mute_delay_s;
     double imaging_memory_mib;
     int64_t snapshot_interval;
+    SnapshotPlace snapshot_place;
 
     const char *directory;
     double trace_interval_s;

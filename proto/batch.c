@@ -42,7 +42,8 @@ static bool shot_is_valid(const BatchRequest *batch, const ShotEntry *shot) {
            is_offset(shot->velocity_offset_bytes) && is_offset(shot->density_offset_bytes) &&
            (!task_makes_images(head->imaging.task) ||
             is_part(shot->first_window, shot->receiver_count, head->window_count)) &&
-           is_offset(shot->input_offset_bytes) && is_offset(shot->traces_offset_bytes) && job_setup_is_valid(&setup);
+           is_offset(shot->input_offset_bytes) && is_offset(shot->traces_offset_bytes) &&
+           job_setup_is_valid(&setup);
 }
 
 static bool timing_is_valid(const TraceTiming *timing) {
@@ -57,7 +58,8 @@ static bool timing_is_valid(const TraceTiming *timing) {
 bool batch_is_valid(const BatchRequest *batch) {
     const BatchHead *head = &batch->head;
     if (head->shot_count < 1 || !job_setup_is_valid(&head->setup) ||
-        !imaging_is_valid(&head->imaging, &head->setup.partition, head->steps) || !timing_is_valid(&head->timing) ||
+        !imaging_is_valid(&head->imaging, &head->setup.partition, head->steps) ||
+        !timing_is_valid(&head->timing) ||
         (head->source_mode != SOURCE_ADD && head->source_mode != SOURCE_SET))
         return false;
     for (int64_t i = 0; i < head->shot_count; i++)

@@ -1,6 +1,6 @@
 /* Many small shots of one domain shape, for a lone worker, which finishes their traces itself.
- * There are no grants, slices or checkpoints. The imaging tasks run as batches too, whatever the size
- * of their shots. Every member of a team then gets the same request.
+ * There are no grants, slices or checkpoints. The imaging tasks run as batches too, whatever the
+ * size of their shots. Every member of a team then gets the same request.
  *
  * Shots are finished in order, and each raises WorkerSlot.shots_finished once its traces are in
  * place. So if the worker fails, those that it counted since the BATCH was sent are whole, and the
@@ -39,9 +39,9 @@ typedef struct {
 /* The arrays are borrowed, as a Job's are. */
 typedef struct {
     BatchHead head;
-    const ShotEntry *shots; /* [shot_count] */
-    const Taps *taps;       /* [taps_count], in domain coordinates */
-    const float *wavelets;  /* [wavelet_count][steps + 1] */
+    const ShotEntry *shots;     /* [shot_count] */
+    const Taps *taps;           /* [taps_count], in domain coordinates */
+    const float *wavelets;      /* [wavelet_count][steps + 1] */
     const TraceWindow *windows; /* [window_count] */
 } BatchRequest;
 

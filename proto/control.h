@@ -49,7 +49,7 @@ typedef struct {
     _Atomic int32_t is_unpinned; /* some of its host memory, for the reason below */
     char pin_trouble[96];
 
-    _Atomic int64_t shots_finished; /* of all its batches so far */
+    _Atomic int64_t shots_finished;   /* of all its batches so far */
     _Atomic int32_t shot_thousandths; /* how far the imaging of the next one has come */
 
     /* Of the current job or batch, since its READY. */

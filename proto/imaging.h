@@ -9,7 +9,8 @@
  * One filter along the levels at the receivers then applies D, and removes the aliases.
  *
  * With Q, what takes the place of D u differs from cell to cell. It is the first difference in time
- * of relaxation_momentum, so derivatives keep that in place of u, and filter with that difference. */
+ * of relaxation_momentum, so derivatives keep that in place of u, and filter with that difference.
+ */
 #ifndef ISOFD_PROTO_IMAGING_H
 #define ISOFD_PROTO_IMAGING_H
 

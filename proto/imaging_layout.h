@@ -22,13 +22,13 @@ typedef struct {
     SnapshotLayout snapshot;
     int64_t state_bytes, volume_bytes; /* a volume is float32 over the snapshot's box */
 
-    int64_t taps;                  /* of the filter */
-    int64_t levels, filtered;      /* float32, for each receiver at every level */
-    int64_t modelled, recorded;    /* float32 [receiver][sample] */
-    int64_t windows, sums, mixes;  /* for each receiver */
-    int64_t volume, illumination;  /* the first is the image, or the strength of scattering */
-    int64_t staging;               /* a snapshot on its way to or from the host */
-    int64_t snapshots, reversed;   /* the second only for shots that are stepped together */
+    int64_t taps;                 /* of the filter */
+    int64_t levels, filtered;     /* float32, for each receiver at every level */
+    int64_t modelled, recorded;   /* float32 [receiver][sample] */
+    int64_t windows, sums, mixes; /* for each receiver */
+    int64_t volume, illumination; /* the first is the image, or the strength of scattering */
+    int64_t staging;              /* a snapshot on its way to or from the host */
+    int64_t snapshots, reversed;  /* the second only for shots that are stepped together */
     int64_t states;
     int64_t bytes;
 } ImagingLayout;

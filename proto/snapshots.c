@@ -3,7 +3,8 @@
 SnapshotLayout snapshot_layout(const Partition *partition, int member, TaskKind kind) {
     const Domain *domain = &partition->domain;
     Box box = snapshot_aligned(domain_window(domain)), own = partition_slab(partition, member);
-    int64_t ghosts = kind == TASK_BORN && partition->steps_per_pass == 2 ? domain_radius(domain) : 0;
+    int64_t ghosts =
+        kind == TASK_BORN && partition->steps_per_pass == 2 ? domain_radius(domain) : 0;
     int64_t columns = box_length(box, AXIS_Y), depth = box_length(box, AXIS_Z);
     SnapshotLayout layout = {
         .box = box_cut(box, AXIS_X, own.lo[AXIS_X] - ghosts, own.hi[AXIS_X] + ghosts),

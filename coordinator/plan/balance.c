@@ -1,6 +1,7 @@
 #include "coordinator/plan/balance.h"
 
 #include "coordinator/plan/speed.h"
+#include "proto/imaging_layout.h"
 
 #include <math.h>
 
@@ -8,11 +9,30 @@
 static const double SAME_SPEED = 1.05;
 enum { BISECTIONS = 60 };
 
+/* With one snapshot. A reversed run has a source at each receiver, with a term for each tap. */
+static int64_t imaging_bytes(const Workload *work, const Partition *partition, int member,
+                             const Device *device) {
+    enum { TERM_BYTES = 8, CELL_BYTES = 20 };
+    ImagingHead least = work->imaging;
+    if (least.task == TASK_FORWARD)
+        return 0;
+    least.storage = (SnapshotStorage){.device_snapshots = 1};
+    int64_t width = 2 * (int64_t)partition->receiver_reach;
+    int64_t terms = least.task == TASK_BORN ? 0 : work->receivers * width * width;
+    terms *= partition->domain.dimensions == 3 ? width : 1;
+    int64_t points = terms * TERM_BYTES +
+                     min_i64(terms, box_cells(partition_held(partition, member))) * CELL_BYTES;
+    return points * (device->index < 0 ? 2 : 1) + imaging_layout(&least, partition, member,
+                                                                 device->traits.layout,
+                                                                 work->receivers, work->samples)
+                                                      .bytes;
+}
+
 double balance_member_bytes(const Workload *work, const Machine *machine, const TeamPlan *team,
                             const Partition *partition, int member) {
     const Device *device = machine_device(machine, team->devices[member]);
     return (double)(partition_bytes(partition, member, device, work->receivers) +
-                    work->wavelet_bytes +
+                    work->wavelet_bytes + imaging_bytes(work, partition, member, device) +
                     (device->index < 0 ? JOBS_HELD * teams_job_bytes(work) : 0));
 }
 

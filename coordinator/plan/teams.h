@@ -16,6 +16,7 @@ typedef struct {
     int64_t model_bytes;
     const char *pinning; /* as Model.pinning */
     int64_t shots, chosen_shots;
+    ImagingHead imaging; /* with no storage and no input; zeroed for modelling alone */
 } Workload;
 
 /* For a hint. A file with no spacing of its own would otherwise stretch with the grid. */

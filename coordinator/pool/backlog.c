@@ -10,12 +10,26 @@ enum {
     BATCHES_A_TEAM = 4 /* at the least, where teams may differ in speed */
 };
 
+/* What the coordinator holds for one shot of a batch, in its largest buffer. */
+static int64_t buffered_bytes(const TaskRun *run, const Workload *work) {
+    const Imaging *imaging = run->task->imaging;
+    int64_t floats = work->receivers * work->samples;
+    if (imaging_makes_images(run->task))
+        floats = max_i64(imaging->data->locate ? 0 : floats,
+                         (1 + imaging->illuminates) * box_cells(domain_window(&work->largest)));
+    else if (run->sink->operations->gathers.locate)
+        floats = 0;
+    return max_i64(floats * (int64_t)sizeof(float), 1);
+}
+
 static int64_t choose_batch_items(const TaskRun *run, const Resources *resources) {
     const SinkOperations *sink = run->sink->operations;
     const Task *task = run->task;
     int64_t most = resources->batch.most_shots;
-    if (most == 0 || (sink->checkpoints && resources->batch.yields_to_checkpoints) ||
-        (!sink->gathers.locate && !sink->gathers.put))
+    if (task->imaging) /* it has no other way to run */
+        most = max_i64(most, 1);
+    else if (most == 0 || (sink->checkpoints && resources->batch.yields_to_checkpoints) ||
+             (!sink->gathers.locate && !sink->gathers.put))
         return 0;
     int64_t teams = (int64_t)resources->team_count * resources->machine.peers.ranks;
     int64_t share = divide_up(task_item_count(task) - run->sink->kept_count, teams);
@@ -26,10 +40,7 @@ static int64_t choose_batch_items(const TaskRun *run, const Resources *resources
     if (teams > 1)
         share = min_i64(share, max_i64(divide_up(share, BATCHES_A_TEAM), filling));
     most = min_i64(min_i64(most, share), MOST_MESSAGE_BYTES / batch_builder_item_bytes(task));
-    int64_t gather_bytes =
-        resources->workload.receivers * resources->workload.samples * (int64_t)sizeof(float);
-    return max_i64(sink->gathers.locate ? most : min_i64(most, MOST_BUFFER_BYTES / gather_bytes),
-                   1);
+    return max_i64(min_i64(most, MOST_BUFFER_BYTES / buffered_bytes(run, &resources->workload)), 1);
 }
 
 Status backlog_create(TaskRun *run, const Resources *resources, Backlog *backlog, Error *error) {
@@ -58,8 +69,8 @@ static void fill(Backlog *backlog) {
 static bool goes_alone(const Backlog *backlog, int64_t item) {
     const Sink *sink = backlog->run->sink;
     const SinkGathers *gathers = &sink->operations->gathers;
-    return backlog->batch_items == 0 ||
-           (gathers->has_checkpoint && gathers->has_checkpoint(sink, item));
+    return backlog->batch_items == 0 || (!backlog->run->task->imaging && gathers->has_checkpoint &&
+                                         gathers->has_checkpoint(sink, item));
 }
 
 int64_t backlog_take(Backlog *backlog, ItemList *batch) {

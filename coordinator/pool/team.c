@@ -42,7 +42,7 @@ static void tell_all(Team *team, const Message *message) {
 static void send_jobs(Team *team) {
     if (team->batch) {
         Message message = batch_attempt_send(team->batch, &team->group);
-        tell(team, 0, &message);
+        tell_all(team, &message);
         enter(team, TEAM_BATCHING);
         return;
     }
@@ -74,6 +74,15 @@ void team_begin(Team *team, int64_t shot_id, ItemList batch) {
     team->shot_id = shot_id;
     team->has_shot = true;
     Error error;
+    /* A shot that is retried comes alone, but imaging runs only in batches. */
+    if (batch.count == 0 && context->run->task->imaging) {
+        if (!(batch.items = malloc(sizeof *batch.items))) {
+            error_no_memory(&error, "a shot");
+            fail(team, &error);
+            return;
+        }
+        batch.items[batch.count++] = shot_id;
+    }
     /* Workers first: they open their devices while a checkpoint is being verified. */
     Status status = team->state == TEAM_DOWN ? start_workers(team, &error) : STATUS_OK;
     if (status != STATUS_OK && batch.count > 0) {
@@ -107,11 +116,12 @@ void team_hear(Team *team, int member, const Message *message) {
     WorkerGroup *group = &team->group;
     if (team->state == TEAM_ABORTING)
         return;
-    if (team->state == TEAM_LOADING && message->type == MESSAGE_RELAY && message->relay.to >= 0 &&
+    bool may_link = team->state == TEAM_LOADING || team->state == TEAM_BATCHING;
+    if (may_link && message->type == MESSAGE_RELAY && message->relay.to >= 0 &&
         message->relay.to < group->members) {
         tell(team, message->relay.to, message);
     } else if (team->state == TEAM_BATCHING && message->type == MESSAGE_READY) {
-        batch_attempt_start(team->batch, &message->ready);
+        batch_attempt_start(team->batch, member, &message->ready);
     } else if (is_awaited(team->state, message->type) && !group->answered[member]) {
         group->answered[member] = true;
         if (message->type == MESSAGE_READY)
@@ -123,9 +133,9 @@ void team_hear(Team *team, int member, const Message *message) {
     }
 }
 
-static void tell_of_staged_halos(Team *team) {
+static void tell_of_staged_halos(Team *team, const TeamWork *work) {
     for (int i = 0; i + 1 < team->group.members && !team->told_of_halos; i++) {
-        const Ready *ready = &team->attempt->work.member[i].ready;
+        const Ready *ready = &work->member[i].ready;
         int rank = team->group.workers[i].rank;
         if (ready->halo_reason[0])
             log_notice("halos between ranks %d and %d are staged through host memory: %s", rank,
@@ -183,6 +193,8 @@ static Status keep_stepping(Team *team, Order order, TeamEvent *event, Error *er
 static Status keep_batching(Team *team, TeamEvent *event, Error *error) {
     bool is_done = group_has_answered(&team->group);
     TRY(batch_attempt_collect(team->batch, &team->group, is_done, error));
+    if (team->batch->delivered > 0)
+        tell_of_staged_halos(team, &team->batch->reported);
     if (!is_done)
         return STATUS_OK;
     if (team->batch->delivered < team->batch->list.count)
@@ -204,7 +216,7 @@ static Status advance(Team *team, Order order, TeamEvent *event, Error *error) {
     if (team->batch)
         return team->state == TEAM_BATCHING ? keep_batching(team, event, error) : STATUS_OK;
     if (team->state == TEAM_LOADING && group_has_answered(group)) {
-        tell_of_staged_halos(team);
+        tell_of_staged_halos(team, &team->attempt->work);
         attempt_start(team->attempt, group);
         enter(team, TEAM_STEPPING);
     }
@@ -220,13 +232,15 @@ static Status advance(Team *team, Order order, TeamEvent *event, Error *error) {
 }
 
 static void say_where(const Team *team, const int64_t cell[AXES], Fault *fault) {
-    const Domain *domain = &team->attempt->shot->domain;
-    const Grid *grid = &team->context->run->task->scheme->grid;
-    Box window = domain_window(domain);
+    const Task *task = team->context->run->task;
+    Domain domain =
+        aperture_window(&task->scheme->aperture, task->survey, task_shot_of(task, team->shot_id));
+    const Grid *grid = &task->scheme->grid;
+    Box window = domain_window(&domain);
     int64_t node[AXES];
     double fraction[AXES], position_m[AXES];
     for (int axis = 0; axis < AXES; axis++) {
-        node[axis] = cell[axis] - window.lo[axis] + domain->window_first[axis];
+        node[axis] = cell[axis] - window.lo[axis] + domain.window_first[axis];
         fraction[axis] = (double)node[axis];
     }
     grid_position(grid, fraction, position_m);
@@ -246,7 +260,7 @@ static void find_fault(Team *team, bool had_started_batch) {
         cause->step = team->attempt->start.step; /* the control block may hold the last shot's */
     blame_describe(group->symptoms, group->workers, group->members, first, team->shot_id,
                    task_item_name(team->context->run->task, team->shot_id).text, &team->fault);
-    if (cause->kind == FAULT_NUMERICAL && cause->cell[AXIS_X] >= 0 && team->attempt)
+    if (cause->kind == FAULT_NUMERICAL && cause->cell[AXIS_X] >= 0 && team->has_shot)
         say_where(team, cause->cell, &team->fault);
     team->has_fault = true;
 }
@@ -266,7 +280,7 @@ static bool break_up_batch(Team *team) {
     if (item == 0)
         return had_started;
     team->fault.shot = team->shot_id = item;
-    if (!team->has_fault &&
+    if (!team->has_fault && !team->context->run->task->imaging &&
         attempt_create(team->context, &team->plan, item, &team->attempt, &error) != STATUS_OK) {
         log_warning_from(&error);
         if (team->attempt && !team->attempt->output) {

@@ -67,6 +67,33 @@ Status spectrum_measure(const float *samples, int64_t count, double interval_s, 
     return finish(&spectrum, true, error);
 }
 
+static double scattered_energy(const Transform *spectrum, int bin, double most) {
+    double frequency = fmin((double)bin / spectrum->length, most);
+    double size = frequency * frequency * hypotf(spectrum->bins[bin].r, spectrum->bins[bin].i);
+    return size * size;
+}
+
+Status spectrum_scattered_band(const float *samples, int64_t count, double most,
+                               const double *tails, int tail_count, double *edges, Error *error) {
+    for (int i = 0; i < tail_count; i++)
+        edges[i] = 0;
+    if (spectrum_peak(samples, count) == 0)
+        return STATUS_OK;
+    Transform spectrum;
+    if (!transform(samples, count, max_i64(2 * count, 2048), &spectrum))
+        return finish(&spectrum, false, error);
+    double total = 0, above = 0;
+    for (int bin = 0; bin <= spectrum.length / 2; bin++)
+        total += scattered_energy(&spectrum, bin, most);
+    for (int bin = spectrum.length / 2; bin > 0; bin--) {
+        above += scattered_energy(&spectrum, bin, most);
+        for (int i = 0; i < tail_count; i++)
+            if (edges[i] == 0 && above > tails[i] * tails[i] * total)
+                edges[i] = (double)bin / spectrum.length;
+    }
+    return finish(&spectrum, true, error);
+}
+
 static double gain_at(const double band_hz[4], double hz) {
     if (hz >= band_hz[1] && hz <= band_hz[2])
         return 1;

@@ -18,6 +18,13 @@ MUST_CHECK Status spectrum_measure(const float *samples, int64_t count, double i
                                    int padding, double *dominant_hz, double *highest_hz,
                                    Error *error);
 
+/* A weak scatterer multiplies a spectrum by the frequency squared, which counts here only up to
+ * `most`. For each of `tails`, finds where so much of that product's norm lies above. Frequencies
+ * are in cycles a sample, and 0 for a signal that is all zero. */
+MUST_CHECK Status spectrum_scattered_band(const float *samples, int64_t count, double most,
+                                          const double *tails, int tail_count, double *edges,
+                                          Error *error);
+
 /* A zero-phase band-pass in place, with slopes of half a cosine. The caller leaves room at both
  * ends for the signal to spread. */
 MUST_CHECK Status spectrum_filter(float *samples, int64_t count, double interval_s,

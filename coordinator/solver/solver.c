@@ -5,6 +5,7 @@
 #include "coordinator/plan/direct_model.h"
 #include "coordinator/plan/host_memory.h"
 #include "coordinator/plan/point_checks.h"
+#include "coordinator/solver/imaging_summary.h"
 #include "coordinator/solver/summary.h"
 #include "coordinator/survey/reciprocity.h"
 
@@ -94,11 +95,16 @@ Status solver_create(const Settings *settings, const Machine *machine, const cha
     if (recording_subtracts(settings))
         TRY(direct_model_create(settings, solver->model, &solver->scheme, &solver->direct, error));
     Workload workload = workload_of(solver);
+    Task task = solver_task(solver, &solver->chosen);
+    if (settings->task != TASK_FORWARD) {
+        TRY(imaging_create(&task, settings->task, &solver->imaging, error));
+        task.imaging = &solver->imaging;
+        workload.imaging = imaging_head(&task);
+    }
     if (machine) {
         TRY(resources_create(&workload, machine, &share, &solver->resources, error));
         TRY(host_memory_check(&solver->resources, error));
     }
-    Task task = solver_task(solver, &solver->chosen);
     return summary_write(&task, &solver->resources, &solver->plan_text, error);
 }
 
@@ -187,7 +193,24 @@ bool solver_grow(Solver *solver, const Task *task) {
     return true;
 }
 
+/* For a task that the plan did not foresee. A slower way than the usual one is announced once. */
+static Status check_imaging(Solver *solver, const Task *task, Error *error) {
+    TaskKind kind = task->imaging->kind;
+    Resources resources = imaging_resources(task, &solver->resources);
+    StoragePlan plan;
+    TRY(snapshot_storage_check(&resources, &plan, error));
+    if ((plan.recomputed > 0 || plan.host_bytes > 0) && !solver->has_told_of_storage[kind]) {
+        log_notice("the snapshots of %s: %s", imaging_task_name(kind),
+                   imaging_summary_storage(&resources, &plan).text);
+        solver->has_told_of_storage[kind] = true;
+    }
+    return STATUS_OK;
+}
+
 Status solver_run(Solver *solver, TaskRun *run, Error *error) {
+    const Imaging *imaging = run->task->imaging;
+    if (imaging && (int32_t)imaging->kind != solver->resources.workload.imaging.task)
+        TRY(check_imaging(solver, run->task, error));
     if (solver->pool || pool_create(&solver->resources, &solver->pool, error) == STATUS_OK)
         return pool_run(solver->pool, run, error);
     pool_destroy(solver->pool);

@@ -16,6 +16,8 @@ typedef struct {
     Model *direct;       /* that of the wave which is subtracted; or NULL */
     Model **models;      /* those that were set in its place; else NULL */
     int64_t model_count;
+    Imaging imaging; /* of the run file's task, unless that is forward */
+    bool has_told_of_storage[TASK_KINDS];
     Pool *pool; /* NULL until the first task */
 } Solver;
 

@@ -4,6 +4,7 @@
 #include "coordinator/plan/balance.h"
 #include "coordinator/plan/host_memory.h"
 #include "coordinator/plan/sampling.h"
+#include "coordinator/solver/imaging_summary.h"
 #include "coordinator/store/disk_need.h"
 
 #include <inttypes.h>
@@ -260,7 +261,7 @@ static void write_workers(const Resources *resources, FILE *out) {
     fputc('\n', out);
 }
 
-static void write_slabs(const Resources *resources, FILE *out) {
+static void write_slabs(const Resources *resources, const StoragePlan *stored, FILE *out) {
     const TeamPlan *team = &resources->teams[0];
     const char *reason;
     Partition partition = fit_partition(&resources->workload, &resources->machine, team,
@@ -300,6 +301,13 @@ static void write_slabs(const Resources *resources, FILE *out) {
     }
     if (batch->most_shots > 0)
         most_bytes += batch->device_bytes;
+    if (resources->workload.imaging.task != TASK_FORWARD) {
+        label(out, "task");
+        fprintf(out, "%s\n", imaging_summary_task(&resources->workload).text);
+        label(out, "snapshots");
+        fprintf(out, "%s\n", imaging_summary_storage(resources, stored).text);
+        most_bytes += stored->device_bytes;
+    }
     label(out, "memory");
     fprintf(out, "%s for %s worker, of %s free; %s for the coordinator\n",
             wording_bytes(most_bytes).text, thickest > thinnest + 1 ? "the largest" : "each",
@@ -321,6 +329,9 @@ static void write_disk(const Task *task, const Resources *resources, FILE *out) 
 }
 
 Status summary_write(const Task *task, const Resources *resources, char **text, Error *error) {
+    StoragePlan stored = {0};
+    if (resources->workload.imaging.task != TASK_FORWARD)
+        TRY(snapshot_storage_check(resources, &stored, error));
     size_t size;
     FILE *out = open_memstream(text, &size);
     if (!out)
@@ -332,7 +343,7 @@ Status summary_write(const Task *task, const Resources *resources, char **text, 
     write_survey(task, out);
     if (resources->team_count > 0) {
         write_workers(resources, out);
-        write_slabs(resources, out);
+        write_slabs(resources, &stored, out);
         write_disk(task, resources, out);
     }
     return fclose(out) == 0 ? STATUS_OK : error_no_memory(error, "the plan");

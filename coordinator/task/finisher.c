@@ -13,7 +13,9 @@ Status finisher_create(const Task *task, const Resources *resources, Finisher *f
                        Error *error) {
     const Timing *timing = &task->scheme->timing;
     const Machine *machine = &resources->machine;
-    bool is_small = task_most_traces(task) * (timing->steps + 1) < SMALL_SHOT_SAMPLES;
+    bool is_small = task_most_traces(task) * (timing->steps + 1) < SMALL_SHOT_SAMPLES &&
+                    (!task->imaging ||
+                     box_cells(domain_window(&resources->workload.largest)) < SMALL_SHOT_SAMPLES);
     *finisher = (Finisher){
         .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .cores = machine->devices.cpu.cores / max_i64(machine->peers.core_ranks, 1),

@@ -2,6 +2,7 @@
 #ifndef ISOFD_COORDINATOR_TASK_IMAGING_H
 #define ISOFD_COORDINATOR_TASK_IMAGING_H
 
+#include "coordinator/plan/resources.h"
 #include "coordinator/task/task.h"
 #include "proto/imaging.h"
 
@@ -43,5 +44,21 @@ typedef struct {
 /* Refuses settings that `kind` cannot be run with, and chooses the snapshots. The caller then
  * gives it its perturbation or its data, and sets Task.imaging. */
 MUST_CHECK Status imaging_create(const Task *task, TaskKind kind, Imaging *imaging, Error *error);
+
+/* As a batch carries it, less its taper, storage and input. Zeroed for a task with no imaging. */
+ImagingHead imaging_head(const Task *task);
+
+/* A copy of `resources`, not to be destroyed, whose workload is that of the task. */
+static inline Resources imaging_resources(const Task *task, const Resources *resources) {
+    Resources copy = *resources;
+    copy.workload.imaging = imaging_head(task);
+    return copy;
+}
+
+const char *imaging_task_name(TaskKind kind);
+
+static inline bool imaging_makes_images(const Task *task) {
+    return task->imaging && task_makes_images(task->imaging->kind);
+}
 
 #endif

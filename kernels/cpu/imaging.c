@@ -31,8 +31,14 @@ static Column column_at(const SnapshotWork *work, int64_t index) {
     int64_t within =
         (y - box.lo[AXIS_Y]) * box_length(box, AXIS_Z) + live.lo[AXIS_Z] - box.lo[AXIS_Z];
     char *plane = work->snapshot.data + (x - box.lo[AXIS_X]) * work->snapshot.layout.plane_bytes;
-    Column column = {x, y, box_length(live, AXIS_Z), (x - box.lo[AXIS_X]) * plane_cells + within,
-                     array_cell(work->field, x, y, live.lo[AXIS_Z]), NULL, NULL, NULL};
+    Column column = {x,
+                     y,
+                     box_length(live, AXIS_Z),
+                     (x - box.lo[AXIS_X]) * plane_cells + within,
+                     array_cell(work->field, x, y, live.lo[AXIS_Z]),
+                     NULL,
+                     NULL,
+                     NULL};
     if (work->snapshot.layout.is_packed) {
         column.packed = (int16_t *)plane + within;
         column.scale = (float *)(plane + 2 * plane_cells) + (y - box.lo[AXIS_Y]);
@@ -103,8 +109,8 @@ static void use_columns(const void *context, int64_t first, int64_t end, int thr
     const SnapshotWork *work = context;
     for (int64_t i = first; i < end; i++) {
         Column column = column_at(work, i);
-        bool is_reached = box_contains(work->reached, box_of_cell(column.x, column.y,
-                                                                  work->reached.lo[AXIS_Z]));
+        bool is_reached =
+            box_contains(work->reached, box_of_cell(column.x, column.y, work->reached.lo[AXIS_Z]));
         for (int64_t z = 0; z < column.length; z += PIECE_CELLS) {
             float piece[PIECE_CELLS];
             int64_t count = min_i64(PIECE_CELLS, column.length - z), at = column.dense + z;
@@ -176,11 +182,13 @@ static void filter_tiles(const void *context, int64_t first, int64_t end, int th
     int64_t across = divide_up(columns, FILTER_COLUMNS);
     for (int64_t tile = first; tile < end; tile++) {
         int64_t shot = tile / down / across, column = tile / down % across * FILTER_COLUMNS;
-        int64_t width = min_i64(FILTER_COLUMNS, columns - column), top = tile % down * FILTER_LEVELS;
+        int64_t width = min_i64(FILTER_COLUMNS, columns - column),
+                top = tile % down * FILTER_LEVELS;
         const float *from = filter->from + shot * filter->from_levels * columns + column;
         for (int64_t n = top; n < min_i64(top + FILTER_LEVELS, filter->to_levels); n++) {
             float sums[FILTER_COLUMNS] = {0};
-            int64_t level = max_i64(n - reach, 0), last = min_i64(n + reach, filter->from_levels - 1);
+            int64_t level = max_i64(n - reach, 0),
+                    last = min_i64(n + reach, filter->from_levels - 1);
             /* With a fixed count, the sums stay in registers. */
             for (; width == FILTER_COLUMNS && level <= last; level++)
 #pragma GCC unroll 32
@@ -204,4 +212,5 @@ static void filter_levels(LevelFilter filter) {
         threads_run(threads_count(), tiles, filter_tiles, &filter);
 }
 
-const ImagingOperators cpu_imaging_operators = {store, correlate, scatter, find_momentum, filter_levels, NULL};
+const ImagingOperators cpu_imaging_operators = {store,         correlate,     scatter,
+                                                find_momentum, filter_levels, NULL};

@@ -121,7 +121,8 @@ void pack_sources(const BatchJob &job, Packer &packer, PackedJob &packed) {
                       packer.on_device(list.terms),
                       first.columns ? first.wavelets : packer.on_device(list.wavelets),
                       samples,
-                      counted.box, first.columns};
+                      counted.box,
+                      first.columns};
 }
 
 bool takes_one_node(const Taps &taps) {

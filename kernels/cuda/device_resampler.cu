@@ -232,5 +232,6 @@ bool has_overflowed(const DeviceResampler *resampler, int64_t shot) {
 } // namespace
 } // namespace isofd
 
-const ResamplerOperators cuda_resampler_operators = {isofd::create, isofd::destroy, isofd::run,
-                                                     isofd::has_overflowed, isofd::compare, isofd::run_transposed};
+const ResamplerOperators cuda_resampler_operators = {isofd::create,  isofd::destroy,
+                                                     isofd::run,     isofd::has_overflowed,
+                                                     isofd::compare, isofd::run_transposed};

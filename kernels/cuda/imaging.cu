@@ -111,9 +111,9 @@ __global__ void momentum_quads(const __grid_constant__ Attenuation job, View fie
     Cell at = box.quad_at(thread_index());
     RelaxingQuad quad = {job, at};
     Quad u = load(field[at]);
-    UNROLL for (int i = 0; i < 4; i++) u.cell[i] = relaxation_momentum(
-        &job.relaxation, relaxation_loss(&job.relaxation, quad.q.cell[i]), u.cell[i],
-        {quad.slow.cell[i], quad.fast.cell[i], quad.before.cell[i]});
+    UNROLL for (int i = 0; i < 4; i++) u.cell[i] =
+        relaxation_momentum(&job.relaxation, relaxation_loss(&job.relaxation, quad.q.cell[i]),
+                            u.cell[i], {quad.slow.cell[i], quad.fast.cell[i], quad.before.cell[i]});
     store(job.before[at], u);
 }
 
@@ -217,5 +217,5 @@ void correlate_series(SnapshotSeries series, ImageSums sums) {
 } // namespace isofd
 
 const ImagingOperators cuda_imaging_operators = {isofd::store_snapshot, isofd::correlate,
-                                                 isofd::scatter, isofd::find_momentum, isofd::filter_levels,
-                                                 isofd::correlate_series};
+                                                 isofd::scatter,        isofd::find_momentum,
+                                                 isofd::filter_levels,  isofd::correlate_series};

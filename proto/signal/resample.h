@@ -36,7 +36,7 @@ typedef struct {
     int64_t samples, recorded; /* `recorded` levels of the span are in the spool */
     float *fade;               /* [span.fading] */
     Warp *warp;                /* NULL when the levels are the samples */
-    WarpTranspose transpose; /* zeroed until resampler_add_transpose */
+    WarpTranspose transpose;   /* zeroed until resampler_add_transpose */
 } Resampler;
 
 /* For recordings of `levels` levels, from level 0. Levels that it needs and does not get, as in a

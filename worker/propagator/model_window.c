@@ -27,7 +27,7 @@ void model_window_unmap(ModelMappings *mappings) {
 }
 
 MappedVolume model_window_volume(const SharedMapping *mapping, SharedVolume shared,
-                              const int64_t shape[AXES]) {
+                                 const int64_t shape[AXES]) {
     int64_t row = shared.is_profile ? 0 : shape[AXIS_Z];
     return (MappedVolume){(const float *)(mapping->base + shared.array.offset_bytes),
                           row * shape[AXIS_Y], row};
@@ -35,9 +35,10 @@ MappedVolume model_window_volume(const SharedMapping *mapping, SharedVolume shar
 
 ModelWindow model_window_of(const ModelMappings *mappings, const Setup *setup) {
     const Domain *domain = &setup->partition.domain;
-    ModelWindow model = {*domain, domain_box(domain), domain_window(domain),
-                         model_window_volume(&mappings->velocity, setup->velocity, setup->model_shape),
-                         .speed_factor = attenuation_fit_speed_factor(domain)};
+    ModelWindow model = {
+        *domain, domain_box(domain), domain_window(domain),
+        model_window_volume(&mappings->velocity, setup->velocity, setup->model_shape),
+        .speed_factor = attenuation_fit_speed_factor(domain)};
     if (domain->has_density)
         model.density = model_window_volume(&mappings->density, setup->density, setup->model_shape);
     if (domain_has_q(domain))
@@ -95,7 +96,7 @@ typedef void FillRow(const ModelWindow *model, const Weights *weights, int64_t x
                      float *row);
 
 const float *model_window_row(const ModelWindow *model, const MappedVolume *volume, int64_t x,
-                               int64_t y) {
+                              int64_t y) {
     return row_of(model, volume, x, y) + model->domain.window_first[AXIS_Z];
 }
 

@@ -41,6 +41,7 @@ void model_window_fill(const ModelWindow *model, const Weights *weights, ArrayKi
                        int threads, float *values);
 
 /* What a job's source of unit strength at a cell adds to the field in one step, or sets it to. */
-double model_window_source_scale(const ModelWindow *model, const JobHead *job, const int32_t at[AXES]);
+double model_window_source_scale(const ModelWindow *model, const JobHead *job,
+                                 const int32_t at[AXES]);
 
 #endif

@@ -11,11 +11,11 @@ static const double BURST_S = 0.02; /* how long a lone worker runs between heart
 Status propagator_begin(Propagator *propagator, Member *member, const Workspace *workspace,
                         int64_t step, Box live, bool skips_quiet, Error *error) {
     int64_t level = step > 0 ? step + 1 : 0;
-    *propagator =
-        (Propagator){.stepper = {.member = member, .wave = workspace->wave, .halo = workspace->halo},
-                     .next_level = level,
-                     .block_level = level,
-                     .burst_steps = 2};
+    *propagator = (Propagator){
+        .stepper = {.member = member, .wave = workspace->wave, .halo = workspace->halo},
+        .next_level = level,
+        .block_level = level,
+        .burst_steps = 2};
     atomic_store(&member->slot->step, step);
     return pass_begin_run(&propagator->stepper, step, live, skips_quiet, error);
 }

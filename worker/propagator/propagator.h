@@ -29,7 +29,8 @@ typedef struct {
 MUST_CHECK Status propagator_start(Propagator *propagator, Member *member,
                                    const Workspace *workspace, const Job *job, Error *error);
 
-/* The same for a wavefield that has its points and its state already, as pass_begin_run wants it. */
+/* The same for a wavefield that has its points and its state already, as pass_begin_run wants it.
+ */
 MUST_CHECK Status propagator_begin(Propagator *propagator, Member *member,
                                    const Workspace *workspace, int64_t step, Box live,
                                    bool skips_quiet, Error *error);

@@ -122,8 +122,8 @@ static bool spread_plane(const Spreading *work, SourcePlane *plane) {
                               (int32_t)(corner[AXIS_Z] + i % depth)},
                              next,
                              tallies[i].next};
-        tallies[i] = (CellTally){
-            next, model_window_source_scale(work->model, &work->job->head, cell->at)};
+        tallies[i] =
+            (CellTally){next, model_window_source_scale(work->model, &work->job->head, cell->at)};
         next += cell->term_count;
     }
     visit_terms(work, plane, tallies, true);
@@ -164,7 +164,7 @@ Status source_cells_make(const Job *job, const ModelWindow *model, Box held, int
                          .box = box,
                          .columns = job->wavelet_columns};
     Spreading work = {job, model, box,
-                      calloc((size_t)box_length(box, AXIS_X) + 1, sizeof(SourcePlane))};
+                      .planes = calloc((size_t)box_length(box, AXIS_X) + 1, sizeof(SourcePlane))};
     bool fits = work.planes && spread(&work, threads, sources);
     free(work.planes);
     free(work.sources);
@@ -189,8 +189,9 @@ Status source_cells_load(const Job *job, const ModelWindow *model, int threads, 
     Status status = source_cells_make(job, model, held, threads, &sources, error);
     if (status == STATUS_OK) {
         const SourceCell *last = sources.cell_count ? &sources.cells[sources.cell_count - 1] : NULL;
-        status = wavefield_set_points(wave, &sources, last ? last->first_term + last->term_count : 0,
-                                      head->source_count, &receivers, error);
+        status =
+            wavefield_set_points(wave, &sources, last ? last->first_term + last->term_count : 0,
+                                 head->source_count, &receivers, error);
     }
     source_cells_free(&sources);
     if (samples) {

@@ -11,8 +11,8 @@ void source_cells_free(Sources *sources); /* also after a failure */
 
 /* Gives a wavefield those, and the job's receivers. They record into `samples` on the device, which
  * has a row for every level; or with NULL into a block of a few rows. */
-MUST_CHECK Status source_cells_load(const Job *job, const ModelWindow *model, int threads, float *samples, Wavefield *wave,
-                                    Error *error);
+MUST_CHECK Status source_cells_load(const Job *job, const ModelWindow *model, int threads,
+                                    float *samples, Wavefield *wave, Error *error);
 
 /* The smallest box that holds every tap of `count` points, but for dead ones. */
 Box source_cells_box(const Taps *taps, int64_t count);

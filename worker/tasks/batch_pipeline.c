@@ -37,7 +37,8 @@ void batch_pipeline_destroy(BatchPipeline *pipeline) {
     free(pipeline);
 }
 
-static Status prepare(BatchPipeline **pipeline, BatchPair *pair, const BatchRun *run, Error *error) {
+static Status prepare(BatchPipeline **pipeline, BatchPair *pair, const BatchRun *run,
+                      Error *error) {
     const Backend *backend = run->member->backend;
     TRY(batch_pair_prepare(pair, backend, &run->request->head.setup.partition.domain, error));
     if (*pipeline)
@@ -95,7 +96,7 @@ static Status reserve_buffers(BatchPipeline *pipeline, const BatchRun *run, int6
 
 /* One launch for each run of shots that have as many receivers. */
 static Status queue_resampling(const BatchPipeline *pipeline, const BatchRequest *request,
- ShotRange group, Error *error) {
+                               ShotRange group, Error *error) {
     RawGathers gathers = {pipeline->samples.base, pipeline->traces.base,
                           .levels = request->head.steps + 1};
     for (int64_t shot = group.first; shot < group.end;) {
@@ -130,7 +131,7 @@ static bool is_sound(const BatchPipeline *pipeline, const BatchRun *run, ShotRan
     Job job;
     batch_get_job(run->request, group.first + number, &job);
     return shot_group_is_sound(&job, pipeline->backend->batches->checks(group.batch, number)) &&
- !pipeline->backend->resampler->has_overflowed(pipeline->resampler, number);
+           !pipeline->backend->resampler->has_overflowed(pipeline->resampler, number);
 }
 
 /* Waits for a group's traces, and publishes its shots up to the first that is not sound. */
@@ -191,7 +192,8 @@ static Status run_groups(const BatchPipeline *pipeline, BatchRun *run, int64_t e
     return collect(pipeline, run, last, error);
 }
 
-Status batch_pipeline_run(BatchPipeline **pipeline, BatchPair *pair, BatchRun *run, int64_t end, Error *error) {
+Status batch_pipeline_run(BatchPipeline **pipeline, BatchPair *pair, BatchRun *run, int64_t end,
+                          Error *error) {
     const Partition *partition = &run->request->head.setup.partition;
     if (end <= run->finished || !run->member->backend->batches ||
         partition->kernel != KERNEL_AUTO || !batching_pays(&partition->domain))

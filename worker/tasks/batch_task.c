@@ -106,7 +106,8 @@ void batch_task_unload(BatchTask *task, const Member *member) {
     task->resampler = NULL;
 }
 
-static Status load_tables(BatchTask *task, const Member *member, const BatchHead *head, Error *error) {
+static Status load_tables(BatchTask *task, const Member *member, const BatchHead *head,
+                          Error *error) {
     TraceTiming had = task->timing, wanted = head->timing;
     int64_t levels = min_i64(head->steps, resample_steps_needed(wanted)) + 1;
     if (task->resampler && task->levels == levels && had.dt_s == wanted.dt_s &&

@@ -1,5 +1,6 @@
-/* The shared arrays that batches write their results to, or read recorded traces from. Mapping and pinning one costs more than
- * filling it, and a client tends to name the same few again, so the latest are kept. */
+/* The shared arrays that batches write their results to, or read recorded traces from. Mapping and
+ * pinning one costs more than filling it, and a client tends to name the same few again, so the
+ * latest are kept. */
 #ifndef ISOFD_WORKER_TASKS_RESULT_MEMORY_H
 #define ISOFD_WORKER_TASKS_RESULT_MEMORY_H
 
@@ -33,6 +34,6 @@ static inline void *result_memory_at(const ResultMemory *results, int64_t offset
 void result_memory_fill(ResultMemory *results, Member *member, int64_t offset_bytes,
                         const void *from, int64_t bytes);
 void result_memory_fetch(ResultMemory *results, Member *member, int64_t offset_bytes, void *to,
- int64_t bytes);
+                         int64_t bytes);
 
 #endif

@@ -63,8 +63,9 @@ static Status add_shot(const BatchRun *run, const ShotEntry *entry, const GroupS
             model_window_of(&run->workspace->mappings, &job->head.setup);
     const ModelWindow *window = &group->windows[group->medium_count - 1];
     BatchShot *made = &group->shots[group->shot_count++];
-    *made = (BatchShot){group->medium_count - 1, {0}, job->head.receiver_count, job->receivers,
-                        shot->samples, shot->snapshots, shot->strength};
+    *made = (BatchShot){group->medium_count - 1, {0},           job->head.receiver_count,
+                        job->receivers,          shot->samples, shot->snapshots,
+                        shot->strength};
     return source_cells_make(job, window, window->all, run->member->host_threads, &made->sources,
                              error);
 }
@@ -100,9 +101,10 @@ Status shot_group_load(const BatchRun *run, int64_t first, BatchJob job, Describ
     HostGroup group = {.shots = calloc(count, sizeof *group.shots),
                        .media = calloc(count, sizeof *group.media),
                        .windows = calloc(count, sizeof *group.windows)};
-    Status status = group.shots && group.media && group.windows
-                        ? STATUS_OK
-                        : error_set(error, STATUS_WORKER, "no host memory for the shots of a batch");
+    Status status =
+        group.shots && group.media && group.windows
+            ? STATUS_OK
+            : error_set(error, STATUS_WORKER, "no host memory for the shots of a batch");
     for (int64_t i = 0; status == STATUS_OK && i < job.shot_count; i++) {
         GroupShot shot = describe(context, i);
         status = add_shot(run, &run->request->shots[first + i], &shot, &group, error);
@@ -130,7 +132,8 @@ bool shot_group_is_sound(const Job *job, const BatchCheck checks[BATCH_CHECKS]) 
     for (int i = 0; i < BATCH_CHECKS; i++)
         if (checks[i].bad_cell != BATCH_NO_CELL ||
             growth_check(&growth, &job->head.setup.partition.domain,
-                         batch_check_level(job->head.steps, i), checks[i].peak, &error) != STATUS_OK)
+                         batch_check_level(job->head.steps, i), checks[i].peak,
+                         &error) != STATUS_OK)
             return false;
     return true;
 }

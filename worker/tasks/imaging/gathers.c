@@ -71,7 +71,8 @@ Status gathers_create(const ImagingRun *run, int64_t first, int64_t count, Gathe
     bool needs_taps = has_team(gathers);
     for (int64_t shot = 0; shot < count; shot++) {
         gathers->receivers = max_i64(gathers->receivers, entry_of(gathers, shot)->receiver_count);
-        needs_taps |= entry_of(gathers, shot)->receiver_count != entry_of(gathers, 0)->receiver_count;
+        needs_taps |=
+            entry_of(gathers, shot)->receiver_count != entry_of(gathers, 0)->receiver_count;
     }
     size_t traces = (size_t)(count * gathers->receivers) + 1;
     gathers->taps = needs_taps ? malloc(traces * sizeof(Taps)) : NULL;
@@ -123,7 +124,8 @@ Job gathers_second_job(const Gathers *gathers, int64_t shot) {
     job.head.receiver_count = 0;
     job.head.source_count = entry->receiver_count;
     job.sources = request_of(gathers)->taps + entry->first_receiver;
-    job.wavelets = (const float *)imaging_part(run, run->layout.filtered) + shot * gathers->receivers;
+    job.wavelets =
+        (const float *)imaging_part(run, run->layout.filtered) + shot * gathers->receivers;
     job.wavelet_columns = max_i64(gathers->count * gathers->receivers, 1);
     /* The transpose of recording; a migration fires the pressure as any source does. */
     Domain *domain = &job.head.setup.partition.domain;
@@ -200,7 +202,8 @@ static Status pool_traces(const Gathers *gathers, Error *error) {
     write_own(gathers, 0, offset);
     TRY(member_drain(member, STREAM_EDGE, error));
     member_barrier(member);
-    result_memory_fetch(run->batch->results, member, offset, imaging_part(run, run->layout.modelled),
+    result_memory_fetch(run->batch->results, member, offset,
+                        imaging_part(run, run->layout.modelled),
                         gathers->receivers * trace_bytes(gathers));
     return STATUS_OK;
 }
@@ -213,10 +216,9 @@ static Status measure(const Gathers *gathers, Error *error) {
     for (int64_t shot = 0; shot < gathers->count; shot++) {
         const ShotEntry *entry = entry_of(gathers, shot);
         int64_t first = shot * gathers->receivers;
-        gathers->gains[shot] =
-            misfit_measure(gathers->run->head, batch->request->head.timing.interval_s,
-                           gathers->sums + first, entry->receiver_count, misfits,
-                           gathers->mixes + first);
+        gathers->gains[shot] = misfit_measure(
+            gathers->run->head, batch->request->head.timing.interval_s, gathers->sums + first,
+            entry->receiver_count, misfits, gathers->mixes + first);
         if (batch->member->index == 0)
             memcpy(result_memory_at(batch->results, entry->traces_offset_bytes), misfits,
                    (size_t)entry->receiver_count * sizeof *misfits);
@@ -246,7 +248,8 @@ Status gathers_make_drive(const Gathers *gathers, Error *error) {
     backend->device.copy(STREAM_MAIN, imaging_part(run, layout->mixes), gathers->mixes,
                          pairs.count * (int64_t)sizeof(TraceMix));
     backend->resampler->run_transposed(run->memory->resampler, pairs,
-                                       imaging_part(run, layout->mixes), gathers_levels(gathers, 0));
+                                       imaging_part(run, layout->mixes),
+                                       gathers_levels(gathers, 0));
     LevelFilter filter = filter_of(gathers);
     filter.shots = 1;
     filter.columns = pairs.count;

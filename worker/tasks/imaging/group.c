@@ -72,6 +72,7 @@ static Status load_strengths(const Gathers *gathers, Error *error) {
 static Status make_images(const Gathers *gathers, Batch *reversed, bool *overflows, Error *error) {
     const ImagingRun *run = gathers->run;
     TRY(gathers_make_drive(gathers, error));
+    member_enter(run->batch->member, PHASE_STEPPING);
     TRY(launch_all(gathers, reversed, error));
     SnapshotSeries series = {series_of(run, run->layout.snapshots, 0),
                              series_of(run, run->layout.reversed, 0), run->layout.snapshot,
@@ -91,7 +92,8 @@ static Status run_group(const Gathers *gathers, const BatchPair *pair, Error *er
     if (is_born)
         TRY(load_strengths(gathers, error));
     TRY(load(gathers, describe_source, pair->batches[0], error));
-    TRY(batch_run_begin_kernel(batch, member->backend->batches->kernel_name(pair->batches[0]), error));
+    TRY(batch_run_begin_kernel(batch, member->backend->batches->kernel_name(pair->batches[0]),
+                               error));
     TRY(launch_all(gathers, pair->batches[0], error));
     TRY(load(gathers, describe_second, pair->batches[1], error));
     if (is_born)

@@ -57,7 +57,8 @@ static Status reserve(const ImagingRun *run, Error *error) {
     TRY(reserve_slots(&memory->snapshots, member, storage->host_snapshots, layout->snapshot.bytes,
                       error));
     TRY(reserve_slots(&memory->states, member, storage->host_states, layout->state_bytes, error));
-    int64_t plane = box_cells(box_with(layout->snapshot.box, AXIS_X, 0, 1)) * (int64_t)sizeof(float);
+    int64_t plane =
+        box_cells(box_with(layout->snapshot.box, AXIS_X, 0, 1)) * (int64_t)sizeof(float);
     return reserve_slots(&memory->planes, member, 1,
                          max_i64(plane, min_i64(layout->volume_bytes, PLANES_BYTES)), error);
 }
@@ -74,7 +75,8 @@ static Status load_filter(const ImagingRun *run, Error *error) {
 static Status map_input(const ImagingRun *run, Error *error) {
     const BatchRequest *request = run->batch->request;
     const int64_t *shape = request->head.setup.model_shape;
-    int64_t volume = shape[AXIS_X] * shape[AXIS_Y] * shape[AXIS_Z] * (int64_t)sizeof(float), end = 0;
+    int64_t volume = shape[AXIS_X] * shape[AXIS_Y] * shape[AXIS_Z] * (int64_t)sizeof(float),
+            end = 0;
     bool is_born = run->head->task == TASK_BORN;
     for (int64_t i = 0; i < request->head.shot_count; i++)
         end = max_i64(end, request->shots[i].input_offset_bytes +
@@ -82,7 +84,8 @@ static Status map_input(const ImagingRun *run, Error *error) {
     SharedArray file = run->head->input;
     file.offset_bytes = 0;
     if (is_born)
-        return shared_array_map(file, end, false, "perturbation", &run->memory->perturbation, error);
+        return shared_array_map(file, end, false, "perturbation", &run->memory->perturbation,
+                                error);
     return result_memory_open(&run->memory->recorded, run->batch->member, file, end, error);
 }
 

@@ -97,7 +97,8 @@ static void store_momentum(ImagedShot *shot, int64_t slot) {
     const Wavefield *wave = stepper->wave;
     const Backend *backend = shot->member->backend;
     const Array *borrowed = &wave->relaxation[LEVEL_BEFORE];
-    Box box = box_intersect(snapshot_aligned(stepper->quiet.active), shot->run->layout.snapshot.box);
+    Box box =
+        box_intersect(snapshot_aligned(stepper->quiet.active), shot->run->layout.snapshot.box);
     backend->imaging->find_momentum(wave, stepper->current, box);
     snapshot_store_put(&shot->store, slot, borrowed, stepper->quiet.active);
     if (!box_is_empty(box))
@@ -236,14 +237,16 @@ static Status run_images(ImagedShot *shot, Error *error) {
     ImageSums sums = volumes_sums(run, 0);
     shot->member->backend->device.zero(STREAM_MAIN, sums.image, run->layout.volume_bytes);
     if (sums.illumination)
-        shot->member->backend->device.zero(STREAM_MAIN, sums.illumination, run->layout.volume_bytes);
+        shot->member->backend->device.zero(STREAM_MAIN, sums.illumination,
+                                           run->layout.volume_bytes);
     shot->steps_planned +=
         shot->interval * segments_recomputed(shot->segments, shot->store.state_count - 1);
     TRY(run_reversed(shot, error));
     member_spend(shot->member, SPENT_OUTPUT);
     member_enter(shot->member, PHASE_OUTPUT);
     bool overflows = false;
-    TRY(volumes_write_share(run, shot->gathers.first, 0, shot->gathers.gains[0], &overflows, error));
+    TRY(volumes_write_share(run, shot->gathers.first, 0, shot->gathers.gains[0], &overflows,
+                            error));
     return overflows ? refuse_overflow("image overflows",
                                        "scale the recorded traces, or the source's amplitude, down",
                                        error)

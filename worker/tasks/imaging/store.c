@@ -91,7 +91,8 @@ static void copy_state(const SnapshotStore *store, int64_t state, const Wavefiel
                      : imaging_part(run, run->layout.states + state * run->layout.state_bytes);
     int64_t field = (wave->fields[1].data - wave->fields[0].data) * (int64_t)sizeof(float);
     for (int part = 0; part < 3; part++) {
-        char *own = (char *)wave->block.base + (part < 2 ? fields[part] : wave->field_count) * field;
+        char *own =
+            (char *)wave->block.base + (part < 2 ? fields[part] : wave->field_count) * field;
         char *other = kept + part * field;
         int64_t bytes = part < 2 ? field : run->layout.state_bytes - 2 * field;
         if (bytes > 0)
@@ -106,7 +107,8 @@ static void copy_state(const SnapshotStore *store, int64_t state, const Wavefiel
 void snapshot_store_save(SnapshotStore *store, int64_t state, const Stepper *stepper) {
     store->states[state] =
         (KeptState){stepper->step, box_join(stepper->quiet.live, stepper->quiet.active)};
-    copy_state(store, state, stepper->wave, (const int[]){stepper->previous, stepper->current}, true);
+    copy_state(store, state, stepper->wave, (const int[]){stepper->previous, stepper->current},
+               true);
 }
 
 KeptState snapshot_store_restore(const SnapshotStore *store, int64_t state, const Wavefield *wave) {

@@ -28,7 +28,7 @@ static Planes start_planes(const ImagingRun *run, int64_t shot) {
     Box box = run->layout.snapshot.box;
     return (Planes){run, model_window_of(&run->batch->workspace->mappings, &job.head.setup),
                     box_with(box, AXIS_X, box.lo[AXIS_X], box.lo[AXIS_X]),
-                    (float *)run->memory->planes.items[0]};
+                    .values = (float *)run->memory->planes.items[0]};
 }
 
 static bool next_planes(Planes *planes) {
@@ -161,9 +161,8 @@ Status volumes_write_share(const ImagingRun *run, int64_t shot, int64_t place, d
     if (!sums.illumination)
         return STATUS_OK;
     /* The momentum is about the field's change in a step. */
-    double change = task_keeps_momentum(run->head->task, domain)
-                        ? 2 * M_PI * domain->frequency_hz * dt
-                        : 1;
+    double change =
+        task_keeps_momentum(run->head->task, domain) ? 2 * M_PI * domain->frequency_hz * dt : 1;
     return write_volume(planes, sums.illumination, weigh_pressures,
                         interval * dt / (change * change), (float *)(share + layout.illumination),
                         overflows, error);
