@@ -122,6 +122,7 @@ static Status check_line(const Entry *entry, const GeometrySpec *geometry, Error
 Status rule_geometry(const Entry *entry, void *target, Error *error) {
     GeometrySpec *geometry = target;
     geometry->where = entry->node->where;
+    geometry->is_observed = strcmp(entry->key->name, "observed") == 0;
     geometry->has_depth[END_SOURCE] = node_given(entry->node, "source_depth");
     geometry->has_depth[END_RECEIVER] = node_given(entry->node, "receiver_depth");
     for (int64_t i = 0; i < geometry->files.count; i++) {
@@ -221,6 +222,15 @@ static Status check_geometry_alone(const Entry *entry, Error *error) {
     return STATUS_OK;
 }
 
+static Status check_observed_alone(const Entry *entry, Error *error) {
+    const char *name = node_given(entry->node, "receivers") ? "receivers" : "streamer";
+    const Node *rival = node_given(entry->node, name);
+    if (!rival)
+        return STATUS_OK;
+    error_at(error, rival->where, "%s is given, but no shots are", name);
+    return error_hint(error, "add shots, or remove %s to take both from observed", name);
+}
+
 static Status check_task(const Entry *entry, const Settings *settings, Error *error) {
     const Node *task = node_given(entry->node, "task");
     bool is_born = settings->task == TASK_BORN;
@@ -250,6 +260,8 @@ Status rule_run_file(const Entry *entry, void *target, Error *error) {
     }
     if (shots->count > 0)
         return STATUS_OK;
+    if (!position && store->settings.observed.files.count > 0)
+        return check_observed_alone(entry, error);
     if (!position) {
         error_at(error, place_of(entry, "source"), "source.position is missing");
         return error_hint(

@@ -110,7 +110,8 @@ typedef enum {
     GEOMETRY_SEGY,
     GEOMETRY_SU,
     GEOMETRY_SPS,
-    GEOMETRY_TABLE
+    GEOMETRY_TABLE,
+    GEOMETRY_RESULTS /* a results folder, which no key names */
 } GeometryFormat;
 typedef enum { ELEVATIONS_UP, ELEVATIONS_DOWN, ELEVATIONS_IGNORED } Elevations;
 typedef enum { LENGTH_AUTO, LENGTH_M, LENGTH_FT } LengthUnit;
@@ -126,6 +127,7 @@ typedef struct {
 typedef struct {
     PointsSpec files; /* none where there is no geometry */
     Where where;
+    bool is_observed; /* it was given as `observed` */
     GeometryFormat format;
     Endian endian;
     LengthUnit unit;
@@ -137,6 +139,10 @@ typedef struct {
     OutsidePolicy outside;
     GatherHeaderSpec headers;
 } GeometrySpec;
+
+static inline const char *settings_geometry_key(const GeometrySpec *spec) {
+    return spec->is_observed ? "observed" : "geometry";
+}
 
 typedef enum { WAVELET_RICKER, WAVELET_GABOR, WAVELET_FILE, WAVELET_ORMSBY } WaveletKind;
 
@@ -265,6 +271,11 @@ typedef struct {
 
 static inline bool settings_picks_spacing(const Settings *settings) {
     return settings->accuracy > 0 && settings->grid.spacing_m.count == 0;
+}
+
+static inline bool settings_observed_gives_points(const Settings *settings) {
+    return settings->observed.files.count > 0 && settings->geometry.files.count == 0 &&
+           settings->shots.count == 0;
 }
 
 /* Reads a run file, then applies `overrides`, each "dotted.key=YAML value". */

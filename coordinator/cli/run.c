@@ -1,12 +1,14 @@
 #include "coordinator/cli/run.h"
 
 #include "coordinator/cli/passes.h"
+#include "coordinator/cli/run_imaging.h"
 #include "coordinator/cli/signals.h"
 #include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
 #include "coordinator/pool/probe.h"
 #include "coordinator/solver/solver.h"
 #include "coordinator/store/existing.h"
+#include "coordinator/store/images.h"
 #include "coordinator/store/merge.h"
 #include "coordinator/store/preview.h"
 #include "coordinator/store/store.h"
@@ -23,6 +25,7 @@ typedef struct {
     Machine machine;
     Solver solver;
     Task task;
+    RunImaging imaging;
     Store store;
     RunPass *earlier; /* passes */
     bool is_open;     /* the store */
@@ -63,6 +66,12 @@ static Status make_plan(Run *run, Error *error) {
     TRY(cluster_agree(run->cluster, status, error));
     TRY(cluster_agree(run->cluster, check_backends(run, error), error));
     run->task = solver_task(&run->solver, &run->solver.chosen);
+    bool checks_data = run->is_first && machine;
+    bool resumes = run->arguments->policy == EXISTING_RESUME;
+    status = run_imaging_attach(&run->solver, &run->imaging, &run->task, error);
+    if (status == STATUS_OK && checks_data)
+        status = run_imaging_check_data(&run->solver, resumes, error);
+    TRY(cluster_agree(run->cluster, status, error));
     return cluster_check_tasks(run->cluster, &run->task, error);
 }
 
@@ -140,7 +149,10 @@ static Status run_pass(Run *run, Store *store, int *signal, Error *error) {
     if (status == STATUS_OK)
         status = solver_run(&run->solver, &shots, error);
     int own_signal = signals_request()->signal;
-    status = write_report(store, status, error);
+    /* Where it can, a report that says `ok` waits for the images. */
+    if (status != STATUS_OK || own_signal || run->machine.peers.ranks > 1 ||
+        !task_makes_images(run->settings->task))
+        status = write_report(store, status, error);
     if (status != STATUS_OK && run->machine.peers.ranks > 1)
         log_notice("takes no more shots, and waits for the other ranks: %s", error->fact);
     cluster_close_queue(run->cluster);
@@ -148,13 +160,18 @@ static Status run_pass(Run *run, Store *store, int *signal, Error *error) {
     return cluster_agree(run->cluster, status, error);
 }
 
-/* The report is written again if the run no longer ends as that says. */
+/* The report is written again if the run no longer ends as that says, or may have new warnings. */
 static Status merge_shots(Run *run, int *signal, Error *error) {
-    if (!run->settings->merge_name)
+    bool makes_images = task_makes_images(run->settings->task);
+    if (!run->settings->merge_name && !makes_images)
         return STATUS_OK;
-    Status status = run->is_first ? merge_write(&run->store, signals_request(), error) : STATUS_OK;
+    Status status = STATUS_OK;
+    if (run->is_first)
+        status = makes_images
+                     ? images_write(&run->store, &run->solver.observed, signals_request(), error)
+                     : merge_write(&run->store, signals_request(), error);
     int own_signal = run->is_first ? signals_request()->signal : 0;
-    if (status != STATUS_OK || own_signal)
+    if (status != STATUS_OK || own_signal || (makes_images && run->is_first))
         status = write_report(&run->store, status, error);
     *signal = cluster_most(run->cluster, own_signal);
     return cluster_agree(run->cluster, status, error);

@@ -12,4 +12,9 @@ MUST_CHECK Status profile_create(const VolumeSpec *spec, const Grid *grid, doubl
                                  const char *name, bool is_filtered, Volume *volume,
                                  ModelNotes *notes, Error *error);
 
+/* The same for values of either sign, which are never filtered. */
+MUST_CHECK Status profile_create_signed(const VolumeSpec *spec, const Grid *grid, double scale,
+                                        const char *name, Volume *volume, ModelNotes *notes,
+                                        Error *error);
+
 #endif

@@ -21,6 +21,7 @@ static const struct {
     [QUANTITY_VELOCITY] = {"velocity", UNIT_M_S, UNIT_KM_S},
     [QUANTITY_DENSITY] = {"density", UNIT_KG_M3, UNIT_G_CM3},
     [QUANTITY_Q] = {"Q", UNIT_DEFAULT, UNIT_DEFAULT},
+    [QUANTITY_PERTURBATION] = {"perturbation", UNIT_M_S, UNIT_KM_S},
 };
 
 static const struct {

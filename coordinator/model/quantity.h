@@ -5,7 +5,7 @@
 #include "coordinator/formats/volume_file.h"
 #include "coordinator/model/volume.h"
 
-typedef enum { QUANTITY_VELOCITY, QUANTITY_DENSITY, QUANTITY_Q } Quantity;
+typedef enum { QUANTITY_VELOCITY, QUANTITY_DENSITY, QUANTITY_Q, QUANTITY_PERTURBATION } Quantity;
 
 const char *quantity_name(Quantity quantity);
 

@@ -242,7 +242,8 @@ Status regrid_apply(const Regrid *regrid, Quantity quantity, const Volume *sourc
     CellSpan *depths = calloc((size_t)shape[AXIS_Z], sizeof *depths);
     for (int64_t z = 0; depths && z < shape[AXIS_Z]; z++)
         depths[z] = span_of(regrid, AXIS_Z, z);
-    Resampling job = {regrid, source, quantity != QUANTITY_DENSITY && is_coarsened(regrid), depths};
+    bool has_inverse = quantity == QUANTITY_VELOCITY || quantity == QUANTITY_Q;
+    Resampling job = {regrid, source, has_inverse && is_coarsened(regrid), depths};
     VolumeDigest total = DIGEST_EMPTY;
     bool has_memory = true;
 #pragma omp parallel num_threads(volume_threads(source->count + volume->count))

@@ -1,6 +1,7 @@
 #include "coordinator/plan/discretisation.h"
 
 #include "coordinator/formats/segy/gather.h"
+#include "coordinator/formats/segy/volume_writer.h"
 #include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
 #include "coordinator/plan/point_checks.h"
@@ -77,6 +78,14 @@ static Status check_segy(const Settings *settings, const Survey *survey,
     return point_checks_segy(survey, &scheme->aperture, error);
 }
 
+static Status check_images(const Settings *settings, const Grid *grid, Error *error) {
+    if (!task_makes_images(settings->task) || !(settings->image_formats & TRACES_SEGY) ||
+        segy_volume_check(grid, error) == STATUS_OK)
+        return STATUS_OK;
+    error_locate(error, settings_where(settings, "output.images.formats"));
+    return error_status(error);
+}
+
 Status discretisation_create(const Settings *settings, const Model *model, const Survey *survey,
                              const Design *design, const ShotList *chosen, Discretisation *scheme,
                              Error *error) {
@@ -94,6 +103,7 @@ Status discretisation_create(const Settings *settings, const Model *model, const
     TRY(aperture_create(grid, &scheme->domain, settings->aperture_m, survey, chosen,
                         &scheme->aperture, error));
     TRY(check_segy(settings, survey, scheme, error));
+    TRY(check_images(settings, grid, error));
     TRY(midpoints_plan(settings, grid, survey, &scheme->midpoints, error));
 
     aperture_advise(&scheme->aperture, survey, chosen, &scheme->slices);

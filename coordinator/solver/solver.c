@@ -1,6 +1,7 @@
 #include "coordinator/solver/solver.h"
 
 #include "coordinator/log/log.h"
+#include "coordinator/model/perturbation.h"
 #include "coordinator/plan/design.h"
 #include "coordinator/plan/direct_model.h"
 #include "coordinator/plan/host_memory.h"
@@ -10,6 +11,47 @@
 #include "coordinator/survey/reciprocity.h"
 
 #include <stdlib.h>
+
+static Status open_observed(Solver *solver, Error *error) {
+    return observed_create(solver->settings, &solver->survey, &solver->model->grid,
+                           &solver->observed, error);
+}
+
+Status solver_open_observed(Solver *solver, Error *error) {
+    Imaging unused;
+    Task task = solver_task(solver, &solver->chosen);
+    TRY(imaging_create(&task, TASK_GRADIENT, &unused, error));
+    if (solver->observed.hashes)
+        return STATUS_OK;
+    observed_destroy(&solver->observed);
+    return open_observed(solver, error);
+}
+
+/* Traces that are modelled at the observed times need no resampling to be compared with those. */
+static Status complete_settings(Solver *solver, Error *error) {
+    Settings *settings = &solver->completed;
+    bool makes_images = task_makes_images(settings->task);
+    bool lacks_time = settings->duration_s == 0 && settings->steps == 0;
+    if (makes_images) {
+        settings->trace_formats = TRACES_NPY;
+        settings->merge_name = NULL;
+    }
+    if (settings->observed.files.count == 0 ||
+        !(makes_images || lacks_time || settings_observed_gives_points(settings)))
+        return STATUS_OK;
+    const Observed *observed = &solver->observed;
+    TRY(open_observed(solver, error));
+    if (settings->steps == 0)
+        settings->duration_s =
+            lacks_time ? observed->end_s : settings->duration_s + observed->latest_zero_s;
+    if (settings->trace_interval_s == 0)
+        settings->trace_interval_s = observed->interval_s;
+    if (makes_images) { /* the observed traces are moved instead */
+        settings->time_zero = ZERO_AT_START;
+        settings->mute_delay_s += observed->latest_zero_s;
+    }
+    return STATUS_OK;
+}
 
 /* Where the spacing is to be picked, a first model tells what it must suit. */
 static Status load_model(Solver *solver, Design *design, Error *error) {
@@ -21,6 +63,7 @@ static Status load_model(Solver *solver, Design *design, Error *error) {
     if (!picks_spacing)
         notes_log_warnings(&solver->model->notes);
     TRY(survey_load_points(settings, solver->model->grid.dimensions, &solver->survey, error));
+    TRY(complete_settings(solver, error));
     TRY(design_choose(settings, solver->model, &solver->survey, design, error));
     if (picks_spacing) {
         own = design_final_settings(settings, solver->model, design);
@@ -38,6 +81,8 @@ static Status load_inputs(Solver *solver, const char *shots, Design *design, Err
     const Settings *settings = solver->settings;
     TRY(survey_load_wavelet(settings, &solver->survey, error));
     TRY(load_model(solver, design, error));
+    if (settings->task == TASK_BORN && settings->perturbation.kind != VOLUME_NONE)
+        TRY(perturbation_create(settings, solver->model, &solver->perturbation, error));
     if (settings->reciprocity) {
         /* First as they were given, so that a message speaks of the true points. */
         TRY(point_checks_placement(&solver->survey, &solver->model->grid, settings->free_surface,
@@ -80,10 +125,8 @@ static Workload workload_of(const Solver *solver) {
 
 Status solver_create(const Settings *settings, const Machine *machine, const char *shots,
                      Solver *solver, Error *error) {
-    *solver = (Solver){.settings = settings};
-    if (settings->task != TASK_FORWARD || settings->observed.files.count > 0)
-        return error_at(error, settings_where(settings, "task"),
-                        "this version runs only task: forward, without observed data");
+    *solver = (Solver){.settings = &solver->completed, .completed = *settings};
+    settings = solver->settings;
     /* The devices come first, since the model may take long to load. */
     DeviceShare share;
     if (machine)
@@ -105,7 +148,7 @@ Status solver_create(const Settings *settings, const Machine *machine, const cha
         TRY(resources_create(&workload, machine, &share, &solver->resources, error));
         TRY(host_memory_check(&solver->resources, error));
     }
-    return summary_write(&task, &solver->resources, &solver->plan_text, error);
+    return summary_write(&task, &solver->observed, &solver->resources, &solver->plan_text, error);
 }
 
 static void destroy_models(Model *const *models, int64_t count) {
@@ -123,6 +166,9 @@ void solver_destroy(Solver *solver) {
     resources_destroy(&solver->resources);
     discretisation_destroy(&solver->scheme);
     shot_list_destroy(&solver->chosen);
+    if (solver->perturbation.values)
+        volume_destroy(&solver->perturbation);
+    observed_destroy(&solver->observed);
     survey_destroy(&solver->survey);
     *solver = (Solver){0};
 }
@@ -177,7 +223,7 @@ bool solver_grow(Solver *solver, const Task *task) {
     bool is_new = devices_choose(solver->settings, &old->machine, &share, &unfit) == STATUS_OK &&
                   resources_create(&workload, &old->machine, &share, &grown, &unfit) == STATUS_OK &&
                   grown.team_count > old->team_count &&
-                  summary_write(&first, &grown, &text, &unfit) == STATUS_OK;
+                  summary_write(&first, &solver->observed, &grown, &text, &unfit) == STATUS_OK;
     log_mute(false);
     if (!is_new) {
         free(text);

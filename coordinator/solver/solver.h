@@ -4,11 +4,15 @@
 #define ISOFD_COORDINATOR_SOLVER_SOLVER_H
 
 #include "coordinator/pool/pool.h"
+#include "coordinator/survey/observed.h"
 
 typedef struct {
-    const Settings *settings; /* borrowed */
+    const Settings *settings; /* points to the next */
+    Settings completed;       /* borrows the caller's, and has the defaults that `observed` gives */
     Survey survey;
-    ShotList chosen; /* the shots that it is planned for */
+    Observed observed;   /* see solver_open_observed */
+    Volume perturbation; /* of task: born; else its `values` are NULL */
+    ShotList chosen;     /* the shots that it is planned for */
     Discretisation scheme;
     Resources resources; /* has no teams when it was made without a machine */
     char *plan_text;     /* lines that each end in a newline */
@@ -26,6 +30,11 @@ typedef struct {
  * only describe the job. No process is started. Destroy `solver` whether or not it works. */
 MUST_CHECK Status solver_create(const Settings *settings, const Machine *machine, const char *shots,
                                 Solver *solver, Error *error);
+
+/* Opens `observed`, which the settings must have, unless solver_create did. That does so for
+ * gradient and migrate, and where the shots or the duration come from it. It refuses
+ * settings that a gradient cannot be taken with. */
+MUST_CHECK Status solver_open_observed(Solver *solver, Error *error);
 
 /* Ends the workers. Accepts a zeroed Solver. */
 void solver_destroy(Solver *solver);

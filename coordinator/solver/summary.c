@@ -16,6 +16,15 @@ static void label(FILE *out, const char *name) {
     fprintf(out, "  %-11s", name);
 }
 
+static void write_notes(const char *name, const ModelNotes *notes, FILE *out) {
+    for (int i = 0; i < notes->count; i++) {
+        if (notes->items[i].is_warning)
+            continue;
+        label(out, name);
+        fprintf(out, "%s\n", notes->items[i].text);
+    }
+}
+
 static void write_grid(const Task *task, FILE *out) {
     const Grid *grid = &task->scheme->grid;
     const double last_node[AXES] = {(double)(grid->shape[AXIS_X] - 1),
@@ -71,12 +80,7 @@ static void write_model(const Task *task, FILE *out) {
         write_volume("density", &model->density, "kg/m3", out);
     if (model->q.values)
         write_q(&model->q, &task->scheme->domain, out);
-    for (int i = 0; i < model->notes.count; i++) {
-        if (model->notes.items[i].is_warning)
-            continue;
-        label(out, "model");
-        fprintf(out, "%s\n", model->notes.items[i].text);
-    }
+    write_notes("model", &model->notes, out);
     if (task->settings->aperture_m > 0) {
         Grid window = model->grid;
         for (int axis = 0; axis < AXES; axis++)
@@ -130,21 +134,17 @@ static void write_time(const Task *task, FILE *out) {
 static void write_geometry(const Geometry *geometry, FILE *out) {
     if (geometry->file_count > 0) {
         label(out, "geometry");
-        fputs(geometry->files[0].path, out);
-        if (geometry->file_count > 1)
-            fprintf(out, " and %s", wording_count(geometry->file_count - 1, "more file").text);
+        const PointsSpec *files = &geometry->spec->files;
+        fputs(files->items[0].path, out);
+        if (files->count > 1)
+            fprintf(out, " and %s", wording_count(files->count - 1, "more file").text);
         fprintf(out, ", read as %s: %s", geometry_format_name(geometry->files[0].format),
                 wording_count(geometry->trace_count, "trace").text);
         if (geometry->dead_count > 0)
             fprintf(out, ", %" PRId64 " of them dead", geometry->dead_count);
         fputc('\n', out);
     }
-    for (int i = 0; i < geometry->notes.count; i++) {
-        if (geometry->notes.items[i].is_warning)
-            continue;
-        label(out, "geometry");
-        fprintf(out, "%s\n", geometry->notes.items[i].text);
-    }
+    write_notes("geometry", &geometry->notes, out);
 }
 
 static void write_recording(const Task *task, FILE *out) {
@@ -318,17 +318,26 @@ static void write_slabs(const Resources *resources, const StoragePlan *stored, F
 static void write_disk(const Task *task, const Resources *resources, FILE *out) {
     DiskNeed disk = disk_need_of(task, resources);
     label(out, "disk");
-    fprintf(out, "%s of results in %s; for each running shot,",
+    fprintf(out, "%s of results in %s",
             wording_bytes((double)disk.folder_bytes +
                           (double)disk.result_bytes * (double)task->shots->count)
                 .text,
             task->settings->directory);
+    if (task->settings->task != TASK_FORWARD) {
+        fputs(task_makes_images(task->settings->task)
+                  ? ": images, each shot's share, and no traces\n"
+                  : "\n",
+              out);
+        return;
+    }
+    fputs("; for each running shot,", out);
     if (task->scheme->timing.traces.samples > 0)
         fprintf(out, " %s of raw traces and", wording_bytes((double)disk.spool_bytes).text);
     fprintf(out, " checkpoints of %s\n", wording_bytes((double)disk.checkpoint_bytes).text);
 }
 
-Status summary_write(const Task *task, const Resources *resources, char **text, Error *error) {
+Status summary_write(const Task *task, const Observed *observed, const Resources *resources,
+                     char **text, Error *error) {
     StoragePlan stored = {0};
     if (resources->workload.imaging.task != TASK_FORWARD)
         TRY(snapshot_storage_check(resources, &stored, error));
@@ -341,6 +350,8 @@ Status summary_write(const Task *task, const Resources *resources, char **text, 
     write_model(task, out);
     write_time(task, out);
     write_survey(task, out);
+    write_notes("observed", &observed->own.notes, out);
+    write_notes("observed", &observed->notes, out);
     if (resources->team_count > 0) {
         write_workers(resources, out);
         write_slabs(resources, &stored, out);

@@ -53,8 +53,9 @@ static void add_traces(const Tariff *tariff, DiskNeed *need) {
     need->folder_bytes *= models + traded;
     need->result_bytes +=
         components * gather + ((models - 1) * components + traded) * (sidecar + npy);
-    need->spool_bytes +=
-        npy_on_disk(tariff, task_most_traces(task) * (timing->steps + 1)) + sidecar;
+    if (settings->task == TASK_FORWARD)
+        need->spool_bytes +=
+            npy_on_disk(tariff, task_most_traces(task) * (timing->steps + 1)) + sidecar;
     if (!settings->merge_name)
         return;
     int64_t traces = 0;
@@ -63,6 +64,20 @@ static void add_traces(const Tariff *tariff, DiskNeed *need) {
     need->merged_bytes = components * on_disk(tariff, segy_gather_bytes(traces, samples)) +
                          on_disk(tariff, JOB_BYTES);
     need->folder_bytes += need->merged_bytes;
+}
+
+static void add_images(const Tariff *tariff, DiskNeed *need) {
+    const Task *task = tariff->task;
+    const Grid *grid = &task->scheme->grid;
+    need->result_bytes +=
+        npy_on_disk(tariff, 2 * box_cells(domain_window(&task->scheme->aperture.largest)));
+    int64_t image = npy_on_disk(tariff, grid_nodes(grid)) +
+                    on_disk(tariff, JOB_BYTES + task->survey->shots.count *
+                                                    (NUMBER_BYTES + tariff->position_bytes));
+    if (task->settings->image_formats & TRACES_SEGY)
+        image += on_disk(tariff, segy_gather_bytes(grid->shape[AXIS_X] * grid->shape[AXIS_Y],
+                                                   grid->shape[AXIS_Z]));
+    need->folder_bytes += 2 * image;
 }
 
 static void add_slice(const Tariff *tariff, const Slice *slice, int members, DiskNeed *need) {
@@ -102,7 +117,9 @@ DiskNeed disk_need_of(const Task *task, const Resources *resources) {
                          on_disk(&tariff, checkpoint_bytes(&scheme->aperture.largest)) +
                          on_disk(&tariff, JOB_BYTES + listing),
                      .folder_bytes = LOCK_RESERVE_BYTES + 2 * on_disk(&tariff, report)};
-    add_traces(&tariff, &need);
+    if (task->settings->task != TASK_FORWARD)
+        need.checkpoint_bytes = 0;
+    (task_makes_images(task->settings->task) ? add_images : add_traces)(&tariff, &need);
     for (int64_t i = 0; i < scheme->slices.count; i++)
         add_slice(&tariff, &scheme->slices.items[i], members, &need);
     if (task->model->members) /* its gathers share one file, with a checksum each */

@@ -163,3 +163,9 @@ const SinkOperations STACK_SINK = {.is_kept = stack_is_kept,
                                    .gathers = {.put = stack_put, .prepare = prepare},
                                    .note_worker = note_worker,
                                    .note_fault = note_fault};
+
+const SinkOperations SHARE_SINK = {.is_kept = is_kept,
+                                   COLLECTOR_OPERATIONS,
+                                   .gathers = {.put_share = finish_share, .prepare = prepare},
+                                   .note_worker = note_worker,
+                                   .note_fault = note_fault};

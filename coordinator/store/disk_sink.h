@@ -6,5 +6,6 @@
 
 extern const SinkOperations DISK_SINK;
 extern const SinkOperations STACK_SINK; /* where the model is a stack */
+extern const SinkOperations SHARE_SINK; /* where the task makes images */
 
 #endif

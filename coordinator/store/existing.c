@@ -164,8 +164,10 @@ Status existing_check_room(const Store *store, const ExistingResults *found, Err
     error_detail(error, "each shot leaves %s, and takes %s more while it runs",
                  wording_bytes((double)store->need.result_bytes).text,
                  wording_bytes((double)store->need.spool_bytes).text);
-    return error_hint(error, "make room, set output.directory to another disk, or ask for fewer "
-                             "frames, receivers or shots");
+    return error_hint(error, "make room, set output.directory to another disk, or %s",
+                      task_makes_images(store->task->settings->task)
+                          ? "narrow each shot's share of the images with model.aperture"
+                          : "ask for fewer frames, receivers or shots");
 }
 
 void existing_check_checkpoint_room(const Store *store, const ExistingResults *found) {

@@ -2,6 +2,7 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/store/layout.h"
+#include "coordinator/store/share_file.h"
 #include "coordinator/store/shot_record.h"
 #include "coordinator/store/trace_files.h"
 #include "coordinator/store/xdmf.h"
@@ -80,30 +81,50 @@ Status finish_shot(void *context, Error *error) {
     return status;
 }
 
+/* A shot's traces, or else its share of the images. */
+typedef struct {
+    const float *traces;
+    const ShotShare *share;
+} BatchResult;
+
 /* The record comes first here too, since it is what marks the other files as isofd's. */
-static Status write_gather(ShotFiles *files, const float *traces, const TeamWork *work,
+static Status write_result(ShotFiles *files, BatchResult result, const TeamWork *work,
                            Error *error) {
     const char *folder = files->folder.text;
     TRY(shot_files_open(files, 0, error));
     record_end(files->record, &files->store->author, OUTCOME_OK, work, NULL);
     TRY(shot_files_remove(files, OWN_PARTIAL, error));
-    TRY(sidecar_write_traces(files->shot, folder, false, error));
-    TRY(traces_write_finished(files->shot, &files->store->fingerprint, traces, folder, error));
+    if (result.share) {
+        TRY(share_file_write(files->shot, result.share, folder, files->record, error));
+    } else {
+        TRY(sidecar_write_traces(files->shot, folder, false, error));
+        TRY(traces_write_finished(files->shot, &files->store->fingerprint, result.traces, folder,
+                                  error));
+    }
     TRY(list_results(files, error));
     return record_write(folder, files->record, SYNCED, error);
 }
 
-Status finish_gather(Sink *sink, int64_t id, const float *traces, const TeamWork *work,
-                     Error *error) {
-    Store *store = (Store *)sink;
+static Status finish_result(Store *store, int64_t id, BatchResult result, const TeamWork *work,
+                            Error *error) {
     Shot *shot;
     TRY(shot_create(store->task, id, &shot, error));
     ShotFiles files = {
         .store = store, .shot = shot, .folder = layout_shot_folder(store->directory, id)};
-    Status status = write_gather(&files, traces, work, error);
+    Status status = write_result(&files, result, work, error);
     if (status != STATUS_OK && files.record)
         record_failure(&files, error);
     json_decref(files.record);
     shot_destroy(shot);
     return status;
+}
+
+Status finish_gather(Sink *sink, int64_t id, const float *traces, const TeamWork *work,
+                     Error *error) {
+    return finish_result((Store *)sink, id, (BatchResult){.traces = traces}, work, error);
+}
+
+Status finish_share(Sink *sink, int64_t id, const ShotShare *share, const TeamWork *work,
+                    Error *error) {
+    return finish_result((Store *)sink, id, (BatchResult){.share = share}, work, error);
 }

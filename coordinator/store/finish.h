@@ -11,5 +11,8 @@ MUST_CHECK Status finish_shot(void *context, Error *error);
 /* Writes all of a shot from its finished traces: SinkGathers.put. */
 MUST_CHECK Status finish_gather(Sink *sink, int64_t id, const float *traces, const TeamWork *work,
                                 Error *error);
+/* The same for its share of the images: SinkGathers.put_share. */
+MUST_CHECK Status finish_share(Sink *sink, int64_t id, const ShotShare *share, const TeamWork *work,
+                               Error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "coordinator/store/layout.h"
 
 #include "coordinator/store/stored.h"
+#include "coordinator/task/imaging.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -116,6 +117,10 @@ static void add_slice_names(json_t *names, const json_t *record, bool are_volume
 json_t *layout_names(const json_t *record) {
     json_t *names = json_pack("{si}", RECORD_FILE, OWN_RECORD);
     add_trace_names(names, json_object_get(record, "job"));
+    const char *task = stored_get_text(json_object_get(record, "job"), "task");
+    if (strcmp(task, imaging_task_name(TASK_GRADIENT)) == 0 ||
+        strcmp(task, imaging_task_name(TASK_MIGRATE)) == 0)
+        add_name(names, OWN_RESULT, "", SHARE_FILE, "");
     add_slice_names(names, record, false);
     add_slice_names(names, record, true);
     return names;

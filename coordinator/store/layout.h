@@ -13,6 +13,7 @@
 #define PLAN_FILE "plan.json"
 #define MERGE_FILE "merge.json"
 #define RECORD_FILE "shot.json"
+#define SHARE_FILE "share.npy"
 #define TRACES_NAME "traces"
 #define SLICE_PREFIX "slice-"
 #define VOLUME_PREFIX "volume-"

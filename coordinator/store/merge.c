@@ -41,6 +41,13 @@ static bool is_listed(const json_t *list, const Path *path) {
     return size && json_integer_value(size) == disk_file_bytes(path->text);
 }
 
+bool merge_lists(const Store *store, const char *name) {
+    json_t *list = read_list(store);
+    bool lists = json_object_get(json_object_get(list, "files"), name);
+    json_decref(list);
+    return lists;
+}
+
 Status merge_examine(const Store *store, double *bytes, Error *error) {
     const Settings *settings = store->task->settings;
     *bytes = 0;

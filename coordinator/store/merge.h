@@ -10,6 +10,9 @@
  * those that it did. */
 MUST_CHECK Status merge_examine(const Store *store, double *bytes, Error *error);
 
+/* Whether a file of this name in the folder is a merged one. */
+bool merge_lists(const Store *store, const char *name);
+
 /* Removes the merged files of earlier runs, as a shot that they hold is about to be replaced. */
 MUST_CHECK Status merge_remove(const Store *store, Error *error);
 

@@ -19,6 +19,8 @@ typedef struct {
     json_t *peers;   /* the report of this launch's coordinators that have ended, or NULL */
     json_t *shots;
     Totals totals;
+    double misfit;
+    bool has_misfit;
     Outcome shots_outcome;
     json_t *shot_fault;                     /* of the first shot that failed */
     int64_t stranger_count, first_stranger; /* shots of another job */
@@ -53,6 +55,15 @@ static json_t *last_ranks(const json_t *record) {
     return ranks;
 }
 
+static void add_misfit(ReportMerge *merge, const json_t *record, json_t *shot) {
+    json_t *misfit = json_object_get(record, "misfit");
+    if (!json_is_number(misfit) || !record_has_status(record, outcome_name(OUTCOME_OK)))
+        return;
+    json_object_set(shot, "misfit", misfit);
+    merge->misfit += json_number_value(misfit);
+    merge->has_misfit = true;
+}
+
 static void add_shot(ReportMerge *merge, int64_t id, const json_t *record) {
     bool is_listed = id <= merge->store->task->survey->shots.count;
     bool is_stranger = !record_is_of_job(merge->store, id, record);
@@ -72,6 +83,7 @@ static void add_shot(ReportMerge *merge, int64_t id, const json_t *record) {
     } else {
         json_object_set_new(shot, "loop_seconds",
                             stored_real(totals_add_record(&merge->totals, record)));
+        add_misfit(merge, record, shot);
         merge->shots_outcome = worse(merge->shots_outcome, status);
         if (!merge->shot_fault && record_has_status(record, outcome_name(OUTCOME_FAILED)))
             merge->shot_fault = json_incref(json_object_get(record, "fault"));
@@ -120,15 +132,29 @@ static json_t *list_from_peers(const ReportMerge *merge, const char *key) {
     return list;
 }
 
+static bool is_in(const json_t *list, const json_t *item) {
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_array_get(list, i), item))
+            return true;
+    return false;
+}
+
+/* A coordinator that writes the report again finds its own among the peers'. */
+static json_t *list_recovered(const ReportMerge *merge) {
+    json_t *recovered = list_from_peers(merge, "recovered"), *fault;
+    size_t index;
+    json_array_foreach (merge->store->recovered, index, fault) {
+        if (!is_in(json_object_get(merge->peers, "recovered"), fault))
+            json_array_append(recovered, fault);
+    }
+    return recovered;
+}
+
 static json_t *list_warnings(const ReportMerge *merge) {
     json_t *warnings = list_from_peers(merge, "warnings");
     for (int i = 0; log_kept_warning(i); i++) {
-        json_t *warning = stored_text(log_kept_warning(i)), *other;
-        size_t index;
-        bool is_new = true;
-        json_array_foreach (warnings, index, other)
-            is_new = is_new && !json_equal(warning, other);
-        if (is_new)
+        json_t *warning = stored_text(log_kept_warning(i));
+        if (!is_in(warnings, warning))
             json_array_append(warnings, warning);
         json_decref(warning);
     }
@@ -138,6 +164,10 @@ static json_t *list_warnings(const ReportMerge *merge) {
 static json_t *list_coordinators(const ReportMerge *merge) {
     const Store *store = merge->store;
     json_t *coordinators = list_from_peers(merge, "coordinators");
+    for (size_t i = json_array_size(coordinators); i-- > 0;)
+        if (stored_get_integer(json_array_get(coordinators, i), "coordinator") ==
+            store->author.coordinator)
+            json_array_remove(coordinators, i);
     json_array_append_new(coordinators,
                           json_pack("{si so si ss sO?}", "coordinator", store->author.coordinator,
                                     "host", stored_text(store->author.host), "pid", (int)getpid(),
@@ -189,20 +219,21 @@ static json_t *build_report(ReportMerge *merge) {
     const Store *store = merge->store;
     const Task *task = store->task;
     json_t *report = json_object(), *coordinators = list_coordinators(merge);
-    json_t *recovered = list_from_peers(merge, "recovered");
-    json_array_extend(recovered, merge->store->recovered);
     add_verdict(merge, coordinators, report);
+    json_object_set_new(report, "task", json_string(imaging_task_name(task->settings->task)));
+    json_object_set_new(report, "misfit",
+                        merge->has_misfit ? stored_real(merge->misfit) : json_null());
     add_workers(merge, report);
     double seconds = totals_loop_seconds(&merge->totals), cells = merge->totals.cells_updated;
-    json_t *rest =
-        json_pack("{sf sI so so so so so sO so so so}", "dt", task->scheme->domain.dt_s, "steps",
-                  (json_int_t)task->scheme->timing.asked_steps, "loop_seconds",
-                  stored_real(seconds), "cells_updated",
-                  fabs(cells) < 0x1p63 ? json_integer((json_int_t)cells) : stored_real(cells),
-                  "gpoints_per_second", stored_real(seconds > 0 ? cells / seconds / 1e9 : 0),
-                  "recovered", recovered, "warnings", list_warnings(merge), "shots", merge->shots,
-                  "launch", stored_text(merge->store->author.launch), "coordinators", coordinators,
-                  "plan", sidecar_plan(task, store->resources->share.backend, store->plan_text));
+    json_t *rest = json_pack(
+        "{sf sI so so so so so sO so so so}", "dt", task->scheme->domain.dt_s, "steps",
+        (json_int_t)task->scheme->timing.asked_steps, "loop_seconds", stored_real(seconds),
+        "cells_updated",
+        fabs(cells) < 0x1p63 ? json_integer((json_int_t)cells) : stored_real(cells),
+        "gpoints_per_second", stored_real(seconds > 0 ? cells / seconds / 1e9 : 0), "recovered",
+        list_recovered(merge), "warnings", list_warnings(merge), "shots", merge->shots, "launch",
+        stored_text(merge->store->author.launch), "coordinators", coordinators, "plan",
+        sidecar_plan(task, store->resources->share.backend, store->plan_text));
     if (json_object_update_new(report, rest) == 0)
         return stored_create("report", report);
     json_decref(report);

@@ -2,6 +2,7 @@
 
 #include "coordinator/formats/npy.h"
 #include "coordinator/store/layout.h"
+#include "coordinator/task/imaging.h"
 #include "coordinator/task/trace_maker.h"
 
 #include <stdlib.h>
@@ -28,6 +29,10 @@ static json_t *position_list(const Grid *grid, CoordinateFrame frame, const doub
     double at[AXES] = {0};
     convert_position(grid, frame, world_m, at);
     return json_pack(grid->dimensions == 3 ? "[fff]" : "[ff]", at[0], at[1], at[2]);
+}
+
+json_t *sidecar_position(const Grid *grid, const double world_m[AXES]) {
+    return position_list(grid, FRAME_GRID, world_m);
 }
 
 static json_t *source_list(const Shot *shot, CoordinateFrame frame) {
@@ -70,6 +75,9 @@ Status sidecar_write_with_geometry(const char *path, json_t *root, const Shot *s
         json_object_set_new(root, is_traded ? "world_receivers" : "world_sources",
                             source_list(shot, FRAME_WORLD));
     json_object_set_new(root, "position", position_list(grid, FRAME_GRID, shot->position_m));
+    if (grid->is_rotated)
+        json_object_set_new(root, "world_position",
+                            position_list(grid, FRAME_WORLD, shot->position_m));
     json_object_set_new(root, "dead", dead);
 
     StoredTable tables[3];
@@ -232,7 +240,7 @@ Status sidecar_write_planes(const Task *task, const ShotSlice *slice, const char
                        path_in(folder, DENSITY_PREFIX "%s.npy", name).text, error);
 }
 
-static json_t *describe_grid(const Grid *grid) {
+json_t *sidecar_grid(const Grid *grid) {
     json_t *axes = json_array(), *shape = json_array();
     json_t *origin = json_array(), *spacing = json_array();
     for (int axis = 0; axis < AXES; axis++) {
@@ -250,11 +258,12 @@ static json_t *describe_grid(const Grid *grid) {
 
 json_t *sidecar_plan(const Task *task, BackendKind backend, const char *text) {
     return json_pack(
-        "{so ss? sf sI sI so sf si si so}", "run_file", stored_text(task->settings->path),
-        "backend", backend == BACKEND_AUTO ? NULL : backend_name(backend), "dt",
-        task->scheme->domain.dt_s, "steps", (json_int_t)task->scheme->timing.asked_steps,
-        "shot_count", (json_int_t)task->survey->shots.count, "grid",
-        describe_grid(&task->scheme->grid), "estimated_error",
-        trace_error_total(task->scheme->error), "order", task->scheme->domain.order,
-        "boundary_width", task->scheme->domain.layer_width, "text", stored_lines(text));
+        "{so ss ss? sf sI sI so sf si si so}", "run_file", stored_text(task->settings->path),
+        "task", imaging_task_name(task->settings->task), "backend",
+        backend == BACKEND_AUTO ? NULL : backend_name(backend), "dt", task->scheme->domain.dt_s,
+        "steps", (json_int_t)task->scheme->timing.asked_steps, "shot_count",
+        (json_int_t)task->survey->shots.count, "grid", sidecar_grid(&task->scheme->grid),
+        "estimated_error", trace_error_total(task->scheme->error), "order",
+        task->scheme->domain.order, "boundary_width", task->scheme->domain.layer_width, "text",
+        stored_lines(text));
 }

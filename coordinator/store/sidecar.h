@@ -27,6 +27,8 @@ MUST_CHECK Status sidecar_write_with_geometry(const char *path, json_t *root, co
 
 /* Where a slice lies, and the names of its model planes. */
 json_t *sidecar_plane(const Task *task, const ShotSlice *slice);
+json_t *sidecar_grid(const Grid *grid);
+json_t *sidecar_position(const Grid *grid, const double world_m[AXES]); /* in the grid's frame */
 json_t *sidecar_plan(const Task *task, BackendKind backend, const char *text);
 /* Adds `sources`, and on a rotated grid `world_sources`. */
 void sidecar_add_sources(json_t *object, const Shot *shot);

@@ -2,6 +2,7 @@
 
 #include "coordinator/log/log.h"
 #include "coordinator/store/existing.h"
+#include "coordinator/store/image_files.h"
 #include "coordinator/store/layout.h"
 #include "coordinator/store/merge.h"
 #include "coordinator/store/shared_file.h"
@@ -59,10 +60,12 @@ static void announce_resume(const Store *store, const ExistingResults *found) {
                    found->kept_count, store->task->shots->count);
 }
 
-/* Should this run be killed, the old report and merged files must not speak for it. */
+/* Should this run be killed, the old report, merged files and images must not speak for it. */
 static Status remove_summaries(const Store *store, Error *error) {
-    if (store->found.kept_count < store->task->shots->count)
+    if (store->found.kept_count < store->task->shots->count) {
         TRY(merge_remove(store, error));
+        TRY(image_files_remove(store, error));
+    }
     if (store->found.found_count == store->found.kept_count)
         return STATUS_OK;
     return disk_remove(path_in(store->directory, REPORT_FILE).text, error);

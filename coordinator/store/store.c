@@ -3,6 +3,7 @@
 #include "coordinator/log/log.h"
 #include "coordinator/store/disk_sink.h"
 #include "coordinator/store/existing.h"
+#include "coordinator/store/image_files.h"
 #include "coordinator/store/layout.h"
 #include "coordinator/store/merge.h"
 #include "coordinator/store/report.h"
@@ -11,6 +12,9 @@
 #include "coordinator/store/stack.h"
 #include "coordinator/store/start.h"
 
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
@@ -42,6 +46,33 @@ static void allow_many_files(void) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+static bool is_among_results(const Store *store, const char *path) {
+    char folder[PATH_MAX], real[PATH_MAX];
+    if (!realpath(store->directory, folder) || !realpath(path, real) ||
+        strncmp(real, folder, strlen(folder)) != 0)
+        return false;
+    const char *rest = real + strlen(folder);
+    return !rest[0] || strncmp(rest, "/shot-", strlen("/shot-")) == 0 ||
+           (rest[0] == '/' && merge_lists(store, rest + 1));
+}
+
+/* It comes before the refusal of existing results, whose hint of --overwrite would lose the data.
+ */
+static Status check_observed_apart(const Store *store, Error *error) {
+    const Settings *settings = store->task->settings;
+    const PointsSpec *files = &settings->observed.files;
+    if (!task_makes_images(settings->task) && !settings_observed_gives_points(settings))
+        return STATUS_OK;
+    for (int64_t i = 0; i < files->count; i++)
+        if (is_among_results(store, files->items[i].path)) {
+            error_at(error, settings->observed.where,
+                     "observed is %s, but this run would replace the results in %s",
+                     files->items[i].path, store->directory);
+            return error_hint(error, "set another output.directory");
+        }
+    return STATUS_OK;
+}
+
 static Status claim_shots(Store *store, Error *error) {
     /* Under one lock, so that of two runs that want the same shots, one gets them all. */
     lock_folder(&store->lock, NULL);
@@ -49,10 +80,12 @@ static Status claim_shots(Store *store, Error *error) {
         &store->lock, store->stack ? &(ShotList){(int64_t[]){1}, 1} : store->task->shots, error);
     lock_release_folder(&store->lock);
     TRY(status);
+    TRY(check_observed_apart(store, error));
     TRY(existing_examine(store, &store->found, error));
     double merged_bytes;
     TRY(merge_examine(store, &merged_bytes, error));
     store->found.spare_bytes += merged_bytes;
+    TRY(image_files_examine(store, &store->found.spare_bytes, error));
     if (store->stack)
         TRY(stack_examine(store, &store->found.spare_bytes, error));
     TRY(existing_check_room(store, &store->found, error));
@@ -78,7 +111,9 @@ Status store_open(Store *store, Error *error) {
 
 Status store_create(const Task *task, const Resources *resources, const StoreOptions *options,
                     Store *store, Error *error) {
-    *store = (Store){.sink = {.operations = task->model->members ? &STACK_SINK : &DISK_SINK,
+    *store = (Store){.sink = {.operations = task->model->members                      ? &STACK_SINK
+                                            : task_makes_images(task->settings->task) ? &SHARE_SINK
+                                                                                      : &DISK_SINK,
                               .is_resumable = true},
                      .task = task,
                      .resources = resources,

@@ -17,8 +17,9 @@ static const char *find_obstacle(const Settings *settings, const Survey *survey)
         return "a force as source.type";
     if (settings->source_mode == SOURCE_SET)
         return "source.mode set";
-    if (settings->geometry.outside == OUTSIDE_DEAD)
-        return "geometry.outside dead";
+    if (survey->geometry.spec && survey->geometry.spec->outside == OUTSIDE_DEAD)
+        return survey->geometry.spec->is_observed ? "observed.outside dead"
+                                                  : "geometry.outside dead";
     if (settings->slice_count > 0)
         return "output.slices";
     if (settings->volume_count > 0)

@@ -65,7 +65,8 @@ static Status load_geometry(const GeometrySpec *spec, Survey *survey, Error *err
     for (int64_t i = 0; i < geometry->shot_count; i++) {
         const GeometryShot *shot = &geometry->shots[i];
         memcpy(points[i].position_m, shot->source_m, sizeof shot->source_m);
-        points[i].item = (int32_t)(geometry_file_at(geometry, shot->place) - geometry->files);
+        points[i].item = (int32_t)min_i64(geometry_file_at(geometry, shot->place) - geometry->files,
+                                          spec->files.count - 1);
         points[i].place = geometry_where(geometry, shot->place).line;
     }
     return STATUS_OK;
@@ -90,8 +91,10 @@ static Status load_lists(const Settings *settings, Survey *survey, Error *error)
 
 Status survey_load_points(const Settings *settings, int dimensions, Survey *survey, Error *error) {
     survey->dimensions = dimensions;
-    TRY(settings->geometry.files.count > 0 ? load_geometry(&settings->geometry, survey, error)
-                                           : load_lists(settings, survey, error));
+    const GeometrySpec *spec =
+        settings_observed_gives_points(settings) ? &settings->observed : &settings->geometry;
+    TRY(spec->files.count > 0 ? load_geometry(spec, survey, error)
+                              : load_lists(settings, survey, error));
     TRY(points_create(&settings->streamer, dimensions, "moving receiver",
                       MAX_RECEIVERS - survey_most_receivers(survey), &survey->streamer, error));
     TRY(spreads_from_column(&survey->streamer, &survey->shots, dimensions, NULL, error));

@@ -1,6 +1,7 @@
 #include "coordinator/task/fingerprint.h"
 
 #include "coordinator/log/wording.h"
+#include "coordinator/task/imaging.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -150,11 +151,30 @@ static void add_recording(Fingerprint *fingerprint, const Task *task) {
                     bins->count[1] > 1 ? bins->count[0] : 0);
 }
 
+static void add_imaging(Fingerprint *fingerprint, const Task *task) {
+    const Settings *settings = task->settings;
+    const Imaging *imaging = task->imaging;
+    TaskKind kind = imaging ? imaging->kind : TASK_FORWARD;
+    fingerprint_add(fingerprint, "imaging.perturbation", "none",
+                    kind == TASK_BORN ? "values with checksum %016" PRIx64 : "none",
+                    imaging ? imaging->input_hash : 0);
+    fingerprint_add(fingerprint, "imaging.misfit", "l2",
+                    kind == TASK_GRADIENT && imaging->misfit == MISFIT_CORRELATION ? "correlation"
+                                                                                   : "l2");
+    fingerprint_add(fingerprint, "imaging.mute", "none",
+                    imaging && settings->has_mute ? "%.15g m/s, delay %.9g s" : "none",
+                    settings->mute_velocity_m_s, settings->mute_delay_s);
+    fingerprint_add(fingerprint, "imaging.snapshot_interval", "none", imaging ? "%" PRId64 : "none",
+                    imaging ? imaging->snapshots.interval : 0);
+}
+
 /* Causes come before what follows from them, as the velocity does before an automatic dt. */
 void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
     fingerprint->count = 0;
     const Settings *settings = task->settings;
     const Grid *grid = &task->scheme->grid;
+    TaskKind kind = task->imaging ? task->imaging->kind : TASK_FORWARD;
+    fingerprint_add(fingerprint, "task", "forward", "%s", imaging_task_name(kind));
     add(fingerprint, "grid.shape", "%s", grid_shape_text(grid).text);
     add(fingerprint, "grid.spacing", "%s m", grid_exact_text(grid, grid->spacing_m).text);
     if (grid->is_rotated)
@@ -192,11 +212,12 @@ void fingerprint_of_task(const Task *task, Fingerprint *fingerprint) {
         task->scheme->timing.traces.interval_s);
     static const char *const FORMATS[] = {"none", "npy", "segy", "npy, segy"};
     add(fingerprint, "output.traces.formats", "%s",
-        FORMATS[task->scheme->timing.traces.samples
+        FORMATS[task->scheme->timing.traces.samples && !task_makes_images(kind)
                     ? settings->trace_formats & (TRACES_NPY | TRACES_SEGY)
                     : 0]);
     add_slices(fingerprint, task);
     add_recording(fingerprint, task);
+    add_imaging(fingerprint, task);
 }
 
 void fingerprint_add_shot(const Task *task, int64_t id, Fingerprint *fingerprint) {
@@ -214,4 +235,8 @@ void fingerprint_add_shot(const Task *task, int64_t id, Fingerprint *fingerprint
                     receivers);
     fingerprint_add(fingerprint, "shot.wavelet", "shared",
                     wavelet ? "samples with checksum %016" PRIx64 : "shared", wavelet);
+    const RecordedData *data = task->imaging ? task->imaging->data : NULL;
+    if (data && data->hashes && data->hashes[id - 1])
+        fingerprint_add(fingerprint, "observed", "none", "samples with checksum %016" PRIx64,
+                        data->hashes[id - 1]);
 }

@@ -23,7 +23,7 @@ typedef struct {
 /* What all of the survey's shots share, whichever are chosen. */
 void fingerprint_of_task(const Task *task, Fingerprint *fingerprint);
 
-/* Adds what belongs to shot `id` alone. */
+/* Adds what belongs to shot `id` alone. Its observed traces count only once they have been read. */
 void fingerprint_add_shot(const Task *task, int64_t id, Fingerprint *fingerprint);
 
 /* Adds an entry, for which a stored run that lacks it counts as having had `by_default`. */

@@ -18,6 +18,8 @@ struct RecordedData {
      * recorded. */
     MUST_CHECK Status (*read)(RecordedData *data, const Task *task, int64_t item, float *traces,
                               TraceWindow *windows, Error *error);
+    /* Of each shot's data, for the fingerprint: 0 until they have been read. May be NULL. */
+    const uint64_t *hashes;
 };
 
 /* It borrows all that it points to. */

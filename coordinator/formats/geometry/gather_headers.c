@@ -192,8 +192,10 @@ static Status check_angles(const HeaderReader *reader, const TraceFile *file, Er
     }
     error_set(error, STATUS_INPUT, "the coordinates in %s are angles, by the code %d in byte 89",
               file->path, tally->angle_unit);
-    return error_hint(error, "project them to metres; only if they are lengths already, set "
-                             "geometry.unit to m or ft");
+    return error_hint(error,
+                      "project them to metres; only if they are lengths already, set "
+                      "%s.unit to m or ft",
+                      settings_geometry_key(reader->spec));
 }
 
 static Status judge_file(HeaderReader *reader, const TraceFile *file, Error *error) {
@@ -211,14 +213,15 @@ static Status judge_file(HeaderReader *reader, const TraceFile *file, Error *err
         notes_warn(&geometry->notes, NULL,
                    "most offsets in byte 37 of %s are not the distances between its sources and "
                    "receivers, which are what counts\n  hint: check the coordinates and their "
-                   "scalar in byte %d; geometry.headers names other bytes",
-                   file->path, reader->scalar.byte);
+                   "scalar in byte %d; %s.headers names other bytes",
+                   file->path, reader->scalar.byte, settings_geometry_key(reader->spec));
     if (!reader->has_told && 2 * tally->doubled_depths > file->count)
         notes_warn(
             &geometry->notes, NULL,
             "%s seems to give its sources' depth twice, also as an elevation, and the two add up\n"
-            "  hint: to take it once, set geometry.headers.sz: %d",
-            file->path, reader->position[END_SOURCE][AXIS_Z].byte);
+            "  hint: to take it once, set %s.headers.sz: %d",
+            file->path, settings_geometry_key(reader->spec),
+            reader->position[END_SOURCE][AXIS_Z].byte);
     if (!reader->has_told && file->metres != 1)
         notes_tell(&geometry->notes, NULL, "lengths are converted from feet");
     reader->has_told = true;

@@ -6,6 +6,8 @@
 void geometry_destroy(Geometry *geometry) {
     free(geometry->shots);
     free(geometry->traces);
+    for (int64_t i = 0; i < geometry->file_count; i++)
+        free(geometry->files[i].own_path);
     free(geometry->files);
     notes_destroy(&geometry->notes);
     *geometry = (Geometry){0};
@@ -15,7 +17,8 @@ const char *geometry_format_name(GeometryFormat format) {
     static const char *const NAMES[] = {[GEOMETRY_SEGY] = "SEG-Y",
                                         [GEOMETRY_SU] = "SU",
                                         [GEOMETRY_SPS] = "SPS",
-                                        [GEOMETRY_TABLE] = "a table"};
+                                        [GEOMETRY_TABLE] = "a table",
+                                        [GEOMETRY_RESULTS] = "a results folder"};
     return NAMES[format];
 }
 

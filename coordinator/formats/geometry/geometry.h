@@ -32,7 +32,9 @@ typedef struct {
     const char *path;
     GeometryFormat format;
     int64_t places_before;
-    TraceFile layout; /* of SEG-Y and SU; its descriptor is closed */
+    TraceFile layout; /* of a format with samples; its descriptor is closed */
+    char *own_path;   /* in a results folder: `path`, which it owns */
+    double delay_s;   /* and the time of its first sample */
 } GeometryFile;
 
 typedef struct {
@@ -45,7 +47,7 @@ typedef struct {
 
     const char *list_path;    /* of the `receivers` that gave it; then it has no spec or files */
     const GeometrySpec *spec; /* borrowed */
-    GeometryFile *files;      /* one for each of the spec's */
+    GeometryFile *files;      /* one for each of the spec's, or of a folder's shots */
     int64_t file_count;
     char origins[TRACE_ENDS][AXES][72]; /* of each coordinate, such as "byte 73" */
     ModelNotes notes;                   /* what was taken from where */
@@ -61,8 +63,12 @@ void geometry_destroy(Geometry *geometry); /* accepts a zeroed Geometry */
 GeometryFormat geometry_guess_format(const char *path);
 const char *geometry_format_name(GeometryFormat format);
 
-static inline bool geometry_format_has_samples(GeometryFormat format) {
+static inline bool geometry_format_has_headers(GeometryFormat format) {
     return format == GEOMETRY_SEGY || format == GEOMETRY_SU;
+}
+
+static inline bool geometry_format_has_samples(GeometryFormat format) {
+    return geometry_format_has_headers(format) || format == GEOMETRY_RESULTS;
 }
 
 static inline const GeometryTrace *geometry_traces(const Geometry *geometry, int64_t id) {

@@ -20,7 +20,7 @@ static bool is_named(const char *path, const char *pattern) {
     return fnmatch(pattern, path, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-static Status find_format(const char *path, GeometryFormat *format, Error *error) {
+static Status find_format(const char *path, const char *key, GeometryFormat *format, Error *error) {
     *format = is_named(path, "*.@(sgy|segy)")                  ? GEOMETRY_SEGY
               : is_named(path, "*.su")                         ? GEOMETRY_SU
               : is_named(path, "*.@([srx]ps|[srx][0-9][0-9])") ? GEOMETRY_SPS
@@ -42,8 +42,10 @@ static Status find_format(const char *path, GeometryFormat *format, Error *error
     } else if (trace_file_is_segy(start, size)) {
         *format = GEOMETRY_SEGY;
     } else {
-        return error_hint(error, "a geometry is SEG-Y, SU, SPS or a text table, not compressed; "
-                                 "for SU under another name than .su, set geometry.format");
+        return error_hint(error,
+                          "a geometry is SEG-Y, SU, SPS or a text table, not compressed; "
+                          "for SU under another name than .su, set %s.format",
+                          key);
     }
     return STATUS_OK;
 }
@@ -51,7 +53,7 @@ static Status find_format(const char *path, GeometryFormat *format, Error *error
 GeometryFormat geometry_guess_format(const char *path) {
     GeometryFormat format;
     Error unused;
-    return find_format(path, &format, &unused) == STATUS_OK ? format : GEOMETRY_AUTO;
+    return find_format(path, "geometry", &format, &unused) == STATUS_OK ? format : GEOMETRY_AUTO;
 }
 
 static Status check_company(const Geometry *geometry, const GeometryFile *file, Error *error) {
@@ -61,7 +63,8 @@ static Status check_company(const Geometry *geometry, const GeometryFile *file, 
         error_set(error, STATUS_INPUT, "%s is read as %s, but %s as %s", first->path,
                   geometry_format_name(first->format), file->path,
                   geometry_format_name(file->format));
-        return error_hint(error, "give files of one kind; geometry.format says which they are");
+        return error_hint(error, "give files of one kind; %s.format says which they are",
+                          settings_geometry_key(geometry->spec));
     }
     return STATUS_OK;
 }
@@ -77,17 +80,24 @@ static Status check_once(const Geometry *geometry, const GeometryFile *file, Err
 
 static Status list_files(Geometry *geometry, Error *error) {
     const GeometrySpec *spec = geometry->spec;
+    if (spec->files.count == 1 && results_is_folder(spec->files.items[0].path))
+        return results_list_shots(geometry, error);
     geometry->files = calloc((size_t)spec->files.count, sizeof *geometry->files);
     if (!geometry->files)
         return error_no_memory(error, "the geometry's files");
     for (int64_t i = 0; i < spec->files.count; i++) {
         const PointsItem *item = &spec->files.items[i];
         GeometryFile *file = &geometry->files[geometry->file_count++];
-        *file = (GeometryFile){item->path, spec->format, MAX_GEOMETRY_TRACES, {0}};
+        *file = (GeometryFile){
+            .path = item->path, .format = spec->format, .places_before = MAX_GEOMETRY_TRACES};
+        if (results_is_folder(item->path)) {
+            error_set(error, STATUS_INPUT, "%s is a folder, in a list of several", item->path);
+            return error_hint(error, "give one results folder alone, or a list of files");
+        }
         if (npy_is_meant(item->path, item->array))
             file->format = GEOMETRY_TABLE;
         if (file->format == GEOMETRY_AUTO)
-            TRY(find_format(file->path, &file->format, error));
+            TRY(find_format(file->path, settings_geometry_key(spec), &file->format, error));
         TRY(check_once(geometry, file, error));
         TRY(check_company(geometry, file, error));
     }
@@ -99,15 +109,16 @@ static Status check_keys(const GeometrySpec *spec, const GeometryFile *file, int
                          Error *error) {
     static const GatherHeaderSpec STANDARD;
     bool is_table = file->format == GEOMETRY_TABLE;
+    bool has_depths = is_table || file->format == GEOMETRY_RESULTS;
     const char *key = NULL;
-    if (!geometry_format_has_samples(file->format) &&
+    if (!geometry_format_has_headers(file->format) &&
         memcmp(&spec->headers, &STANDARD, sizeof STANDARD) != 0)
         key = "headers";
     else if (file->format != GEOMETRY_SU && spec->endian != ENDIAN_AUTO)
         key = "endian";
-    else if (is_table && (spec->elevations != ELEVATIONS_UP || spec->datum_m != 0))
+    else if (has_depths && (spec->elevations != ELEVATIONS_UP || spec->datum_m != 0))
         key = spec->datum_m != 0 ? "datum" : "elevations";
-    else if (is_table && spec->unit != LENGTH_AUTO)
+    else if (has_depths && spec->unit != LENGTH_AUTO)
         key = "unit";
     if (key) {
         error_set(error, STATUS_INPUT, "`%s` does not apply to %s, which is read as %s", key,
@@ -123,7 +134,7 @@ static Status check_keys(const GeometrySpec *spec, const GeometryFile *file, int
 
 static Status check_positions(const Geometry *geometry, const Extent extents[TRACE_ENDS],
                               Error *error) {
-    if (!geometry_format_has_samples(geometry->files[0].format))
+    if (!geometry_format_has_headers(geometry->files[0].format))
         return STATUS_OK;
     /* A well at the origin has positions too. */
     if (extents[END_RECEIVER].least_m[AXIS_Z] != extents[END_RECEIVER].most_m[AXIS_Z])
@@ -137,8 +148,10 @@ static Status check_positions(const Geometry *geometry, const Extent extents[TRA
     error_detail(error, "%s and %s of the sources are zero, and so are %s and %s of the receivers",
                  geometry->origins[END_SOURCE][AXIS_X], geometry->origins[END_SOURCE][AXIS_Y],
                  geometry->origins[END_RECEIVER][AXIS_X], geometry->origins[END_RECEIVER][AXIS_Y]);
-    return error_hint(error, "if other bytes hold them, name those as geometry.headers.sx, sy, gx "
-                             "and gy; or give the survey's SPS files");
+    return error_hint(error,
+                      "if other bytes hold them, name those as %s.headers.sx, sy, gx "
+                      "and gy; or give the survey's SPS files",
+                      settings_geometry_key(geometry->spec));
 }
 
 /* Returns how far the point lay from the line. */
@@ -164,7 +177,7 @@ static void project_all(Geometry *geometry) {
     }
     for (int end = 0; end < TRACE_ENDS; end++)
         snprintf(geometry->origins[end][AXIS_X], sizeof geometry->origins[end][AXIS_X],
-                 "the distance past geometry.line_from");
+                 "the distance past %s.line_from", settings_geometry_key(spec));
     notes_tell(&geometry->notes, NULL, "points are moved onto the line, by up to %.1f m",
                furthest_m);
 }
@@ -179,8 +192,11 @@ static Status drop_y(Geometry *geometry, const Extent extents[TRACE_ENDS], Error
         error_detail(error, "the sources' y is from %s, and the receivers' from %s",
                      geometry->origins[END_SOURCE][AXIS_Y],
                      geometry->origins[END_RECEIVER][AXIS_Y]);
-        return error_hint(error, "give geometry.line_from, the [east, north] of the model's x = 0, "
-                                 "and geometry.line_to, a point further along it");
+        const char *key = settings_geometry_key(geometry->spec);
+        return error_hint(error,
+                          "give %s.line_from, the [east, north] of the model's x = 0, "
+                          "and %s.line_to, a point further along it",
+                          key, key);
     }
     for (int64_t i = 0; i < geometry->shot_count; i++)
         geometry->shots[i].source_m[AXIS_Y] = 0;
@@ -193,7 +209,8 @@ static void tell_depths(Geometry *geometry, int end, const Extent *extent) {
     char *origin = geometry->origins[end][AXIS_Z], range[40] = "";
     const char *noun = end == END_SOURCE ? "source" : "receiver";
     if (geometry->spec->has_depth[end])
-        snprintf(origin, sizeof geometry->origins[end][AXIS_Z], "geometry.%s_depth", noun);
+        snprintf(origin, sizeof geometry->origins[end][AXIS_Z], "%s.%s_depth",
+                 settings_geometry_key(geometry->spec), noun);
     if (extent->least_m[AXIS_Z] != extent->most_m[AXIS_Z])
         snprintf(range, sizeof range, "%.9g to ", extent->least_m[AXIS_Z]);
     notes_tell(&geometry->notes, NULL, "%s depth %s%.9g m, from %s", noun, range,
@@ -207,22 +224,35 @@ static void warn_of_namesakes(const GeometryBuilder *builder) {
         return;
     const GeometryShot *shot = &geometry->shots[builder->namesake - 1];
     const GeometryFile *file = geometry_file_at(geometry, shot->place);
+    const char *key = settings_geometry_key(geometry->spec);
     if (geometry->shots[builder->earlier_namesake - 1].place > file->places_before)
         notes_warn(&geometry->notes, NULL,
                    "record %d of %s has another source from trace %" PRId64 " on; each position "
-                   "makes a shot\n  hint: geometry.headers names other bytes, and "
-                   "geometry.source_depth settles the depth",
-                   shot->record, file->path, shot->place - file->places_before);
+                   "makes a shot\n  hint: %s.headers names other bytes, and "
+                   "%s.source_depth settles the depth",
+                   shot->record, file->path, shot->place - file->places_before, key, key);
+}
+
+static Status check_samples(const Geometry *geometry, Error *error) {
+    const GeometryFile *file = geometry->files;
+    if (!geometry->spec->is_observed || geometry_format_has_samples(file->format))
+        return STATUS_OK;
+    error_set(error, STATUS_INPUT, "%s is read as %s, and so holds no recorded traces", file->path,
+              geometry_format_name(file->format));
+    return error_hint(error, "observed takes SEG-Y or SU files, or the whole folder of a run's "
+                             "results; positions alone go in geometry");
 }
 
 static Status build(GeometryBuilder *builder, int dimensions, Error *error) {
     Geometry *geometry = builder->geometry;
     TRY(list_files(geometry, error));
+    TRY(check_samples(geometry, error));
     TRY(check_keys(geometry->spec, geometry->files, dimensions, error));
     GeometryFormat format = geometry->files[0].format;
-    TRY(format == GEOMETRY_SPS     ? sps_read(builder, error)
-        : format == GEOMETRY_TABLE ? trace_table_read(builder, dimensions, error)
-                                   : gather_headers_read(builder, error));
+    TRY(format == GEOMETRY_SPS       ? sps_read(builder, error)
+        : format == GEOMETRY_RESULTS ? results_read(builder, dimensions, error)
+        : format == GEOMETRY_TABLE   ? trace_table_read(builder, dimensions, error)
+                                     : gather_headers_read(builder, error));
     TRY(geometry_builder_finish(builder, error));
     const Extent extents[] = {geometry_extent(geometry, END_SOURCE),
                               geometry_extent(geometry, END_RECEIVER)};

@@ -8,6 +8,11 @@ MUST_CHECK Status gather_headers_read(GeometryBuilder *builder, Error *error);
 MUST_CHECK Status sps_read(GeometryBuilder *builder, Error *error);
 MUST_CHECK Status trace_table_read(GeometryBuilder *builder, int dimensions, Error *error);
 
+/* A results folder has a file for each of its finished shots. */
+bool results_is_folder(const char *path);
+MUST_CHECK Status results_list_shots(Geometry *geometry, Error *error);
+MUST_CHECK Status results_read(GeometryBuilder *builder, int dimensions, Error *error);
+
 /* The z of a point that lies `depth_m` below a surface at `elevation_m`, as the keys would have it.
  */
 static inline double geometry_depth_m(const GeometrySpec *spec, int end, double depth_m,

@@ -112,6 +112,10 @@ static int choose_scalar(const SegyExtent *extent, int kind) {
     return divisor == 1 ? 1 : -divisor;
 }
 
+int segy_coordinate_scalar(const SegyExtent *extent) {
+    return choose_scalar(extent, ACROSS);
+}
+
 static void format_text(unsigned char *text, const SegyWriter *writer, const char *title,
                         const char *description) {
     char head[SEGY_TEXT_BYTES];

@@ -33,6 +33,9 @@ typedef struct {
     SegyExtent extent;
 } SegyWriter;
 
+/* The scalar of byte 71 for x and y of that extent. */
+int segy_coordinate_scalar(const SegyExtent *extent);
+
 /* FORMAT_SEGY or FORMAT_SU by the end of a file's name, in any case; else FORMAT_AUTO. */
 FileFormat segy_kind_of_name(const char *name);
 
