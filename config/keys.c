@@ -95,6 +95,8 @@ static const Key HEADERS[] = {
     {0}}
 static const Key VOLUME[] = VOLUME_OF(LAYER, POSITIVE(NULL));
 static const Key SIGNED_VOLUME[] = VOLUME_OF(SIGNED_LAYER, SIGNED);
+static const Key MASK_LAYER = LAYER_OF(.range = {0, 1});
+static const Key MASK[] = VOLUME_OF(MASK_LAYER, .range = {0, 1});
 
 #define ENDS(what) \
     {"from", KEY_TRIPLE, offsetof(PointsItem, from_m), "first " what, KEY_REQUIRED, METRES, \
@@ -348,6 +350,48 @@ static const Key IMAGING[] = {
      .preset = "auto"},
     {0}};
 
+#define ITERATIONS .range = {1, 1e5}, .also = " niter maxiter max_iterations "
+#define SMOOTHING  .unit = "m", .range = {0, 1e9}, .also = " smooth sigma "
+static const Key STAGE = {.type = KEY_SECTION, .rule = rule_stage, KEYS(
+    {"max_frequency", KEY_NUMBER, offsetof(StageSpec, max_frequency_hz),
+     "corner of the low-pass on the data and the wavelet", POSITIVE("Hz"), .otherwise = "no filter",
+     .also = " frequency fmax cutoff "},
+    {"iterations", KEY_INTEGER, offsetof(StageSpec, iterations), "most updates of the model",
+     ITERATIONS, .otherwise = "inversion.iterations"},
+    {"smoothing", KEY_NUMBER, offsetof(StageSpec, smoothing_m), "for this stage alone", SMOOTHING,
+     .otherwise = "inversion.smoothing"})};
+static const Key BOUND = {.type = KEY_NUMBER, POSITIVE("m/s")};
+
+static const Key INVERSION[] = {
+    {"method", KEY_CHOICE, SETTING(inversion.method), "fit the velocity, or an image by Born data",
+     WORDS({"fwi", METHOD_FWI}, {"lsrtm", METHOD_LSRTM}), .preset = "fwi"},
+    {"stages", KEY_LIST, SETTING(inversion.stages), "bands to fit in turn, lowest first",
+     .range = {1, 100}, LIST_OF(StageSpec, STAGE, SETTING(inversion.stage_count)),
+     .otherwise = "one, unfiltered", .also = " bands ",
+     .example = "[{max_frequency: 5, iterations: 20}, {max_frequency: 10, iterations: 20}]"},
+    {"iterations", KEY_INTEGER, SETTING(inversion.iterations), "most updates in each stage",
+     ITERATIONS, .preset = "20"},
+    {"bounds", KEY_LIST, SETTING(inversion.bounds_m_s), "the slowest and the fastest velocity",
+     .range = {1, 2}, LIST_OF(double, BOUND, SETTING(inversion.bound_count)),
+     .otherwise = "from the first model", .example = "[1400, 4800]", .also = " limits vmin vmax "},
+    {"fixed_above", KEY_NUMBER, SETTING(inversion.fixed_above_m), "depth above which the model is kept",
+     METRES, .example = "50", .also = " water_depth water_bottom "},
+    {"mask", KEY_SECTION, SETTING(inversion.mask), "weight on each node's update; 0 keeps the node",
+     .keys = MASK, .rule = rule_mask, .form = "volume, from 0 to 1",
+     .example = "{layers: [{top: 0, value: 0}, {top: 55, value: 1}]}"},
+    {"preconditioner", KEY_CHOICE, SETTING(inversion.preconditioner), "evens out the updates",
+     WORDS({"illumination", PRECONDITIONER_ILLUMINATION}, {"none", PRECONDITIONER_NONE}),
+     .preset = "illumination"},
+    {"smoothing", KEY_NUMBER, SETTING(inversion.smoothing_m),
+     "standard deviation of a Gaussian on the updates", SMOOTHING, .preset = "0"},
+    {"estimate_wavelet", KEY_FLAG, SETTING(inversion.estimates_wavelet),
+     "fit the wavelet to the data before each stage", .words = FLAG, .preset = "false",
+     .also = " source_estimation estimate_source "},
+    {"subtract_background", KEY_CHOICE, SETTING(inversion.subtract_background),
+     "for lsrtm: take the model's own traces from the data",
+     WORDS({"auto", CHOICE_AUTO}, TRUTH(CHOICE_YES, CHOICE_NO)), .preset = "auto"},
+    {0}};
+
 static const Key STEP = {.type = KEY_INTEGER, .range = {0, MAX_STEPS}};
 #define FRAME_KEYS \
     {"every", KEY_NUMBER, offsetof(SliceSpec, every_s), "time between frames, from t = 0", \
@@ -490,6 +534,8 @@ const Key RUN_FILE = {.type = KEY_SECTION, .rule = rule_run_file, KEYS(
      .keys = GEOMETRY, .rule = rule_geometry, .form = "map with the keys of geometry",
      .example = "{file: field.sgy}", .also = " data recorded "},
     {"imaging", KEY_SECTION, 0, "how derivatives and images are made", .keys = IMAGING},
+    {"inversion", KEY_SECTION, 0, "what isofd-invert does", .keys = INVERSION, .rule = rule_inversion,
+     .also = " invert fwi "},
     {"output", KEY_SECTION, 0, "what is written", .keys = OUTPUT},
     {"run", KEY_SECTION, 0, "how the job is run", .keys = RUN, .rule = rule_run})};
 /* clang-format on */

@@ -51,11 +51,20 @@ Status rule_density(const Entry *entry, void *target, Error *error) {
     return finish_volume(entry, target, true, error);
 }
 
-Status rule_q(const Entry *entry, void *target, Error *error) {
+static Status finish_plain_volume(const Entry *entry, void *target, const char *what,
+                                  Error *error) {
     if (!node_given(entry->node, "unit"))
         return finish_volume(entry, target, false, error);
     error_at(error, place_of(entry, "unit"), "%s has no unit", entry_label(entry).text);
-    return error_hint(error, "remove unit, and give Q itself");
+    return error_hint(error, "remove unit, and give %s", what);
+}
+
+Status rule_q(const Entry *entry, void *target, Error *error) {
+    return finish_plain_volume(entry, target, "Q itself", error);
+}
+
+Status rule_mask(const Entry *entry, void *target, Error *error) {
+    return finish_plain_volume(entry, target, "weights from 0 to 1", error);
 }
 
 Status rule_perturbation(const Entry *entry, void *target, Error *error) {
@@ -71,6 +80,31 @@ Status rule_mute(const Entry *entry, void *target, Error *error) {
     (void)entry, (void)error;
     ((Settings *)target)->has_mute = true;
     return STATUS_OK;
+}
+
+Status rule_stage(const Entry *entry, void *target, Error *error) {
+    (void)error;
+    ((StageSpec *)target)->has_smoothing = node_given(entry->node, "smoothing");
+    return STATUS_OK;
+}
+
+Status rule_inversion(const Entry *entry, void *target, Error *error) {
+    Settings *settings = target;
+    InversionSpec *inversion = &settings->inversion;
+    inversion->has_fixed_above = node_given(entry->node, "fixed_above");
+    const double *bounds = inversion->bounds_m_s;
+    if (inversion->bound_count == 0)
+        return STATUS_OK;
+    if (inversion->bound_count != 2 || bounds[0] >= bounds[1]) {
+        error_at(error, place_of(entry, "bounds"), "inversion.bounds is not two rising velocities");
+        return error_hint(error, "give the slowest and then the fastest, such as [1400, 4800]");
+    }
+    if (settings->max_velocity_m_s == 0 || bounds[1] <= settings->max_velocity_m_s)
+        return STATUS_OK;
+    error_at(error, place_of(entry, "bounds"),
+             "inversion.bounds reaches %g m/s, but model.max_velocity is %g m/s", bounds[1],
+             settings->max_velocity_m_s);
+    return error_hint(error, "remove model.max_velocity, and the upper bound takes its place");
 }
 
 Status rule_points_item(const Entry *entry, void *target, Error *error) {

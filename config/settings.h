@@ -200,6 +200,31 @@ enum { TRACES_NPY = 1, TRACES_SEGY = 2 };
 typedef enum { COMPONENT_P, COMPONENT_VX, COMPONENT_VY, COMPONENT_VZ, COMPONENTS } Component;
 typedef enum { ZERO_AT_START, ZERO_AT_PEAK } TimeZero;
 
+typedef enum { METHOD_FWI, METHOD_LSRTM } InversionMethod;
+typedef enum { PRECONDITIONER_ILLUMINATION, PRECONDITIONER_NONE } PreconditionerKind;
+
+typedef struct {
+    double max_frequency_hz;
+    int64_t iterations;
+    double smoothing_m;
+    bool has_smoothing; /* or else the inversion's holds */
+} StageSpec;
+
+/* Only isofd-invert acts on it. */
+typedef struct {
+    InversionMethod method;
+    StageSpec *stages;
+    int64_t stage_count, iterations;
+    double *bounds_m_s; /* the lower and the upper, or NULL */
+    int64_t bound_count;
+    bool has_fixed_above;
+    double fixed_above_m, smoothing_m;
+    VolumeSpec mask;
+    PreconditionerKind preconditioner;
+    bool estimates_wavelet;
+    Choice subtract_background;
+} InversionSpec;
+
 /* A number that is `auto`, or absent with no default, is 0. Paths are resolved from the run
  * file's folder. The settings own everything that they point to. */
 typedef struct {
@@ -244,6 +269,7 @@ typedef struct {
     double imaging_memory_mib;
     int64_t snapshot_interval;
     SnapshotPlace snapshot_place;
+    InversionSpec inversion;
 
     const char *directory;
     double trace_interval_s;

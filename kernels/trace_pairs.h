@@ -19,14 +19,7 @@ typedef struct {
 } TracePairs;
 
 PAIRS_INLINE float trace_weight(const TracePairs *pairs, int64_t trace, int sample) {
-    TraceWindow window = pairs->windows[trace];
-    float since = (float)sample - window.start;
-    if (sample >= window.end || since < 0)
-        return 0;
-    if (since >= pairs->taper_samples)
-        return 1;
-    float part = since / pairs->taper_samples;
-    return part * part * (3 - 2 * part);
+    return window_weight(pairs->windows[trace], pairs->taper_samples, sample);
 }
 
 PAIRS_INLINE void trace_sums_add(TraceSums *sums, const TracePairs *pairs, int samples,

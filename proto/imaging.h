@@ -65,6 +65,22 @@ typedef struct {
     int32_t end;
 } TraceWindow;
 
+#ifdef __CUDACC__
+#define WINDOW_INLINE static __device__ __forceinline__
+#else
+#define WINDOW_INLINE static inline
+#endif
+
+WINDOW_INLINE float window_weight(TraceWindow window, float taper_samples, int sample) {
+    float since = (float)sample - window.start;
+    if (sample >= window.end || since < 0)
+        return 0;
+    if (since >= taper_samples)
+        return 1;
+    float part = since / taper_samples;
+    return part * part * (3 - 2 * part);
+}
+
 typedef struct {
     int32_t task, misfit; /* a TaskKind and a MisfitKind */
     int32_t illuminates;

@@ -18,9 +18,11 @@ static const struct {
     const char *type;
     Status (*obey)(Session *session, Error *error);
 } HANDLERS[] = {
-    {"sync", do_nothing},       {"open", serve_open},      {"run", serve_run},
-    {"forward", serve_forward}, {"born", serve_born},      {"adjoint", serve_images},
-    {"gradient", serve_images}, {"migrate", serve_images}, {"wavelet", serve_wavelet},
+    {"sync", do_nothing},           {"open", serve_open},         {"run", serve_run},
+    {"forward", serve_forward},     {"born", serve_born},         {"adjoint", serve_images},
+    {"gradient", serve_images},     {"migrate", serve_images},    {"wavelet", serve_wavelet},
+    {"volume", serve_volume},       {"observed", serve_observed}, {"weights", serve_weights},
+    {"inversion", serve_inversion}, {"segy", serve_segy},
 };
 
 static Status obey(Session *session, const ClientPacket *packet, Error *error) {

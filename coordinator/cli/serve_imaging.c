@@ -3,6 +3,7 @@
 
 #include "coordinator/cli/signals.h"
 #include "coordinator/task/image_sink.h"
+#include "coordinator/task/observed_data.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -69,11 +70,19 @@ static SharedArray locate(const RecordedData *base, const Task *task, int64_t it
     return shared;
 }
 
+_Static_assert(sizeof(TraceWindow) == sizeof(int64_t), "a window is sent as one int64");
+
+void serve_narrow_windows(TraceWindow *windows, const TraceWindow *live, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        windows[i].start = fminf(fmaxf(windows[i].start, live[i].start), MAX_TRACE_SAMPLES);
+        windows[i].end = (int32_t)clamp_i64(live[i].end, 0, windows[i].end);
+    }
+}
+
 static void narrow(const RecordedData *base, const Task *task, int64_t item, TraceWindow *windows) {
     const ClientGathers *gathers = ((const ClientData *)base)->gathers;
-    const int64_t *ends = gathers->ends + gathers->rows[item - 1] * task_most_traces(task);
-    for (int64_t i = 0; i < survey_receiver_count(task->survey, task_shot_of(task, item)); i++)
-        windows[i].end = (int32_t)clamp_i64(ends[i], 0, windows[i].end);
+    serve_narrow_windows(windows, gathers->live + gathers->rows[item - 1] * task_most_traces(task),
+                         survey_receiver_count(task->survey, task_shot_of(task, item)));
 }
 
 /* The first value that is not finite in the traces that an item reads, or INT64_MAX. */
@@ -99,27 +108,27 @@ static Status check_gathers(const ClientGathers *gathers, const Task *task, Erro
         return STATUS_OK;
     error_set(error, STATUS_INPUT, "%s is %g at the index %s", gathers->name,
               gathers->values[first], request_index_text(gathers->array, first).text);
-    return error_hint(error,
-                      "pass finite values that float32 can hold, and zeros for a dead trace");
+    return error_hint(error, "pass finite values that float32 can hold; a dead trace takes zeros, "
+                             "and in observed also False in live");
 }
 
 Status serve_find_gathers(const Session *session, const Task *task, ClientGathers *gathers,
                           Error *error) {
     const Request *request = &session->request;
-    const RequestArray *data, *rows, *ends;
+    const RequestArray *data, *rows, *live;
     TRY(request_find(request, "data", ELEMENT_FLOAT32, &data, error));
     TRY(request_find(request, "rows", ELEMENT_INT64, &rows, error));
-    TRY(request_find(request, "ends", ELEMENT_INT64, &ends, error));
+    TRY(request_find(request, "live", ELEMENT_INT64, &live, error));
     int64_t count = data ? data->count / task_gather_values(task) : 0;
     const char *name = json_string_value(json_object_get(request->options, "name"));
     if (!data || !rows || !name || rows->count != task->model_count * task->survey->shots.count ||
-        (ends && ends->count != count * task_most_traces(task)))
-        return request_refuse(error, "its data, rows or ends do not fit the task");
+        (live && live->count != count * task_most_traces(task)))
+        return request_refuse(error, "its data, rows or live do not fit the task");
     *gathers = (ClientGathers){.name = name,
                                .array = data,
                                .values = buffers_values(&session->buffers, data),
                                .rows = buffers_values(&session->buffers, rows),
-                               .ends = ends ? buffers_values(&session->buffers, ends) : NULL};
+                               .live = live ? buffers_values(&session->buffers, live) : NULL};
     for (int64_t place = 0; place < task_item_count(task); place++) {
         int64_t row = gathers->rows[task_item_at(task, place) - 1];
         if (row < 0 || row >= count)
@@ -128,11 +137,13 @@ Status serve_find_gathers(const Session *session, const Task *task, ClientGather
     return check_gathers(gathers, task, error);
 }
 
-static Status sum_images(Session *session, const Task *task, float *illumination, Error *error) {
+static Status sum_images(Session *session, const Task *task, RecordedData *data,
+                         float *illumination, Error *error) {
     void *misfits, *image;
     TRY(serve_find_output(session, "misfits", ELEMENT_FLOAT64, task->model_count, &misfits, error));
     TRY(serve_find_output(session, "image", ELEMENT_FLOAT32,
                           task->model_count * grid_nodes(&task->scheme->grid), &image, error));
+    session->imaging.data = data;
     ImageSink images;
     Status status = image_sink_create(task, &session->solver.resources, &images, error);
     if (status == STATUS_OK)
@@ -140,7 +151,18 @@ static Status sum_images(Session *session, const Task *task, float *illumination
     if (status == STATUS_OK && !signals_request()->signal)
         status = image_sink_finish(&images, misfits, image, illumination, error);
     image_sink_destroy(&images);
+    session->imaging.data = NULL;
     return status;
+}
+
+static Status sum_client_data(Session *session, const Task *task, float *illumination,
+                              Error *error) {
+    ClientGathers gathers;
+    TRY(serve_find_gathers(session, task, &gathers, error));
+    ClientData data = {.base = {.locate = locate, .narrow = gathers.live ? narrow : NULL},
+                       .shared = buffers_share(&session->buffers, gathers.array),
+                       .gathers = &gathers};
+    return sum_images(session, task, &data.base, illumination, error);
 }
 
 static Status run_images(Session *session, Task *task, Error *error) {
@@ -159,17 +181,12 @@ static Status run_images(Session *session, Task *task, Error *error) {
                               task->model_count * grid_nodes(&task->scheme->grid), &illumination,
                               error));
     imaging->illuminates = illumination || kind == TASK_MIGRATE;
-
-    ClientGathers gathers;
-    TRY(serve_find_gathers(session, task, &gathers, error));
-    ClientData data = {.base = {.locate = locate, .narrow = gathers.ends ? narrow : NULL},
-                       .shared = buffers_share(&session->buffers, gathers.array),
-                       .gathers = &gathers};
-    imaging->data = &data.base;
     task->imaging = imaging;
-    Status status = sum_images(session, task, illumination, error);
-    imaging->data = NULL;
-    return status;
+    if (json_object_get(request->options, "name"))
+        return sum_client_data(session, task, illumination, error);
+    TRY(serve_open_observed(session, error));
+    ObservedData observed = observed_data_of(&session->solver.observed);
+    return sum_images(session, task, &observed.base, illumination, error);
 }
 
 Status serve_images(Session *session, Error *error) {

@@ -35,7 +35,7 @@ static Status list_inputs(Session *session, const RequestArray *words, Error *er
     return STATUS_OK;
 }
 
-static Status read_settings(Session *session, Error *error) {
+Status serve_read_settings(Session *session, Error *error) {
     const RequestArray *words;
     TRY(request_find(&session->request, "words", ELEMENT_UINT8, &words, error));
     const char *text = words ? buffers_values(&session->buffers, words) : NULL;
@@ -85,10 +85,12 @@ static Status refuse_passes(const Settings *settings, Error *error) {
 }
 
 Status serve_open(Session *session, Error *error) {
-    TRY(read_settings(session, error));
+    TRY(serve_read_settings(session, error));
     Settings *settings = session->settings;
+    /* Each call brings its task. One that images `observed` has its traces' times from that. */
+    if (!task_makes_images(settings->task) || settings->observed.files.count == 0)
+        settings->task = TASK_FORWARD;
     /* A run file may ask for files, and a solver writes none. */
-    settings->task = TASK_FORWARD;
     settings->slice_count = settings->volume_count = 0;
     settings->trace_formats = TRACES_NPY;
     settings->merge_name = NULL;
@@ -130,8 +132,15 @@ static Status run_alone(const Arguments *arguments, RunClient *client, Error *er
     return status;
 }
 
+json_t *serve_path(const char *path) {
+    json_t *bytes = json_array();
+    for (const char *byte = path; byte && *byte; byte++)
+        json_array_append_new(bytes, json_integer((unsigned char)*byte));
+    return bytes;
+}
+
 Status serve_run(Session *session, Error *error) {
-    TRY(read_settings(session, error));
+    TRY(serve_read_settings(session, error));
     const json_t *options = session->request.options;
     Arguments arguments = {.shots = json_string_value(json_object_get(options, "shots"))};
     if (json_is_true(json_object_get(options, "resume")))
@@ -141,10 +150,6 @@ Status serve_run(Session *session, Error *error) {
     RunClient client = {.settings = session->settings, .show_progress = client_show_progress};
     Status status = run_alone(&arguments, &client, error);
     json_object_set_new(session->reply, "fault", client.fault);
-
-    json_t *directory = json_array();
-    for (const char *byte = session->settings->directory; *byte; byte++)
-        json_array_append_new(directory, json_integer((unsigned char)*byte));
-    json_object_set_new(session->reply, "directory", directory);
+    json_object_set_new(session->reply, "directory", serve_path(session->settings->directory));
     return status;
 }

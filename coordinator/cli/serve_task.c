@@ -99,8 +99,8 @@ static Status prepare_task(Session *session, ShotList *shots, Task *task, Error 
     TRY(choose_shots(session, shots, error));
     TRY(set_models(session, error));
     *task = solver_task(&session->solver, shots);
-    TRY(serve_take_wavelets(session, task, error));
     advise_on_sampling(session, task);
+    TRY(serve_take_wavelets(session, task, error));
     if (solver_grow(&session->solver, task))
         json_object_set_new(session->reply, "plan_text", stored_lines(session->solver.plan_text));
     return STATUS_OK;

@@ -39,6 +39,24 @@ static Status check_wavelets(const RequestArray *array, const float *values, int
     return STATUS_OK;
 }
 
+static Status check_replaceable(const Task *task, int64_t count, Error *error) {
+    if (count > 1 && task->survey->is_reciprocal) {
+        error_set(error, STATUS_INPUT, "reciprocity does not hold with a wavelet for each shot");
+        return error_hint(error, "pass one wavelet, or make the solver without reciprocity");
+    }
+    if (source_array_hash_wavelets(&task->survey->array) != 0) {
+        error_set(error, STATUS_INPUT,
+                  "the wavelet cannot be changed, since source.array has wavelets of its own");
+        return error_hint(error, "give its elements only delays and amplitudes");
+    }
+    if (task->settings->time_zero == ZERO_AT_PEAK) {
+        error_set(error, STATUS_INPUT,
+                  "the wavelet cannot be changed, since its peak is output.traces.time_zero");
+        return error_hint(error, "set output.traces.time_zero to start");
+    }
+    return STATUS_OK;
+}
+
 Status serve_take_wavelets(Session *session, Task *task, Error *error) {
     const RequestArray *array;
     TRY(request_find(&session->request, "wavelet", ELEMENT_FLOAT32, &array, error));
@@ -48,10 +66,7 @@ Status serve_take_wavelets(Session *session, Task *task, Error *error) {
     int64_t count = array->count / traces->samples;
     if (array->count % traces->samples != 0 || (count != 1 && count != task->survey->shots.count))
         return request_refuse(error, "its wavelet is not one trace, or one for each shot");
-    if (count > 1 && task->survey->is_reciprocal) {
-        error_set(error, STATUS_INPUT, "reciprocity does not hold with a wavelet for each shot");
-        return error_hint(error, "pass one wavelet, or make the solver without reciprocity");
-    }
+    TRY(check_replaceable(task, count, error));
     const float *values = buffers_values(&session->buffers, array);
     TRY(check_wavelets(array, values, traces->samples, error));
 

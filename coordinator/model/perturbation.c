@@ -7,20 +7,19 @@
 
 #include <string.h>
 
-#define NAME "perturbation"
-
 /* Sets the range, or refuses the first value that is not finite. */
-static Status measure(const Grid *grid, const char *path, Volume *volume, Error *error) {
+static Status measure(const Grid *grid, const char *name, const char *path, Volume *volume,
+                      Error *error) {
     float least = INFINITY, most = -INFINITY;
     for (int64_t i = 0; i < volume->count; i++) {
         float value = volume->values[i];
         if (!isfinite(value)) {
             int64_t node[AXES];
             volume_node(grid, i, node);
-            error_set(error, STATUS_INPUT, "the perturbation%s%s is %s at node %s",
-                      path ? " in " : "", path ? path : "", isnan(value) ? "NaN" : "infinite",
+            error_set(error, STATUS_INPUT, "the %s%s%s is %s at node %s", name, path ? " in " : "",
+                      path ? path : "", isnan(value) ? "NaN" : "infinite",
                       grid_node_text(grid, node).text);
-            return error_hint(error, "give finite values in m/s, and 0 where nothing changes");
+            return error_hint(error, "give finite values, and 0 where nothing changes");
         }
         least = value < least ? value : least;
         most = value > most ? value : most;
@@ -30,33 +29,34 @@ static Status measure(const Grid *grid, const char *path, Volume *volume, Error 
     return STATUS_OK;
 }
 
-static Status from_file(const Settings *settings, const VolumeFile *file, Model *model,
-                        Volume *volume, Error *error) {
+static Status from_file(const Settings *settings, const char *name, const VolumeFile *file,
+                        Model *model, Volume *volume, Error *error) {
     const VolumeSpec *spec = file->spec;
     Unit unit = quantity_unit(QUANTITY_PERTURBATION, spec, file);
     if (file->stack_count > 0 || quantity_is_slowness(unit)) {
-        error_set(error, STATUS_INPUT, "%s is %s, which a perturbation cannot be", spec->path,
-                  file->stack_count > 0 ? "a stack" : "a slowness");
-        return error_hint(error, "give one change of velocity, in m/s, km/s or ft/s");
+        error_set(error, STATUS_INPUT, "%s is %s, which a %s cannot be", spec->path,
+                  file->stack_count > 0 ? "a stack" : "a slowness", name);
+        return error_hint(error, "give one volume; a change of velocity is in m/s, km/s or ft/s");
     }
     Grid stored;
     Regrid regrid;
-    TRY(grid_choice_of_file(file, &model->grid, NAME, &stored, &model->notes, error));
+    TRY(grid_choice_of_file(file, &model->grid, name, &stored, &model->notes, error));
     TRY(regrid_plan(&regrid, settings, file, &stored, &model->grid, QUANTITY_PERTURBATION,
                     &model->notes, error));
-    TRY(load_volume(file, unit, NAME, volume, error));
-    TRY(measure(&stored, spec->path, volume, error));
+    TRY(load_volume(file, unit, name, volume, error));
+    TRY(measure(&stored, name, spec->path, volume, error));
     if (regrid.is_same)
         return STATUS_OK;
     Volume loaded = *volume;
     Status status = regrid_apply(&regrid, QUANTITY_PERTURBATION, &loaded, volume, error);
     volume_destroy(&loaded);
-    return status == STATUS_OK ? measure(&model->grid, spec->path, volume, error) : status;
+    return status == STATUS_OK ? measure(&model->grid, name, spec->path, volume, error) : status;
 }
 
-static Status spread_profile(const Grid *grid, Volume *profile, Volume *volume, Error *error) {
-    TRY(measure(grid, NULL, profile, error));
-    TRY(volume_create(grid, false, NAME, volume, error));
+static Status spread_profile(const Grid *grid, const char *name, Volume *profile, Volume *volume,
+                             Error *error) {
+    TRY(measure(grid, name, NULL, profile, error));
+    TRY(volume_create(grid, false, name, volume, error));
     VolumeDigest digest = DIGEST_EMPTY;
     for (int64_t column = 0; column < volume->count / profile->count; column++) {
         memcpy(volume->values + column * profile->count, profile->values,
@@ -69,27 +69,28 @@ static Status spread_profile(const Grid *grid, Volume *profile, Volume *volume, 
     return STATUS_OK;
 }
 
-static Status from_profile(const VolumeSpec *spec, Model *model, Volume *volume, Error *error) {
+static Status from_profile(const VolumeSpec *spec, const char *name, Model *model, Volume *volume,
+                           Error *error) {
     Volume profile;
-    Status status = profile_create_signed(spec, &model->grid, quantity_scale(spec->unit), NAME,
+    Status status = profile_create_signed(spec, &model->grid, quantity_scale(spec->unit), name,
                                           &profile, &model->notes, error);
     if (status == STATUS_OK)
-        status = spread_profile(&model->grid, &profile, volume, error);
+        status = spread_profile(&model->grid, name, &profile, volume, error);
     volume_destroy(&profile);
     return status;
 }
 
-static Status fill(const Settings *settings, Model *model, Volume *volume, Error *error) {
-    const VolumeSpec *spec = &settings->perturbation;
+static Status fill(const Settings *settings, const VolumeSpec *spec, const char *name, Model *model,
+                   Volume *volume, Error *error) {
     if (spec->kind != VOLUME_FILE)
-        return from_profile(spec, model, volume, error);
+        return from_profile(spec, name, model, volume, error);
     Triple shape = {.count = model->grid.dimensions};
     for (int axis = 0; axis < AXES; axis++)
         shape.value[axis] = (double)model->grid.shape[axis];
     VolumeFile *file = NULL;
     Status status = volume_file_open(spec, &shape, &file, error);
     if (status == STATUS_OK)
-        status = from_file(settings, file, model, volume, error);
+        status = from_file(settings, name, file, model, volume, error);
     volume_file_close(file);
     if (status != STATUS_OK)
         error_locate(error, spec->where);
@@ -99,7 +100,7 @@ static Status fill(const Settings *settings, Model *model, Volume *volume, Error
 Status perturbation_create(const Settings *settings, Model *model, Volume *volume, Error *error) {
     *volume = VOLUME_EMPTY;
     int told = model->notes.count;
-    TRY(fill(settings, model, volume, error));
+    TRY(fill(settings, &settings->perturbation, "perturbation", model, volume, error));
     if (volume->least == 0 && volume->most == 0)
         notes_warn(&model->notes, NULL, "the perturbation is all zero, and so the traces will be");
     else if (volume->least >= model->velocity.least / 2)
@@ -107,7 +108,16 @@ Status perturbation_create(const Settings *settings, Model *model, Volume *volum
                    "the perturbation is %g m/s or more everywhere, which looks like a whole model\n"
                    "  hint: give the difference from model.velocity",
                    volume->least);
-    notes_tell(&model->notes, NAME, "%g to %g m/s", volume->least, volume->most);
+    notes_tell(&model->notes, "perturbation", "%g to %g m/s", volume->least, volume->most);
+    notes_log_warnings(&(ModelNotes){model->notes.items + told, model->notes.count - told});
+    return STATUS_OK;
+}
+
+Status perturbation_create_mask(const Settings *settings, Model *model, Volume *volume,
+                                Error *error) {
+    *volume = VOLUME_EMPTY;
+    int told = model->notes.count;
+    TRY(fill(settings, &settings->inversion.mask, "mask", model, volume, error));
     notes_log_warnings(&(ModelNotes){model->notes.items + told, model->notes.count - told});
     return STATUS_OK;
 }

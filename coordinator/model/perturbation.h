@@ -8,5 +8,8 @@
  * model gets the notes. Destroy `volume` whether or not it works. */
 MUST_CHECK Status perturbation_create(const Settings *settings, Model *model, Volume *volume,
                                       Error *error);
+/* The same for inversion.mask, which weighs such changes. */
+MUST_CHECK Status perturbation_create_mask(const Settings *settings, Model *model, Volume *volume,
+                                           Error *error);
 
 #endif

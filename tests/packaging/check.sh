@@ -17,6 +17,9 @@ runs_a_job_and_draws_it() {
     "$1/bin/isofd-coord" run.yaml --set time.duration=0.1 --set boundary.width=4
     "$1/bin/isofd-view" plot out -o wave.png --dpi 40
     grep -q PNG wave.png
+    "$1/bin/isofd-invert" run.yaml --overwrite --set observed.file=out --set time.duration=0.1 \
+        --set boundary.width=4 --set output='{directory: inverted}' --set inversion.iterations=1
+    [[ -s inverted/velocity.npy && -s inverted/report.html ]]
 }
 
 # finds_its_program PYTHON TREE: the package that PYTHON imports starts the program within TREE

@@ -56,7 +56,9 @@ CASES = {
     "sinc_surface_density": job(
         **SINC_2D, boundary={"free_surface": True}, model={"density": density(2)}
     ),
-    "source_array": job(source={"array": [{"offset": [-15, 0]}, {"offset": [20, 5], "delay": 0.01}]}),
+    "source_array": job(
+        source={"array": [{"offset": [-15, 0]}, {"offset": [20, 5], "delay": 0.01}]}
+    ),
     "spreads": job(**SPREADS),
     "aperture": job(**SPREADS, model={"aperture": APERTURE_M}),
     "3d": job(3),

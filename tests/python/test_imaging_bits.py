@@ -92,8 +92,12 @@ def test_a_stack_gives_each_model_s_own_results():
         assert misfits.tolist() == [misfit for misfit, _ in alone]
         assert_same_bits(gradients, [gradient for _, gradient in alone])
         assert_same_bits(solver.born(stack, changes), list(map(solver.born, stack, changes)))
-        assert_same_bits(solver.born(stack, changes[0]), [solver.born(v, changes[0]) for v in stack])
-        assert_same_bits(solver.adjoint(stack, observed), list(map(solver.adjoint, stack, observed)))
+        assert_same_bits(
+            solver.born(stack, changes[0]), [solver.born(v, changes[0]) for v in stack]
+        )
+        assert_same_bits(
+            solver.adjoint(stack, observed), list(map(solver.adjoint, stack, observed))
+        )
         assert_same_bits(
             solver.migrate(stack, observed[0]), [solver.migrate(v, observed[0]) for v in stack]
         )

@@ -70,7 +70,8 @@ static void run_example(const Example *example) {
 Test(examples, every_run_file_plans_without_a_warning_and_runs) {
     glob_t found;
     cr_assert_eq(glob("config/examples/*.yaml", 0, NULL, &found), 0);
-    cr_assert_eq(found.gl_pathc, COUNT_OF(EXAMPLES), "an example is missing from this test");
+    /* tests/python/test_invert.py runs the two of the inversion. */
+    cr_assert_eq(found.gl_pathc, COUNT_OF(EXAMPLES) + 2, "an example is missing from this test");
     globfree(&found);
     write_stand_in_model();
     for (size_t i = 0; i < COUNT_OF(EXAMPLES); i++)

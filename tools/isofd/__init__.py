@@ -1,9 +1,10 @@
-"""Seismic wave modelling on the GPUs or cores of a workstation.
+"""Seismic wave modelling and imaging on the GPUs or cores of a workstation.
 
 `forward` models a few shots in one line, a `Solver` takes one model after another, and `run` does
 what the command isofd-coord does. Units are metres and seconds, and z is depth.
 """
 
+from . import torch as torch
 from ._errors import InputError, IsofdWarning, WorkerError
 from ._functions import forward, run
 from ._gathers import Gathers, read_gathers

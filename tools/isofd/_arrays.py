@@ -1,9 +1,11 @@
-"""Checking the arrays that a user passes."""
+"""Checking the arrays that a user passes, and working on large ones."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any, Union
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +15,18 @@ from ._errors import refusal
 Array = NDArray[Any]
 Floats = NDArray[np.float32]
 Shots = Union[Sequence[int], NDArray[Any], slice, int, None]
+Part = TypeVar("Part")
+
+MOST_THREADS = 16
+
+
+def in_threads(work: Callable[[int], Part], count: int) -> list[Part]:
+    """`work` of each index below `count`, in order."""
+    threads = min(count, len(os.sched_getaffinity(0)), MOST_THREADS)
+    if threads <= 1:
+        return [work(index) for index in range(count)]
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, range(count)))
 
 
 def real_array(value: ArrayLike, name: str) -> Array:

@@ -12,12 +12,11 @@ import mmap
 import os
 import threading
 import weakref
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ._arrays import Array
+from ._arrays import Array, in_threads
 from ._errors import refusal
 
 HUGE_PAGE = 2 << 20
@@ -162,11 +161,7 @@ def copy(target: Array, source: Array) -> None:
             np.copyto(target[rows], source[rows], casting="unsafe")
 
     parts = min(target.nbytes // BYTES_PER_THREAD, len(os.sched_getaffinity(0)), 8) or 1
-    if parts == 1:
-        copy_part(0)
-        return
-    with ThreadPoolExecutor(parts) as threads:
-        list(threads.map(copy_part, range(parts)))
+    in_threads(copy_part, parts)
 
 
 def _before_fork() -> None:

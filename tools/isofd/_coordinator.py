@@ -34,7 +34,7 @@ ALIGNMENT = 64
 STATUS_INPUT, STATUS_OUTPUT = 2, 5
 STOP_S, EXIT_S = 10.0, 5.0
 # The other outputs are float32.
-OUTPUT_DTYPES = {"misfits": "float64", "ends": "int64"}
+OUTPUT_DTYPES = {"misfits": "float64", "live": "int64"}
 
 Reply = dict[str, Any]
 _log = logging.getLogger("isofd")

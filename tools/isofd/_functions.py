@@ -79,6 +79,8 @@ def run(
     shots = None if only is None else str(only)
     options = {"resume": bool(resume), "overwrite": bool(overwrite), "shots": shots}
     job = Job(run_file, sections)
+    if job.observed is not None:
+        raise refusal("run reads observed from files, but is given an array", "use a Solver")
     listener = Listener(progress, job.reword, logging.INFO, stop_s=None)
     with closing(Coordinator()) as coordinator:
         reply = coordinator.call(Request("run", job.inputs(), options=options), listener)

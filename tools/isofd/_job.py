@@ -19,8 +19,9 @@ RunFile = Union[str, "os.PathLike[str]", None]
 
 # These keywords replace what the run file has. The keys of any other are set one by one.
 WHOLE = ("shots", "receivers", "streamer", "geometry")
+FILE_SECTIONS = ("geometry", "observed")
 POINT_LISTS = ("shots", "receivers", "streamer")
-VOLUMES = ("model.velocity", "model.density", "model.q")
+VOLUMES = ("model.velocity", "model.density", "model.q", "imaging.perturbation")
 PATH_KEYS = ("file", "directory")
 # A larger array is not copied for the rare case that its job has to be opened again.
 MOST_COPIED_BYTES = 64 << 20
@@ -50,6 +51,10 @@ class Job:
         self._arrays: dict[str, Array] = {}
         self._keys: list[str] = []
         self._words = ["" if run_file is None else os.fspath(run_file) or "."]
+        # An array of traces stays here, and goes with each call that brings none.
+        self.observed = _observed_array(sections.get("observed"))
+        if self.observed is not None:
+            sections = {name: keys for name, keys in sections.items() if name != "observed"}
         if sections.get("shots") is not None and self._has_file:
             self._set("source.position", None)
         if sections.get("geometry") is not None and self._has_file:
@@ -77,6 +82,8 @@ class Job:
         for name, array in self._arrays.items():
             if array.nbytes <= MOST_COPIED_BYTES:
                 self._arrays[name] = array.copy()
+        if self.observed is not None:
+            self.observed = self.observed.astype(np.float32, order="C")
 
     def reword(self, message: str) -> str:
         """A message of the coordinator's, in terms of keywords."""
@@ -105,7 +112,7 @@ class Job:
         """`value` as JSON, which is YAML too."""
         last = key.rpartition(".")[2].partition("[")[0]
         if isinstance(value, os.PathLike) or (
-            isinstance(value, str) and (last in PATH_KEYS or key == "geometry")
+            isinstance(value, str) and (last in PATH_KEYS or key in FILE_SECTIONS)
         ):
             path = os.fspath(value)
             # As anywhere in Python, it starts from the working folder and not the run file's.
@@ -117,8 +124,8 @@ class Job:
             return _number(value)
         if isinstance(value, Mapping):
             return self._plain_mapping(value, key)
-        if key == "geometry" and isinstance(value, (list, tuple)):
-            return {"file": self._plain(value, "geometry.file")}
+        if key in FILE_SECTIONS and isinstance(value, (list, tuple)):
+            return {"file": self._plain(value, f"{key}.file")}
         if key in POINT_LISTS:
             value = _points(value, key)
         if hasattr(value, "__array__") or (key in VOLUMES and isinstance(value, (list, tuple))):
@@ -179,6 +186,21 @@ def _dimensions(sections: Mapping[str, Any]) -> int | None:
         shots = _points([sections["source"].get("position")], "shots")
     shape: tuple[int, ...] = getattr(shots, "shape", ())
     return shape[-1] if shape else None
+
+
+def _observed_array(section: Any) -> Array | None:
+    given = section.get("file") if isinstance(section, Mapping) else section
+    first = given[0] if isinstance(given, (list, tuple)) and given else given
+    if not (hasattr(first, "__array__") or isinstance(first, (list, tuple))) or isinstance(
+        first, str
+    ):
+        return None
+    if isinstance(section, Mapping) and len(section) > 1:
+        raise refusal(
+            f"observed is an array, which takes no key {min(set(section) - {'file'})}",
+            "its samples are at solver.times, and its points are the job's",
+        )
+    return real_array(given, "observed")
 
 
 def _checked_key(key: object, parent: str) -> str:

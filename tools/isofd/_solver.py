@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Union
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ._arrays import Floats, Shots, real_array
+from ._arrays import Array, Floats, Shots, real_array
 from ._buffers import copy as copy_array
 from ._coordinator import Request
 from ._errors import refusal
 from ._job import Job, RunFile
 from ._session import Session
-from ._task import Layout, Task
+from ._task import WINDOW, Layout, Task
+from ._wavelets import impulse
 
 if TYPE_CHECKING:
     from scipy.sparse.linalg import LinearOperator
@@ -48,7 +49,8 @@ class Solver(Session):
         ) as solver:
             d = solver.forward(v)
 
-    A wavelet's samples are [samples] or [shots, samples]. `isofd-coord --help` lists every key.
+    A wavelet's samples are [samples] or [shots, samples]. `observed` is files, or an array in the
+    shape that `forward` returns. `isofd-coord --help` lists every key.
 
     dt and the absorbing profile are fixed here, from `model.max_velocity` or else from this first
     model, and a faster model is refused. The workers, one for each GPU, stay up until the solver is
@@ -72,6 +74,22 @@ class Solver(Session):
         if not self._has_model:
             sections["model"] = {**sections["model"], "velocity": sections["model"]["max_velocity"]}
         super().__init__(Job(run_file, sections), progress)
+        observed = self._job.observed
+        if observed is not None and observed.shape != self.data_shape:
+            self.close()
+            raise refusal(
+                f"observed has the shape {observed.shape}, but the job's traces have "
+                f"{self.data_shape}",
+                "pass [shots, receivers, samples], and set time.duration and "
+                "output.traces.interval to those of its samples",
+            )
+
+    @classmethod
+    def _of_job(cls, job: Job, progress: bool) -> Solver:
+        solver = cls.__new__(cls)
+        solver._has_model = True
+        Session.__init__(solver, job, progress)
+        return solver
 
     @property
     def plan(self) -> Plan:
@@ -100,6 +118,14 @@ class Solver(Session):
         opened = self._opened
         components = [opened["components"]] if opened["components"] > 1 else []
         return opened["plan"]["shot_count"], *components, opened["receivers"], opened["samples"]
+
+    @property
+    def velocity(self) -> Floats:
+        """The model, or the stack, that the solver was made with: on its grid and in m/s."""
+        if not self._has_model:
+            raise refusal("this solver was made without a velocity", "give it model.velocity")
+        models = self._opened["models"]
+        return self._volume("velocity", (models,) if models else ())
 
     @property
     def wavelet(self) -> Floats:
@@ -131,19 +157,20 @@ class Solver(Session):
 
     def born(
         self,
-        v: ArrayLike | None,
-        dv: ArrayLike,
+        v: ArrayLike | None = None,
+        dv: ArrayLike | None = None,
         *,
         shots: Shots = None,
         wavelet: ArrayLike | None = None,
     ) -> Floats:
         """J dv, where J is the derivative of `forward` at `v`. `dv` is in m/s.
 
-        Either may be a stack, or both. Density and the absorbing layers are held fixed, so it is
-        exact for any `dv` that is zero on the outermost nodes.
+        Either may be a stack, or both. Without `dv`, it is the job's `imaging.perturbation`.
+        Density and the absorbing layers are held fixed, so it is exact for any `dv` that is zero
+        on the outermost nodes.
         """
         task = self._task(v, shots, wavelet)
-        task.perturb(dv)
+        task.perturb(self._volume("perturbation") if dv is None else dv)
         return task.traces("born")
 
     def adjoint(
@@ -180,11 +207,13 @@ class Solver(Session):
 
         `misfit` replaces the job's `imaging.misfit`. "l2" is half the time integral of the squared
         difference, and "correlation" ignores each trace's amplitude. Both follow `imaging.mute`,
-        and `live`, which has for each trace whether it counts, or how many of its samples do.
+        and `live`. That has for each trace whether it counts, or how many of its samples do, or it
+        is what the method `live` returns.
 
         A function (d, observed) -> (value, its derivative for d) gets each model's whole traces.
         """
         task = self._task(v, shots, wavelet)
+        observed = self._job.observed if observed is None else observed
         if callable(misfit):
             if live is not None:
                 raise refusal("live is given with a misfit function", "apply it in that function")
@@ -213,8 +242,22 @@ class Solver(Session):
         where the velocity rises.
         """
         task = self._task(v, shots, wavelet)
-        task.take_data(observed, "observed", live)
+        task.take_data(self._job.observed if observed is None else observed, "observed", live)
         return task.images("migrate").image
+
+    def wavelet_adjoint(
+        self, v: ArrayLike | None, r: ArrayLike, *, shots: Shots = None, per_shot: bool = False
+    ) -> Floats:
+        """The transpose of `forward` as a function of its `wavelet`, in which it is linear.
+
+        With a misfit's derivative for the traces as `r`, it is that misfit's derivative for each
+        sample of the wavelet: [samples], or with `per_shot` a row for each of the survey's shots.
+        A stack gives one for each model. It is exact for changes under 1 / (8 dt) Hz that are
+        zero over the first 16 samples and the first 30 steps.
+        """
+        steps_a_sample = self._opened["interval"] / self._opened["plan"]["dt"]
+        task = self._task(v, shots, impulse(self._opened["samples"], steps_a_sample))
+        return task.wavelet_adjoint(r, per_shot)
 
     def illumination(
         self, v: ArrayLike | None = None, *, shots: Shots = None, wavelet: ArrayLike | None = None
@@ -236,16 +279,35 @@ class Solver(Session):
         picked, grid, data = task.picked, self.grid_shape, task.data_shape
         return LinearOperator(
             (math.prod(data), math.prod(grid)),
-            matvec=lambda dv: self.born(v, _shaped(dv, grid), shots=picked, wavelet=wavelet).ravel(),
-            rmatvec=lambda r: self.adjoint(v, _shaped(r, data), shots=picked, wavelet=wavelet).ravel(),
+            matvec=lambda dv: self.born(
+                v, _shaped(dv, grid), shots=picked, wavelet=wavelet
+            ).ravel(),
+            rmatvec=lambda r: self.adjoint(
+                v, _shaped(r, data), shots=picked, wavelet=wavelet
+            ).ravel(),
             dtype=np.float32,
         )
+
+    def observed(self, *, shots: Shots = None) -> Floats:
+        """The job's `observed` at `times`, in the shape that `forward` returns.
+
+        Only these shots are read. What was not recorded is zero.
+        """
+        return self._read_observed(shots)[0]
+
+    def live(self, *, shots: Shots = None) -> Array:
+        """What was recorded of each of those traces, for `gradient` and `migrate`.
+
+        A trace counts from the sample `live["start"]` to before `live["end"]`, which is 0 for a
+        dead one.
+        """
+        return self._read_observed(shots)[1]
 
     def share(self, traces: ArrayLike) -> Floats:
         """A float32 copy in the workers' memory, which later calls read without copying it."""
         array = real_array(traces, "traces")
         shape = array.shape or (1,)
-        shared: Floats = self._call(Request("sync", outputs={"shared": shape}))["shared"]
+        shared = self._shared_array(shape)
         copy_array(shared, array.reshape(shape))
         return shared
 
@@ -259,11 +321,34 @@ class Solver(Session):
         state = "closed" if self._is_closed else f"on {self.plan['backend']}"
         return f"<isofd.Solver: grid {self.grid_shape}, data {self.data_shape}, {state}>"
 
+    def _read_observed(self, shots: Shots) -> tuple[Floats, Array]:
+        task = Task(self._call, self._layout(), None, shots, None)
+        given = self._job.observed
+        if given is None:
+            return task.read_observed()
+        traces = given[task.picked].astype(np.float32)
+        return traces, np.full(traces.shape[:-1], np.array((-np.inf, len(self.times)), WINDOW))
+
+    def _weights(self, shots: Shots, live: Array) -> Floats:
+        return Task(self._call, self._layout(), None, shots, None).weights(live)
+
+    def _layout(self) -> Layout:
+        return Layout(self.grid_shape, self.data_shape, self._opened["models"])
+
+    def _shared_array(self, shape: tuple[int, ...]) -> Floats:
+        """With any values in it."""
+        shared: Floats = self._call(Request("sync", outputs={"shared": shape}))["shared"]
+        return shared
+
+    def _volume(self, name: str, stack: tuple[int, ...] = ()) -> Floats:
+        outputs = {"volume": (*stack, *self.grid_shape)}
+        values: Floats = self._call(Request("volume", {}, outputs, {"name": name}))["volume"]
+        return values
+
     def _task(self, v: ArrayLike | None, shots: Shots, wavelet: ArrayLike | None) -> Task:
         if v is None and not self._has_model:
             raise refusal("this solver was made without a velocity", "pass one: forward(v)")
-        layout = Layout(self.grid_shape, self.data_shape, self._opened["models"])
-        return Task(self._call, layout, v, shots, wavelet)
+        return Task(self._call, self._layout(), v, shots, wavelet)
 
 
 def _shaped(vector: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:

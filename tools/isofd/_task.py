@@ -13,8 +13,11 @@ from numpy.typing import ArrayLike
 from ._arrays import Array, Floats, Shots, model_array, real_array, shot_indices
 from ._coordinator import Reply, Request
 from ._errors import refusal
+from ._wavelets import correlations
 
 Shape = tuple[int, ...]
+# The samples of a trace that count, as TraceWindow in proto/imaging.h.
+WINDOW = np.dtype([("start", np.float32), ("end", np.int32)])
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,23 @@ class Task:
         self._inputs["data"] = data, "float32"
         self._options["name"] = name
         if live is not None:
-            self._inputs["ends"] = _ends_of(live, data.shape), "int64"
+            self._inputs["live"] = _windows_of(live, data.shape).view(np.int64), "int64"
+
+    def read_observed(self) -> tuple[Floats, Array]:
+        """The job's, with a WINDOW for each trace."""
+        shots, places = np.unique(self.picked, return_inverse=True)
+        shape = len(shots), *self._gather
+        outputs = {"observed": shape, "live": shape[:-1]}
+        reply = self._call(Request("observed", {"shots": (shots, "int64")}, outputs))
+        order = slice(None) if np.array_equal(shots, self.picked) else places
+        return reply["observed"][order], reply["live"].view(WINDOW)[order]
+
+    def weights(self, live: Array) -> Floats:
+        """What the misfit multiplies each sample by, under the job's mute. No shot may repeat."""
+        inputs = {"shots": (self.picked, "int64"), "live": (live.view(np.int64), "int64")}
+        request = Request("weights", inputs, {"weights": (len(self.picked), *self._gather)})
+        weights: Floats = self._call(request)["weights"]
+        return weights
 
     def traces(self, type: str) -> Floats:
         picked, repeats = self.picked, None
@@ -112,13 +131,28 @@ class Task:
         illumination: Floats = sums["illumination"]
         return illumination
 
+    def wavelet_adjoint(self, r: ArrayLike, per_shot: bool) -> Floats:
+        """The task's wavelet must be the impulse."""
+        data = real_array(r, "r")
+        rows = self._find_rows(data, "r")
+        gathers = data.reshape(-1, *self._gather)
+        responses = self.traces("forward").reshape(-1, *self._gather)
+        centre = int(self._inputs["wavelet"][0].argmax())
+        shares = correlations([gathers[row] for row in rows.ravel()], list(responses), centre)
+        if not np.isfinite(shares).all():
+            raise refusal(
+                "r has values that are not finite", "pass finite ones, and zeros for a dead trace"
+            )
+        sums = np.zeros((len(rows), self._shot_count, self._gather[-1]))
+        np.add.at(sums, (slice(None), self.picked), shares.reshape(*rows.shape, -1))
+        total = sums if per_shot else sums.sum(axis=1)
+        return total.reshape(*self.stack, *total.shape[1:]).astype(np.float32)
+
     def gradient_of(
         self, misfit: Callable[..., Any], observed: ArrayLike | None
     ) -> tuple[Any, Floats]:
         """For a misfit function, which is called once for each model."""
-        if observed is None:
-            raise refusal("a misfit function needs observed", "pass solver.observed()")
-        recorded = real_array(observed, "observed")
+        recorded = self.read_observed()[0] if observed is None else real_array(observed, "observed")
         rows = self._find_rows(recorded, "observed")
         recorded = recorded.reshape(-1, *self._gather)
         traces = self.traces("forward")
@@ -186,19 +220,25 @@ class Task:
         )
 
 
-def _ends_of(live: ArrayLike, data: Shape) -> Array:
-    """How many samples of each trace count."""
+def _windows_of(live: ArrayLike, data: Shape) -> Array:
+    """A WINDOW for each trace."""
     array = np.asarray(live)
-    if array.dtype.kind in "biu" and array.shape == data[len(data) - 1 - array.ndim : -1]:
-        ends = np.where(array, data[-1], 0) if array.dtype == bool else array
-        # A mask of ones would keep one sample of each trace.
-        if array.dtype != bool and ends.max() == 1:
-            raise refusal("live holds the numbers 0 and 1", "pass live.astype(bool)")
-        return np.broadcast_to(ends, data[:-1])
-    raise refusal(
-        f"live is an array of {array.dtype} with the shape {array.shape}",
-        f"pass a boolean for each trace of observed, in the shape {data[:-1]}",
-    )
+    is_known = array.dtype == WINDOW or array.dtype.kind in "biu"
+    if not is_known or not array.ndim or array.shape != data[:-1][-array.ndim :]:
+        raise refusal(
+            f"live is an array of {array.dtype} with the shape {array.shape}",
+            f"pass a boolean for each trace of observed, in the shape {data[:-1]}",
+        )
+    # A mask of ones would keep one sample of each trace.
+    if array.dtype.kind in "iu" and array.max() == 1:
+        raise refusal("live holds the numbers 0 and 1", "pass live.astype(bool)")
+    windows = np.empty(data[:-1], WINDOW)
+    if array.dtype == WINDOW:
+        windows[...] = array
+    else:
+        windows["start"] = -np.inf
+        windows["end"] = array * data[-1] if array.dtype == bool else array.clip(0, data[-1])
+    return windows
 
 
 def _checked_misfit(result: Any, shape: Shape) -> tuple[float, Array]:

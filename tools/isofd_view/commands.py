@@ -11,9 +11,10 @@ from .compare import Difference, compare, compare_runs, compare_shots
 from .data import Frames, Gather, Result
 from .errors import ViewError, printable, tell
 from .gather_file import SUFFIXES
+from .inversion import InversionState, holds_inversion, inversion_facts
 from .results import FileRun, Run, open_folder, open_path
 from .saving import PICTURE_FORMATS, format_of, replacing
-from .summary import info_text, shots_to_show
+from .summary import facts_text, info_text, shots_to_show
 
 SHOTS_IN_REPORT = 4
 
@@ -37,7 +38,10 @@ def _write_text(path: Path, text: str) -> None:
 
 
 def info(arguments: Namespace) -> int:
-    text = info_text(_narrowed(open_path(arguments.path), arguments.shot))
+    if holds_inversion(arguments.path) and arguments.shot is None:
+        text = facts_text(inversion_facts(arguments.path, InversionState.read(arguments.path)))
+    else:
+        text = info_text(_narrowed(open_path(arguments.path), arguments.shot))
     if arguments.output:
         format_of(arguments.output, ("txt",))
         _write_text(arguments.output, text + "\n")
@@ -123,11 +127,17 @@ def diff(arguments: Namespace) -> int:
 
 
 def report(arguments: Namespace) -> int:
+    from .inversion_report import inversion_page
     from .report import report_page
     from .sheet import style
 
     output = arguments.output or Path("report.html")
     format_of(output, ("html", "htm"))
+    if holds_inversion(arguments.path):
+        if arguments.shots:
+            raise ViewError("--shots does not apply to an inversion")
+        _write_text(output, inversion_page(arguments.path, InversionState.read(arguments.path)))
+        return 0
     run = open_folder(arguments.path)
     if arguments.shots:
         for span in arguments.shots:

@@ -7,6 +7,7 @@ import hashlib
 import io
 from collections.abc import Iterable, Sequence
 from importlib import resources
+from pathlib import Path
 
 from .data import Gather, Slice, Volume
 from .gather_figure import GatherOptions, plot_gather
@@ -27,18 +28,20 @@ def _asset(name: str) -> str:
     return (resources.files("isofd_view") / name).read_text(encoding="utf-8")
 
 
-def _image(png: io.BytesIO, text: str, **attributes: object) -> Markup:
+def image_element(png: io.BytesIO, text: str, **attributes: object) -> Markup:
     address = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
     return element("img", src=address, alt=text, **attributes)
 
 
-def _table(headings: Sequence[object], rows: Iterable[Sequence[object]], kind: str) -> Markup:
+def table_element(
+    headings: Sequence[object], rows: Iterable[Sequence[object]], kind: str
+) -> Markup:
     head = [element("tr", *(element("th", cell) for cell in headings))] if headings else []
     body = (element("tr", *(element("td", cell) for cell in row)) for row in rows)
     return element("table", *head, *body, class_=kind)
 
 
-def _section(name: str, title: str, *content: object) -> Markup:
+def section(name: str, title: str, *content: object) -> Markup:
     return element("section", element("h2", title), *content, id=name)
 
 
@@ -52,29 +55,29 @@ def _worker_row(worker: Worker) -> list[object]:
 
 
 def _run_sections(summary: Summary) -> list[Markup]:
-    sections = [_table([], summary.facts, "facts")]
+    sections = [table_element([], summary.facts, "facts")]
     if summary.faults:
         boxes = (
             element("div", element("h3", fault.heading), element("pre", "\n".join(fault.lines)))
             for fault in summary.faults
         )
-        sections.append(_section("faults", "Faults", *boxes))
+        sections.append(section("faults", "Faults", *boxes))
     if summary.warnings:
         warnings = (element("pre", warning) for warning in summary.warnings)
-        sections.append(_section("warnings", "Warnings", *warnings))
+        sections.append(section("warnings", "Warnings", *warnings))
     if summary.plan:
-        sections.append(_section("plan", "Plan", element("pre", "\n".join(summary.plan))))
+        sections.append(section("plan", "Plan", element("pre", "\n".join(summary.plan))))
     if summary.workers:
         keys = (element("span", element("i", class_=kind), kind) for kind in TIME_KINDS)
-        table = _table(["worker", "", *keys], map(_worker_row, summary.workers), "times")
-        sections.append(_section("workers", "Where each worker's time went", table))
+        table = table_element(["worker", "", *keys], map(_worker_row, summary.workers), "times")
+        sections.append(section("workers", "Where each worker's time went", table))
     return sections
 
 
 def _gather_picture(gather: Gather) -> list[Markup]:
     png = io.BytesIO()
     plot_gather(gather, GatherOptions()).figure.savefig(png, format="png", dpi=DPI)
-    return [_image(png, "Shot gather")]
+    return [image_element(png, "Shot gather")]
 
 
 def _slice_player(item: Slice, most_frames: int) -> list[Markup]:
@@ -85,7 +88,7 @@ def _slice_player(item: Slice, most_frames: int) -> list[Markup]:
     for index, picture in enumerate(palette_frames(figure, frames)):
         png = io.BytesIO()
         picture.save(png, "PNG")
-        images.append(_image(png, item.frame_label(frames[index]), hidden=index != start))
+        images.append(image_element(png, item.frame_label(frames[index]), hidden=index != start))
     if len(frames) == 1:
         return images
     thinned = f"{len(frames)} of {len(item.values):,} frames" * (len(frames) < len(item.values))
@@ -113,7 +116,7 @@ def _shot_section(shot: Shot, most_frames: int) -> Markup:
             )
         caption = element("figcaption", element("code", item.path.name), f" {describe(item)}")
         figures.append(element("figure", caption, *content))
-    return _section(f"shot-{shot.id}", f"Shot {shot.id}: {describe_shot(shot)}", *figures)
+    return section(f"shot-{shot.id}", f"Shot {shot.id}: {describe_shot(shot)}", *figures)
 
 
 def _shot_list(run: Run, shown: Sequence[Shot]) -> Markup:
@@ -124,18 +127,27 @@ def _shot_list(run: Run, shown: Sequence[Shot]) -> Markup:
     )
     note = f"This page draws {len(shown)} of {len(run.shots):,} shots; --shots chooses others."
     notes = [element("p", note)] if len(shown) < len(run.shots) else []
-    table = element("div", _table(["shot", "status"], rows, "shots"), class_="scroll")
-    return _section("shots", "Shots", *notes, table)
+    table = element("div", table_element(["shot", "status"], rows, "shots"), class_="scroll")
+    return section("shots", "Shots", *notes, table)
 
 
 def report_page(run: Run, shots: Sequence[Shot]) -> str:
     slices = sum(len(shot.slice_names()) + len(shot.volume_names()) for shot in shots)
     most_frames = min(max(FRAME_BUDGET // max(slices, 1), FRAMES_A_SLICE[0]), FRAMES_A_SLICE[1])
+    sections = [
+        *_run_sections(summarise(run)),
+        *([_shot_list(run, shots)] if len(run.shots) > 1 else []),
+        *(_shot_section(shot, most_frames) for shot in shots),
+    ]
+    return html_page(run.folder, run.status, sections)
+
+
+def html_page(folder: Path, status: str, sections: Sequence[Markup]) -> str:
     script = _asset("report.js")
     # The browser runs this one script and fetches nothing, whatever text the page may quote.
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"{POLICY}; script-src 'sha256-{digest}'"
-    title = f"isofd run: {run.folder.resolve().name}"
+    title = f"isofd run: {folder.resolve().name}"
     head = element(
         "head",
         element("meta", charset="utf-8"),
@@ -146,10 +158,8 @@ def report_page(run: Run, shots: Sequence[Shot]) -> str:
     )
     body = element(
         "body",
-        element("h1", title, " ", element("span", run.status, class_="status", data_is=run.status)),
-        *_run_sections(summarise(run)),
-        *([_shot_list(run, shots)] if len(run.shots) > 1 else []),
-        *(_shot_section(shot, most_frames) for shot in shots),
+        element("h1", title, " ", element("span", status, class_="status", data_is=status)),
+        *sections,
         element("script", Markup(script)),
     )
     return f"<!DOCTYPE html>\n{element('html', head, body, lang='en')}\n"

@@ -217,10 +217,14 @@ def _file_lines(item: Result) -> list[str]:
     return _aligned(facts)
 
 
+def facts_text(facts: list[tuple[str, str]]) -> str:
+    return "\n".join(map(printable, _aligned(facts)))
+
+
 def info_text(found: Run | Result) -> str:
     if isinstance(found, FileRun) and found.file:
         facts = [("File", str(found.folder)), ("Holds", found.file.describe())]
         facts.append(("Records", listing(found.file.records)))
-        return "\n".join(map(printable, _aligned(facts)))
+        return facts_text(facts)
     lines = _run_lines(found) if isinstance(found, Run) else _file_lines(found)
     return "\n".join(map(printable, lines))

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Bash completion for isofd-coord and isofd-view. The words come from the programs' own help.
+# Bash completion for isofd's commands. The words come from the programs' own help.
 # Where there are none, bash falls back on file names.
 
 _isofd_offer() {
@@ -14,7 +14,7 @@ _isofd_coord() {
     local program=${1/#\~/$HOME} word=$2 previous=$3
     COMPREPLY=()
     if [[ $previous == --set ]]; then
-        _isofd_offer "$word" "$("$program" --help 2>/dev/null |
+        _isofd_offer "$word" "$("${program/%invert/coord}" --help 2>/dev/null |
             sed -nE '/^Keys of/,/^$/ s/^  ([a-z_.]+)$/\1=/p')"
         compopt -o nospace 2>/dev/null
     elif [[ $word == -* ]]; then
@@ -32,5 +32,5 @@ _isofd_view() {
     fi
 }
 
-complete -o default -F _isofd_coord isofd-coord
+complete -o default -F _isofd_coord isofd-coord isofd-invert
 complete -o default -F _isofd_view isofd-view

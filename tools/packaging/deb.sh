@@ -33,15 +33,15 @@ Version: $VERSION
 Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-isofd maintainers} <${DEBEMAIL:-isofd@localhost.invalid}>
 Installed-Size: $(du -sk "$root/usr" | cut -f 1)
-Depends: $libraries, python3 (>= 3.9), python3-numpy, python3-matplotlib
+Depends: $libraries, python3 (>= 3.9), python3-numpy, python3-scipy, python3-matplotlib
 Recommends: python3-xarray, python3-tqdm, python3-segyio
-Suggests: ${mpi}ffmpeg
+Suggests: ${mpi}ffmpeg, python3-torch
 Section: science
 Priority: optional
 Description: seismic wave modelling on the GPUs or cores of a workstation
  Solves the acoustic wave equation in 2D and 3D by finite differences, and
- writes shot gathers and slices of the field. isofd-coord runs a job, and
- isofd-view draws its results.
+ writes shot gathers and slices of the field. isofd-coord runs a job,
+ isofd-invert fits a model to recorded data, and isofd-view draws the results.
 END
 (cd "$root" && find usr -type f -exec md5sum {} + | sort -k 2 >DEBIAN/md5sums)
 

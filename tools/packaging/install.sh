@@ -49,10 +49,10 @@ put_output share/isofd/run-file.schema.json "$coord" --schema
 "$coord" --help >"$work/help"
 put_output share/man/man1/isofd-coord.1 \
     awk -v version="$VERSION" -f tools/packaging/man.awk "$work/help"
-for program in isofd-view isofd-worker; do
+for program in isofd-invert isofd-view isofd-worker; do
     put_output "share/man/man1/$program.1" sed "s/@VERSION@/$VERSION/" "tools/packaging/$program.1"
 done
-for program in isofd-coord isofd-view; do
+for program in isofd-coord isofd-invert isofd-view; do
     put 644 tools/packaging/completion.bash "share/bash-completion/completions/$program"
 done
 put 644 README.md share/doc/isofd/README.md

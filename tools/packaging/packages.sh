@@ -25,6 +25,8 @@ table() {
     extra  python3-pytest      module  numpy matplotlib xarray pytest
     extra  python3-segyio      module  numpy matplotlib xarray pytest segyio
     extra  python3-tqdm        module  numpy matplotlib xarray pytest tqdm
+    extra  python3-scipy       module  numpy matplotlib xarray pytest scipy
+    extra  python3-torch       module  numpy matplotlib xarray pytest torch
     extra  python3-pip         module  numpy matplotlib xarray pytest pip
     extra  python3-setuptools  module  numpy matplotlib xarray pytest setuptools
     extra  python3-wheel       module  numpy matplotlib xarray pytest wheel

@@ -1,0 +1,264 @@
+"""isofd-invert."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import isofd
+import numpy as np
+import pytest
+from imaging_jobs import BACKEND, relative_error
+from solving import assert_same_bits, wait_until
+
+pytest.importorskip("scipy")
+pytestmark = pytest.mark.usefixtures("build")
+
+X, Z = 20.0 * np.mgrid[:30, :22]
+START = np.full(X.shape, 2000, np.float32)
+TRUE = (START + 150 * np.exp(-((X - 290) ** 2 + (Z - 230) ** 2) / 70**2)).astype(np.float32)
+BASE = {
+    "grid": {"spacing": 20},
+    "boundary": {"width": 8},
+    "source": {"wavelet": {"frequency": 8}},
+    "run": {"backend": BACKEND, "threads": 1},
+}
+SURVEY = {
+    "time": {"duration": 0.6},
+    "shots": [[80, 40], [500, 40]],
+    "receivers": [[x, z] for x in range(20, 561, 60) for z in (40, 380)],
+}
+STAGES = [{"max_frequency": 8, "iterations": 2, "smoothing": 30}, {"iterations": 3}]
+
+
+def model_data(folder, **changes):
+    sections = {**BASE, **SURVEY, "model": {"velocity": TRUE, "max_velocity": 2400}, **changes}
+    isofd.run(**sections, output={"directory": str(folder)})
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def field(tmp_path_factory):
+    return model_data(tmp_path_factory.mktemp("field"))
+
+
+@pytest.fixture(autouse=True)
+def _run_file(field, _work_in_a_scratch_folder):
+    np.save("start.npy", START)
+    inversion = {"stages": STAGES, "bounds": [1900, 2400], "fixed_above": 100}
+    sections = {"model": {"velocity": {"file": "start.npy"}}, "observed": {"file": field}}
+    Path("run.yaml").write_text(json.dumps({**BASE, **sections, "inversion": inversion}))
+
+
+@pytest.fixture
+def invert(capsys, monkeypatch):
+    """Runs it in this process, and as if there were no Matplotlib, since drawing is slow."""
+    from isofd._invert import cli, run
+
+    monkeypatch.setattr(run, "find_spec", lambda _: None)
+
+    def call(*flags, status=0, **keys):
+        changes = [f"--set={k.replace('__', '.')}={json.dumps(v)}" for k, v in keys.items()]
+        found = cli.main(["run.yaml", *flags, *changes])
+        said = "".join(capsys.readouterr())
+        assert found == status, said
+        return said
+
+    return call
+
+
+def state(folder="out"):
+    return json.loads(Path(folder, "inversion.json").read_text())
+
+
+def contents(folder="out"):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*.*") if path.name != ".lock"}
+
+
+def test_fwi_nears_the_true_model_and_keeps_each_iteration(invert, view):
+    said = invert(output__images={"formats": ["npy", "segy"]})
+    assert "stage 2/2 (unfiltered), iteration 3/3" in said and "no report is drawn" in said
+    v = np.load("out/velocity.npy")
+    assert np.linalg.norm(v - TRUE) < 0.75 * np.linalg.norm(START - TRUE)
+    assert (v[:, :5] == 2000).all() and (v[1:-1, 5] != 2000).all()
+    models = sorted(Path("out/iterations").iterdir())
+    assert len(models) == 6
+    assert_same_bits([np.load(models[0]), np.load(models[-1])], [START, v])
+    for stage in state()["stages"]:
+        assert (np.diff(stage["misfits"]) < 0).all()
+    with isofd.Solver(
+        "run.yaml", model={"velocity": Path("out/velocity.sgy"), "max_velocity": 2400}
+    ) as s:
+        assert_same_bits(s.velocity, v)
+        report = json.loads(Path("out/report.json").read_text())
+        assert report["misfit"] == pytest.approx(s.gradient()[0], rel=1e-2, abs=0)
+    assert report["status"] == "ok" and "5 iterations" in view("info", "out").out
+    assert view("report", "out").status == 0
+    assert Path("report.html").read_text().count("<img") == 2
+
+
+def test_bounds_and_a_mask_hold(invert):
+    np.save("mask.npy", (X < 300).astype(np.float32))
+    invert(inversion={"bounds": [1995, 2020], "mask": {"file": "mask.npy"}, "iterations": 2})
+    v = np.load("out/velocity.npy")
+    assert v.min() == 1995 and v.max() == 2020 and (v[X >= 300] == 2000).all()
+
+
+def test_without_bounds_the_model_may_get_faster_than_its_start(invert):
+    assert "bounds 1500 to 2500 m/s" in invert(inversion={"iterations": 1})
+    assert np.load("out/velocity.npy").max() > 2000
+
+
+def test_a_filtered_wavelet_gives_the_filtered_data(invert):
+    np.save("start.npy", TRUE)
+    invert(inversion__stages=[{"max_frequency": 10, "iterations": 1}])
+    np.save("start.npy", START)
+    invert(inversion__stages=[{"max_frequency": 10, "iterations": 1}], output__directory="other")
+    assert state()["stages"][0]["misfits"][0] < 1e-4 * state("other")["stages"][0]["misfits"][0]
+
+
+@pytest.mark.parametrize("is_born", [False, True])
+def test_lsrtm_finds_the_change_of_velocity(invert, is_born):
+    keys = {"inversion": {"method": "lsrtm", "iterations": 5, "fixed_above": 100}}
+    if is_born:
+        born = {"model": {"velocity": START}, "imaging": {"perturbation": TRUE - START}}
+        keys["observed__file"] = model_data("born", task="born", **born)
+        keys["imaging__mute"] = {"velocity": 2000, "delay": 0.1}
+    assert ("scattered waves alone" if is_born else "are subtracted") in invert(**keys)
+    assert relative_error(np.load("out/image.npy"), TRUE - START) < 0.75
+    assert not Path("out/velocity.npy").exists()
+
+
+def test_the_wavelet_is_estimated(invert):
+    source = {"wavelet": {"frequency": 7, "delay": 0.23, "amplitude": -30}}
+    keys = {"observed__file": model_data("loud", source=source), "inversion__stages": STAGES[:1]}
+    np.save("start.npy", TRUE)
+    assert "times as strong as the modelled" in invert(**keys)
+    invert("--overwrite", inversion__estimate_wavelet=True, **keys)
+    with isofd.Solver("run.yaml", source=source) as solver:
+        assert relative_error(np.load("out/wavelet.npy"), solver.wavelet) < 0.05
+
+
+def test_groups_of_shots_that_are_read_again_give_the_same_model(invert, monkeypatch):
+    from isofd._invert import data
+
+    invert(inversion__stages=STAGES[:1], output__directory="whole")
+    monkeypatch.setattr(data, "GROUP_BYTES", 1)
+    monkeypatch.setattr(data, "available_bytes", lambda: 0)
+    assert "read at each gradient" in invert(inversion__stages=STAGES[:1])
+    changes = [np.load(f"{name}/velocity.npy") - START for name in ("out", "whole")]
+    assert relative_error(*changes) < 1e-4
+
+
+def stop_after(monkeypatch, iteration):
+    from isofd._invert import stages
+
+    def say(text):
+        if len(state()["checksums"]) > iteration:
+            monkeypatch.setattr(stages, "say", print)
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    monkeypatch.setattr(stages, "say", say)
+
+
+def test_a_stopped_or_killed_run_resumes_to_the_same_bits(invert, monkeypatch, view):
+    invert(output__directory="whole")
+    stop_after(monkeypatch, 1)
+    assert "add --resume" in invert("--resume", status=143)
+    assert state()["status"] == "interrupted"
+
+    with subprocess.Popen(["isofd-invert", "run.yaml", "--resume"]) as process:
+        wait_until(lambda: len(state()["checksums"]) > 3)
+        process.send_signal(signal.SIGSTOP)
+        said = invert("--resume", status=2)
+        process.kill()
+    assert "locked by another run" in said and "killed" in view("info", "out").out
+
+    invert("--resume")
+    assert_same_bits(np.load("out/velocity.npy"), np.load("whole/velocity.npy"))
+    assert state()["stages"] == state("whole")["stages"]
+    assert state()["gradients"] <= state("whole")["gradients"]
+
+
+def test_where_a_stage_does_not_repeat_it_goes_on_from_its_last_model(invert, monkeypatch):
+    from isofd._invert import problem
+
+    stop_after(monkeypatch, 1)
+    invert(inversion__stages=STAGES[:1], status=143)
+    first = Path("out/iterations/velocity-0001.npy").read_bytes()
+    monkeypatch.setattr(problem, "FIRST_STEP", 0.021)
+    assert "starts anew" in invert("--resume", inversion__stages=STAGES[:1])
+    assert Path("out/iterations/velocity-0001.npy").read_bytes() == first
+    assert np.diff(state()["stages"][0]["misfits"]).max() < 0 and len(state()["checksums"]) == 3
+
+
+def test_earlier_results_and_other_files_are_never_lost(invert, field):
+    one = {"inversion__stages": [{"iterations": 1}]}
+    invert(**one)
+    before = contents()
+    assert "add --resume" in invert(status=2, **one)
+    assert "inversion.stages[0] was" in invert("--resume", status=2)
+    assert "fixed_above" in invert("--resume", status=2, inversion__fixed_above=60, **one)
+    own = {"model__velocity": {"file": "out/velocity.npy"}}
+    assert "is an input" in invert("--overwrite", status=2, **own)
+    assert "results of isofd-coord" in invert("--overwrite", status=2, output__directory=field)
+    assert "did not write it" in invert("--overwrite", status=2, output__directory=mine())
+    assert "stage 1 " in invert("--check", "--overwrite")
+    assert contents() == before
+
+    invert("--resume", inversion__stages=[{"iterations": 1}] * 2)
+    assert len(state()["checksums"]) == 3
+    Path("out/notes.txt").write_text("mine")
+    invert("--overwrite", inversion__method="lsrtm", **one)
+    assert {path.name for path in contents()} == {
+        *("notes.txt", "inversion.json", "report.json", "image.npy", "image.json"),
+        *("image-0000.npy", "image-0001.npy"),
+    }
+    Path("out/inversion.json").write_text(json.dumps({**state(), "format": 2}))
+    assert "has format 2" in invert("--resume", status=2)
+
+
+def mine():
+    Path("mine").mkdir()
+    shutil.copy("start.npy", "mine/velocity.npy")
+    return "mine"
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"observed": None, **SURVEY}, "no observed to invert"),
+        ({"inversion__bounds": [2400, 1900]}, "not two rising velocities"),
+        ({"inversion__bounds": [2100, 2400]}, "the velocity is 2000 m/s at node [1, 5]"),
+        ({"inversion__bounds": [1.4, 4.8]}, "the upper of inversion.bounds is 4.8"),
+        ({"model__max_velocity": 2200}, "remove model.max_velocity"),
+        ({"time__dt": 0.005}, "the upper of inversion.bounds is 2400"),
+        ({"inversion__stages": [{"max_frequency": 200}]}, "the traces hold 1.67 to 125 Hz"),
+        ({"inversion__fixed_above": 1000}, "no node is left free"),
+        ({"inversion__mask": {"file": "start.npy"}}, "inversion.mask is 2000 at node [0, 0]"),
+        ({"inversion__method": "lsrtm", "imaging__misfit": "correlation"}, "least squares"),
+    ],
+)
+def test_bad_settings_are_refused_before_anything_is_written(invert, keys, words):
+    assert words in invert(status=2, **keys)
+    assert not Path("out").exists()
+
+
+def test_a_folder_that_cannot_be_written_is_status_5(invert):
+    assert "cannot write" in invert(status=5, output__directory="start.npy/out")
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_example_runs_without_a_warning(invert, repository):
+    examples = repository / "config/examples"
+    shutil.copy(examples / "inversion.yaml", "run.yaml")
+    shutil.copy(examples / "inversion-data.yaml", "data.yaml")
+    run = {"backend": BACKEND, "threads": 1}
+    isofd.run("data.yaml", shots=[[1200, 40]], run=run)
+    assert "warning" not in invert("--check", run=run)
+    assert "warning" not in invert(inversion__stages=[{"iterations": 1}], run=run)
+    assert (
+        np.abs(np.load("out/velocity.npy") - np.load("out/iterations/velocity-0000.npy")).max() > 1
+    )

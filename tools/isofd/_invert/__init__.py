@@ -1,0 +1,1 @@
+"""The command isofd-invert: full-waveform inversion and least-squares migration."""

@@ -1,0 +1,111 @@
+"""A whole inversion: from a run file to a folder of results, however it ends."""
+
+from __future__ import annotations
+
+import os
+from argparse import Namespace
+from contextlib import closing, suppress
+from importlib.util import find_spec
+from typing import Any
+
+from isofd_view.inversion import InversionState
+
+from .._coordinator import Request
+from .._errors import WorkerError
+from .._solver import Solver
+from .folder import REPORTS, InversionFolder
+from .problem import InverseProblem, say
+from .settings import open_solver, read_settings
+from .stages import StageRunner, check_resumable
+
+
+def invert(arguments: Namespace, warnings: list[str]) -> None:
+    """`warnings` gains the run's as they come."""
+    settings = read_settings(arguments.run_file, arguments.set)
+    folder = InversionFolder(settings.directory, settings.method)
+    folder.examine(arguments.policy, settings.inputs)
+    solver, bounds = open_solver(arguments.run_file, arguments.set, settings)
+    with solver, closing(folder):
+        problem = InverseProblem(solver, settings, bounds)
+        if settings.writes_segy:
+            solver._call(Request("segy"))
+        job, plan = problem.fingerprint(), solver.plan
+        plan["text"] += problem.plan_lines()
+        if not arguments.check:
+            folder.lock()
+        # Again, since another run may have written there before the lock was had.
+        earlier = folder.examine(arguments.policy, settings.inputs)
+        resumed = earlier if arguments.policy == "resume" and earlier and earlier.job else None
+        if resumed:
+            check_resumable(resumed, job, settings.stages)
+        if arguments.check:
+            print(plan)
+            return
+        say(str(plan))
+        if resumed:
+            say(f"resuming after iteration {max(resumed.iteration, 0)}")
+        elif earlier:
+            folder.clear(earlier)
+        state = resumed or InversionState(settings.method, job, plan)
+        state.plan, state.warnings, state.status, state.fault = plan, warnings, "running", None
+        _run(problem, folder, state)
+    say(f"{state.iteration} iterations in {state.seconds:.1f} s; the result is {folder.result}")
+    _draw(folder, state)
+
+
+def _run(problem: InverseProblem, folder: InversionFolder, state: InversionState) -> None:
+    folder.save_state(state)
+    try:
+        for outdated in (*REPORTS, f"{folder.result.stem}.sgy"):
+            (folder.path / outdated).unlink(missing_ok=True)
+        name = folder.result.stem
+        sidecar = {"name": name, "task": state.method, **state.plan["grid"]}
+        folder.save_json(f"{name}.json", "image", sidecar)
+        StageRunner(problem, folder, state).run()
+        if problem.settings.writes_segy:
+            _write_segy(problem.solver, folder, state)
+    except BaseException as error:
+        # What is on disk may be a step behind what is in memory, and is whole.
+        with suppress(OSError):
+            state = InversionState.read(folder.path)
+            state.fault = error.fault if isinstance(error, WorkerError) else None
+            _end(folder, state, "interrupted" if isinstance(error, KeyboardInterrupt) else "failed")
+        raise
+    _end(folder, state, "ok")
+
+
+def _write_segy(solver: Solver, folder: InversionFolder, state: InversionState) -> None:
+    model = folder.load_model(state, state.iteration)
+    what = "The velocity" if state.method == "fwi" else "The change of velocity"
+    title = f"{what} in m/s, after {state.iteration} iterations of isofd-invert\n\n"
+    with folder.replacing(f"{folder.result.stem}.sgy") as file:
+        options = {"path": f"/proc/{os.getpid()}/fd/{file.fileno()}", "title": title}
+        solver._call(Request("segy", {"volume": (model, "float32")}, options=options))
+
+
+def _end(folder: InversionFolder, state: InversionState, status: str) -> None:
+    state.status = status
+    folder.save_state(state)
+    report: dict[str, Any] = {
+        "status": status,
+        "task": state.method,
+        "misfit": state.misfit,
+        "iterations": max(state.iteration, 0),
+        "gradients": state.gradients,
+        "seconds": state.seconds,
+        **{key: state.plan[key] for key in ("backend", "dt", "steps")},
+        "fault": state.fault,
+        "warnings": state.warnings,
+        "plan": state.plan,
+    }
+    folder.save_json("report.json", "report", report)
+
+
+def _draw(folder: InversionFolder, state: InversionState) -> None:
+    if not find_spec("matplotlib"):
+        say(f"no report is drawn without Matplotlib; `isofd-view report {folder.path}` draws it")
+        return
+    from isofd_view.inversion_report import inversion_page
+
+    folder.save_text("report.html", inversion_page(folder.path, state))
+    say(f"the report is {folder.path / 'report.html'}")
