@@ -13,6 +13,13 @@ typedef struct {
     Box live;
 } Snapshot;
 
+/* What a snapshot holds: fields[field], or unless `previous` is negative its momentum, which needs
+ * a run that has stopped. That is their difference, and with Q it is relaxation_momentum. */
+typedef struct {
+    const Wavefield *wave;
+    int field, previous;
+} SnapshotSource;
+
 /* A packed column whose largest magnitude is under this is stored as zeros. */
 #define LEAST_PACKED_PEAK 1e-30F
 #define PACKED_PEAK 32767.0F
@@ -40,14 +47,11 @@ typedef struct {
 } LevelFilter;
 
 typedef struct {
-    void (*store)(const Array *field, Snapshot snapshot);
+    void (*store)(SnapshotSource source, Snapshot snapshot);
     /* `field` is zero outside `reached`. */
     void (*correlate)(Snapshot snapshot, const Array *field, Box reached, ImageSums sums);
     /* Subtracts the snapshot times `strength`, which is dense over the layout's box. */
     void (*scatter)(Snapshot snapshot, const float *strength, const Array *field);
-    /* With Q, between passes: overwrites relaxation[LEVEL_BEFORE] in `box`, which is aligned as a
-     * snapshot is, with the relaxation_momentum of the level in `field`. */
-    void (*find_momentum)(const Wavefield *wave, int field, Box box);
     void (*filter)(LevelFilter filter);
 
     /* Where there are batches: sets each shot's sums to what `correlate` makes from zero, from the

@@ -55,10 +55,10 @@ void imaging_filter_taps(const ImagingHead *imaging, const Domain *domain, float
     static const double SECOND[3] = {1, -2, 1}, AHEAD[3] = {0, -1, 1}, BEHIND[3] = {1, -1, 0};
     /* One derivative fewer than the adjoint's makes a step in velocity a zero-phase peak. */
     static const double FALL[3] = {0.5, 0, -0.5};
-    const double *difference = imaging->task == TASK_MIGRATE ? FALL
-                               : !domain_has_q(domain)       ? SECOND
-                               : imaging->task == TASK_BORN  ? AHEAD
-                                                             : BEHIND;
+    const double *difference = imaging->task == TASK_MIGRATE              ? FALL
+                               : !imaging_keeps_momentum(imaging, domain) ? SECOND
+                               : imaging->task == TASK_BORN               ? AHEAD
+                                                                          : BEHIND;
     const SnapshotTiming *timing = &imaging->snapshots;
     Kaiser window = window_kaiser(0.1102 * (REJECTION_DB - 8.7));
     for (int64_t level = -timing->reach; level <= timing->reach; level++) {

@@ -9,8 +9,8 @@
  * One filter along the levels at the receivers then applies D, and removes the aliases.
  *
  * With Q, what takes the place of D u differs from cell to cell. It is the first difference in time
- * of relaxation_momentum, so derivatives keep that in place of u, and filter with that difference.
- */
+ * of the momentum (kernels/imaging.h), so derivatives keep that in place of u, and filter with that
+ * difference. So they do where every level is kept: D with no low-pass raises rounding errors. */
 #ifndef ISOFD_PROTO_IMAGING_H
 #define ISOFD_PROTO_IMAGING_H
 
@@ -30,10 +30,6 @@ typedef enum { MISFIT_L2, MISFIT_CORRELATION, MISFIT_KINDS } MisfitKind;
 
 static inline bool task_makes_images(TaskKind kind) {
     return kind != TASK_FORWARD && kind != TASK_BORN;
-}
-
-static inline bool task_keeps_momentum(TaskKind kind, const Domain *domain) {
-    return domain_has_q(domain) && kind != TASK_MIGRATE;
 }
 
 enum { MAX_SNAPSHOT_INTERVAL = 64, MAX_FILTER_REACH = 4096 };
@@ -90,6 +86,11 @@ typedef struct {
     /* For TASK_BORN the perturbation, float32 in the model's shape. Else the recorded traces. */
     SharedArray input;
 } ImagingHead;
+
+static inline bool imaging_keeps_momentum(const ImagingHead *imaging, const Domain *domain) {
+    return imaging->task != TASK_MIGRATE &&
+           (domain_has_q(domain) || imaging->snapshots.interval == 1);
+}
 
 bool imaging_is_valid(const ImagingHead *imaging, const Partition *partition, int64_t steps);
 

@@ -12,6 +12,7 @@ typedef struct {
     Box reached;
     ImageSums sums;
     const float *strength;
+    SnapshotSource source;
 } SnapshotWork;
 
 /* The stored part of one column along z. */
@@ -55,22 +56,56 @@ static void run_columns(const SnapshotWork *work, ThreadBody *body) {
                     body, work);
 }
 
-static void pack(const Column *column) {
-    float peak = 0;
-#pragma omp simd reduction(max : peak)
-    for (int64_t z = 0; z < column->length; z++)
-        peak = fabsf(column->cells[z]) > peak ? fabsf(column->cells[z]) : peak;
-    bool is_kept = peak >= LEAST_PACKED_PEAK;
-    float gain = is_kept ? PACKED_PEAK / peak : 0;
-    *column->scale = is_kept ? peak / PACKED_PEAK : 0;
-    /* The sum's low bits are the nearest integer, and a field that is not finite does no harm. */
+enum { PIECE_CELLS = 256 };
+
+/* What is to be stored of `count` cells from `first` on, which are at most PIECE_CELLS. */
+static const float *read_source(const SnapshotWork *work, const Column *column, int64_t first,
+                                int64_t count, float *piece) {
+    const Wavefield *wave = work->source.wave;
+    const float *u = column->cells + first;
+    if (work->source.previous < 0)
+        return u;
+    int64_t at = u - work->field->data;
+    const float *before = wave->fields[work->source.previous].data + at;
+    if (!wave->slab->medium.inverse_q.data) {
+        for (int64_t z = 0; z < count; z++)
+            piece[z] = u[z] - before[z];
+        return piece;
+    }
+    Relaxation relaxation = wave->slab->relaxation;
+    const float *q = wave->slab->medium.inverse_q.data + at;
+    const float *slow = wave->relaxation[0].data + at, *fast = wave->relaxation[1].data + at;
 #pragma omp simd
-    for (int64_t z = 0; z < column->length; z++) {
+    for (int64_t z = 0; z < count; z++)
+        piece[z] = relaxation_momentum(&relaxation, relaxation_loss(&relaxation, q[z]), u[z],
+                                       (CellMemory){slow[z], fast[z], before[z]});
+    return piece;
+}
+
+/* Sets a packed column's scale, and returns what its values are to be multiplied by. */
+static float choose_gain(const SnapshotWork *work, const Column *column) {
+    float peak = 0, piece[PIECE_CELLS];
+    for (int64_t first = 0; first < column->length; first += PIECE_CELLS) {
+        int64_t count = min_i64(PIECE_CELLS, column->length - first);
+        const float *values = read_source(work, column, first, count, piece);
+#pragma omp simd reduction(max : peak)
+        for (int64_t z = 0; z < count; z++)
+            peak = fabsf(values[z]) > peak ? fabsf(values[z]) : peak;
+    }
+    bool is_kept = peak >= LEAST_PACKED_PEAK;
+    *column->scale = is_kept ? peak / PACKED_PEAK : 0;
+    return is_kept ? PACKED_PEAK / peak : 0;
+}
+
+/* The sum's low bits are the nearest integer, and a field that is not finite does no harm. */
+static void pack(const float *values, int64_t count, float gain, int16_t *packed) {
+#pragma omp simd
+    for (int64_t z = 0; z < count; z++) {
         union {
             float real;
             uint32_t bits;
-        } sum = {column->cells[z] * gain + 0x1.8p23F};
-        column->packed[z] = (int16_t)sum.bits;
+        } sum = {values[z] * gain + 0x1.8p23F};
+        packed[z] = (int16_t)sum.bits;
     }
 }
 
@@ -78,14 +113,17 @@ static void store_columns(const void *context, int64_t first, int64_t end, int t
     (void)thread;
     for (int64_t i = first; i < end; i++) {
         Column column = column_at(context, i);
-        if (column.packed)
-            pack(&column);
-        else
-            memcpy(column.values, column.cells, (size_t)column.length * sizeof(float));
+        float gain = column.packed ? choose_gain(context, &column) : 1, piece[PIECE_CELLS];
+        for (int64_t z = 0; z < column.length; z += PIECE_CELLS) {
+            int64_t count = min_i64(PIECE_CELLS, column.length - z);
+            const float *values = read_source(context, &column, z, count, piece);
+            if (column.packed)
+                pack(values, count, gain, column.packed + z);
+            else
+                memcpy(column.values + z, values, (size_t)count * sizeof(float));
+        }
     }
 }
-
-enum { PIECE_CELLS = 256 };
 
 /* `count` values from `first` on, which are at most PIECE_CELLS. */
 static const float *unpack(const Column *column, int64_t first, int64_t count, float *piece) {
@@ -125,50 +163,18 @@ static void use_columns(const void *context, int64_t first, int64_t end, int thr
     }
 }
 
-static void store(const Array *field, Snapshot snapshot) {
-    run_columns(&(SnapshotWork){.snapshot = snapshot, .field = field}, store_columns);
+static void store(SnapshotSource source, Snapshot snapshot) {
+    run_columns(&(SnapshotWork){snapshot, &source.wave->fields[source.field], .source = source},
+                store_columns);
 }
 
 static void correlate(Snapshot snapshot, const Array *field, Box reached, ImageSums sums) {
-    run_columns(&(SnapshotWork){snapshot, field, reached, sums, NULL}, use_columns);
+    run_columns(&(SnapshotWork){snapshot, field, reached, .sums = sums}, use_columns);
 }
 
 static void scatter(Snapshot snapshot, const float *strength, const Array *field) {
     run_columns(&(SnapshotWork){.snapshot = snapshot, .field = field, .strength = strength},
                 use_columns);
-}
-
-typedef struct {
-    const Wavefield *wave;
-    int field;
-    Box box;
-} MomentumWork;
-
-static void momentum_columns(const void *context, int64_t first, int64_t end, int thread) {
-    (void)thread;
-    const MomentumWork *work = context;
-    const Wavefield *wave = work->wave;
-    Relaxation relaxation = wave->slab->relaxation;
-    Box box = work->box;
-    for (int64_t i = first; i < end; i++) {
-        int64_t x = box.lo[AXIS_X] + i / box_length(box, AXIS_Y);
-        int64_t y = box.lo[AXIS_Y] + i % box_length(box, AXIS_Y);
-        const float *u = array_cell(&wave->fields[work->field], x, y, 0);
-        const float *q = array_cell(&wave->slab->medium.inverse_q, x, y, 0);
-        const float *slow = array_cell(&wave->relaxation[0], x, y, 0);
-        const float *fast = array_cell(&wave->relaxation[1], x, y, 0);
-        float *before = array_cell(&wave->relaxation[LEVEL_BEFORE], x, y, 0);
-#pragma omp simd
-        for (int64_t z = box.lo[AXIS_Z]; z < box.hi[AXIS_Z]; z++)
-            before[z] = relaxation_momentum(&relaxation, relaxation_loss(&relaxation, q[z]), u[z],
-                                            (CellMemory){slow[z], fast[z], before[z]});
-    }
-}
-
-static void find_momentum(const Wavefield *wave, int field, Box box) {
-    if (!box_is_empty(box))
-        threads_run(threads_for_work(box_cells(box)), box_cells(box) / box_length(box, AXIS_Z),
-                    momentum_columns, &(MomentumWork){wave, field, box});
 }
 
 enum { FILTER_COLUMNS = 32, FILTER_LEVELS = 256 };
@@ -212,5 +218,4 @@ static void filter_levels(LevelFilter filter) {
         threads_run(threads_count(), tiles, filter_tiles, &filter);
 }
 
-const ImagingOperators cpu_imaging_operators = {store,         correlate,     scatter,
-                                                find_momentum, filter_levels, NULL};
+const ImagingOperators cpu_imaging_operators = {store, correlate, scatter, filter_levels, NULL};

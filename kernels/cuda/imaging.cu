@@ -54,13 +54,34 @@ SnapshotView view_of(const Snapshot &snapshot) {
             range_of(snapshot.live), snapshot.layout.is_packed};
 }
 
-__global__ void store_quads(View field, SnapshotView to) {
+struct SourceView {
+    View field, previous; /* the second has no origin unless the momentum is wanted */
+    Attenuation attenuation;
+
+    INLINE Quad read(Cell at) const {
+        Quad u = load(field[at]);
+        if (!previous.origin)
+            return u;
+        Quad before = load(previous[at]);
+        const Relaxation *relaxation = &attenuation.relaxation;
+        RelaxingQuad quad = {attenuation, at, attenuation.inverse_q.origin != nullptr};
+        UNROLL for (int i = 0; i < 4; i++) u.cell[i] =
+            quad.exists
+                ? relaxation_momentum(relaxation, relaxation_loss(relaxation, quad.q.cell[i]),
+                                      u.cell[i],
+                                      {quad.slow.cell[i], quad.fast.cell[i], before.cell[i]})
+                : u.cell[i] - before.cell[i];
+        return u;
+    }
+};
+
+__global__ void store_quads(const __grid_constant__ SourceView from, SnapshotView to) {
     if (Cell at; to.find_quad(at))
-        store(to.plane<float>(at) + to.within(at), load(field[at]));
+        store(to.plane<float>(at) + to.within(at), from.read(at));
 }
 
 /* A warp takes a column, and finds it in the cache when it reads it again. */
-__global__ void pack_columns(View field, SnapshotView to) {
+__global__ void pack_columns(const __grid_constant__ SourceView from, SnapshotView to) {
     int64_t column = thread_index() / 32;
     const CellRange &live = to.live;
     if (column >= (int64_t)live.length(AXIS_X) * live.length(AXIS_Y))
@@ -68,7 +89,7 @@ __global__ void pack_columns(View field, SnapshotView to) {
     Cell first = live.quad_at(column * live.row_quads()).moved(AXIS_Z, 4 * (threadIdx.x % 32));
     float peak = 0;
     _Pragma("unroll 4") for (Cell at = first; at.z < live.hi[AXIS_Z]; at.z += 4 * 32) {
-        Quad quad = load(field[at]);
+        Quad quad = from.read(at);
         UNROLL for (int i = 0; i < 4; i++) peak = fmaxf(peak, fabsf(quad.cell[i]));
     }
     for (int apart = 16; apart > 0; apart /= 2)
@@ -78,7 +99,7 @@ __global__ void pack_columns(View field, SnapshotView to) {
     if (threadIdx.x % 32 == 0)
         to.scale(first) = is_kept ? peak / PACKED_PEAK : 0;
     for (Cell at = first; at.z < live.hi[AXIS_Z]; at.z += 4 * 32) {
-        Quad quad = load(field[at]) * gain;
+        Quad quad = from.read(at) * gain;
         auto nearest = [&](int i) { return (short)__float2int_rn(quad.cell[i]); };
         to.packed(at) = {nearest(0), nearest(1), nearest(2), nearest(3)};
     }
@@ -103,18 +124,6 @@ __global__ void correlate_quads(SnapshotView from, View field, CellRange reached
 __global__ void scatter_quads(SnapshotView from, const float *strength, View field) {
     if (Cell at; from.find_quad(at))
         add_product(field[at], -from.read(at), load(strength + from.dense(at)));
-}
-
-__global__ void momentum_quads(const __grid_constant__ Attenuation job, View field, CellRange box) {
-    if (thread_index() >= box.quads())
-        return;
-    Cell at = box.quad_at(thread_index());
-    RelaxingQuad quad = {job, at};
-    Quad u = load(field[at]);
-    UNROLL for (int i = 0; i < 4; i++) u.cell[i] =
-        relaxation_momentum(&job.relaxation, relaxation_loss(&job.relaxation, quad.q.cell[i]),
-                            u.cell[i], {quad.slow.cell[i], quad.fast.cell[i], quad.before.cell[i]});
-    store(job.before[at], u);
 }
 
 __global__ void correlate_all(SnapshotSeries series, ImageSums sums) {
@@ -176,13 +185,17 @@ void queue(Kernel kernel, unsigned blocks, Arguments... arguments) {
         kernel<<<blocks, THREADS, 0, runtime.streams[STREAM_MAIN]>>>(arguments...);
 }
 
-void store_snapshot(const Array *field, Snapshot snapshot) {
+void store_snapshot(SnapshotSource source, Snapshot snapshot) {
+    const Array *fields = source.wave->fields;
+    SourceView from = {isofd::view_of(fields[source.field]),
+                       source.previous < 0 ? View{} : isofd::view_of(fields[source.previous]),
+                       attenuation_for(source.wave)};
     SnapshotView to = view_of(snapshot);
     int64_t columns = (int64_t)to.live.length(AXIS_X) * to.live.length(AXIS_Y);
     if (to.is_packed)
-        queue(pack_columns, blocks_for(32 * columns, THREADS), isofd::view_of(*field), to);
+        queue(pack_columns, blocks_for(32 * columns, THREADS), from, to);
     else
-        queue(store_quads, to.blocks(), isofd::view_of(*field), to);
+        queue(store_quads, to.blocks(), from, to);
 }
 
 void correlate(Snapshot snapshot, const Array *field, Box reached, ImageSums sums) {
@@ -196,11 +209,6 @@ void correlate(Snapshot snapshot, const Array *field, Box reached, ImageSums sum
 void scatter(Snapshot snapshot, const float *strength, const Array *field) {
     SnapshotView from = view_of(snapshot);
     queue(scatter_quads, from.blocks(), from, strength, isofd::view_of(*field));
-}
-
-void find_momentum(const Wavefield *wave, int field, Box box) {
-    queue(momentum_quads, blocks_for(range_of(box).quads(), THREADS), attenuation_for(wave),
-          isofd::view_of(wave->fields[field]), range_of(box));
 }
 
 void filter_levels(LevelFilter filter) {
@@ -217,5 +225,5 @@ void correlate_series(SnapshotSeries series, ImageSums sums) {
 } // namespace isofd
 
 const ImagingOperators cuda_imaging_operators = {isofd::store_snapshot, isofd::correlate,
-                                                 isofd::scatter,        isofd::find_momentum,
-                                                 isofd::filter_levels,  isofd::correlate_series};
+                                                 isofd::scatter, isofd::filter_levels,
+                                                 isofd::correlate_series};

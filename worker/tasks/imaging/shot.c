@@ -85,40 +85,27 @@ static Status store_level(void *context, int field, Error *error) {
     (void)error;
     ImagedShot *shot = context;
     const Stepper *stepper = &shot->propagator.stepper;
-    snapshot_store_put(&shot->store, shot->next - shot->first, &stepper->wave->fields[field],
-                       stepper->quiet.active);
+    snapshot_store_put(&shot->store, shot->next - shot->first,
+                       (SnapshotSource){stepper->wave, field, NO_FIELD}, stepper->quiet.active);
     shot->due = ++shot->next < shot->end ? level_of(shot, shot->next) : INT64_MAX;
     return STATUS_OK;
-}
-
-/* Where a run has stopped, LEVEL_BEFORE is a copy of the previous field, so it can be borrowed. */
-static void store_momentum(ImagedShot *shot, int64_t slot) {
-    const Stepper *stepper = &shot->propagator.stepper;
-    const Wavefield *wave = stepper->wave;
-    const Backend *backend = shot->member->backend;
-    const Array *borrowed = &wave->relaxation[LEVEL_BEFORE];
-    Box box =
-        box_intersect(snapshot_aligned(stepper->quiet.active), shot->run->layout.snapshot.box);
-    backend->imaging->find_momentum(wave, stepper->current, box);
-    snapshot_store_put(&shot->store, slot, borrowed, stepper->quiet.active);
-    if (!box_is_empty(box))
-        backend->device.copy(STREAM_MAIN, array_cell(borrowed, box.lo[AXIS_X], 0, 0),
-                             array_cell(&wave->fields[stepper->previous], box.lo[AXIS_X], 0, 0),
-                             box_length(box, AXIS_X) * borrowed->plane * (int64_t)sizeof(float));
 }
 
 /* Takes the source's run through a segment, from its start. */
 static Status store_segment(ImagedShot *shot, int64_t segment, GrowthLimit *growth, Error *error) {
     shot->first = shot->next = segments_first(shot->segments, segment);
     shot->end = segments_first(shot->segments, segment + 1);
-    if (!task_keeps_momentum(shot->run->head->task, &shot->workspace->model.domain)) {
+    if (!imaging_keeps_momentum(shot->run->head, &shot->workspace->model.domain)) {
         shot->due = level_of(shot, shot->first);
         shot->propagator.hooks[0] = (Hook){store_level, shot, &shot->due};
         return step_to(shot, level_of(shot, shot->end - 1), growth, error);
     }
+    const Stepper *stepper = &shot->propagator.stepper;
     for (int64_t i = shot->first; i < shot->end; i++) {
         TRY(step_to(shot, level_of(shot, i), growth, error));
-        store_momentum(shot, i - shot->first);
+        snapshot_store_put(&shot->store, i - shot->first,
+                           (SnapshotSource){stepper->wave, stepper->current, stepper->previous},
+                           stepper->quiet.active);
     }
     return STATUS_OK;
 }

@@ -55,11 +55,11 @@ static void stage(SnapshotStore *store, int64_t slot, bool to_host) {
                                    box_length(snapshot.live, AXIS_X) * plane);
 }
 
-void snapshot_store_put(SnapshotStore *store, int64_t slot, const Array *field, Box reached) {
+void snapshot_store_put(SnapshotStore *store, int64_t slot, SnapshotSource source, Box reached) {
     store->reached[slot] = reached;
     if (is_on_host(store, slot))
         backend_of(store)->device.follow(STREAM_MAIN);
-    backend_of(store)->imaging->store(field, on_device(store, slot));
+    backend_of(store)->imaging->store(source, on_device(store, slot));
     if (is_on_host(store, slot))
         stage(store, slot, true);
 }

@@ -22,7 +22,7 @@ typedef struct {
 MUST_CHECK Status snapshot_store_create(const ImagingRun *run, SnapshotStore *store, Error *error);
 void snapshot_store_destroy(SnapshotStore *store);
 
-void snapshot_store_put(SnapshotStore *store, int64_t slot, const Array *field, Box reached);
+void snapshot_store_put(SnapshotStore *store, int64_t slot, SnapshotSource source, Box reached);
 
 /* The snapshot may be used on STREAM_MAIN until snapshot_store_done, which starts to fetch the next
  * that the host has. Slots are expected to be taken from the last to the first. */

@@ -162,7 +162,7 @@ Status volumes_write_share(const ImagingRun *run, int64_t shot, int64_t place, d
         return STATUS_OK;
     /* The momentum is about the field's change in a step. */
     double change =
-        task_keeps_momentum(run->head->task, domain) ? 2 * M_PI * domain->frequency_hz * dt : 1;
+        imaging_keeps_momentum(run->head, domain) ? 2 * M_PI * domain->frequency_hz * dt : 1;
     return write_volume(planes, sums.illumination, weigh_pressures,
                         interval * dt / (change * change), (float *)(share + layout.illumination),
                         overflows, error);
