@@ -170,7 +170,7 @@ static Status read_trace(const ShotReading *shot, TraceReading *reading, int64_t
     window->end =
         (int32_t)min_i64(window->end, retiming->first < retiming->end ? retiming->end : 0);
     if (retiming->first > 0)
-        window->start = fmaxf(window->start, (float)(retiming->first - 1));
+        window->start = fmaxf(window->start, (float)retiming->first);
     return STATUS_OK;
 }
 
