@@ -19,6 +19,7 @@ examples:
   isofd-view plot out --slice xz --time 0.6 -o frame.pdf
   isofd-view plot out --volume cube --axis z --at 400
   isofd-view plot out --gather --shot 3 --gain 1
+  isofd-view plot out --image illumination
   isofd-view plot field.sgy --map
   isofd-view movie out -o waves.gif
   isofd-view diff out reference --tolerance 1e-5 -o difference.png
@@ -111,6 +112,12 @@ def _add_plot(parser: Parser) -> None:
     add("--step", type=_number(int, 0), metavar="N", help="the frame of this step")
     add("--frame", type=int, metavar="N", help="from 0, or -1 for the last (default: the middle)")
 
+    parser.add_argument_group("what gradient or migrate made; --axis and --at cut it").add_argument(
+        "--image",
+        choices=("image", "gradient", "illumination"),
+        help="which one (default: that of the task)",
+    )
+
     add = parser.add_argument_group("traces").add_argument
     add("--gather", action="store_true", help="the gather as an image")
     add("--component", choices=("p", "vx", "vy", "vz"), help="which one (default: the first)")
@@ -181,7 +188,7 @@ def build_parser() -> Parser:
     commands = parser.add_subparsers(dest="command", required=True, title="commands")
     for name, purpose, add_arguments in (
         ("info", "say what a run holds, how fast it went, and what stopped it", _add_info),
-        ("plot", "draw a slice, a gather, a trace, or a run file's model and survey", _add_plot),
+        ("plot", "draw a slice, a gather, an image, or a run file's model and survey", _add_plot),
         ("movie", "animate a slice, with one colour scale for all frames", _add_movie),
         ("diff", "compare two results, shots or runs against a tolerance", _add_diff),
         ("report", "write one self-contained HTML page about a run", _add_report),

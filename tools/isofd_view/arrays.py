@@ -1,4 +1,4 @@
-"""A run's gathers, slices and volumes as xarray arrays."""
+"""A run's gathers, slices, volumes and images as xarray arrays."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .data import AXIS_NAMES, Gather, Plane, Slice, Volume
+from .data import AXIS_NAMES, Gather, Image, Plane, Slice, Volume
 from .errors import ViewError, listing
 from .formats import Json, read_json, reading
 from .mapped import Array
@@ -74,6 +74,13 @@ def _frames_array(item: Slice | Volume) -> xarray.DataArray:
     return _pressure(item.values, ("time", *names), coords, attrs)
 
 
+def _image_array(image: Image) -> xarray.DataArray:
+    coords = {axis.name: _metres(axis.name, axis.nodes, axis.name) for axis in image.axes}
+    array = _pressure(image.values[0], tuple(coords), coords, {"shots": list(image.shots)})
+    array.name = image.name
+    return array
+
+
 class RunArrays:
     """The results of a run. Arrays are read-only maps of the files, so they cost no memory."""
 
@@ -94,6 +101,27 @@ class RunArrays:
     def report(self) -> Json:
         """The content of report.json, which is empty until a run has ended."""
         return self._run.report
+
+    @property
+    def image(self) -> xarray.DataArray:
+        """What `task: migrate` made: [x, y, z], or [x, z]."""
+        return _image_array(self._run.image("image"))
+
+    @property
+    def gradient(self) -> xarray.DataArray:
+        """The misfit's derivative for each node's velocity, from `task: gradient`."""
+        return _image_array(self._run.image("gradient"))
+
+    @property
+    def illumination(self) -> xarray.DataArray:
+        """The time integral of the sources' pressure squared, from either of those tasks."""
+        return _image_array(self._run.image("illumination"))
+
+    @property
+    def misfit(self) -> float | None:
+        """Of a gradient's finished shots; None for another task, or until a run has ended."""
+        misfit = self._run.report.get("misfit")
+        return None if misfit is None else float(misfit)
 
     def gather(self, shot: int | None = None, component: str | None = None) -> xarray.DataArray:
         """A component of a shot, by default the first of the first: [receiver, time].
@@ -146,6 +174,7 @@ class RunArrays:
         slices = listing(self.slice_names() if self.shots else [])
         volumes = self.volume_names() if self.shots else []
         more = f"; volumes: {listing(volumes)}" if volumes else ""
+        more += f"; images: {listing(images)}" if (images := self._run.image_names()) else ""
         return (
             f"<isofd run {self._run.folder}: {self.status}; "
             f"shots: {listing(self.shots)}; slices: {slices}{more}>"

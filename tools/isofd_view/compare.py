@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .data import Frames, Gather, Result, Slice, Volume
+from .data import Frames, Gather, Image, Result, Slice, Volume
 from .errors import ViewError
 from .load import TRACE_STEMS
 from .mapped import Array, row_blocks, tables
@@ -35,7 +35,7 @@ class Difference:
             text = "relative L2 error 0, all values equal"
         else:
             text = f"relative L2 error {self.error:.3e}, largest difference {self.largest:.3e}"
-            text += f", most in {part}"
+            text += "" if isinstance(self.result, Image) else f", most in {part}"
         return "; ".join([f"{self.name}: {text}", *_remarks(self.result, self.reference)])
 
 
@@ -47,6 +47,11 @@ def _remarks(result: Result, reference: Result) -> Iterator[str]:
     """What may well be meant, as when a survey has been moved, but should not go unseen."""
     if result.partial or reference.partial:
         yield "partial results"
+    if isinstance(result, Image) and isinstance(reference, Image):
+        if result.shots != reference.shots:
+            yield "they are sums over other shots"
+        if result.axes != reference.axes:
+            yield "the grids lie at other places"
     if result.shot is None or reference.shot is None:
         return
     if isinstance(result, Gather) and isinstance(reference, Gather):
@@ -84,7 +89,10 @@ def _same_times(result: Result, reference: Result) -> bool:
 
 
 def _as_kind_of(bare: Result, other: Result) -> Result:
-    """A table with no sidecar is a gather when it is compared with one."""
+    """An array with no sidecar is a gather or an image when it is compared with one."""
+    if isinstance(bare, Slice) and bare.shot is None and isinstance(other, Image):
+        values = bare.values if len(other.axes) == 2 else bare.values[np.newaxis]
+        return replace(other, path=bare.path, values=values)
     is_table = isinstance(bare, Slice) and bare.shot is None and len(bare.values) == 1
     if is_table and isinstance(other, Gather):
         return Gather(bare.path, None, bare.values[0], other.time)
@@ -164,6 +172,15 @@ def compare_shots(result: Shot, reference: Shot) -> Iterator[Difference | str]:
 
 
 def compare_runs(result: Run, reference: Run) -> Iterator[Difference | str]:
+    ours, theirs = result.image_names(), reference.image_names()
+    for name in dict.fromkeys(ours + theirs):
+        if name not in ours or name not in theirs:
+            yield f"{name}: only in {(result if name in ours else reference).folder}"
+            continue
+        try:
+            yield compare(name, result.image(name), reference.image(name))
+        except ViewError as error:
+            yield f"{name}: {error}"
     for number in sorted({*result.shots, *reference.shots}):
         if number in result.shots and number in reference.shots:
             yield from compare_shots(result.shots[number], reference.shots[number])

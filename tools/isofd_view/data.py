@@ -14,6 +14,7 @@ from .mapped import Array
 from .units import unit_for
 
 AXIS_NAMES = ("x", "y", "z")
+IMAGE_NAMES = ("image", "gradient", "velocity", "illumination")
 COMPONENTS = ("p", "vx", "vy", "vz")
 
 
@@ -181,6 +182,25 @@ class Volume(Frames):
         values = self.values[(slice(None), *index)]
         timing = self.times_s, self.steps, self.frames_planned
         return Slice(self.path, self.name, self.shot, values, *timing, plane)
+
+
+@dataclass(frozen=True)
+class Image(Volume):
+    """Values on the whole grid, as a volume of one frame that has no time."""
+
+    shots: tuple[int, ...]  # that were summed; none for the result of an inversion
+    shot_count: int  # of the survey
+    misfit: float | None
+
+    @property
+    def quantity(self) -> str:
+        return self.name.capitalize()
+
+    @property
+    def shots_text(self) -> str:
+        if len(self.shots) < self.shot_count:
+            return f"{len(self.shots):,} of {counted(self.shot_count, 'shot')}"
+        return counted(len(self.shots), "shot")
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from matplotlib.colors import Normalize
 
 from . import gather_figure, slice_figure
 from .compare import Difference, worst_planes
-from .data import Gather, Slice, Volume
+from .data import Gather, Image, Slice, Volume
 from .mapped import Array
 from .scale import Clip
 from .sheet import Sheet, set_title
@@ -64,7 +64,8 @@ def plot_difference(difference: Difference, time_s: float | None) -> Sheet:
         place = result.plane.place
     if isinstance(result, Slice) and isinstance(reference, Slice):
         sheet = _slices(result, reference, frame)
-        last = "Difference at " + ", ".join(filter(None, (place, result.frame_label(frame))))
+        moment = "" if isinstance(difference.result, Image) else result.frame_label(frame)
+        last = " at ".join(filter(None, ("Difference", ", ".join(filter(None, (place, moment))))))
     else:
         assert isinstance(result, Gather) and isinstance(reference, Gather)
         sheet = _gathers(result, reference, difference.worst)
@@ -75,6 +76,6 @@ def plot_difference(difference: Difference, time_s: float | None) -> Sheet:
         set_title(axes, title)
     first, _, third = (axes.images[0] for axes in sheet.panels)
     result = difference.result
-    quantity = result.quantity if isinstance(result, Gather) else "Pressure"
+    quantity = result.quantity if isinstance(result, (Gather, Image)) else "Pressure"
     sheet.add_bars([(first, quantity), (third, "Difference")])
     return sheet

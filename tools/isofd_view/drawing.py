@@ -10,11 +10,12 @@ from pathlib import Path
 import matplotlib
 
 from . import preview
-from .data import Gather, Plane, Result, Slice, Volume
+from .data import Gather, Image, Plane, Result, Slice, Volume
 from .errors import ViewError, tell
 from .gather_figure import Gain, GatherOptions, plot_gather, plot_trace
 from .gather_file import NEEDS_SEGYIO, SUFFIXES, has_segyio
 from .geometry_figure import plot_geometry
+from .image_figure import plot_image
 from .movie import write_movie
 from .results import Run, Shot, open_folder, open_path
 from .saving import PICTURE_FORMATS, format_of
@@ -88,8 +89,22 @@ def _as_slice(item: Slice | Volume, arguments: Namespace) -> Slice:
     return item.cut(arguments.axis, arguments.at)
 
 
-def _chosen(arguments: Namespace) -> Slice | Gather:
+def _chosen_image(found: Run | Result, arguments: Namespace) -> Image | None:
+    name = getattr(arguments, "image", None)
+    if isinstance(found, Run):
+        return found.image(name) if found.makes_images or name else None
+    if not isinstance(found, Image):
+        _refuse(arguments, ["image"], str(found.path))
+        return None
+    if name and name != found.name:
+        raise ViewError(f"--image {name}: {found.path} is the {found.name}")
+    return found
+
+
+def _chosen(arguments: Namespace) -> Slice | Gather | Image:
     found = open_path(arguments.path)
+    if image := _chosen_image(found, arguments):
+        return image
     if isinstance(found, Run):
         found = _from_shot(found.shot(arguments.shot), arguments)
     elif arguments.shot not in (None, found.shot):
@@ -152,6 +167,24 @@ def _gather_sheet(gather: Gather, arguments: Namespace) -> Sheet:
     return plot_trace(gather, arguments.trace - 1, options)
 
 
+def _image_sheet(image: Image, arguments: Namespace) -> Sheet:
+    _refuse(arguments, ("shot", *FRAME_ONLY, *GATHER_ONLY, *MODEL_ONLY), f"the {image.name}")
+    return plot_image(image, arguments.axis, arguments.at, _slice_options(arguments))
+
+
+def _result_sheet(arguments: Namespace) -> tuple[Sheet, str]:
+    """The picture, and its default name."""
+    item = _chosen(arguments)
+    if isinstance(item, Image):
+        return _image_sheet(item, arguments), item.name
+    if isinstance(item, Slice):
+        sheet = _slice_sheet(item, arguments)
+    else:
+        sheet = _gather_sheet(item, arguments)
+    _tell_what_is_missing(item, arguments)
+    return sheet, _default_name(item) + (f"-{arguments.trace}" if arguments.trace else "")
+
+
 def _plane_of_model(path: Path, name: str, arguments: Namespace) -> Plane:
     shot = open_folder(path.parent).shot()
     item = shot.volume(name) if name in shot.volume_names() else shot.slice(name)
@@ -167,6 +200,7 @@ def _model_sheet(arguments: Namespace) -> Sheet | None:
     if not (is_plane or is_run_file or (path / preview.PREVIEW_FILE).exists()):
         return None
     _refuse(arguments, (FRAME_ONLY if is_plane else SLICE_ONLY) + GATHER_ONLY, "a model")
+    _refuse(arguments, ["image"], "a model")
     if is_run_file:
         settings = arguments.set or []
         return preview.plot_run_file(path, settings, arguments.shot, options, density=density)
@@ -185,7 +219,7 @@ def _map_sheet(arguments: Namespace) -> Sheet | None:
         return None
     if path.is_dir() or path.suffix.lower() in preview.RUN_FILE_SUFFIXES:
         raise ViewError(f"{path} is no file of geometry, as --map and several files would need")
-    _refuse(arguments, (*SLICE_ONLY, *GATHER_ONLY, "density", "cmap", "no_points"), "a map")
+    _refuse(arguments, (*SLICE_ONLY, *GATHER_ONLY, "image", "density", "cmap", "no_points"), "a map")
     files = [path, *arguments.more]
     try:
         return plot_geometry(files, arguments.set or [], arguments.shot, arguments.title)
@@ -203,13 +237,7 @@ def draw_picture(arguments: Namespace) -> Path:
         if sheet is None:
             sheet, name = _model_sheet(arguments), f"{arguments.path.resolve().stem}-model"
         if sheet is None:
-            item = _chosen(arguments)
-            if isinstance(item, Slice):
-                sheet = _slice_sheet(item, arguments)
-            else:
-                sheet = _gather_sheet(item, arguments)
-            name = _default_name(item) + (f"-{arguments.trace}" if arguments.trace else "")
-            _tell_what_is_missing(item, arguments)
+            sheet, name = _result_sheet(arguments)
         output: Path = arguments.output or Path(f"{name}.png")
         sheet.save(output, arguments.dpi)
     return output
@@ -218,7 +246,8 @@ def draw_picture(arguments: Namespace) -> Path:
 def draw_movie(arguments: Namespace) -> Path:
     item = _chosen(arguments)
     if not isinstance(item, Slice):
-        raise ViewError(f"{item.path} holds traces, and a movie needs a slice")
+        holds = "traces" if isinstance(item, Gather) else "one picture"
+        raise ViewError(f"{item.path} holds {holds}, and a movie needs a slice")
     output: Path = arguments.output or Path(f"{_default_name(item)}.gif")
     with style():
         options = _slice_options(arguments)

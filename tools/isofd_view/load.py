@@ -1,4 +1,4 @@
-"""One result file and its sidecar, as a Slice, a Volume or a Gather."""
+"""One result file and its sidecar, as a Slice, a Volume, an Image or a Gather."""
 
 from __future__ import annotations
 
@@ -13,9 +13,11 @@ import numpy as np
 from .data import (
     AXIS_NAMES,
     COMPONENTS,
+    IMAGE_NAMES,
     Axis,
     Frames,
     Gather,
+    Image,
     Plane,
     Result,
     Slice,
@@ -148,6 +150,30 @@ def _volume(path: Path, values: Array, record: Json) -> Volume:
     )
 
 
+def _image(path: Path, values: Array, record: Json) -> Image:
+    if record["axes"] not in (["x", "y", "z"], ["x", "z"]):
+        raise ValueError("its axes are neither x, y, z nor x, z")
+    if record["name"] not in IMAGE_NAMES:
+        raise ValueError(f"there is no kind of image named {record['name']!r}")
+    axes = _axes(record)
+    shape = tuple(axis.size for axis in axes)
+    if path.suffix.lower() in SEGY_SUFFIXES and values.size == math.prod(shape):
+        values = values.reshape(shape)
+    _require_shape(path, values.shape, shape)
+    return Image(
+        **vars(Frames(path, record["name"], None, values[np.newaxis], None, None, None)),
+        axes=axes,
+        velocity=None,
+        density=None,
+        sources=points_from(record.get("sources", [])),
+        receivers=no_points(),
+        seams_m=(),
+        shots=tuple(map(int, record.get("shots", []))),
+        shot_count=int(record.get("shot_count", 0)),
+        misfit=None if record.get("misfit") is None else float(record["misfit"]),
+    )
+
+
 def _gather(path: Path, values: Array, record: Json) -> Gather:
     reciprocal = bool(record.get("reciprocal"))
     receivers, sources = points_from(record["receivers"]), points_from(record["sources"])
@@ -184,6 +210,7 @@ def _gather(path: Path, values: Array, record: Json) -> Gather:
 READERS: dict[str, Callable[[Path, Array, Json], Result]] = {
     "slice": _slice,
     "volume": _volume,
+    "image": _image,
     "traces": _gather,
 }
 

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
-from .data import Gather, Result, Slice, Volume
+from .data import IMAGE_NAMES, Gather, Image, Result, Slice, Volume
 from .errors import ViewError, listing
 from .formats import Json, read_json, reading
 from .gather_file import NEEDS_SEGYIO, SUFFIXES, GatherFile, has_segyio
@@ -179,6 +179,38 @@ class Run:
             return "killed"
         only = statuses.pop() if len(statuses) == 1 else "unknown"
         return str(self.report.get("status", only))
+
+    @property
+    def makes_images(self) -> bool:
+        return self.plan.get("task") in ("gradient", "migrate") or bool(
+            not self.shots and self.image_names()
+        )
+
+    def image_names(self) -> list[str]:
+        """A bare npy file may be the user's own."""
+        return [
+            name
+            for name in (() if self.named_shot else IMAGE_NAMES)
+            if all((self.folder / f"{name}.{ending}").exists() for ending in ("npy", "json"))
+        ]
+
+    def image(self, name: str | None = None) -> Image:
+        """One of IMAGE_NAMES; by default what the run's task made."""
+        names = self.image_names()
+        if not names:
+            why = "`task: migrate` or `gradient` makes one"
+            if self.makes_images:
+                why = "it is written when the run ends; isofd-coord --resume finishes one"
+            if self.named_shot:
+                raise ViewError(f"one shot has no image of its own; name the folder {self.folder}")
+            raise ViewError(f"{self.folder} holds no {name or 'image'}; {why}")
+        item = load(self.folder / f"{name or names[0]}.npy") if name in (None, *names) else None
+        if not isinstance(item, Image):
+            raise ViewError(f"{self.folder} holds no {name or names[0]}; it has {listing(names)}")
+        return item
+
+    def images(self) -> list[Image]:
+        return [self.image(name) for name in self.image_names()]
 
     def shot(self, number: int | None = None) -> Shot:
         """That shot, or the first."""

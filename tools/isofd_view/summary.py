@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from .data import Gather, Result, Slice
+from .data import Gather, Image, Result, Slice
 from .errors import counted, listing, printable
 from .formats import Json, reading
 from .mapped import value_range
@@ -95,6 +95,7 @@ def _plan_facts(plan: Json) -> Facts:
     steps = f"{counted(plan['steps'], 'step')} of {interval_text(plan['dt'])}"
     return [
         ("Run file", str(plan["run_file"])),
+        *([("Task", str(plan["task"]))] if plan.get("task", "forward") != "forward" else []),
         ("Grid", f"{shape} nodes, {spacing} m apart"),
         ("Time", f"{steps}, {times_text(duration_s)}"),
     ]
@@ -127,6 +128,8 @@ def summarise(run: Run) -> Summary:
     if run.other_shots:
         facts.append(("Left out", f"shots of another job: {listing(run.other_shots)}"))
     with reading(run.folder / "report.json"):
+        if report.get("misfit") is not None:
+            facts.append(("Misfit", f"{report['misfit']:.9g}"))
         facts += _speed_facts(report) if report else []
         workers = report.get("workers", [])
         several_hosts = len({worker["host"] for worker in workers}) > 1
@@ -147,6 +150,8 @@ def describe_shot(shot: Shot) -> str:
             text += f" at step {record['step']:,} of {record['steps']:,}"
         if record.get("resumed_from_step"):
             text += f", resumed from step {record['resumed_from_step']:,}"
+        if record.get("misfit") is not None:
+            text += f", misfit {record['misfit']:.6g}"
     return text
 
 
@@ -160,6 +165,8 @@ def describe(item: Result) -> str:
             parts.append(f"{item.dead.sum():,} dead")
         return ", ".join(parts + ["partial and uncorrected"] * item.partial)
     shape = " × ".join(str(axis.size) for axis in item.axes)
+    if isinstance(item, Image):
+        return f"{shape} nodes" + (f", summed over {item.shots_text}" if item.shots else "")
     parts = [f"{counted(len(item.values), 'frame')} of {shape} nodes"]
     if item.times_s is not None and len(item.times_s):
         start_s, end_s = item.times_s[0], item.times_s[-1]
@@ -192,6 +199,8 @@ def _run_lines(run: Run) -> list[str]:
         for worker in summary.workers
     ]
     lines += ["", "Workers", *_aligned(times, "  ")] if times else []
+    images = [(image.path.name, describe(image)) for image in run.images()]
+    lines += ["", "Images", *_aligned(images, "  ")] if images else []
     shown = shots_to_show(run, MOST_SHOTS_LISTED)
     for shot in shown:
         lines += ["", f"Shot {shot.id}: {describe_shot(shot)}"]
@@ -205,13 +214,14 @@ def _file_lines(item: Result) -> list[str]:
     facts = [("File", str(item.path)), ("Holds", describe(item))]
     if item.shot is not None:
         facts.append(("Shot", str(item.shot)))
-        if not isinstance(item, Gather):
-            facts += [
-                (axis.name, f"{axis.origin:.10g} to {axis.nodes[-1]:.10g} m by {axis.spacing:g}")
-                for axis in item.axes
-            ]
-        elif item.source is not None:
+    if isinstance(item, Gather):
+        if item.shot is not None and item.source is not None:
             facts.append(("Source", item.position_label(item.source)))
+    elif item.shot is not None or isinstance(item, Image):
+        facts += [
+            (axis.name, f"{axis.origin:.10g} to {axis.nodes[-1]:.10g} m by {axis.spacing:g}")
+            for axis in item.axes
+        ]
     if 0 < item.values.nbytes <= 1 << 28:  # info stays quick on any file
         facts.append(("Values", "{:.6g} to {:.6g}".format(*value_range(item.values))))
     return _aligned(facts)
