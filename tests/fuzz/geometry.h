@@ -39,21 +39,26 @@ static void use_geometry(const Geometry *geometry) {
     free(text);
 }
 
+static void read_geometry_at(const char *path, GeometryFormat format, int dimensions) {
+    PointsItem file = {.kind = POINTS_FILE, .path = path};
+    GeometrySpec spec = {.files = {&file, 1}, .format = format};
+    Geometry geometry;
+    Error error;
+    if (geometry_read(&spec, dimensions, &geometry, &error) == STATUS_OK)
+        use_geometry(&geometry);
+    geometry_destroy(&geometry);
+}
+
 /* The file is `blanks` spaces and then the bytes. */
-static void read_geometry(GeometryFormat format, int blanks, const uint8_t *bytes, size_t size) {
+static inline void read_geometry(GeometryFormat format, int blanks, const uint8_t *bytes,
+                                 size_t size) {
     int fd = memfd_create("geometry", 0);
     if (fd < 0 || dprintf(fd, "%*s", blanks, "") != blanks ||
         write(fd, bytes, size) != (ssize_t)size)
         abort();
     char path[40];
     snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
-    PointsItem file = {.kind = POINTS_FILE, .path = path};
-    GeometrySpec spec = {.files = {&file, 1}, .format = size % 4 == 3 ? GEOMETRY_AUTO : format};
-    Geometry geometry;
-    Error error;
-    if (geometry_read(&spec, size % 3 ? 0 : 2, &geometry, &error) == STATUS_OK)
-        use_geometry(&geometry);
-    geometry_destroy(&geometry);
+    read_geometry_at(path, size % 4 == 3 ? GEOMETRY_AUTO : format, size % 3 ? 0 : 2);
     close(fd);
 }
 

@@ -14,8 +14,11 @@ static void check_points(const PointsSpec *points) {
 
 /* What the rest of the coordinator takes for granted. */
 static void check_promises(const Settings *settings) {
-    assert((settings->duration_s > 0) != (settings->steps > 0));
-    assert(settings->velocity.kind != VOLUME_NONE && settings->shots.count > 0);
+    bool has_observed = settings->observed.files.count > 0;
+    int lengths = (settings->duration_s > 0) + (settings->steps > 0);
+    assert(lengths == 1 || (lengths == 0 && has_observed));
+    assert(settings->velocity.kind != VOLUME_NONE);
+    assert(settings->shots.count > 0 || settings->geometry.files.count > 0 || has_observed);
     assert(settings->wavelet.path || settings->wavelet.frequency_hz > 0);
     assert(strlen(settings->directory) > 0 && settings->trace_formats != 0);
     for (int64_t i = 1; i < settings->velocity.layer_count; i++)

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/tutorial.md just as the page has them."""
+"""Runs the commands of the tutorials just as the pages have them."""
 
 import os
 import re
@@ -6,11 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 
-def test_the_tutorial_works_as_written(repository, build, capsys, monkeypatch):
-    page = (repository / "docs/tutorial.md").read_text(encoding="utf-8")
+def follow(repository, name, monkeypatch):
+    page = (repository / "docs" / name).read_text(encoding="utf-8")
     blocks = re.findall(r"^```(\w+)\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
     assert {language for language, _ in blocks} == {"sh", "python"}
     Path("bin").mkdir()
@@ -26,11 +27,26 @@ def test_the_tutorial_works_as_written(repository, build, capsys, monkeypatch):
         assert done.returncode == 0, done.stderr.decode()
         assert b"warning" not in done.stderr.lower()
 
+    for picture in re.findall(r"\(images/(.*?)\)", page):
+        with Image.open(picture) as made, Image.open(repository / "docs/images" / picture) as shown:
+            assert abs(made.width / made.height - shown.width / shown.height) < 0.01
+    return page
+
+
+def test_the_tutorial_works_as_written(repository, build, capsys, monkeypatch):
+    page = follow(repository, "tutorial.md", monkeypatch)
     printed = re.search(r"peaks at (\S+ s)", capsys.readouterr().out)[1]
     assert f"This prints {printed}" in page
-    for name in re.findall(r"\(images/(.*?)\)", page):
-        with Image.open(name) as made, Image.open(repository / "docs/images" / name) as shown:
-            assert abs(made.width / made.height - shown.width / shown.height) < 0.01
     with Image.open("wavefield.gif") as movie:
         assert movie.n_frames == 51
     assert Path("out/shot-0001/traces.sgy").exists()
+
+
+def test_the_imaging_tutorial_images_each_bed_at_its_depth(repository, build, monkeypatch):
+    follow(repository, "imaging-tutorial.md", monkeypatch)
+    image, steps = np.load("out/image.npy")[40:120], np.gradient(np.load("true.npy"), axis=1)[40:120]
+    for top in range(7, 60, 14):
+        bed = np.s_[:, top : top + 14]
+        whole = steps[bed].sum(axis=1) > 190
+        misses = np.abs(image[bed].argmax(axis=1) - steps[bed].argmax(axis=1))[whole]
+        assert np.mean(misses <= 1) > 0.9

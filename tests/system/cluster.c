@@ -46,6 +46,20 @@ Test(cluster, two_ranks_give_the_gathers_of_one_run_and_one_report) {
     cr_assert_eq(count_shots(report, 0, "ok") + count_shots(report, 1, "ok"), SURVEY_SHOTS);
 }
 
+#define GRADIENT "--set=task=gradient", "--set=observed=field", "--set=model.velocity=1900"
+
+Test(cluster, two_ranks_give_the_gradient_and_the_misfit_of_one_run) {
+    prepare();
+    coord_ok("survey.yaml", "--set", "output.directory=field");
+    coord_ok("survey.yaml", GRADIENT, "--set", "output.directory=plain");
+    program_expect(mpirun(RANK(GRADIENT), ":", RANK(GRADIENT)), 0);
+    assert_same_npy("out/gradient.npy", "plain/gradient.npy");
+    json_t *report = document_load("out/report.json");
+    cr_assert_eq(document_length(report, "coordinators"), 2);
+    cr_assert_eq(document_number(report, "misfit"),
+                 document_number(document_load("plain/report.json"), "misfit"));
+}
+
 /* Rank 1 starts slowly, so that rank 0 is sure to get a shot. */
 Test(cluster, a_free_rank_takes_the_shots_and_a_workers_death_costs_only_its_own) {
     prepare();

@@ -17,16 +17,18 @@ typedef struct {
 #define SHORT_2D "time.duration=0.4", "boundary.width=4"
 
 static const Example EXAMPLES[] = {
-    {"layered.yaml", "shot-0001/slice-xz.npy", {"source.wavelet.frequency=2"}},
-    {"marine.yaml", "shot-0001/traces.npy", {SMALL_3D("[51, 21, 26]", "100")}},
-    {"marmousi2.yaml", "shot-0001/slice-field.npy", {SHORT_2D}},
-    {"marmousi2-survey.yaml", "shot-0003/traces.npy", {SHORT_2D, "shots[0].line.count=3"}},
+    {"born.yaml", "born/shot-0002/traces.npy", {SHORT_2D, "shots[0].line.count=2"}},
+    {"migrate.yaml", "out/image.npy", {"boundary.width=4"}}, /* of what the last one made */
+    {"layered.yaml", "out/shot-0001/slice-xz.npy", {"source.wavelet.frequency=2"}},
+    {"marine.yaml", "out/shot-0001/traces.npy", {SMALL_3D("[51, 21, 26]", "100")}},
+    {"marmousi2.yaml", "out/shot-0001/slice-field.npy", {SHORT_2D}},
+    {"marmousi2-survey.yaml", "out/shot-0003/traces.npy", {SHORT_2D, "shots[0].line.count=3"}},
     {"survey-3d.yaml",
-     "shot-0002/traces.npy",
+     "out/shot-0002/traces.npy",
      {SMALL_3D("[41, 31, 16]", "200"), "shots[0].grid.count=[2, 2]", "time.duration=1.5",
       "output.traces.formats=[npy, segy]"}},
     {"uniform.yaml",
-     "shot-0001/slice-middle.npy",
+     "out/shot-0001/slice-middle.npy",
      {"grid.shape=[24, 20, 16]", "grid.origin=[9200, 7400, 2200]"}}};
 
 /* The tests run from the root of the repository. */
@@ -62,7 +64,7 @@ static void run_example(const Example *example) {
         arguments[2 * i + 3] = example->shrinking[i];
     }
     program_expect(coord_start_list(arguments), 0);
-    double peak = tensor_peak(tensor_load(scratch_format("out/%s", example->result)));
+    double peak = tensor_peak(tensor_load(example->result));
     cr_assert(peak > 0 && peak < 1e6, "%s: the peak is %g", example->name, peak);
     scratch_remove("out");
 }

@@ -54,11 +54,11 @@ static Status check_finite(const TraceCursor *cursor, int64_t trace, Error *erro
     while (isfinite(values[k]))
         k++;
     error_set(error, STATUS_INPUT, "sample %" PRId64 " of trace %" PRId64 " of %s is %s", k + 1,
-              trace, cursor->file->path, isnan(values[k]) ? "NaN" : "infinite");
-    return error_hint(error, "fill the trace with zeros%s",
+              trace, cursor->file->path, isnan(values[k]) ? "nan" : "inf");
+    return error_hint(error, "replace NaN and infinite samples%s",
                       geometry_format_has_headers(cursor->file->format)
-                          ? ", or mark it dead with a 2 in byte 29"
-                          : "");
+                          ? ", or mark the trace dead with a 2 in byte 29"
+                          : ", or fill the trace with zeros");
 }
 
 Status gather_trace_read(TraceCursor *cursor, int64_t place, Error *error) {
