@@ -152,7 +152,7 @@ static const Key GATHER_HEADERS[] = {
 static const Key GEOMETRY_FILE = {.type = KEY_PATH, .offset = offsetof(PointsItem, path),
                                   .flags = KEY_INPUT};
 static const Key GEOMETRY[] = {
-    {"file", KEY_LIST, offsetof(GeometrySpec, files.items), "SEG-Y or SU gathers, SPS, or tables",
+    {"file", KEY_LIST, offsetof(GeometrySpec, files.items), "SEG-Y, SU, SPS, tables, or a results folder",
      KEY_ONE_OF | KEY_BARE, .range = {1, 1e6}, .also = " files path ",
      LIST_OF(PointsItem, GEOMETRY_FILE, offsetof(GeometrySpec, files.count))},
     {"format", KEY_CHOICE, offsetof(GeometrySpec, format), "auto goes by name and content",
@@ -176,7 +176,7 @@ static const Key GEOMETRY[] = {
      "in 2D: [east, north] of x = 0", METRES, .otherwise = "x is the easting", .needs = "line_to"},
     {"line_to", KEY_TRIPLE, offsetof(GeometrySpec, line_to_m),
      "in 2D: [east, north] of a point further along x", METRES, .needs = "line_from"},
-    {"outside", KEY_CHOICE, offsetof(GeometrySpec, outside), "receivers beyond the grid's sides",
+    {"outside", KEY_CHOICE, offsetof(GeometrySpec, outside), "receivers off the grid; unmatched observed traces",
      WORDS({"refuse", OUTSIDE_REFUSED}, {"dead", OUTSIDE_DEAD}), .preset = "refuse"},
     {"endian", KEY_CHOICE, offsetof(GeometrySpec, endian), "byte order of SU files",
      WORDS({"auto", ENDIAN_AUTO}, {"little", ENDIAN_LITTLE}, {"big", ENDIAN_BIG}),
@@ -434,7 +434,7 @@ static const Key OUTPUT[] = {
      .preset = "out", .also = " folder path "},
     {"traces", KEY_SECTION, 0, "what the receivers record", KEYS(
         {"interval", KEY_NUMBER, SETTING(trace_interval_s),
-         "sample interval; auto suits the wavelet", KEY_AUTO, POSITIVE("s"), .preset = "auto",
+         "sample interval; auto suits the wavelet, or is observed's", KEY_AUTO, POSITIVE("s"), .preset = "auto",
          .also = " dt every "},
         {"formats", KEY_CHOICES, SETTING(trace_formats), "files to write", .preset = "npy",
          WORDS({"npy", TRACES_NPY}, {"segy", TRACES_SEGY}, {"sgy", TRACES_SEGY},

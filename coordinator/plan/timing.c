@@ -184,8 +184,11 @@ void timing_advise(const Settings *settings, const Timing *timing, const Wavelet
     double whole_hz = WARP_PASSBAND * 0.5 / traces->interval_s;
     if (traces->samples > 0 && wavelet->highest_hz > whole_hz * (1 + 1e-3))
         log_warning("traces at an interval of %g s lose what is above %.3g Hz, but the wavelet "
-                    "reaches %.3g Hz\n  hint: use an output.traces.interval of %g s or less",
+                    "reaches %.3g Hz\n  hint: %suse an output.traces.interval of %g s or less",
                     traces->interval_s, whole_hz, wavelet->highest_hz,
+                    task_makes_images(settings->task)
+                        ? "cut the wavelet with a `band`; or, if the observed traces are finer, "
+                        : "",
                     sampling_round_down(WARP_PASSBAND * 0.5 / wavelet->highest_hz, 2));
     if (settings->trace_formats & TRACES_SEGY && segy_revision(traces->samples) > 1)
         log_warning("traces of %" PRId64

@@ -25,8 +25,7 @@ static double zero_s(const Observed *observed, int64_t id) {
 
 static Status measure_times(Observed *observed, Error *error) {
     const Geometry *geometry = observed->geometry;
-    for (int64_t id = 1; id <= observed->survey->wavelets.count; id++)
-        observed->latest_zero_s = fmax(observed->latest_zero_s, zero_s(observed, id));
+    double shift_s = observed->starts_at_peak ? observed->latest_zero_s : 0;
     observed->interval_s = INFINITY;
     for (const GeometryFile *file = geometry->files; file < geometry->files + geometry->file_count;
          file++) {
@@ -40,8 +39,8 @@ static Status measure_times(Observed *observed, Error *error) {
     for (int64_t id = 1; id <= geometry->shot_count; id++) {
         GatherSampling sampling = gather_sampling(geometry, id);
         observed->end_s =
-            fmax(observed->end_s, observed->latest_zero_s + sampling.delay_s +
-                                      (double)(sampling.samples - 1) * sampling.interval_s);
+            fmax(observed->end_s,
+                 shift_s + sampling.delay_s + (double)(sampling.samples - 1) * sampling.interval_s);
     }
     if (observed->end_s > 0)
         return STATUS_OK;
@@ -72,10 +71,14 @@ Status observed_create(const Settings *settings, const Survey *survey, const Gri
         TRY(geometry_read(spec, survey->dimensions, &observed->own, error));
         notes_log_warnings(&observed->own.notes);
     }
+    bool counts_from_peak =
+        settings->time_zero == ZERO_AT_PEAK && task_makes_images(settings->task);
+    for (int64_t i = 0; counts_from_peak && i < survey->wavelets.count; i++)
+        observed->latest_zero_s =
+            fmax(observed->latest_zero_s, wavelet_peak_s(&survey->wavelets.items[i]));
     /* A results folder says itself when its traces start. */
-    observed->starts_at_peak = settings->time_zero == ZERO_AT_PEAK &&
-                               task_makes_images(settings->task) &&
-                               geometry_format_has_headers(observed->geometry->files[0].format);
+    observed->starts_at_peak =
+        counts_from_peak && geometry_format_has_headers(observed->geometry->files[0].format);
     if (measure_times(observed, error) != STATUS_OK) {
         error_locate(error, spec->where);
         return error_status(error);

@@ -13,7 +13,7 @@ typedef struct {
     Geometry own;
     Matching matching;    /* empty with the survey's geometry */
     bool starts_at_peak;  /* time 0 in SEG-Y and SU files is the wavelet's peak */
-    double latest_zero_s; /* that peak, in the shot that has it last; else 0 */
+    double latest_zero_s; /* the latest peak, where the run's times count from that; else 0 */
     double end_s;         /* of the latest sample, from the start of the run */
     double interval_s;    /* the shortest of any shot */
     double bytes;         /* of the files */

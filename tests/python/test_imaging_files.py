@@ -194,7 +194,7 @@ def test_teams_job_arrays_and_apertures_add_up_to_the_same_bits():
     record(receivers=None, streamer=[[-40, 13], [55, 13]])
     model = {"velocity": SMOOTH, "max_velocity": 2300, "aperture": 30}
     misfit, wanted = gradient(model=model)
-    assert not wanted[:3].any() and np.load("out/shot-0001/share.npy").shape[1] < 30
+    assert not wanted[:2].any() and np.load("out/shot-0001/share.npy").shape[1] < 30
     for size in (1, 2):
         teams = "--set", "run.workers=2", "--set", f"run.team_size={size}"
         found = gradient("field", *teams, model=model)
@@ -239,7 +239,7 @@ def test_a_resume_names_what_has_changed_and_other_data_are_not_added_in():
         "task=migrate",
         "imaging.misfit=correlation",
         "imaging.mute={velocity: 1500}",
-        "imaging.snapshot_interval=2",
+        "imaging.snapshot_interval=1",
     ):
         said = coord(sections, "--resume", "--set", change, status=2)
         assert f"{change.partition('=')[0]} was" in said
@@ -330,6 +330,24 @@ def test_an_image_in_segy_opens_in_segyio_and_comes_back_as_a_volume(origin, dra
     coarse = ["--set", "grid.spacing=70", "--overwrite"]
     said = coord({**small, "task": "gradient", "observed": "born", "output": images}, *coarse, status=2)
     assert "SEG-Y cannot hold a depth step of 70 m" in said
+
+
+def test_a_turned_grid_keeps_its_frame_in_a_results_folder_and_in_an_images_segy():
+    axes = np.array([[0.8, 0.6, 0], [-0.6, 0.8, 0], [0, 0, 1]])
+    corner = np.array([5000, 7000, 0])
+    segyio.tools.from_array3D("vp.sgy", np.full((10, 9, 8), 2000, np.float32), dt=10000)
+    with segyio.open("vp.sgy", "r+") as file:
+        for trace, (x, y) in enumerate(np.ndindex(10, 9)):
+            east, north, _ = corner + 10 * np.array([x, y, 0]) @ axes
+            file.header[trace] = {181: round(east), 185: round(north)}
+    small = job({"file": "vp.sgy"}, grid=None, time={"duration": 0.15}, boundary={"width": 5})
+    points = corner + np.array([[[40, 30, 20]], [[20, 60, 10]]]) @ axes
+    coord({**small, "shots": points[0], "receivers": points[1]}, out="field")
+    coord({**small, "task": "gradient", "observed": "field"}, "--set=output.images.formats=segy")
+    assert isofd_view.open_run("out").misfit == 0
+    with segyio.open("vp.sgy") as model, segyio.open("out/illumination.sgy") as image:
+        for byte in (181, 185):
+            assert np.array_equal(image.attributes(byte)[:], model.attributes(byte)[:])
 
 
 def test_the_viewer_describes_draws_and_compares_a_folder_of_images(view, drawn):
