@@ -44,9 +44,9 @@ def test_the_tutorial_works_as_written(repository, build, capsys, monkeypatch):
 
 def test_the_imaging_tutorial_images_each_bed_at_its_depth(repository, build, monkeypatch):
     follow(repository, "imaging-tutorial.md", monkeypatch)
-    image, steps = np.load("out/image.npy")[40:120], np.gradient(np.load("true.npy"), axis=1)[40:120]
-    for top in range(7, 60, 14):
-        bed = np.s_[:, top : top + 14]
-        whole = steps[bed].sum(axis=1) > 190
-        misses = np.abs(image[bed].argmax(axis=1) - steps[bed].argmax(axis=1))[whole]
-        assert np.mean(misses <= 1) > 0.9
+    image, steps = np.load("out/image.npy"), np.gradient(np.load("true.npy"), axis=1)
+    for x in (30, 45, 60, 75, 90, 130):
+        tops = [z for z in range(5, 68) if steps[x, z - 5 : z + 6].argmax() == 5]
+        assert len(tops) == 4
+        for z in tops:
+            assert abs(image[x, z - 5 : z + 6].argmax() - 5) <= 1

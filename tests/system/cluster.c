@@ -46,7 +46,7 @@ Test(cluster, two_ranks_give_the_gathers_of_one_run_and_one_report) {
     cr_assert_eq(count_shots(report, 0, "ok") + count_shots(report, 1, "ok"), SURVEY_SHOTS);
 }
 
-#define GRADIENT "--set=task=gradient", "--set=observed=field", "--set=model.velocity=1900"
+#define GRADIENT "--set=task=gradient", "--set=observed=field", "--set=source.wavelet.amplitude=2"
 
 Test(cluster, two_ranks_give_the_gradient_and_the_misfit_of_one_run) {
     prepare();

@@ -91,7 +91,7 @@ static MadeBatch make_batch(int variant) {
     for (int64_t i = 0; i < head->wavelet_count * (head->steps + 1); i++)
         made.wavelets[i] = (float)dice_real(&dice, -1, 1);
     make_shots(&made);
-    made.request = (BatchRequest){*head, made.shots, taps, made.wavelets};
+    made.request = (BatchRequest){*head, made.shots, taps, made.wavelets, NULL};
     return made;
 }
 

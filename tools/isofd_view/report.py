@@ -11,6 +11,7 @@ from pathlib import Path
 
 from .data import Gather, Slice, Volume
 from .gather_figure import GatherOptions, plot_gather
+from .image_figure import plot_image
 from .mapped import spread
 from .markup import Markup, element
 from .movie import movie_figure, palette_frames
@@ -36,6 +37,7 @@ def image_element(png: io.BytesIO, text: str, **attributes: object) -> Markup:
 def table_element(
     headings: Sequence[object], rows: Iterable[Sequence[object]], kind: str
 ) -> Markup:
+def table_element(headings: Sequence[object], rows: Iterable[Sequence[object]], kind: str) -> Markup:
     head = [element("tr", *(element("th", cell) for cell in headings))] if headings else []
     body = (element("tr", *(element("td", cell) for cell in row)) for row in rows)
     return element("table", *head, *body, class_=kind)
@@ -119,6 +121,16 @@ def _shot_section(shot: Shot, most_frames: int) -> Markup:
     return section(f"shot-{shot.id}", f"Shot {shot.id}: {describe_shot(shot)}", *figures)
 
 
+def _images_section(run: Run) -> Markup:
+    figures = []
+    for image in run.images():
+        png = io.BytesIO()
+        plot_image(image, None, None, SliceOptions()).figure.savefig(png, format="png", dpi=DPI)
+        caption = element("figcaption", element("code", image.path.name), f" {describe(image)}")
+        figures.append(element("figure", caption, image_element(png, image.quantity)))
+    return section("images", "Images", *figures)
+
+
 def _shot_list(run: Run, shown: Sequence[Shot]) -> Markup:
     drawn = {shot.id for shot in shown}
     rows = (
@@ -136,6 +148,7 @@ def report_page(run: Run, shots: Sequence[Shot]) -> str:
     most_frames = min(max(FRAME_BUDGET // max(slices, 1), FRAMES_A_SLICE[0]), FRAMES_A_SLICE[1])
     sections = [
         *_run_sections(summarise(run)),
+        *([_images_section(run)] if run.image_names() else []),
         *([_shot_list(run, shots)] if len(run.shots) > 1 else []),
         *(_shot_section(shot, most_frames) for shot in shots),
     ]
