@@ -328,7 +328,9 @@ def test_an_image_in_segy_opens_in_segyio_and_comes_back_as_a_volume(origin, dra
     assert np.allclose(picture.get_array().T, plane.clip(3 * low, 3 * high), atol=0)
     assert view("diff", "out/gradient.sgy", "out/gradient.npy", "--tolerance", 0).status == 0
     coarse = ["--set", "grid.spacing=70", "--overwrite"]
-    said = coord({**small, "task": "gradient", "observed": "born", "output": images}, *coarse, status=2)
+    said = coord(
+        {**small, "task": "gradient", "observed": "born", "output": images}, *coarse, status=2
+    )
     assert "SEG-Y cannot hold a depth step of 70 m" in said
 
 
@@ -356,7 +358,9 @@ def test_the_viewer_describes_draws_and_compares_a_folder_of_images(view, drawn)
     gradient("field", "--shots", "1", out="one")
     assert f"{misfit:.9g}" in view("info", "out").out
     assert "summed over 1 of 3 shots" in view("info", "one").out
-    assert "Illumination" in drawn("plot", "out", "--image", "illumination").panels[0].get_title("left")
+    assert "Illumination" in drawn("plot", "out", "--image", "illumination").panels[0].get_title(
+        "left"
+    )
     assert view("plot", "out", "--image", "image").refused("holds no image", "gradient")
     assert view("plot", "out", "--gather").refused("--gather does not apply to the gradient")
     assert view("plot", "field", "--image", "image").refused("task: migrate")

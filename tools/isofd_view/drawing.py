@@ -219,7 +219,9 @@ def _map_sheet(arguments: Namespace) -> Sheet | None:
         return None
     if path.is_dir() or path.suffix.lower() in preview.RUN_FILE_SUFFIXES:
         raise ViewError(f"{path} is no file of geometry, as --map and several files would need")
-    _refuse(arguments, (*SLICE_ONLY, *GATHER_ONLY, "image", "density", "cmap", "no_points"), "a map")
+    _refuse(
+        arguments, (*SLICE_ONLY, *GATHER_ONLY, "image", "density", "cmap", "no_points"), "a map"
+    )
     files = [path, *arguments.more]
     try:
         return plot_geometry(files, arguments.set or [], arguments.shot, arguments.title)

@@ -37,7 +37,6 @@ def image_element(png: io.BytesIO, text: str, **attributes: object) -> Markup:
 def table_element(
     headings: Sequence[object], rows: Iterable[Sequence[object]], kind: str
 ) -> Markup:
-def table_element(headings: Sequence[object], rows: Iterable[Sequence[object]], kind: str) -> Markup:
     head = [element("tr", *(element("th", cell) for cell in headings))] if headings else []
     body = (element("tr", *(element("td", cell) for cell in row)) for row in rows)
     return element("table", *head, *body, class_=kind)
