@@ -64,7 +64,7 @@ static Status check_finite(const TraceCursor *cursor, int64_t trace, Error *erro
 Status gather_trace_read(TraceCursor *cursor, int64_t place, Error *error) {
     const GeometryFile *file = geometry_file_at(cursor->geometry, place);
     const TraceFile *layout = &file->layout;
-    if (file != cursor->file || !cursor->bytes || !cursor->values)
+    if (!cursor->bytes || !cursor->values || file->path != cursor->file->path)
         TRY(open_file(cursor, file, error));
     int64_t trace = place - file->places_before;
     TRY(file_read_at(cursor->fd, file->path, cursor->bytes, trace_bytes(layout),
