@@ -7,6 +7,8 @@
 #include <float.h>
 #include <sys/mman.h>
 
+enum { PAGE_VALUES = 512 };
+
 /* Getting and passing over float64 values is worth more threads than a model's pass. */
 static int threads_for(int64_t cells) {
     return volume_threads(4 * cells);
@@ -16,14 +18,19 @@ static size_t sum_bytes(const Task *task) {
     return (size_t)grid_nodes(&task->scheme->grid) * sizeof(double);
 }
 
-/* Page faults are most of the cost of a large grid's sum, so it asks for huge pages. */
+/* Page faults are most of the cost of a large grid's sum, so it asks for huge pages. Each is
+ * written first: one that is read first faults twice, and ends as small pages. */
 static Status create_zeros(const Task *task, double **values, Error *error) {
     void *mapped =
         mmap(NULL, sum_bytes(task), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
         return error_no_memory(error, "the sum of the shots' images");
     madvise(mapped, sum_bytes(task), MADV_HUGEPAGE);
-    *values = mapped;
+    double *zeros = *values = mapped;
+    int64_t nodes = grid_nodes(&task->scheme->grid);
+#pragma omp parallel for schedule(static) num_threads(threads_for(nodes))
+    for (int64_t i = 0; i < nodes; i += PAGE_VALUES)
+        zeros[i] = 0;
     return STATUS_OK;
 }
 
