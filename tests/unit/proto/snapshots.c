@@ -1,0 +1,57 @@
+#include "proto/snapshots.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+
+/* By trying every place for every state: the fewest segments stepped to visit `count` in reverse. */
+static int64_t fewest_segments(int count, int spare) {
+    enum { MOST = 24 };
+    int64_t best[MOST + 1][MOST + 1] = {{0}};
+    for (int s = 0; s <= spare; s++)
+        for (int n = 1; n <= count; n++) {
+            best[s][n] = n + best[s][n - 1];
+            for (int at = 1; s > 0 && at < n; at++)
+                best[s][n] = min_i64(best[s][n], at + best[s - 1][n - at] + best[s][at]);
+        }
+    return best[spare][count];
+}
+
+Test(snapshots, recomputing_takes_at_most_a_tenth_more_than_the_fewest_steps) {
+    for (int count = 1; count <= 24; count++)
+        for (int spare = 0; spare <= 8; spare++) {
+            int64_t stepped = count + segments_recomputed(segments_of(count, 1), spare);
+            int64_t fewest = fewest_segments(count, spare);
+            cr_assert(stepped >= fewest && 10 * stepped <= 11 * fewest, "%d with %d: %ld, not %ld",
+                      count, spare, (long)stepped, (long)fewest);
+        }
+}
+
+Test(snapshots, segments_cover_every_snapshot_once_and_the_last_is_full) {
+    for (int64_t kept = 1; kept <= 40; kept++) {
+        Segments segments = segments_of(37, kept);
+        cr_assert_eq(segments_first(segments, 0), 0);
+        cr_assert_eq(segments_first(segments, segments.count), 37);
+        cr_assert_eq(segments_first(segments, segments.count - 1), 37 - min_i64(kept, 37));
+        for (int64_t i = 0; i < segments.count; i++) {
+            int64_t length = segments_first(segments, i + 1) - segments_first(segments, i);
+            cr_assert(length >= 1 && length <= kept);
+        }
+    }
+}
+
+Test(snapshots, the_filter_is_the_second_difference_in_its_band_and_nothing_past_it) {
+    enum { MOST_REACH = 128 };
+    ImagingHead head = {.task = TASK_BORN, .snapshots = {10, 0, 1000, 0.035, 0.065}};
+    int64_t reach = head.snapshots.reach = imaging_filter_reach(0.03);
+    cr_assert_leq(reach, MOST_REACH);
+    float taps[2 * MOST_REACH + 1];
+    imaging_filter_taps(&head, &(Domain){0}, taps);
+    for (int i = 10; i <= 500; i++) {
+        double frequency = i / 1000.0, gain = 0;
+        for (int64_t j = -reach; j <= reach; j++)
+            gain += taps[j + reach] * cos(2 * M_PI * frequency * (double)j);
+        gain /= -4 * pow(sin(M_PI * frequency), 2);
+        if (i <= 35 || i >= 65)
+            cr_assert_float_eq(gain, i <= 35, 2e-5, "at %g", frequency);
+    }
+}
