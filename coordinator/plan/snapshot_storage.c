@@ -31,23 +31,23 @@ typedef struct {
     double snapshot_bytes, state_bytes;
     double device_bytes, host_bytes, all_bytes; /* that may be spent */
     double step_s, copy_bytes_s, shots;
-} Room;
+} StorageRoom;
 
-static Room measure_room(const Resources *resources, const TeamPlan *team,
-                         const Partition *partition) {
+static StorageRoom measure_room(const Resources *resources, const TeamPlan *team,
+                                const Partition *partition) {
     const Workload *work = &resources->workload;
     const Machine *machine = &resources->machine;
     const Settings *settings = work->settings;
     bool is_gpu = team->devices[0] >= 0, is_asked = settings->imaging_memory_mib > 0;
-    Room room = {work,
-                 snapshot_count(&work->imaging.snapshots),
-                 .snapshot_bytes = 1,
-                 .device_bytes = INFINITY,
-                 .all_bytes = is_asked ? settings->imaging_memory_mib * MIB : INFINITY,
-                 .step_s = 1,
-                 .copy_bytes_s = INFINITY,
-                 .shots =
-                     (double)divide_up(teams_shots_expected(work, machine), resources->team_count)};
+    StorageRoom room = {
+        work,
+        snapshot_count(&work->imaging.snapshots),
+        .snapshot_bytes = 1,
+        .device_bytes = INFINITY,
+        .all_bytes = is_asked ? settings->imaging_memory_mib * MIB : INFINITY,
+        .step_s = 1,
+        .copy_bytes_s = INFINITY,
+        .shots = (double)divide_up(teams_shots_expected(work, machine), resources->team_count)};
     for (int member = 0; member < team->members; member++) {
         const Device *device = machine_device(machine, team->devices[member]);
         double snapshot = (double)snapshot_layout(partition, member, work->imaging.task).bytes;
@@ -78,7 +78,7 @@ static Room measure_room(const Resources *resources, const TeamPlan *team,
     return room;
 }
 
-static StoragePlan plan_of(const Room *room, SnapshotStorage storage) {
+static StoragePlan plan_of(const StorageRoom *room, SnapshotStorage storage) {
     int64_t states = storage.device_states + storage.host_states;
     Segments segments = segments_of(room->count, storage.device_snapshots + storage.host_snapshots);
     bool recomputes = states > 0 && room->work->imaging.task != TASK_BORN;
@@ -92,7 +92,7 @@ static StoragePlan plan_of(const Room *room, SnapshotStorage storage) {
 }
 
 /* What a plan adds to one shot's time. The host's snapshots travel while the device steps. */
-static double cost_s(const Room *room, const StoragePlan *plan) {
+static double cost_s(const StorageRoom *room, const StoragePlan *plan) {
     const SnapshotStorage *storage = &plan->storage;
     int64_t kept = storage->device_snapshots + storage->host_snapshots;
     double run_s = room->step_s * (double)room->work->imaging.snapshots.steps;
@@ -105,7 +105,7 @@ static double cost_s(const Room *room, const StoragePlan *plan) {
 }
 
 /* Adds to some states as many snapshots as fit and are of use. Returns whether that is a way. */
-static bool fill_room(const Room *room, bool uses_host, SnapshotStorage *storage) {
+static bool fill_room(const StorageRoom *room, bool uses_host, SnapshotStorage *storage) {
     TaskKind kind = room->work->imaging.task;
     double on_device = (double)storage->device_states * room->state_bytes;
     double on_host = (double)storage->host_states * room->state_bytes;
@@ -127,7 +127,7 @@ static bool fill_room(const Room *room, bool uses_host, SnapshotStorage *storage
     return kept >= 1 && (kept == room->count ? states == 0 : states >= snapshot_least_states(kind));
 }
 
-static bool find_cheapest(const Room *room, StoragePlan *best) {
+static bool find_cheapest(const StorageRoom *room, StoragePlan *best) {
     bool is_born = room->work->imaging.task == TASK_BORN;
     double best_s = INFINITY;
     for (int64_t states = 0; states <= (is_born ? 2 : MAX_KEPT_STATES); states += 1 + states / 8) {
@@ -160,7 +160,7 @@ static bool can_step_together(const Resources *resources, const TeamPlan *team,
            !domain_has_q(domain) && resources->workload.imaging.snapshots.interval > 1;
 }
 
-static bool plan_together(const Room *room, const Partition *partition, int64_t shots,
+static bool plan_together(const StorageRoom *room, const Partition *partition, int64_t shots,
                           StoragePlan *plan) {
     const Workload *work = room->work;
     ImagingHead one = work->imaging;
@@ -176,7 +176,7 @@ static bool plan_together(const Room *room, const Partition *partition, int64_t 
     return one.storage.shots_together > 0;
 }
 
-static Status refuse(const Room *room, Error *error) {
+static Status refuse(const StorageRoom *room, Error *error) {
     const Settings *settings = room->work->settings;
     double least =
         fmin((double)room->count * room->snapshot_bytes,
@@ -202,7 +202,7 @@ static Status refuse(const Room *room, Error *error) {
 Status snapshot_storage_choose(const Resources *resources, const TeamPlan *team,
                                const Partition *partition, int64_t shots, StoragePlan *plan,
                                Error *error) {
-    Room room = measure_room(resources, team, partition);
+    StorageRoom room = measure_room(resources, team, partition);
     if (can_step_together(resources, team, partition) &&
         plan_together(&room, partition, shots, plan))
         return STATUS_OK;

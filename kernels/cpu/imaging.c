@@ -22,9 +22,9 @@ typedef struct {
     float *cells;  /* of the field */
     float *values, *scale;
     int16_t *packed; /* NULL where `values` has them */
-} Column;
+} StoredColumn;
 
-static Column column_at(const SnapshotWork *work, int64_t index) {
+static StoredColumn column_at(const SnapshotWork *work, int64_t index) {
     Box live = work->snapshot.live, box = work->snapshot.layout.box;
     int64_t x = live.lo[AXIS_X] + index / box_length(live, AXIS_Y);
     int64_t y = live.lo[AXIS_Y] + index % box_length(live, AXIS_Y);
@@ -32,14 +32,14 @@ static Column column_at(const SnapshotWork *work, int64_t index) {
     int64_t within =
         (y - box.lo[AXIS_Y]) * box_length(box, AXIS_Z) + live.lo[AXIS_Z] - box.lo[AXIS_Z];
     char *plane = work->snapshot.data + (x - box.lo[AXIS_X]) * work->snapshot.layout.plane_bytes;
-    Column column = {x,
-                     y,
-                     box_length(live, AXIS_Z),
-                     (x - box.lo[AXIS_X]) * plane_cells + within,
-                     array_cell(work->field, x, y, live.lo[AXIS_Z]),
-                     NULL,
-                     NULL,
-                     NULL};
+    StoredColumn column = {x,
+                           y,
+                           box_length(live, AXIS_Z),
+                           (x - box.lo[AXIS_X]) * plane_cells + within,
+                           array_cell(work->field, x, y, live.lo[AXIS_Z]),
+                           NULL,
+                           NULL,
+                           NULL};
     if (work->snapshot.layout.is_packed) {
         column.packed = (int16_t *)plane + within;
         column.scale = (float *)(plane + 2 * plane_cells) + (y - box.lo[AXIS_Y]);
@@ -59,7 +59,7 @@ static void run_columns(const SnapshotWork *work, ThreadBody *body) {
 enum { PIECE_CELLS = 256 };
 
 /* What is to be stored of `count` cells from `first` on, which are at most PIECE_CELLS. */
-static const float *read_source(const SnapshotWork *work, const Column *column, int64_t first,
+static const float *read_source(const SnapshotWork *work, const StoredColumn *column, int64_t first,
                                 int64_t count, float *piece) {
     const Wavefield *wave = work->source.wave;
     const float *u = column->cells + first;
@@ -83,7 +83,7 @@ static const float *read_source(const SnapshotWork *work, const Column *column, 
 }
 
 /* Sets a packed column's scale, and returns what its values are to be multiplied by. */
-static float choose_gain(const SnapshotWork *work, const Column *column) {
+static float choose_gain(const SnapshotWork *work, const StoredColumn *column) {
     float peak = 0, piece[PIECE_CELLS];
     for (int64_t first = 0; first < column->length; first += PIECE_CELLS) {
         int64_t count = min_i64(PIECE_CELLS, column->length - first);
@@ -112,7 +112,7 @@ static void pack(const float *values, int64_t count, float gain, int16_t *packed
 static void store_columns(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
     for (int64_t i = first; i < end; i++) {
-        Column column = column_at(context, i);
+        StoredColumn column = column_at(context, i);
         float gain = column.packed ? choose_gain(context, &column) : 1, piece[PIECE_CELLS];
         for (int64_t z = 0; z < column.length; z += PIECE_CELLS) {
             int64_t count = min_i64(PIECE_CELLS, column.length - z);
@@ -126,7 +126,7 @@ static void store_columns(const void *context, int64_t first, int64_t end, int t
 }
 
 /* `count` values from `first` on, which are at most PIECE_CELLS. */
-static const float *unpack(const Column *column, int64_t first, int64_t count, float *piece) {
+static const float *unpack(const StoredColumn *column, int64_t first, int64_t count, float *piece) {
     if (!column->packed)
         return column->values + first;
     float scale = *column->scale;
@@ -146,7 +146,7 @@ static void use_columns(const void *context, int64_t first, int64_t end, int thr
     (void)thread;
     const SnapshotWork *work = context;
     for (int64_t i = first; i < end; i++) {
-        Column column = column_at(work, i);
+        StoredColumn column = column_at(work, i);
         bool is_reached =
             box_contains(work->reached, box_of_cell(column.x, column.y, work->reached.lo[AXIS_Z]));
         for (int64_t z = 0; z < column.length; z += PIECE_CELLS) {

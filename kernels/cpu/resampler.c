@@ -5,7 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-struct DeviceResampler {
+/* What a DeviceResampler is on this back end. */
+typedef struct {
     const Resampler *tables;
     int threads;
     /* For each thread. */
@@ -13,9 +14,10 @@ struct DeviceResampler {
     float *lanes; /* [thread][lane_floats] */
     int64_t lane_floats;
     bool *overflows; /* [MAX_RESAMPLED_SHOTS] */
-};
+} HostResampler;
 
-static void destroy(DeviceResampler *resampler) {
+static void destroy(DeviceResampler *device) {
+    HostResampler *resampler = (HostResampler *)device;
     if (!resampler)
         return;
     for (int i = 0; resampler->spaces && i < resampler->threads; i++)
@@ -27,24 +29,26 @@ static void destroy(DeviceResampler *resampler) {
 }
 
 static Status create(const Resampler *tables, DeviceResampler **resampler, Error *error) {
-    DeviceResampler *made = *resampler = malloc(sizeof *made);
+    HostResampler *made = malloc(sizeof *made);
+    *resampler = (DeviceResampler *)made;
     if (!made)
         return error_set(error, STATUS_WORKER, "no memory for a resampler");
     int threads = threads_count();
     int64_t floats = WARP_LANES * max_i64(tables->samples, tables->recorded);
-    *made = (DeviceResampler){tables,
-                              threads,
-                              calloc((size_t)threads, sizeof(WarpSpace *)),
-                              calloc((size_t)(threads * floats), sizeof(float)),
-                              floats,
-                              calloc(MAX_RESAMPLED_SHOTS, sizeof(bool))};
+    *made = (HostResampler){tables,
+                            threads,
+                            calloc((size_t)threads, sizeof(WarpSpace *)),
+                            calloc((size_t)(threads * floats), sizeof(float)),
+                            floats,
+                            calloc(MAX_RESAMPLED_SHOTS, sizeof(bool))};
     bool has_memory = made->spaces && made->lanes && made->overflows;
     for (int i = 0; has_memory && tables->warp && i < threads; i++)
         has_memory = (made->spaces[i] = warp_space_create(tables->warp));
     return has_memory ? STATUS_OK : error_set(error, STATUS_WORKER, "no memory for a resampler");
 }
 
-static Status run(const DeviceResampler *resampler, RawGathers gathers, Error *error) {
+static Status run(const DeviceResampler *device, RawGathers gathers, Error *error) {
+    const HostResampler *resampler = (const HostResampler *)device;
     int64_t values = gathers.receivers * resampler->tables->samples;
     for (int64_t shot = 0; shot < gathers.shots; shot++) {
         float *traces = gathers.traces + shot * values;
@@ -60,11 +64,13 @@ static Status run(const DeviceResampler *resampler, RawGathers gathers, Error *e
     return STATUS_OK;
 }
 
-static bool has_overflowed(const DeviceResampler *resampler, int64_t shot) {
+static bool has_overflowed(const DeviceResampler *device, int64_t shot) {
+    const HostResampler *resampler = (const HostResampler *)device;
     return resampler->overflows[shot];
 }
 
-static void compare(const DeviceResampler *resampler, TracePairs pairs, TraceSums *sums) {
+static void compare(const DeviceResampler *device, TracePairs pairs, TraceSums *sums) {
+    const HostResampler *resampler = (const HostResampler *)device;
     int samples = (int)resampler->tables->samples;
 #pragma omp parallel for num_threads(resampler->threads) if (pairs.count > 64)
     for (int64_t trace = 0; trace < pairs.count; trace++) {
@@ -76,7 +82,7 @@ static void compare(const DeviceResampler *resampler, TracePairs pairs, TraceSum
 }
 
 typedef struct {
-    const DeviceResampler *resampler;
+    const HostResampler *resampler;
     TracePairs pairs;
     const TraceMix *mixes;
     float *levels;
@@ -106,8 +112,9 @@ static void transpose_groups(const void *context, int64_t first, int64_t end, in
     }
 }
 
-static void run_transposed(const DeviceResampler *resampler, TracePairs pairs,
-                           const TraceMix *mixes, float *levels) {
+static void run_transposed(const DeviceResampler *device, TracePairs pairs, const TraceMix *mixes,
+                           float *levels) {
+    const HostResampler *resampler = (const HostResampler *)device;
     Transposing work = {resampler, pairs, mixes, NULL};
     work.levels = levels;
     if (pairs.count > 0)

@@ -151,7 +151,7 @@ static Taps taps_at(const BatchBench *bench, int64_t column) {
 static Sources spread(BatchBench *bench, const Taps *points, int count, const float *wavelets) {
     SourceCell *cells = take(bench, bench->term_count, sizeof *cells);
     SourceTerm *terms = take(bench, bench->term_count, sizeof *terms);
-    Sources sources = {SOURCE_ADD, 0, cells, terms, wavelets, bench->job.steps + 1, {{0}, {0}}};
+    Sources sources = {SOURCE_ADD, 0, cells, terms, wavelets, .samples = bench->job.steps + 1};
     int32_t used = 0, width = points->count[AXIS_X], y = points->first[AXIS_Y];
     for (int32_t x = points->first[AXIS_X]; x < points[count - 1].first[AXIS_X] + width; x++)
         for (int32_t k = 0; k < width; k++) {
@@ -185,7 +185,7 @@ static Status make_job(BatchBench *bench, Error *error) {
     BatchMedium *media = take(bench, models, sizeof *media);
     BatchShot *shots = take(bench, shot_count, sizeof *shots);
     Taps *points = take(bench, columns, sizeof *points);
-    bench->job = (BatchJob){levels - 1, models, shot_count, media, shots};
+    bench->job = (BatchJob){levels - 1, models, shot_count, media, .shots = shots};
     for (int64_t i = 0; i < models; i++)
         media[i] = random_medium(bench);
     for (int64_t i = 0; i < columns; i++)
@@ -195,9 +195,9 @@ static Status make_job(BatchBench *bench, Error *error) {
         if (i == 0 || options[ADJOINT])
             wavelets = random_array(bench, bench->wavelet_count * levels, -1, 1);
         const Taps *first = options[ADJOINT] ? points : points + i * 17 % columns;
-        shots[i] = (BatchShot){i * models / shot_count,
-                               spread(bench, first, (int)bench->wavelet_count, wavelets), columns,
-                               points, (float *)bench->samples.base + i * levels * columns};
+        shots[i] = (BatchShot){
+            i * models / shot_count, spread(bench, first, (int)bench->wavelet_count, wavelets),
+            columns, points, .samples = (float *)bench->samples.base + i * levels * columns};
     }
     return STATUS_OK;
 }

@@ -35,14 +35,14 @@ typedef struct {
     int32_t *sources; /* by plane, and in their order within one */
     SourceCell *cells;
     SourceTerm *terms;
-} Spreading;
+} SourceSorting;
 
-static Box reach_of(const Spreading *work, int64_t source, Box within) {
+static Box reach_of(const SourceSorting *work, int64_t source, Box within) {
     return box_intersect(source_cells_box(&work->job->sources[source], 1), within);
 }
 
 /* Returns where a plane after the last would start. */
-static SourcePlane count_planes(const Spreading *work) {
+static SourcePlane count_planes(const SourceSorting *work) {
     for (int64_t source = 0; source < work->job->head.source_count; source++) {
         Box box = reach_of(work, source, work->box);
         for (int64_t x = box.lo[AXIS_X]; !box_is_empty(box) && x < box.hi[AXIS_X]; x++) {
@@ -67,7 +67,7 @@ static SourcePlane count_planes(const Spreading *work) {
     return next;
 }
 
-static void list_sources(const Spreading *work) {
+static void list_sources(const SourceSorting *work) {
     for (int32_t source = 0; source < work->job->head.source_count; source++) {
         Box box = reach_of(work, source, work->box);
         for (int64_t x = box.lo[AXIS_X]; !box_is_empty(box) && x < box.hi[AXIS_X]; x++) {
@@ -83,7 +83,7 @@ typedef struct {
 } CellTally;
 
 /* Counts the terms of each of a plane's cells, or with `places` writes them. */
-static void visit_terms(const Spreading *work, const SourcePlane *plane, CellTally *tallies,
+static void visit_terms(const SourceSorting *work, const SourcePlane *plane, CellTally *tallies,
                         bool places) {
     const int64_t *corner = plane->box.lo;
     for (int64_t i = 0; i < plane->source_count; i++) {
@@ -106,7 +106,7 @@ static void visit_terms(const Spreading *work, const SourcePlane *plane, CellTal
 }
 
 /* A counting sort, which keeps the sources that share a cell in their order. */
-static bool spread_plane(const Spreading *work, SourcePlane *plane) {
+static bool spread_plane(const SourceSorting *work, SourcePlane *plane) {
     int64_t area = box_cells(plane->box), depth = box_length(plane->box, AXIS_Z);
     CellTally *tallies = calloc((size_t)area + 1, sizeof *tallies);
     if (!tallies)
@@ -131,7 +131,7 @@ static bool spread_plane(const Spreading *work, SourcePlane *plane) {
     return true;
 }
 
-static bool spread(Spreading *work, int threads, Sources *sources) {
+static bool spread(SourceSorting *work, int threads, Sources *sources) {
     enum { TERMS_A_THREAD = 1 << 15 };
     SourcePlane end = count_planes(work);
     work->sources = malloc((size_t)(end.first_source + 1) * sizeof *work->sources);
@@ -163,8 +163,9 @@ Status source_cells_make(const Job *job, const ModelWindow *model, Box held, int
                          .samples = head->steps + 1,
                          .box = box,
                          .columns = job->wavelet_columns};
-    Spreading work = {job, model, box,
-                      .planes = calloc((size_t)box_length(box, AXIS_X) + 1, sizeof(SourcePlane))};
+    SourceSorting work = {job, model, box,
+                          .planes =
+                              calloc((size_t)box_length(box, AXIS_X) + 1, sizeof(SourcePlane))};
     bool fits = work.planes && spread(&work, threads, sources);
     free(work.planes);
     free(work.sources);

@@ -142,7 +142,7 @@ Test(batch, a_field_that_is_not_finite_is_placed_and_harms_no_other_shot) {
                                         &(SourceTerm){0, 1},
                                         wavelet,
                                         SURVEY.steps + 1,
-                                        box_of_cell(BAD_X, 0, BAD_Z)};
+                                        .box = box_of_cell(BAD_X, 0, BAD_Z)};
     for (BatchPath path = BATCH_ON_CHIP; path <= BATCH_THROUGH_L2; path++) {
         Batch *batch = batch_for(&sample, (BatchLimits){.path = path, .shots_in_flight = 2});
         batch_case_run(&sample, batch);

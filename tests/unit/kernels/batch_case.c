@@ -108,7 +108,7 @@ BatchSample batch_case_create(BatchCase setup, Dice *dice) {
                                  : random_receivers(domain_box(domain), shot->receiver_count,
                                                     setup.widest_taps, dice);
     }
-    sample.job = (BatchJob){setup.steps, setup.media, setup.shots, media, sample.shots};
+    sample.job = (BatchJob){setup.steps, setup.media, setup.shots, media, .shots = sample.shots};
     snprintf(sample.name, sizeof sample.name,
              "%" PRId64 "x%" PRId64 "x%" PRId64 ", order %d, layer %d%s%s%s, %d shots of %d steps",
              domain->window_shape[AXIS_X], domain->window_shape[AXIS_Y],

@@ -239,7 +239,7 @@ static Sources make_sources(const Harness *harness, Dice *dice, SourceMode mode)
     SourceCell *cells = scratch_alloc(SOURCE_CELLS + 2, sizeof *cells);
     SourceTerm *terms = scratch_alloc((SOURCE_CELLS + 2L) * MOST_TERMS, sizeof *terms);
     float *wavelets = scratch_alloc((int64_t)SOURCES * WAVELET_SAMPLES, sizeof *wavelets);
-    Sources sources = {mode, 0, cells, terms, wavelets, WAVELET_SAMPLES, {{0}, {0}}};
+    Sources sources = {mode, 0, cells, terms, wavelets, .samples = WAVELET_SAMPLES};
     for (int i = 0; i < SOURCES * WAVELET_SAMPLES; i++)
         wavelets[i] = (float)dice_real(dice, -1, 1);
     Box usable = harness->all;

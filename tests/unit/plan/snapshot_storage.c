@@ -1,6 +1,9 @@
 #include "coordinator/plan/snapshot_storage.h"
 #include "tests/unit/plan/planning.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define BORN "task=born", "imaging.perturbation=10", "receivers=[[10, 10, 10]]"
 #define LARGE                                                                                      \
     "grid.shape=[512, 512, 512]", "time={steps: 4000, dt: 0.001}", "source.wavelet.frequency=15",  \
@@ -32,7 +35,8 @@ Test(snapshot_storage, what_fits_on_the_device_stays_there) {
     machine_add_gpus(1, 200 * GIB);
     int64_t count;
     StoragePlan plan = storage_for(planned(LARGE), TASK_GRADIENT, &count);
-    cr_assert(plan.storage.device_snapshots == count && plan.host_bytes == 0 && plan.recomputed == 0);
+    cr_assert(plan.storage.device_snapshots == count && plan.host_bytes == 0 &&
+              plan.recomputed == 0);
 }
 
 Test(snapshot_storage, imaging_memory_bounds_the_device_and_the_host_together) {

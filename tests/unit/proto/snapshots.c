@@ -3,7 +3,8 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
-/* By trying every place for every state: the fewest segments stepped to visit `count` in reverse. */
+/* By trying every place for every state: the fewest segments stepped to visit `count` in reverse.
+ */
 static int64_t fewest_segments(int count, int spare) {
     enum { MOST = 24 };
     int64_t best[MOST + 1][MOST + 1] = {{0}};
