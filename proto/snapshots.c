@@ -26,16 +26,19 @@ Segments segments_of(int64_t snapshots, int64_t kept) {
     return (Segments){snapshots, length, max_i64(divide_up(snapshots, length), 1)};
 }
 
-/* With s states, and each segment passed over at most r times, C(s + r, r) can be reversed. */
+/* With s states, and each segment passed over at most r times, C(s + r, r) can be reversed. The
+ * next state leaves those after it r passes, and those before it no fewer than they can use. */
 int64_t segments_next_state(int64_t from, int64_t target, int64_t spare) {
     if (spare <= 0)
         return target;
-    int64_t count = target - from + 1, with_all = 1, with_fewer = 1;
+    int64_t count = target - from + 1, with_all = 1, with_fewer = 1, last = 0, sooner = 0;
     for (int64_t passes = 1; with_all < count; passes++) {
+        sooner = last;
+        last = with_all;
         with_all = with_all * (spare + 1 + passes) / passes;
         with_fewer = with_fewer * (spare + passes) / passes;
     }
-    return min_i64(from + max_i64(count - with_fewer, 1), target);
+    return min_i64(from + max_i64(max_i64(count - with_fewer, sooner), 1), target);
 }
 
 int64_t segments_recomputed(Segments segments, int64_t spare) {

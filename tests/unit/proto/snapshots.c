@@ -17,12 +17,12 @@ static int64_t fewest_segments(int count, int spare) {
     return best[spare][count];
 }
 
-Test(snapshots, recomputing_takes_at_most_a_tenth_more_than_the_fewest_steps) {
+Test(snapshots, recomputing_takes_the_fewest_steps) {
     for (int count = 1; count <= 24; count++)
         for (int spare = 0; spare <= 8; spare++) {
             int64_t stepped = count + segments_recomputed(segments_of(count, 1), spare);
             int64_t fewest = fewest_segments(count, spare);
-            cr_assert(stepped >= fewest && 10 * stepped <= 11 * fewest, "%d with %d: %ld, not %ld",
+            cr_assert(stepped == fewest, "%d with %d: %ld, not %ld",
                       count, spare, (long)stepped, (long)fewest);
         }
 }
