@@ -51,6 +51,10 @@ static bool is_json(const char *path) {
 
 Status foreign_check_folder(const char *directory, bool has_shots, Error *error) {
     static const char *const names[] = {REPORT_FILE, PLAN_FILE};
+    if (foreign_is_in_the_way(path_in(directory, "inversion.json").text)) {
+        error_set(error, STATUS_INPUT, "%s holds the results of isofd-invert", directory);
+        return error_hint(error, "%s", OTHER_FOLDER);
+    }
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         Path path = path_in(directory, "%s", names[i]);
         if (stored_is_foreign(path.text) && (!has_shots || is_json(path.text)))

@@ -176,6 +176,7 @@ def test_a_stopped_or_killed_run_resumes_to_the_same_bits(invert, monkeypatch, v
         process.kill()
     assert "locked by another run" in said and "killed" in view("info", "out").out
 
+    assert view("plot", "out", "--dpi", 20).status == 0
     invert("--resume")
     assert_same_bits(np.load("out/velocity.npy"), np.load("whole/velocity.npy"))
     assert state()["stages"] == state("whole")["stages"]
@@ -206,14 +207,16 @@ def test_earlier_results_and_other_files_are_never_lost(invert, field):
     assert "results of isofd-coord" in invert("--overwrite", status=2, output__directory=field)
     assert "did not write it" in invert("--overwrite", status=2, output__directory=mine())
     assert "stage 1 " in invert("--check", "--overwrite")
+    with pytest.raises(isofd.InputError, match="results of isofd-invert"):
+        isofd.run("run.yaml", overwrite=True)
     assert contents() == before
 
     invert("--resume", inversion__stages=[{"iterations": 1}] * 2)
     assert len(state()["checksums"]) == 3
-    Path("out/notes.txt").write_text("mine")
+    Path("out/velocity.sgy").write_text("mine")
     invert("--overwrite", inversion__method="lsrtm", **one)
     assert {path.name for path in contents()} == {
-        *("notes.txt", "inversion.json", "report.json", "image.npy", "image.json"),
+        *("velocity.sgy", "inversion.json", "report.json", "image.npy", "image.json"),
         *("image-0000.npy", "image-0001.npy"),
     }
     Path("out/inversion.json").write_text(json.dumps({**state(), "format": 2}))

@@ -22,7 +22,7 @@ from runs import DEFAULT_COORD, Job, run
 from scipy import ndimage
 
 WATER_DEPTH, SMOOTHING, ERROR_DEPTH = 450, 300, 2500  # metres
-FWI_STAGES = [(3, 23), (4.5, 23), (7, 23), (10, 23)]  # Hz, iterations
+FWI_STAGES = [(3, 20), (5, 24), (8, 24), (12, 24)]  # Hz, iterations
 DEEPWAVE_SNAPSHOT_INTERVAL = 8
 
 
@@ -127,10 +127,10 @@ class DeepwaveRun:
         return self._deepwave.scalar(v, case.spacing, case.dt, **self._arguments, **more)[-1]
 
     def born(self, dv: Any) -> Any:
-        case, model = self._case, self._deepwave.scalar_born
-        return self.finished(
-            model(self._start, case.spacing, case.dt, dv=dv, **self._arguments)[-1]
-        )
+        case, arguments = self._case, dict(self._arguments)
+        arguments["sc_receiver_locations"] = arguments.pop("receiver_locations")
+        result = self._deepwave.scalar_born(self._start, case.spacing, case.dt, dv=dv, **arguments)
+        return self.finished(result[-1])
 
     def gradient(self, observed: Any, interval: int) -> Any:
         v = self._start.clone().requires_grad_()
@@ -184,7 +184,7 @@ def time_gradient(case: ImagingCase, options: argparse.Namespace) -> None:
 
 def time_born(options: argparse.Namespace) -> None:
     case = marmousi(options)
-    dv = case.true - case.start
+    dv = np.pad((case.true - case.start)[1:-1, 1:-1], 1)
     with case.solver() as solver:
         show("isofd", lambda: solver.born(case.start, dv), options.repeats)
     if peer := deepwave_run(case, options):
@@ -233,7 +233,7 @@ def timed(call: Callable[[], Any]) -> tuple[float, Any]:
 @functools.cache
 def large_case(is_tiny: bool) -> tuple[ImagingCase, Array, float]:
     """With its data, and the seconds of a warm forward call."""
-    case = cube(32, 600) if is_tiny else cube(512, 4000)
+    case = cube(24, 200) if is_tiny else cube(512, 4000)
     with case.solver() as solver:
         observed = solver.forward(case.true)
         seconds, _ = timed(lambda: solver.forward(case.start))
@@ -293,13 +293,13 @@ def invert(options: argparse.Namespace) -> None:
 
 
 def save_arrays(case: ImagingCase, result: Array, state: Job, path: Path) -> None:
-    """The image is migrated in the result, smoothed over a quarter of a wavelength or so."""
+    """The image is migrated in the result, smoothed a little."""
     smooth = 1 / ndimage.gaussian_filter(1 / result, 3, mode="nearest")
     model = {"velocity": smooth, "max_velocity": 4800}
     with case.solver(model=model) as solver:
         image = solver.migrate(smooth, solver.forward(case.true))
     misfits = np.concatenate([stage["misfits"] for stage in state["stages"]])
-    arrays = {"true": case.true, "start": case.start, "result": result, "image": image}
+    arrays: Job = {"true": case.true, "start": case.start, "result": result, "image": image}
     np.savez_compressed(path, spacing=case.spacing, misfits=misfits, **arrays)
 
 
@@ -309,10 +309,10 @@ CASES: dict[str, tuple[str, Callable[[argparse.Namespace], None]]] = {
     "compare": ("Marmousi2, the gradient against Deepwave's", compare_gradients),
     "cube": (
         "256^3, gradient of one shot",
-        lambda o: time_gradient(cube(24, 200) if o.tiny else cube(256, 1000), o),
+        lambda o: time_gradient(cube(16, 120) if o.tiny else cube(256, 1000), o),
     ),
     "large": ("512^3, 4000 steps, gradient", lambda o: time_large(o, "auto")),
-    "large-20": ("the same in 20 GiB", lambda o: time_large(o, 20 if o.tiny else 20 * 1024)),
+    "large-20": ("the same in 20 GiB", lambda o: time_large(o, 100 if o.tiny else 20 * 1024)),
     "fwi": ("Marmousi2, FWI by isofd-invert", invert),
     "torch": ("Marmousi2, gradient of 50 shots by backward()", time_torch),
 }

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import warnings
+from contextlib import suppress
 from types import FrameType
 from typing import Any
 
@@ -36,6 +37,12 @@ class IsofdWarning(UserWarning):
 
 def refusal(fact: str, hint: str) -> InputError:
     return InputError(f"{fact}\n  hint: {hint}")
+
+
+def say(text: str) -> None:
+    """For a command. A closed terminal or pipe does not end its run."""
+    with suppress(OSError):
+        print(text, file=sys.stderr, flush=True)
 
 
 def warn(message: str) -> None:

@@ -189,7 +189,7 @@ def _dimensions(sections: Mapping[str, Any]) -> int | None:
 
 
 def _observed_array(section: Any) -> Array | None:
-    given = section.get("file") if isinstance(section, Mapping) else section
+    given: Any = section.get("file") if isinstance(section, Mapping) else section
     first = given[0] if isinstance(given, (list, tuple)) and given else given
     if not (hasattr(first, "__array__") or isinstance(first, (list, tuple))) or isinstance(
         first, str

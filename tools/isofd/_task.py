@@ -144,7 +144,7 @@ class Task:
                 "r has values that are not finite", "pass finite ones, and zeros for a dead trace"
             )
         sums = np.zeros((len(rows), self._shot_count, self._gather[-1]))
-        np.add.at(sums, (slice(None), self.picked), shares.reshape(*rows.shape, -1))
+        np.add.at(sums.swapaxes(0, 1), self.picked, shares.reshape(*rows.shape, -1).swapaxes(0, 1))
         total = sums if per_shot else sums.sum(axis=1)
         return total.reshape(*self.stack, *total.shape[1:]).astype(np.float32)
 

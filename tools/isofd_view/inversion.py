@@ -36,6 +36,7 @@ class InversionState:
     method: str
     job: dict[str, str]
     plan: Json
+    extras: list[str] = field(default_factory=list)  # the files that only some runs write
     status: str = "running"
     stages: list[StageRecord] = field(default_factory=list)
     checksums: list[str] = field(default_factory=list)  # of each iteration's model, from 0
@@ -67,6 +68,7 @@ class InversionState:
         with reading(folder / STATE_FILE):
             state = InversionState(*(content[key.name] for key in fields(InversionState)))
             state.job, state.plan = dict(state.job), dict(state.plan)
+            state.extras, state.warnings = list(state.extras), list(state.warnings)
             state.checksums = [str(each) for each in state.checksums]
             state.gradients, state.seconds = int(state.gradients), float(state.seconds)
             state.stages = [_stage_from(stage, state.iteration) for stage in content["stages"]]

@@ -254,7 +254,7 @@ def _open_folder(folder: Path) -> Run:
         for path in paths
         if (match := SHOT_FOLDER.fullmatch(path.name)) and path.is_dir()
     )
-    if numbered or names & set(RUN_FILES):
+    if numbered or names & {*RUN_FILES, "inversion.json"}:
         shots = {number: Shot(number, path) for number, path in numbered}
         others = {n: Shot(n, shots.pop(n).folder, True) for n in _of_other_jobs(folder, shots)}
         return Run(folder, shots, other_shots=others)

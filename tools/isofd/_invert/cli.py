@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import argparse
 import signal
-import sys
 import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from .. import __version__
-from .._errors import InputError, IsofdWarning, WorkerError
+from .._errors import InputError, IsofdWarning, WorkerError, say
 
 EXIT_INPUT, EXIT_WORKER, EXIT_NUMERICAL, EXIT_OUTPUT, EXIT_SIGNALLED = 2, 3, 4, 5, 128
 STOPPING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGXCPU)
@@ -53,7 +52,7 @@ def _run(arguments: argparse.Namespace) -> None:
     def show(message: Warning | str, *_: Any, **__: Any) -> None:
         if str(message) not in told:
             told.append(str(message))
-            print(f"warning: {message}", file=sys.stderr)
+            say(f"warning: {message}")
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", IsofdWarning)
@@ -84,5 +83,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    print(message, file=sys.stderr)
+    say(message)
     return status

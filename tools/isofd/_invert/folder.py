@@ -25,6 +25,7 @@ from isofd_view.inversion import ITERATIONS, RESULTS, STATE_FILE, InversionState
 from .. import __version__
 from .._arrays import Floats
 from .._errors import InputError, refusal, warn
+from .settings import InversionSettings
 
 FORMAT = 1
 ELSEWHERE = "set another output.directory"
@@ -37,24 +38,27 @@ def checksum(values: Floats) -> str:
 
 
 class InversionFolder:
-    def __init__(self, path: Path, method: str) -> None:
-        self.path, self._method = path, method
-        self.result = path / f"{RESULTS[method]}.npy"
+    def __init__(self, settings: InversionSettings) -> None:
+        self.path, self._method, self._inputs = settings.directory, settings.method, settings.inputs
+        self.result = self.path / f"{RESULTS[self._method]}.npy"
+        self.segy_name = f"{self.result.stem}.sgy"
+        self.extras = [WAVELET_FILE] * settings.estimate_wavelet
+        self.extras += [self.segy_name] * settings.writes_segy
         self._lock: IO[bytes] | None = None
 
-    def examine(self, policy: str | None, inputs: Sequence[Path]) -> InversionState | None:
+    def examine(self, policy: str | None) -> InversionState | None:
         """Refuses what would be lost. Returns the state of an earlier run, if there is one."""
         earlier = self._read_state(policy)
         if not earlier and (self.path / "plan.json").exists():
             raise refusal(f"{self.path} holds results of isofd-coord", ELSEWHERE)
-        own = self._files(earlier.method) if earlier else []
-        for path in self._files(self._method):
+        own = self._files(earlier.method, earlier.extras) if earlier else []
+        for path in self._files(self._method, self.extras):
             if path not in own:
                 raise refusal(
                     f"{path} would be replaced, but isofd-invert did not write it",
                     f"move or remove it, or {ELSEWHERE}",
                 )
-        for given in filter(Path.exists, inputs):
+        for given in filter(Path.exists, self._inputs):
             if any(path.exists() and path.samefile(given) for path in own):
                 raise refusal(f"{given} is an input, and would be replaced", ELSEWHERE)
         if earlier and not policy:
@@ -84,10 +88,20 @@ class InversionFolder:
 
     def clear(self, earlier: InversionState) -> None:
         """The state goes first to one that names no model, so that a kill leaves it true."""
-        self.save_state(InversionState(earlier.method, {}, earlier.plan))
+        self.save_state(InversionState(earlier.method, {}, earlier.plan, earlier.extras))
         with _writing(self.path):
-            for path in self._files(earlier.method):
+            for path in self._files(earlier.method, earlier.extras):
                 path.unlink()
+
+    def begin(self, state: InversionState) -> None:
+        """Removes what an earlier run of this inversion wrote at its end."""
+        with _writing(self.path):
+            for name in [*REPORTS, *{self.segy_name} & set(state.extras)]:
+                (self.path / name).unlink(missing_ok=True)
+        state.extras = self.extras
+        self.save_state(state)
+        sidecar = {"name": self.result.stem, "task": self._method, **state.plan["grid"]}
+        self.save_json(f"{self.result.stem}.json", "image", sidecar)
 
     def save_state(self, state: InversionState) -> None:
         self.save_json(STATE_FILE, "inversion", state.fields())
@@ -133,7 +147,7 @@ class InversionFolder:
 
     def drop_evaluations(self) -> None:
         with _writing(self.path):
-            for path in self._files(self._method):
+            for path in self._files(self._method, []):
                 if path.name.startswith("gradient-"):
                     path.unlink()
 
@@ -152,10 +166,11 @@ class InversionFolder:
             finally:
                 draft.unlink(missing_ok=True)
 
-    def _files(self, method: str) -> list[Path]:
+    def _files(self, method: str, extras: Sequence[str]) -> list[Path]:
         """Those that exist, of the files that an inversion writes beside its state."""
         result = RESULTS[method]
-        names = [*REPORTS, WAVELET_FILE, *(f"{result}.{end}" for end in ("npy", "json", "sgy"))]
+        names = [*REPORTS, f"{result}.npy", f"{result}.json"]
+        names += [name for name in (WAVELET_FILE, f"{result}.sgy") if name in extras]
         pattern = re.compile(rf"{result}-\d{{4,}}\.npy|gradient-[0-9a-f]{{8}}\.npz")
         kept = sorted(p for p in (self.path / ITERATIONS).glob("*") if pattern.fullmatch(p.name))
         return [self.path / name for name in names if os.path.lexists(self.path / name)] + kept

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-import sys
 
 import numpy as np
 
 from .._arrays import Array, Floats
-from .._errors import refusal, warn
+from .._errors import refusal, say, warn
 from .._solver import Solver
 from . import descent
 from .data import LowPass, Recordings, available_bytes, is_live, keeps_prepared
@@ -22,10 +21,6 @@ from .wavelet import estimate_wavelet
 FIRST_STEP = 0.02
 # Recorded and modelled traces whose RMS differs by more are taken to be in different units.
 MOST_AMPLITUDE_RATIO = 4
-
-
-def say(text: str) -> None:
-    print(text, file=sys.stderr, flush=True)
 
 
 class InverseProblem:

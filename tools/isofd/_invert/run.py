@@ -8,13 +8,14 @@ from contextlib import closing, suppress
 from importlib.util import find_spec
 from typing import Any
 
+from isofd_view.errors import ViewError
 from isofd_view.inversion import InversionState
 
 from .._coordinator import Request
-from .._errors import WorkerError
+from .._errors import WorkerError, say
 from .._solver import Solver
-from .folder import REPORTS, InversionFolder
-from .problem import InverseProblem, say
+from .folder import InversionFolder
+from .problem import InverseProblem
 from .settings import open_solver, read_settings
 from .stages import StageRunner, check_resumable
 
@@ -22,8 +23,8 @@ from .stages import StageRunner, check_resumable
 def invert(arguments: Namespace, warnings: list[str]) -> None:
     """`warnings` gains the run's as they come."""
     settings = read_settings(arguments.run_file, arguments.set)
-    folder = InversionFolder(settings.directory, settings.method)
-    folder.examine(arguments.policy, settings.inputs)
+    folder = InversionFolder(settings)
+    folder.examine(arguments.policy)
     solver, bounds = open_solver(arguments.run_file, arguments.set, settings)
     with solver, closing(folder):
         problem = InverseProblem(solver, settings, bounds)
@@ -34,7 +35,7 @@ def invert(arguments: Namespace, warnings: list[str]) -> None:
         if not arguments.check:
             folder.lock()
         # Again, since another run may have written there before the lock was had.
-        earlier = folder.examine(arguments.policy, settings.inputs)
+        earlier = folder.examine(arguments.policy)
         resumed = earlier if arguments.policy == "resume" and earlier and earlier.job else None
         if resumed:
             check_resumable(resumed, job, settings.stages)
@@ -54,19 +55,14 @@ def invert(arguments: Namespace, warnings: list[str]) -> None:
 
 
 def _run(problem: InverseProblem, folder: InversionFolder, state: InversionState) -> None:
-    folder.save_state(state)
+    folder.begin(state)
     try:
-        for outdated in (*REPORTS, f"{folder.result.stem}.sgy"):
-            (folder.path / outdated).unlink(missing_ok=True)
-        name = folder.result.stem
-        sidecar = {"name": name, "task": state.method, **state.plan["grid"]}
-        folder.save_json(f"{name}.json", "image", sidecar)
         StageRunner(problem, folder, state).run()
         if problem.settings.writes_segy:
             _write_segy(problem.solver, folder, state)
     except BaseException as error:
         # What is on disk may be a step behind what is in memory, and is whole.
-        with suppress(OSError):
+        with suppress(OSError, ViewError):
             state = InversionState.read(folder.path)
             state.fault = error.fault if isinstance(error, WorkerError) else None
             _end(folder, state, "interrupted" if isinstance(error, KeyboardInterrupt) else "failed")
@@ -78,7 +74,7 @@ def _write_segy(solver: Solver, folder: InversionFolder, state: InversionState) 
     model = folder.load_model(state, state.iteration)
     what = "The velocity" if state.method == "fwi" else "The change of velocity"
     title = f"{what} in m/s, after {state.iteration} iterations of isofd-invert\n\n"
-    with folder.replacing(f"{folder.result.stem}.sgy") as file:
+    with folder.replacing(folder.segy_name) as file:
         options = {"path": f"/proc/{os.getpid()}/fd/{file.fileno()}", "title": title}
         solver._call(Request("segy", {"volume": (model, "float32")}, options=options))
 

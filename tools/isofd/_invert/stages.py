@@ -13,10 +13,10 @@ from dataclasses import asdict
 from isofd_view.inversion import InversionState, StageRecord
 
 from .._arrays import Floats
-from .._errors import refusal, warn
+from .._errors import refusal, say, warn
 from .descent import descend
 from .folder import ELSEWHERE, WAVELET_FILE, InversionFolder, checksum
-from .problem import InverseProblem, say
+from .problem import InverseProblem
 from .settings import Stage
 
 
@@ -77,6 +77,7 @@ class StageRunner:
         if problem.settings.estimate_wavelet:
             folder.save_array(WAVELET_FILE, wavelet)
         objective = problem.objective(stage, wavelet)
+        iteration: int  # of the last model that the optimiser accepted
 
         def stored_objective(model: Floats) -> tuple[float, Floats]:
             result = folder.load_evaluation(model)

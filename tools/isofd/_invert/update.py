@@ -11,15 +11,18 @@ from scipy import ndimage
 from .._arrays import Array, Floats
 
 # Of the median illumination. It keeps the weights of unlit nodes finite.
-ILLUMINATION_FLOOR = 1e-2
+ILLUMINATION_FLOOR = 0.1
 
 
 def preconditioner(illumination: Floats, v: Floats, freedom: Floats) -> Array:
-    """The inverse root of an estimate of the Hessian's diagonal, with 1 as its largest value."""
+    """The inverse root of an estimate of the Hessian's diagonal, with 1 as its largest value.
+
+    Traces change more slowly with a higher velocity, so the unknown is in effect the slowness.
+    """
     lit = illumination[(freedom > 0) & (illumination > 0)]
     if not lit.size:
         return np.ones(v.shape)
-    weights: Array = (illumination / float(np.median(lit)) + ILLUMINATION_FLOOR) ** -0.5 * v
+    weights: Array = (illumination / float(np.median(lit)) + ILLUMINATION_FLOOR) ** -0.5 * v**2
     return weights / float(weights.max())
 
 

@@ -25,7 +25,8 @@ def estimate_wavelet(
     for group in map(recordings.read, recordings.groups):
         spectra += _spectra(group, solver.forward(v, shots=group.shots), ignores_amplitude)
     guess = solver.wavelet
-    cross, power = np.moveaxis(np.array(spectra) if guess.ndim == 2 else sum(spectra), -2, 0)
+    summed = np.array(spectra) if guess.ndim == 2 else np.sum(spectra, axis=0)
+    cross, power = np.moveaxis(summed, -2, 0)
     floor = WATER_LEVEL * power.real.max(axis=-1, keepdims=True)
     is_heard = np.abs(cross).max(axis=-1, keepdims=True) > 0
     matching = np.divide(cross, power.real + floor, out=np.ones_like(cross), where=is_heard)
