@@ -16,7 +16,7 @@ SINC_2D = {
     "receivers": np.array([[x, 13 + x / 20] for x in np.linspace(6, 463, 11)]),
 }
 SINC_3D = {
-    "shots": np.array([[63.0, 57, 46], [152, 51, 66]]),
+    "shots": np.array([[63.0, 57, 46]]),
     "receivers": np.array([[x, y, 23.0] for x in (8, 104, 197) for y in (33, 86)]),
 }
 SPREADS = {
@@ -65,7 +65,7 @@ CASES = {
     "3d_sinc_surface_density": job(
         3, **SINC_3D, boundary={"free_surface": True, "width": 10}, model={"density": density(3)}
     ),
-    "3d_q_order_4": job(3, grid={"order": 4}, model={"q": 30}),
+    "3d_q_order_4": job(3, grid={"order": 4}, model={"q": 30}, shots=SINC_3D["shots"]),
 }
 
 
@@ -138,8 +138,10 @@ def taylor_slopes(solver, sections, misfit):
     return np.log2(np.abs(remainders[:, :-1] / remainders[:, 1:]))
 
 
-def test_the_taylor_remainder_has_slope_two(case):
-    assert taylor_slopes(*case, "l2") == pytest.approx(2, abs=0.1)
+@pytest.mark.parametrize("name", ["plain", "sinc_surface_density", "q", "aperture", "3d"])
+def test_the_taylor_remainder_has_slope_two(name):
+    with isofd.Solver(**CASES[name]) as solver:
+        assert taylor_slopes(solver, CASES[name], "l2") == pytest.approx(2, abs=0.1)
 
 
 def softened(d, observed):

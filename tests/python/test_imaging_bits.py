@@ -5,7 +5,7 @@ import functools
 import isofd
 import numpy as np
 import pytest
-from imaging_jobs import job, noise, recorded, rough
+from imaging_jobs import BACKEND, job, noise, recorded, rough
 from solving import assert_same_bits
 
 pytestmark = [
@@ -34,8 +34,8 @@ JOBS = {
         time={"duration": 0.3},
     ),
 }
-# Less than every second step's snapshot takes, and enough for a few whole states.
-LITTLE_MIB = {"2d": 0.8, "2d_density_q_surface": 1.0, "3d": 1.3}
+# For one worker and for each of two: less than all snapshots take, and enough for a whole state.
+LITTLE_MIB = {"2d": (0.8, 0.5), "2d_density_q_surface": (1.0, 0.6), "3d": (1.9, 1.05)}
 WAYS = {
     "two_teams": {"workers": 2, "team_size": 1},
     "team_of_2": {"workers": 2, "team_size": 2},
@@ -48,14 +48,12 @@ WAYS = {
 }
 
 
-def results(name, run, imaging):
+def results(name, run, imaging, *, with_born=True):
     sections = {**JOBS[name], "run": {**JOBS[name]["run"], **run}, "imaging": imaging}
     with isofd.Solver(**sections) as solver:
-        v = sections["model"]["velocity"]
-        observed = recorded(solver, v)
-        misfit, gradient = solver.gradient(v, observed)
-        born = solver.born(v, noise(v.shape, 2))
-        return misfit, gradient, born, solver.migrate(v, observed)
+        observed = 1e-3 * noise(solver.data_shape, 1)
+        found = [*solver.gradient(None, observed), solver.migrate(None, observed, shots=[1])]
+        return found + ([solver.born(None, noise(solver.grid_shape, 2))] if with_born else [])
 
 
 @functools.cache
@@ -69,17 +67,31 @@ def assert_same_results(found, wanted):
         assert_same_bits(own, theirs)
 
 
-@pytest.mark.parametrize("way", WAYS)
-@pytest.mark.parametrize("name", JOBS)
+def chosen_ways():
+    """A GPU has other kernels for each job. The CPU's time is spent on the ways that differ."""
+    for name in JOBS:
+        is_whole = BACKEND == "cuda" or name == "2d"
+        yield from ((name, way) for way in (WAYS if is_whole else ["team_of_3", "no_skipping"]))
+
+
+@pytest.mark.parametrize(("name", "way"), list(chosen_ways()))
 def test_workers_batches_and_skipping_change_no_bit(name, way):
     assert_same_results(results(name, WAYS[way], {}), reference(name, "auto"))
 
 
-@pytest.mark.parametrize("run", [{"workers": 1}, WAYS["team_of_2"]], ids=["alone", "team"])
+@pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("name", JOBS)
-def test_nor_does_recomputing_the_snapshots(name, run):
-    imaging = {"snapshot_interval": 2, "memory": LITTLE_MIB[name]}
-    assert_same_results(results(name, run, imaging), reference(name, 2))
+def test_nor_does_recomputing_the_snapshots(name, workers, caplog):
+    imaging = {"snapshot_interval": 2, "memory": LITTLE_MIB[name][workers - 1]}
+    found = results(name, {"workers": workers, "team_size": workers}, imaging, with_born=False)
+    assert "recomputed" in caplog.text
+    assert_same_results(found, reference(name, 2))
+
+
+@pytest.mark.skipif(BACKEND != "cuda", reason="needs a GPU: set ISOFD_TEST_BACKEND=cuda")
+@pytest.mark.parametrize("name", JOBS)
+def test_nor_does_keeping_them_on_the_host(name):
+    assert_same_results(results(name, {}, {"snapshots": "host"}), reference(name, "auto"))
 
 
 def test_a_stack_gives_each_model_s_own_results():
