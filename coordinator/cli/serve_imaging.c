@@ -70,15 +70,6 @@ static SharedArray locate(const RecordedData *base, const Task *task, int64_t it
     return shared;
 }
 
-_Static_assert(sizeof(TraceWindow) == sizeof(int64_t), "a window is sent as one int64");
-
-void serve_narrow_windows(TraceWindow *windows, const TraceWindow *live, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        windows[i].start = fminf(fmaxf(windows[i].start, live[i].start), MAX_TRACE_SAMPLES);
-        windows[i].end = (int32_t)clamp_i64(live[i].end, 0, windows[i].end);
-    }
-}
-
 static void narrow(const RecordedData *base, const Task *task, int64_t item, TraceWindow *windows) {
     const ClientGathers *gathers = ((const ClientData *)base)->gathers;
     serve_narrow_windows(windows, gathers->live + gathers->rows[item - 1] * task_most_traces(task),

@@ -1,4 +1,4 @@
-/* The requests that hand the job's own volumes and observed traces to the client. */
+/* The requests that hand the job's own volumes, wavelet and observed traces to the client. */
 #include "coordinator/cli/serve_session.h"
 
 #include "coordinator/cli/signals.h"
@@ -50,6 +50,21 @@ Status serve_volume(Session *session, Error *error) {
     return STATUS_OK;
 }
 
+Status serve_wavelet(Session *session, Error *error) {
+    if (!session->is_open)
+        return request_refuse(error, "there is no solver yet");
+    const Wavelets *wavelets = &session->solver.survey.wavelets;
+    const TraceTiming *traces = &session->solver.scheme.timing.traces;
+    void *values;
+    TRY(serve_find_output(session, "wavelet", ELEMENT_FLOAT32, wavelets->count * traces->samples,
+                          &values, error));
+    Firing firing = {.dt_s = traces->interval_s, .steps = traces->samples - 1, .amplitude = 1};
+    for (int64_t i = 0; i < wavelets->count; i++)
+        TRY(wavelet_sample(&wavelets->items[i], firing, (float *)values + i * traces->samples,
+                           error));
+    return STATUS_OK;
+}
+
 Status serve_open_observed(Session *session, Error *error) {
     if (session->solver.settings->observed.files.count > 0)
         return solver_open_observed(&session->solver, error);
@@ -90,6 +105,15 @@ static Status read_observed(Session *session, Task *task, Error *error) {
 
 Status serve_observed(Session *session, Error *error) {
     return serve_task(session, read_observed, error);
+}
+
+_Static_assert(sizeof(TraceWindow) == sizeof(int64_t), "a window is sent as one int64");
+
+void serve_narrow_windows(TraceWindow *windows, const TraceWindow *live, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        windows[i].start = fminf(fmaxf(windows[i].start, live[i].start), (float)MAX_TRACE_SAMPLES);
+        windows[i].end = (int32_t)clamp_i64(live[i].end, 0, windows[i].end);
+    }
 }
 
 static Status fill_weights(Session *session, Task *task, Error *error) {

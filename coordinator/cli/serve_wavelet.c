@@ -1,22 +1,7 @@
-/* The wavelet as an array at the traces' times, which a request may read or replace. */
+/* A request's own wavelet, as an array at the traces' times. */
 #include "coordinator/cli/serve_session.h"
 
 #include <stdlib.h>
-
-Status serve_wavelet(Session *session, Error *error) {
-    if (!session->is_open)
-        return request_refuse(error, "there is no solver yet");
-    const Wavelets *wavelets = &session->solver.survey.wavelets;
-    const TraceTiming *traces = &session->solver.scheme.timing.traces;
-    void *values;
-    TRY(serve_find_output(session, "wavelet", ELEMENT_FLOAT32, wavelets->count * traces->samples,
-                          &values, error));
-    Firing firing = {.dt_s = traces->interval_s, .steps = traces->samples - 1, .amplitude = 1};
-    for (int64_t i = 0; i < wavelets->count; i++)
-        TRY(wavelet_sample(&wavelets->items[i], firing, (float *)values + i * traces->samples,
-                           error));
-    return STATUS_OK;
-}
 
 static Status check_wavelets(const RequestArray *array, const float *values, int64_t samples,
                              Error *error) {

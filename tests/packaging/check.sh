@@ -17,8 +17,16 @@ runs_a_job_and_draws_it() {
     "$1/bin/isofd-coord" run.yaml --set time.duration=0.1 --set boundary.width=4
     "$1/bin/isofd-view" plot out -o wave.png --dpi 40
     grep -q PNG wave.png
-    "$1/bin/isofd-invert" run.yaml --overwrite --set observed.file=out --set time.duration=0.1 \
-        --set boundary.width=4 --set output='{directory: inverted}' --set inversion.iterations=1
+    cat >small.yaml <<END
+grid: {shape: [30, 20], spacing: 10}
+model: {velocity: 2000}
+time: {duration: 0.3}
+source: {position: [50, 50], wavelet: {frequency: 15}}
+receivers: [[250, 50]]
+END
+    "$1/bin/isofd-coord" small.yaml --overwrite --set model.velocity=2100 --set output.directory=data
+    "$1/bin/isofd-invert" small.yaml --overwrite --set observed.file=data \
+        --set output.directory=inverted --set inversion.iterations=1
     [[ -s inverted/velocity.npy && -s inverted/report.html ]]
 }
 

@@ -16,7 +16,7 @@ from ._coordinator import Request
 from ._errors import refusal
 from ._job import Job, RunFile
 from ._session import Session
-from ._task import WINDOW, Layout, Task
+from ._task import WINDOW, ArrayShapes, Task
 from ._wavelets import impulse
 
 if TYPE_CHECKING:
@@ -322,7 +322,7 @@ class Solver(Session):
         return f"<isofd.Solver: grid {self.grid_shape}, data {self.data_shape}, {state}>"
 
     def _read_observed(self, shots: Shots) -> tuple[Floats, Array]:
-        task = Task(self._call, self._layout(), None, shots, None)
+        task = Task(self._call, self._shapes(), None, shots, None)
         given = self._job.observed
         if given is None:
             return task.read_observed()
@@ -330,10 +330,10 @@ class Solver(Session):
         return traces, np.full(traces.shape[:-1], np.array((-np.inf, len(self.times)), WINDOW))
 
     def _weights(self, shots: Shots, live: Array) -> Floats:
-        return Task(self._call, self._layout(), None, shots, None).weights(live)
+        return Task(self._call, self._shapes(), None, shots, None).weights(live)
 
-    def _layout(self) -> Layout:
-        return Layout(self.grid_shape, self.data_shape, self._opened["models"])
+    def _shapes(self) -> ArrayShapes:
+        return ArrayShapes(self.grid_shape, self.data_shape, self._opened["models"])
 
     def _shared_array(self, shape: tuple[int, ...]) -> Floats:
         """With any values in it."""
@@ -348,7 +348,7 @@ class Solver(Session):
     def _task(self, v: ArrayLike | None, shots: Shots, wavelet: ArrayLike | None) -> Task:
         if v is None and not self._has_model:
             raise refusal("this solver was made without a velocity", "pass one: forward(v)")
-        return Task(self._call, self._layout(), v, shots, wavelet)
+        return Task(self._call, self._shapes(), v, shots, wavelet)
 
 
 def _shaped(vector: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:

@@ -21,7 +21,7 @@ WINDOW = np.dtype([("start", np.float32), ("end", np.int32)])
 
 
 @dataclass(frozen=True)
-class Layout:
+class ArrayShapes:
     grid: Shape
     data: Shape  # of one model's traces
     own_models: int  # 0 unless the job's model is a stack
@@ -37,20 +37,20 @@ class Task:
     def __init__(
         self,
         call: Callable[[Request], Reply],
-        layout: Layout,
+        shapes: ArrayShapes,
         v: ArrayLike | None,
         shots: Shots,
         wavelet: ArrayLike | None,
     ) -> None:
-        self._call, self._layout = call, layout
+        self._call, self._shapes = call, shapes
         self._inputs: dict[str, tuple[Array, str]] = {}
         self._options: dict[str, Any] = {}
-        self._shot_count, self._gather = layout.data[0], layout.data[1:]
-        self.stack: Shape = (layout.own_models,) if layout.own_models else ()
+        self._shot_count, self._gather = shapes.data[0], shapes.data[1:]
+        self.stack: Shape = (shapes.own_models,) if shapes.own_models else ()
         if v is not None:
-            velocity = model_array(v, "v", layout.grid)
+            velocity = model_array(v, "v", shapes.grid)
             self._inputs["v"] = velocity, "float32"
-            self.stack = velocity.shape[: -len(layout.grid)]
+            self.stack = velocity.shape[: -len(shapes.grid)]
         picked = shot_indices(shots, self._shot_count)
         self.picked = np.arange(self._shot_count) if picked is None else picked
         # For each model and each picked shot, its row in the data.
@@ -63,8 +63,8 @@ class Task:
         return *self.stack, len(self.picked), *self._gather
 
     def perturb(self, dv: ArrayLike) -> None:
-        change = model_array(dv, "dv", self._layout.grid)
-        stack = change.shape[: -len(self._layout.grid)]
+        change = model_array(dv, "dv", self._shapes.grid)
+        stack = change.shape[: -len(self._shapes.grid)]
         if stack and not self.stack and "v" in self._inputs:
             self._inputs["v"] = np.broadcast_to(self._inputs["v"][0], change.shape), "float32"
             self.stack = stack
@@ -167,7 +167,7 @@ class Task:
         return np.array(values) if self.stack else values[0], self.images("adjoint").image
 
     def _image_outputs(self) -> dict[str, Shape]:
-        return {"misfits": (math.prod(self.stack),), "image": (*self.stack, *self._layout.grid)}
+        return {"misfits": (math.prod(self.stack),), "image": (*self.stack, *self._shapes.grid)}
 
     def _summed(self, type: str, outputs: dict[str, Shape], options: dict[str, Any]) -> Reply:
         sums: Reply = {}

@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from importlib.util import find_spec
 from typing import Any
 
-from isofd_view.errors import ViewError
+from isofd_view.errors import ViewError, counted
 from isofd_view.inversion import InversionState
 
 from .._coordinator import Request
@@ -50,7 +50,8 @@ def invert(arguments: Namespace, warnings: list[str]) -> None:
         state = resumed or InversionState(settings.method, job, plan)
         state.plan, state.warnings, state.status, state.fault = plan, warnings, "running", None
         _run(problem, folder, state)
-    say(f"{state.iteration} iterations in {state.seconds:.1f} s; the result is {folder.result}")
+    done = counted(state.iteration, "iteration")
+    say(f"{done} in {state.seconds:.1f} s; the result is {folder.result}")
     _draw(folder, state)
 
 
