@@ -18,6 +18,9 @@ typedef struct {
 typedef struct {
     const Wavefield *wave;
     int field, previous;
+    /* Unless NULL, the snapshot holds the momentum less this, which then becomes the momentum. It
+     * is dense over the layout's box. */
+    float *last;
 } SnapshotSource;
 
 /* A packed column whose largest magnitude is under this is stored as zeros. */

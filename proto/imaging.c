@@ -52,19 +52,19 @@ static double low_pass_at(const SnapshotTiming *timing, const Kaiser *window, in
 }
 
 void imaging_filter_taps(const ImagingHead *imaging, const Domain *domain, float *taps) {
-    static const double SECOND[3] = {1, -2, 1}, AHEAD[3] = {0, -1, 1}, BEHIND[3] = {1, -1, 0};
+    /* For Born data, by the differences that snapshots have. A transpose is the mirror image. */
+    static const double LEFT[3][3] = {{1, -2, 1}, {0, -1, 1}, {0, 0, 1}};
     /* One derivative fewer than the adjoint's makes a step in velocity a zero-phase peak. */
     static const double FALL[3] = {0.5, 0, -0.5};
-    const double *difference = imaging->task == TASK_MIGRATE              ? FALL
-                               : !imaging_keeps_momentum(imaging, domain) ? SECOND
-                               : imaging->task == TASK_BORN               ? AHEAD
-                                                                          : BEHIND;
+    const double *difference =
+        imaging->task == TASK_MIGRATE ? FALL : LEFT[imaging_stored_differences(imaging, domain)];
+    int direction = imaging->task == TASK_BORN || imaging->task == TASK_MIGRATE ? 1 : -1;
     const SnapshotTiming *timing = &imaging->snapshots;
     Kaiser window = window_kaiser(0.1102 * (REJECTION_DB - 8.7));
     for (int64_t level = -timing->reach; level <= timing->reach; level++) {
         double sum = 0;
         for (int j = -1; j <= 1; j++)
-            sum += difference[j + 1] * low_pass_at(timing, &window, level - j);
+            sum += difference[direction * j + 1] * low_pass_at(timing, &window, level - j);
         taps[level + timing->reach] = (float)sum;
     }
 }

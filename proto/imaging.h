@@ -9,8 +9,9 @@
  * One filter along the levels at the receivers then applies D, and removes the aliases.
  *
  * With Q, what takes the place of D u differs from cell to cell. It is the first difference in time
- * of the momentum (kernels/imaging.h), so derivatives keep that in place of u, and filter with that
- * difference. So they do where every level is kept: D with no low-pass raises rounding errors. */
+ * of the momentum (kernels/imaging.h), so derivatives keep that in place of u, and the filter takes
+ * that difference. Where every level is kept, a snapshot has both differences, one step late: with
+ * no low-pass, a filter that took them would raise the second run's rounding errors. */
 #ifndef ISOFD_PROTO_IMAGING_H
 #define ISOFD_PROTO_IMAGING_H
 
@@ -87,9 +88,11 @@ typedef struct {
     SharedArray input;
 } ImagingHead;
 
-static inline bool imaging_keeps_momentum(const ImagingHead *imaging, const Domain *domain) {
-    return imaging->task != TASK_MIGRATE &&
-           (domain_has_q(domain) || imaging->snapshots.interval == 1);
+/* How many of D's two differences are taken before a snapshot is stored. */
+static inline int imaging_stored_differences(const ImagingHead *imaging, const Domain *domain) {
+    return imaging->task == TASK_MIGRATE      ? 0
+           : imaging->snapshots.interval == 1 ? 2
+                                              : domain_has_q(domain);
 }
 
 bool imaging_is_valid(const ImagingHead *imaging, const Partition *partition, int64_t steps);

@@ -32,6 +32,8 @@ ImagingLayout imaging_layout(const ImagingHead *imaging, const Partition *partit
     layout.mixes = take(&layout, pairs * (int64_t)sizeof(TraceMix));
     layout.volume = take(&layout, volumes);
     layout.illumination = take(&layout, imaging->illuminates ? volumes : 0);
+    bool keeps_momentum = imaging_stored_differences(imaging, &partition->domain) == 2;
+    layout.momentum = take(&layout, keeps_momentum ? layout.volume_bytes : 0);
     layout.staging = take(&layout, storage->host_snapshots > 0 ? layout.snapshot.bytes : 0);
     layout.snapshots = take(&layout, series);
     layout.reversed = take(&layout, has_series && !is_born ? series : 0);

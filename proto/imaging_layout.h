@@ -27,6 +27,7 @@ typedef struct {
     int64_t modelled, recorded;   /* float32 [receiver][sample] */
     int64_t windows, sums, mixes; /* for each receiver */
     int64_t volume, illumination; /* the first is the image, or the strength of scattering */
+    int64_t momentum;             /* a volume, where snapshots hold its change */
     int64_t staging;              /* a snapshot on its way to or from the host */
     int64_t snapshots, reversed;  /* the second only for shots that are stepped together */
     int64_t states;

@@ -1,5 +1,6 @@
 #include "coordinator/plan/snapshot_storage.h"
 
+#include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
 #include "coordinator/plan/balance.h"
 #include "coordinator/plan/speed.h"
@@ -20,6 +21,9 @@ static const double PINNED_BYTES_S = 3e9, STEPS_A_TURN = 6;
 /* Shots that are stepped together take no more than this, or than a few times what fills a GPU. */
 static const double MOST_GROUP_BYTES = 8e9;
 enum { MOST_WAVES = 4 };
+
+/* In runs of the source. */
+static const double MOST_USUAL_RECOMPUTING = 4;
 
 /* Born data use snapshots in the order in which they are made, so more would save nothing. */
 enum { BORN_SNAPSHOTS = 32 };
@@ -221,5 +225,13 @@ Status snapshot_storage_check(const Resources *resources, StoragePlan *plan, Err
             fit_partition(work, &resources->machine, team, &work->largest, &reason);
         TRY(snapshot_storage_choose(resources, team, &partition, shots, plan, error));
     }
+    if (plan->recomputed > MOST_USUAL_RECOMPUTING)
+        log_warning(
+            "with so little memory for the stored field, a shot takes %.0f times the steps\n"
+            "  hint: %s",
+            1 + plan->recomputed / 2,
+            work->settings->imaging_memory_mib > 0 || work->settings->snapshot_place
+                ? "raise imaging.memory, or remove it and imaging.snapshots"
+                : "give each shot more workers with run.team_size, or use a model.aperture");
     return STATUS_OK;
 }

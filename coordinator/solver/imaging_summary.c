@@ -44,7 +44,8 @@ ImagingLine imaging_summary_storage(const Resources *resources, const StoragePla
         fprintf(out, "%s %s on the host", plan->device_bytes > 0 ? " and" : ":",
                 wording_bytes(plan->host_bytes).text);
     if (plan->recomputed > 0)
-        fprintf(out, "; the rest are recomputed, for %.2g more of a run", plan->recomputed);
+        fprintf(out, "; the rest are recomputed, which adds %.0f%% to the steps",
+                100 * plan->recomputed / 2);
     fclose(out);
     return line;
 }

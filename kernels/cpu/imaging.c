@@ -58,19 +58,17 @@ static void run_columns(const SnapshotWork *work, ThreadBody *body) {
 
 enum { PIECE_CELLS = 256 };
 
-/* What is to be stored of `count` cells from `first` on, which are at most PIECE_CELLS. */
-static const float *read_source(const SnapshotWork *work, const StoredColumn *column, int64_t first,
-                                int64_t count, float *piece) {
+/* These two take `count` cells from `first` on, which are at most PIECE_CELLS. */
+static void read_momentum(const SnapshotWork *work, const StoredColumn *column, int64_t first,
+                          int64_t count, float *piece) {
     const Wavefield *wave = work->source.wave;
     const float *u = column->cells + first;
-    if (work->source.previous < 0)
-        return u;
     int64_t at = u - work->field->data;
     const float *before = wave->fields[work->source.previous].data + at;
     if (!wave->slab->medium.inverse_q.data) {
         for (int64_t z = 0; z < count; z++)
             piece[z] = u[z] - before[z];
-        return piece;
+        return;
     }
     Relaxation relaxation = wave->slab->relaxation;
     const float *q = wave->slab->medium.inverse_q.data + at;
@@ -79,6 +77,18 @@ static const float *read_source(const SnapshotWork *work, const StoredColumn *co
     for (int64_t z = 0; z < count; z++)
         piece[z] = relaxation_momentum(&relaxation, relaxation_loss(&relaxation, q[z]), u[z],
                                        (CellMemory){slow[z], fast[z], before[z]});
+}
+
+static const float *read_source(const SnapshotWork *work, const StoredColumn *column, int64_t first,
+                                int64_t count, bool is_last_read, float *piece) {
+    if (work->source.previous < 0)
+        return column->cells + first;
+    read_momentum(work, column, first, count, piece);
+    for (int64_t z = 0; work->source.last && z < count; z++) {
+        float *last = work->source.last + column->dense + first + z, momentum = piece[z];
+        piece[z] -= *last;
+        *last = is_last_read ? momentum : *last;
+    }
     return piece;
 }
 
@@ -87,7 +97,7 @@ static float choose_gain(const SnapshotWork *work, const StoredColumn *column) {
     float peak = 0, piece[PIECE_CELLS];
     for (int64_t first = 0; first < column->length; first += PIECE_CELLS) {
         int64_t count = min_i64(PIECE_CELLS, column->length - first);
-        const float *values = read_source(work, column, first, count, piece);
+        const float *values = read_source(work, column, first, count, false, piece);
 #pragma omp simd reduction(max : peak)
         for (int64_t z = 0; z < count; z++)
             peak = fabsf(values[z]) > peak ? fabsf(values[z]) : peak;
@@ -116,7 +126,7 @@ static void store_columns(const void *context, int64_t first, int64_t end, int t
         float gain = column.packed ? choose_gain(context, &column) : 1, piece[PIECE_CELLS];
         for (int64_t z = 0; z < column.length; z += PIECE_CELLS) {
             int64_t count = min_i64(PIECE_CELLS, column.length - z);
-            const float *values = read_source(context, &column, z, count, piece);
+            const float *values = read_source(context, &column, z, count, true, piece);
             if (column.packed)
                 pack(values, count, gain, column.packed + z);
             else

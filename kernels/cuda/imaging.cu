@@ -57,12 +57,22 @@ SnapshotView view_of(const Snapshot &snapshot) {
 struct SourceView {
     View field, previous; /* the second has no origin unless the momentum is wanted */
     Attenuation attenuation;
+    float *last;
 
-    INLINE Quad read(Cell at) const {
-        Quad u = load(field[at]);
+    INLINE Quad read(Cell at, const SnapshotView &to, bool is_last_read) const {
         if (!previous.origin)
-            return u;
-        Quad before = load(previous[at]);
+            return load(field[at]);
+        Quad now = momentum(at);
+        if (!last)
+            return now;
+        Quad before = load(last + to.dense(at));
+        if (is_last_read)
+            store(last + to.dense(at), now);
+        return now + -before;
+    }
+
+    INLINE Quad momentum(Cell at) const {
+        Quad u = load(field[at]), before = load(previous[at]);
         const Relaxation *relaxation = &attenuation.relaxation;
         RelaxingQuad quad = {attenuation, at, attenuation.inverse_q.origin != nullptr};
         UNROLL for (int i = 0; i < 4; i++) u.cell[i] =
@@ -77,7 +87,7 @@ struct SourceView {
 
 __global__ void store_quads(const __grid_constant__ SourceView from, SnapshotView to) {
     if (Cell at; to.find_quad(at))
-        store(to.plane<float>(at) + to.within(at), from.read(at));
+        store(to.plane<float>(at) + to.within(at), from.read(at, to, true));
 }
 
 /* A warp takes a column, and finds it in the cache when it reads it again. */
@@ -89,7 +99,7 @@ __global__ void pack_columns(const __grid_constant__ SourceView from, SnapshotVi
     Cell first = live.quad_at(column * live.row_quads()).moved(AXIS_Z, 4 * (threadIdx.x % 32));
     float peak = 0;
     _Pragma("unroll 4") for (Cell at = first; at.z < live.hi[AXIS_Z]; at.z += 4 * 32) {
-        Quad quad = from.read(at);
+        Quad quad = from.read(at, to, false);
         UNROLL for (int i = 0; i < 4; i++) peak = fmaxf(peak, fabsf(quad.cell[i]));
     }
     for (int apart = 16; apart > 0; apart /= 2)
@@ -99,7 +109,7 @@ __global__ void pack_columns(const __grid_constant__ SourceView from, SnapshotVi
     if (threadIdx.x % 32 == 0)
         to.scale(first) = is_kept ? peak / PACKED_PEAK : 0;
     for (Cell at = first; at.z < live.hi[AXIS_Z]; at.z += 4 * 32) {
-        Quad quad = from.read(at) * gain;
+        Quad quad = from.read(at, to, true) * gain;
         auto nearest = [&](int i) { return (short)__float2int_rn(quad.cell[i]); };
         to.packed(at) = {nearest(0), nearest(1), nearest(2), nearest(3)};
     }
@@ -189,7 +199,7 @@ void store_snapshot(SnapshotSource source, Snapshot snapshot) {
     const Array *fields = source.wave->fields;
     SourceView from = {isofd::view_of(fields[source.field]),
                        source.previous < 0 ? View{} : isofd::view_of(fields[source.previous]),
-                       attenuation_for(source.wave)};
+                       attenuation_for(source.wave), source.last};
     SnapshotView to = view_of(snapshot);
     int64_t columns = (int64_t)to.live.length(AXIS_X) * to.live.length(AXIS_Y);
     if (to.is_packed)

@@ -52,7 +52,7 @@ CASES = {
     "q": job(model={"q": rough(SHAPES[2], 6, 20, 80)}),
     "free_surface": job(boundary={"free_surface": True}),
     "no_layers": {**job(), "boundary": {"type": "none"}},
-    "sinc": job(**SINC_2D),
+    "sinc": job(**SINC_2D, boundary={"width": 20}),
     "sinc_surface_density": job(
         **SINC_2D, boundary={"free_surface": True}, model={"density": density(2)}
     ),
@@ -103,6 +103,12 @@ def test_adjoint_is_the_transpose_of_born(case):
 def test_with_every_step_kept_it_is_closer_still(case):
     with isofd.Solver(**case[1], imaging={"snapshot_interval": 1}) as solver:
         assert dot_test(solver) < 1e-5
+
+
+def test_receivers_that_reach_into_thin_layers_keep_the_wider_limit():
+    """The scheme is not symmetric in a layer, and a thin one stretches its first cells more."""
+    with isofd.Solver(**job(**SINC_2D, boundary={"width": 10})) as solver:
+        assert dot_test(solver) < 1e-4
 
 
 def test_born_matches_central_differences(case):

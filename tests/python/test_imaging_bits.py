@@ -88,8 +88,19 @@ def test_nor_does_recomputing_the_snapshots(name, workers, caplog):
     assert_same_results(found, reference(name, 2))
 
 
-@pytest.mark.skipif(BACKEND != "cuda", reason="needs a GPU: set ISOFD_TEST_BACKEND=cuda")
-@pytest.mark.parametrize("name", JOBS)
+def test_nor_does_it_with_every_step_kept(caplog):
+    found = results("2d", {"workers": 1}, {"snapshot_interval": 1, "memory": 1})
+    assert "recomputed" in caplog.text
+    assert_same_results(found, reference("2d", 1))
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_nor_do_two_steps_a_pass(workers):
+    run = {"workers": workers, "team_size": workers, "steps_per_pass": 2}
+    assert_same_results(results("3d", run, {}), reference("3d", "auto"))
+
+
+@pytest.mark.parametrize("name", JOBS if BACKEND == "cuda" else ["2d"])
 def test_nor_does_keeping_them_on_the_host(name):
     assert_same_results(results(name, {}, {"snapshots": "host"}), reference(name, "auto"))
 

@@ -14,6 +14,11 @@ typedef struct {
 
 Quiet quiet_start(const Domain *domain, Box live, bool skips);
 
+/* Holds every cell that is not +0, also before the first pass. */
+static inline Box quiet_extent(const Quiet *quiet) {
+    return box_join(quiet->live, quiet->active);
+}
+
 /* Widens `active` to all that `steps` more steps can reach, as a box that a back end takes. */
 void quiet_widen(Quiet *quiet, int steps);
 

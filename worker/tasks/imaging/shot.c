@@ -86,26 +86,38 @@ static Status store_level(void *context, int field, Error *error) {
     ImagedShot *shot = context;
     const Stepper *stepper = &shot->propagator.stepper;
     snapshot_store_put(&shot->store, shot->next - shot->first,
-                       (SnapshotSource){stepper->wave, field, NO_FIELD}, stepper->quiet.active);
+                       (SnapshotSource){stepper->wave, field, NO_FIELD, NULL},
+                       stepper->quiet.active);
     shot->due = ++shot->next < shot->end ? level_of(shot, shot->next) : INT64_MAX;
     return STATUS_OK;
 }
 
+static void store_momentum(ImagedShot *shot, int64_t slot, float *last) {
+    const Stepper *stepper = &shot->propagator.stepper;
+    snapshot_store_put(&shot->store, slot,
+                       (SnapshotSource){stepper->wave, stepper->current, stepper->previous, last},
+                       quiet_extent(&stepper->quiet));
+}
+
 /* Takes the source's run through a segment, from its start. */
 static Status store_segment(ImagedShot *shot, int64_t segment, GrowthLimit *growth, Error *error) {
+    const ImagingRun *run = shot->run;
+    int differences = imaging_stored_differences(run->head, &shot->workspace->model.domain);
     shot->first = shot->next = segments_first(shot->segments, segment);
     shot->end = segments_first(shot->segments, segment + 1);
-    if (!imaging_keeps_momentum(shot->run->head, &shot->workspace->model.domain)) {
+    if (differences == 0) {
         shot->due = level_of(shot, shot->first);
         shot->propagator.hooks[0] = (Hook){store_level, shot, &shot->due};
         return step_to(shot, level_of(shot, shot->end - 1), growth, error);
     }
-    const Stepper *stepper = &shot->propagator.stepper;
+    float *last = differences == 2 ? imaging_part(run, run->layout.momentum) : NULL;
+    if (last) { /* leaves the start's momentum there, and a snapshot that the first replaces */
+        shot->member->backend->device.zero(STREAM_MAIN, last, run->layout.volume_bytes);
+        store_momentum(shot, 0, last);
+    }
     for (int64_t i = shot->first; i < shot->end; i++) {
         TRY(step_to(shot, level_of(shot, i), growth, error));
-        snapshot_store_put(&shot->store, i - shot->first,
-                           (SnapshotSource){stepper->wave, stepper->current, stepper->previous},
-                           stepper->quiet.active);
+        store_momentum(shot, i - shot->first, last);
     }
     return STATUS_OK;
 }

@@ -105,8 +105,7 @@ static void copy_state(const SnapshotStore *store, int64_t state, const Wavefiel
 }
 
 void snapshot_store_save(SnapshotStore *store, int64_t state, const Stepper *stepper) {
-    store->states[state] =
-        (KeptState){stepper->step, box_join(stepper->quiet.live, stepper->quiet.active)};
+    store->states[state] = (KeptState){stepper->step, quiet_extent(&stepper->quiet)};
     copy_state(store, state, stepper->wave, (const int[]){stepper->previous, stepper->current},
                true);
 }

@@ -160,9 +160,9 @@ Status volumes_write_share(const ImagingRun *run, int64_t shot, int64_t place, d
                      gain * interval * factor, (float *)(share + layout.image), overflows, error));
     if (!sums.illumination)
         return STATUS_OK;
-    /* The momentum is about the field's change in a step. */
+    /* What the snapshots' differences make of the dominant frequency. */
     double change =
-        imaging_keeps_momentum(run->head, domain) ? 2 * M_PI * domain->frequency_hz * dt : 1;
+        pow(2 * M_PI * domain->frequency_hz * dt, imaging_stored_differences(run->head, domain));
     return write_volume(planes, sums.illumination, weigh_pressures,
                         interval * dt / (change * change), (float *)(share + layout.illumination),
                         overflows, error);
