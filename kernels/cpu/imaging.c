@@ -26,8 +26,8 @@ typedef struct {
 
 static StoredColumn column_at(const SnapshotWork *work, int64_t index) {
     Box live = work->snapshot.live, box = work->snapshot.layout.box;
-    int64_t x = live.lo[AXIS_X] + index / box_length(live, AXIS_Y);
-    int64_t y = live.lo[AXIS_Y] + index % box_length(live, AXIS_Y);
+    int64_t rows = live.hi[AXIS_Y] - live.lo[AXIS_Y];
+    int64_t x = live.lo[AXIS_X] + index / rows, y = live.lo[AXIS_Y] + index % rows;
     int64_t plane_cells = box_length(box, AXIS_Y) * box_length(box, AXIS_Z);
     int64_t within =
         (y - box.lo[AXIS_Y]) * box_length(box, AXIS_Z) + live.lo[AXIS_Z] - box.lo[AXIS_Z];
@@ -40,11 +40,10 @@ static StoredColumn column_at(const SnapshotWork *work, int64_t index) {
                            NULL,
                            NULL,
                            NULL};
+    column.values = (float *)plane + (work->snapshot.layout.is_packed ? 0 : within);
     if (work->snapshot.layout.is_packed) {
         column.packed = (int16_t *)plane + within;
         column.scale = (float *)(plane + 2 * plane_cells) + (y - box.lo[AXIS_Y]);
-    } else {
-        column.values = (float *)plane + within;
     }
     return column;
 }

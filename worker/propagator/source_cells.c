@@ -132,7 +132,7 @@ static bool spread_plane(const SourceSorting *work, SourcePlane *plane) {
 }
 
 static bool spread(SourceSorting *work, int threads, Sources *sources) {
-    enum { TERMS_A_THREAD = 1 << 15 };
+    enum { FEW_TERMS = 1 << 17 };
     SourcePlane end = count_planes(work);
     work->sources = malloc((size_t)(end.first_source + 1) * sizeof *work->sources);
     sources->cells = work->cells = malloc((size_t)(end.first_cell + 1) * sizeof *work->cells);
@@ -142,8 +142,7 @@ static bool spread(SourceSorting *work, int threads, Sources *sources) {
         return false;
     list_sources(work);
     int64_t planes = box_length(work->box, AXIS_X);
-    threads = (int)clamp_i64(end.first_term / TERMS_A_THREAD, 1, threads);
-#pragma omp parallel for schedule(dynamic, 4) num_threads(threads) reduction(&& : fits)
+#pragma omp parallel for schedule(dynamic, 4) num_threads(threads) if (end.first_term > FEW_TERMS) reduction(&& : fits)
     for (int64_t i = 0; i < planes; i++)
         fits = spread_plane(work, &work->planes[i]) && fits;
     for (const SourcePlane *plane = work->planes; plane < work->planes + planes; plane++) {

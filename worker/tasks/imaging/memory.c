@@ -24,7 +24,7 @@ static Status reserve_slots(HostSlots *slots, Member *member, int64_t count, int
         return STATUS_OK;
     release_slots(slots, member);
     *slots = (HostSlots){calloc((size_t)count + 1, sizeof(char *)), 0, bytes};
-    int64_t page = bytes >= 8 * HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : PAGE_BYTES;
+    int64_t page = bytes / HUGE_PAGE_BYTES >= 8 ? HUGE_PAGE_BYTES : PAGE_BYTES;
     size_t size = (size_t)round_up(bytes + (bytes == 0), page);
     while (slots->count < count) {
         char *slot = slots->items ? aligned_alloc((size_t)page, size) : NULL;
