@@ -141,6 +141,11 @@ typedef struct {
      * fields swap roles at every step. */
     void (*run_resident)(const Wavefield *wave, Pass pass, int64_t row);
 
+    /* Set with LayoutRules.steps_in_place: takes two whole single steps of a lone slab from an even
+     * level, corrections and `set` sources included, on a box as for `absorb`. `previous` gets
+     * level step + 1, and `current` level step + 2. */
+    void (*take_two_steps)(const Wavefield *wave, Pass pass, Box box);
+
     /* For the benchmark: b = a * m - b over whole fields, the traffic of a step with no stencil. */
     void (*triad)(const Wavefield *wave, int a, int b);
 } OperatorTable;

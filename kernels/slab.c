@@ -148,8 +148,10 @@ const Array *wavefield_array(const Wavefield *wave, ArrayKind kind, int index) {
 }
 
 Wavefield wavefield_in_block(const Slab *slab, int member, Block block) {
-    Wavefield wave = {
-        .slab = slab, .field_count = 2 * slab->partition.steps_per_pass, .block = block};
+    Wavefield wave = {.slab = slab,
+                      .field_count =
+                          partition_fields(&slab->partition, slab->backend->traits->layout),
+                      .block = block};
     ArrayList arrays = list_arrays(slab, member, GROUP_WAVEFIELD);
     for (const ArrayPlace *place = arrays.items; place < arrays.items + arrays.count; place++)
         *(Array *)wavefield_array(&wave, place->kind, place->index) = array_in(block, place);

@@ -109,7 +109,7 @@ typedef struct {
     const Slab *slab;
     /* The field is zero outside the domain; over a free surface it is u(-z) = -u(z). */
     Array fields[MAX_FIELDS];
-    int field_count; /* twice the steps a pass */
+    int field_count; /* partition_fields */
     /* The memory fields of each absorber; the box is empty when the slab holds none of it. */
     Array psi[MAX_PML_REGIONS], zeta[MAX_PML_REGIONS];
     Array relaxation[RELAXATION_FIELDS]; /* with Q; they are followed on slab_reach at most */
@@ -122,6 +122,11 @@ typedef struct {
 static inline Box slab_reach(const Slab *slab) {
     return box_cut(slab->held, AXIS_X, slab->own.lo[AXIS_X] - slab->weights.radius,
                    slab->own.hi[AXIS_X] + slab->weights.radius);
+}
+
+/* Whether its passes of two steps are made by `take_two_steps`, not by `advance`. */
+static inline bool wavefield_steps_in_place(const Wavefield *wave) {
+    return wave->field_count < 2 * wave->slab->partition.steps_per_pass;
 }
 
 Weights slab_weights(const Domain *domain);

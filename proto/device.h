@@ -27,7 +27,8 @@ typedef enum {
 /* How a back end wants its arrays laid out. */
 typedef struct {
     int32_t has_margins;     /* a radius of zeros around the cells, so that no edge is tested for */
-    int32_t has_odd_strides; /* in cache lines, so that neighbours fall in different cache sets */
+    int16_t has_odd_strides; /* in cache lines, so that neighbours fall in different cache sets */
+    int16_t steps_in_place;  /* a lone slab takes two steps a pass in two fields, not four */
 } LayoutRules;
 
 /* What the planner must know of a back end. */
@@ -35,7 +36,7 @@ typedef struct {
     LayoutRules layout;
     int64_t overhead_bytes;       /* of a worker, beside its slab: buffers, and a CUDA context */
     int64_t two_step_least_cells; /* of a slab for which two steps a pass pay */
-    int32_t two_step_least_cores; /* with fewer, they pay only up to order 4 */
+    int32_t two_step_least_cores; /* with fewer, they pay a team only up to order 4 */
     uint32_t one_step_kernels;    /* the families that cannot take two steps a pass */
 } BackendTraits;
 

@@ -61,11 +61,19 @@ Box partition_held(const Partition *partition, int member) {
     return held;
 }
 
+static bool steps_in_place(const Partition *partition, LayoutRules rules) {
+    return rules.steps_in_place && partition->members == 1;
+}
+
+int partition_fields(const Partition *partition, LayoutRules rules) {
+    return steps_in_place(partition, rules) ? 2 : 2 * partition->steps_per_pass;
+}
+
 ArrayList partition_arrays(const Partition *partition, int member, LayoutRules rules,
                            ArrayGroup group) {
     return slab_arrays_list(&partition->domain, partition_slab(partition, member),
-                            partition_held(partition, member), 2 * partition->steps_per_pass, rules,
-                            group);
+                            partition_held(partition, member), partition_fields(partition, rules),
+                            rules, group);
 }
 
 int64_t partition_deepest_halo(const Partition *partition) {
@@ -104,9 +112,10 @@ const char *partition_two_step_obstacle(const Partition *partition, const Device
 
 /* A pass of two steps recomputes a rim around each tile and slab, and saves only memory traffic:
  * it gains nothing on a thin slab, on one that stays in cache, or on a CPU with too few cores to
- * exhaust its memory's bandwidth. */
+ * exhaust its memory's bandwidth. Steps in place recompute nothing, and gain with any number. */
 bool partition_two_steps_pay(const Partition *partition, const Device *device) {
-    if (partition->domain.order > 4 && device->cores < device->traits.two_step_least_cores)
+    if (partition->domain.order > 4 && device->cores < device->traits.two_step_least_cores &&
+        !steps_in_place(partition, device->traits.layout))
         return false;
     Box slab = partition_slab(partition, 0);
     int64_t least_planes = partition->members > 1 ? 96 : 48;

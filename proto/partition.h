@@ -29,6 +29,9 @@ int64_t partition_halo(const Partition *partition, int member, int side);
 /* Its slab with those planes. */
 Box partition_held(const Partition *partition, int member);
 
+/* How many levels of the field a wavefield holds. */
+int partition_fields(const Partition *partition, LayoutRules rules);
+
 ArrayList partition_arrays(const Partition *partition, int member, LayoutRules rules,
                            ArrayGroup group);
 

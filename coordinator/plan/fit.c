@@ -189,9 +189,13 @@ static const char *why_one_step(const Workload *work, const Machine *machine, co
         return obstacle;
     if (is_too_thin(two))
         return "the slabs are thinner than the halo of two";
-    for (int member = 0; member < team->members; member++)
-        if (!partition_two_steps_pay(two, machine_device(machine, team->devices[member])))
+    int64_t threads = work->settings->threads * max_i64(work->settings->workers, team->members);
+    for (int member = 0; member < team->members; member++) {
+        Device used = *machine_device(machine, team->devices[member]);
+        used.cores = threads > 0 ? min_i64(used.cores, threads) : used.cores;
+        if (!partition_two_steps_pay(two, &used))
             return "two would be no faster on this grid";
+    }
     Demand demand;
     return find_shortage(work, machine, team, two, &demand) ? "two would not fit in memory" : NULL;
 }

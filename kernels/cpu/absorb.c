@@ -11,7 +11,8 @@ enum {
     SHEET_FLOATS = 16 * 1024,
     ROWS_ACROSS_Z = 32
 };
-_Static_assert(ROWS_ACROSS_Z *MAX_ACROSS <= SHEET_FLOATS && MAX_ACROSS <= MAX_LENGTH,
+_Static_assert((ROWS_ACROSS_Z + 1) * (MAX_ACROSS + 2 * LINE_FLOATS) <= SHEET_FLOATS &&
+                   MAX_ACROSS <= MAX_LENGTH,
                "a sheet must fit its scratch");
 
 typedef struct {
@@ -27,9 +28,13 @@ typedef struct {
     int64_t count;
 } RegionSheets;
 
-static Rows rows_of(const Array *array, Box box, int row_axis) {
-    return (Rows){array_cell(array, box.lo[AXIS_X], box.lo[AXIS_Y], box.lo[AXIS_Z]),
-                  row_axis == AXIS_X ? array->plane : array->row};
+/* What comes soon is the next row. Across z it is the same row of the next sheet, which is on the
+ * next plane when a plane has few. */
+static Rows rows_of(const RegionSheets *work, const Array *array, Box box) {
+    int64_t stride = work->row_axis == AXIS_X ? array->plane : array->row, soon = stride;
+    if (work->absorber->region.axis == AXIS_Z)
+        soon = work->sheets[work->row_axis] > 2 ? ROWS_ACROSS_Z * stride : array->plane;
+    return (Rows){array_cell(array, box.lo[AXIS_X], box.lo[AXIS_Y], box.lo[AXIS_Z]), stride, soon};
 }
 
 static Sheet describe_sheet(const RegionSheets *work, Box box) {
@@ -44,13 +49,15 @@ static Sheet describe_sheet(const RegionSheets *work, Box box) {
                    .rows = box_length(box, work->row_axis),
                    .length = box_length(box, AXIS_Z),
                    .psi_end = box_length(box, work->row_axis),
-                   .u = rows_of(&wave->fields[work->field], box, work->row_axis),
-                   .speed = rows_of(&wave->slab->medium.speed, box, work->row_axis),
-                   .psi = rows_of(work->psi, box, work->row_axis),
-                   .zeta = rows_of(work->zeta, box, work->row_axis),
+                   .u = rows_of(work, &wave->fields[work->field], box),
+                   .speed = rows_of(work, &wave->slab->medium.speed, box),
+                   .psi = rows_of(work, work->psi, box),
+                   .zeta = rows_of(work, work->zeta, box),
                    .sign = work->target.sign};
     memcpy(sheet.first, wave->slab->weights.first[axis], sizeof sheet.first);
     memcpy(sheet.second, wave->slab->weights.second[axis], sizeof sheet.second);
+    if (axis != AXIS_Z)
+        sheet.u.soon += sheet.radius * sheet.u.stride;
     if (axis == AXIS_X) {
         sheet.psi_first = work->psi->box.lo[AXIS_X] - box.lo[AXIS_X];
         sheet.psi_end = work->psi->box.hi[AXIS_X] - box.lo[AXIS_X];
@@ -58,18 +65,15 @@ static Sheet describe_sheet(const RegionSheets *work, Box box) {
     return sheet;
 }
 
-/* Lays padded_psi out in `scratch`, and zeroes what the update of psi will not write. */
-static void pad_psi(Sheet *sheet, float *scratch) {
-    int64_t radius = sheet->radius;
+/* Lays out padded_psi and curve, and zeroes the rows that the update of psi will not write. */
+static void lay_out_scratch(Sheet *sheet, float *padded, float *curve) {
+    int64_t radius = sheet->radius, stride = round_up(sheet->length, LINE_FLOATS);
+    sheet->curve = (Rows){curve - sheet->psi_first * stride, .stride = stride};
     if (sheet->across_z) {
-        int64_t stride = sheet->length + MAX_RADIUS;
-        sheet->padded_psi = (Rows){scratch + MAX_RADIUS, stride};
-        for (int64_t row = 0; row <= sheet->rows; row++)
-            memset(scratch + row * stride, 0, MAX_RADIUS * sizeof(float));
+        sheet->padded_psi = (Rows){padded + LINE_FLOATS, .stride = stride + LINE_FLOATS};
     } else {
-        int64_t stride = round_up(sheet->length, BOX_ALIGNMENT);
-        sheet->padded_psi = (Rows){scratch + (radius - sheet->psi_first) * stride, stride};
-        memset(scratch, 0, radius * stride * sizeof(float));
+        sheet->padded_psi = (Rows){padded + (radius - sheet->psi_first) * stride, .stride = stride};
+        memset(padded, 0, radius * stride * sizeof(float));
         memset(rows_at(sheet->padded_psi, sheet->psi_end), 0, radius * stride * sizeof(float));
     }
 }
@@ -77,7 +81,7 @@ static void pad_psi(Sheet *sheet, float *scratch) {
 /* In a model a few cells deep, the bottom PML region's stencil reaches over the free surface. */
 static void mirror_rows(Sheet *sheet, int64_t z, float *scratch) {
     int64_t radius = sheet->radius;
-    Rows copy = {scratch + radius, sheet->length + 2 * radius};
+    Rows copy = {scratch + LINE_FLOATS, .stride = sheet->length + 2 * radius};
     for (int64_t row = 0; row < sheet->rows; row++) {
         const float *top = rows_at(sheet->u, row) - z;
         for (int64_t k = -radius; k < sheet->length + radius; k++)
@@ -95,16 +99,17 @@ static void absorb_one(const RegionSheets *work, int64_t number) {
         box = box_cut(box, axis, lo, lo + work->size[axis]);
         number /= work->sheets[axis];
     }
-    _Alignas(64) float padded[SHEET_FLOATS], mirrored[SHEET_FLOATS], unwanted[MAX_LENGTH];
+    _Alignas(64) float padded[SHEET_FLOATS], curve[SHEET_FLOATS];
+    _Alignas(64) float mirrored[SHEET_FLOATS], unwanted[MAX_LENGTH];
     Sheet sheet = describe_sheet(work, box);
-    pad_psi(&sheet, padded);
+    lay_out_scratch(&sheet, padded, curve);
     if (sheet.across_z && wave->slab->partition.domain.free_surface &&
         box.lo[AXIS_Z] < sheet.radius)
         mirror_rows(&sheet, box.lo[AXIS_Z], mirrored);
     if (work->target.field == NO_FIELD)
-        sheet.target = (Rows){memset(unwanted, 0, sheet.length * sizeof(float)), 0};
+        sheet.target = (Rows){memset(unwanted, 0, sheet.length * sizeof(float)), .stride = 0};
     else
-        sheet.target = rows_of(&wave->fields[work->target.field], box, work->row_axis);
+        sheet.target = rows_of(work, &wave->fields[work->target.field], box);
     tiling->family->absorb(&sheet);
 }
 
@@ -177,6 +182,14 @@ void cpu_absorb(const Wavefield *wave, Stream stream, int field, Target target, 
     (void)stream;
     for (int i = 0; i < AXES; i++)
         absorb_axis(wave, target.sign > 0 ? i : AXIS_Z - i, field, target, box);
+}
+
+void cpu_absorb_block(const Wavefield *wave, int field, Target target, Box box) {
+    for (int i = 0; i < AXES && wave->slab->medium.absorber_count > 0; i++) {
+        RegionSheets regions[SIDES] = {0};
+        find_regions(wave, target.sign > 0 ? i : AXIS_Z - i, field, target, box, regions);
+        absorb_sheets(regions, 0, SIDES * most_sheets(regions), 0);
+    }
 }
 
 /* Across z a sheet depends on no other rows, so the second visit finds it in cache. */

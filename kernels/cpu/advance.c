@@ -59,6 +59,11 @@ static void step_once(const Advance *work, Box tile) {
     }
 }
 
+void cpu_advance_block(const Wavefield *wave, int previous, int current, Box box) {
+    Pass pass = {.previous = previous, .current = current};
+    step_once(&(Advance){.wave = wave, .tiling = wave->slab->prepared, .pass = pass}, box);
+}
+
 /* The last few planes of the middle level of one tile, and of a radius around it. */
 typedef struct {
     float *data;

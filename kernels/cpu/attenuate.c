@@ -48,6 +48,12 @@ void cpu_attenuate(const Wavefield *wave, Stream stream, int field, Target targe
     share_rows(&(Attenuating){wave, field, target, false, NO_FIELD, box});
 }
 
+void cpu_attenuate_block(const Wavefield *wave, int field, Target target, Box box) {
+    if (domain_has_q(&wave->slab->partition.domain))
+        attenuate_rows(&(Attenuating){wave, field, target, false, NO_FIELD, box}, 0,
+                       box_length(box, AXIS_X) * box_length(box, AXIS_Y), 0);
+}
+
 void cpu_attenuate_between(const Wavefield *wave, int oldest, int older, int newer, Box box) {
     cpu_absorb(wave, STREAM_MAIN, older, (Target){newer, 1}, box);
     share_rows(&(Attenuating){wave, older, {newer, 1}, true, oldest, box});

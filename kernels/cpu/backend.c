@@ -70,6 +70,7 @@ const Backend cpu_backend = {
                   .inject = cpu_inject,
                   .sample = cpu_sample,
                   .scan = cpu_scan,
+                  .take_two_steps = cpu_take_two_steps,
                   .triad = cpu_triad},
     .resampler = &cpu_resampler_operators,
     .imaging = &cpu_imaging_operators,

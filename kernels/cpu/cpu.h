@@ -1,4 +1,5 @@
-/* The parts of the CPU back end. kernels/backend.h has the contract of each cpu_NAME. */
+/* The parts of the CPU back end. kernels/backend.h has the contract of each cpu_NAME.
+ * A cpu_NAME_block does the same on the calling thread, from within a ThreadBody. */
 #ifndef ISOFD_KERNELS_CPU_CPU_H
 #define ISOFD_KERNELS_CPU_CPU_H
 
@@ -10,7 +11,7 @@ typedef struct {
     const Family *family;
     int threads;
     int64_t tile_rows; /* along y */
-    /* With two steps a pass, each thread keeps its tile's middle level in a ring of planes. */
+    /* For two steps in `advance`, each thread keeps its tile's middle level in a ring of planes. */
     Block rings;
     int64_t ring_plane, ring_planes;
 } CpuTiles;
@@ -46,13 +47,20 @@ void cpu_unprepare(Slab *slab);
 
 /* advance.c */
 void cpu_advance(const Wavefield *wave, Stream stream, Pass pass, Box box);
+void cpu_advance_block(const Wavefield *wave, int previous, int current, Box box);
+
+/* wavefront.c */
+void cpu_take_two_steps(const Wavefield *wave, Pass pass, Box box);
 
 /* absorb.c */
 void cpu_absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box);
+void cpu_absorb_block(const Wavefield *wave, int field, Target target, Box box);
 void cpu_absorb_between(const Wavefield *wave, int older, int newer, Box box);
 
 /* attenuate.c */
 void cpu_attenuate(const Wavefield *wave, Stream stream, int field, Target target, Box box);
+/* Does nothing without Q. */
+void cpu_attenuate_block(const Wavefield *wave, int field, Target target, Box box);
 void cpu_attenuate_between(const Wavefield *wave, int oldest, int older, int newer, Box box);
 
 /* points.c */
@@ -61,5 +69,7 @@ void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target targe
 void cpu_sample(const Wavefield *wave, Stream stream, int field, int64_t row);
 /* Overwrites the cells of `box` that are `set` sources with their values at `step`. */
 void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box);
+/* Makes the corrections of the `add` sources in `box`. */
+void cpu_add_sources(const Sources *sources, int64_t step, float sign, const Array *array, Box box);
 
 #endif

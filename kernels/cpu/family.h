@@ -18,6 +18,7 @@ typedef struct {
     const float *current[MAX_SWEEP_PLANES + 2 * MAX_RADIUS];
     const float *previous[MAX_SWEEP_PLANES], *speed[MAX_SWEEP_PLANES];
     const float *centre[MAX_SWEEP_PLANES]; /* NULL without density */
+    /* Where this is `previous`, every array's planes must be the same distance apart. */
     float *next[MAX_SWEEP_PLANES];
     /* Unless NULL, `current` is copied here, and both results are written past the caches. */
     float *copy[MAX_SWEEP_PLANES];
@@ -27,6 +28,7 @@ typedef struct {
 typedef struct {
     float *data;
     int64_t stride;
+    int64_t soon; /* the floats from a cell to one that is worth prefetching beside it */
 } Rows;
 
 static inline float *rows_at(Rows rows, int64_t row) {
@@ -34,7 +36,7 @@ static inline float *rows_at(Rows rows, int64_t row) {
 }
 
 /* A flat piece of a PML region that spans it: its rows follow each other across a region of x
- * or y, and run across one of z. */
+ * or y, and run across one of z. Two cache lines before and after a row of u may be read. */
 typedef struct {
     int radius;
     bool across_z;
@@ -43,7 +45,9 @@ typedef struct {
     int64_t rows, length;
     int64_t psi_first, psi_end; /* the rows of psi, which may pass the others into ghost planes */
     Rows u, speed, psi, zeta, target;
-    Rows padded_psi; /* scratch for a copy of psi, with a radius of zeros on each side of it */
+    /* Scratch in whole cache lines: the second derivative of u, and a copy of psi. That has a
+     * radius of zeroed rows on each side, or across z a spare line before and after each row. */
+    Rows padded_psi, curve;
     float sign;
 } Sheet;
 

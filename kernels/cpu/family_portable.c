@@ -47,15 +47,15 @@ INLINE Vector vector_shift(Vector low, Vector high, int lanes) {
     }
 }
 
-/* The lanes past `count` repeat the last cell, and so store its own value again. */
+/* With fewer than three floats, one is taken again. */
 INLINE Vector vector_load_part(const float *from, int count) {
     return (Vector){from[0], from[count > 1], from[count - 1], 0};
 }
 
 INLINE void vector_store_part(float *to, int count, Vector value) {
     to[0] = value[0];
-    to[count > 1] = value[1];
-    to[count - 1] = value[2];
+    to[count > 1] = value[count > 1];
+    to[count - 1] = value[count - 1];
 }
 
 INLINE void vector_stream(float *to, Vector value) {

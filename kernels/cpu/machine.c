@@ -10,10 +10,11 @@
 
 enum { LINE_BYTES = 1024 };
 
-const BackendTraits cpu_traits = {.layout = {.has_margins = true, .has_odd_strides = true},
-                                  .overhead_bytes = 80000000,
-                                  .two_step_least_cells = 4000000,
-                                  .two_step_least_cores = 12};
+const BackendTraits cpu_traits = {
+    .layout = {.has_margins = true, .has_odd_strides = true, .steps_in_place = true},
+    .overhead_bytes = 80000000,
+    .two_step_least_cells = 4000000,
+    .two_step_least_cores = 12};
 
 const Family *cpu_family(KernelKind kind) {
 #if defined(__x86_64__)

@@ -4,12 +4,13 @@
 
 #include <string.h>
 
-/* The first source cell on plane `x` or a later one. */
-static int64_t first_cell_from(const Sources *sources, int64_t x) {
+/* The first source cell on row `y` of plane `x`, or a later one. */
+static int64_t first_cell_from(const Sources *sources, int64_t x, int64_t y) {
     int64_t low = 0, high = sources->cell_count;
     while (low < high) {
         int64_t middle = low + (high - low) / 2;
-        if (sources->cells[middle].at[AXIS_X] < x)
+        const int32_t *at = sources->cells[middle].at;
+        if (at[AXIS_X] < x || (at[AXIS_X] == x && at[AXIS_Y] < y))
             low = middle + 1;
         else
             high = middle;
@@ -28,16 +29,34 @@ static float sum_terms(const Sources *sources, const SourceCell *cell, int64_t s
     return sum;
 }
 
-void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box) {
-    if (sources->mode != SOURCE_SET)
-        return;
-    int64_t end = first_cell_from(sources, box.hi[AXIS_X]);
-    for (int64_t i = first_cell_from(sources, box.lo[AXIS_X]); i < end; i++) {
-        const int32_t *at = sources->cells[i].at;
-        if (box_contains(box, box_of_cell(at[AXIS_X], at[AXIS_Y], at[AXIS_Z])))
-            *array_cell(array, at[AXIS_X], at[AXIS_Y], at[AXIS_Z]) =
-                sum_terms(sources, &sources->cells[i], step);
+static void apply_source(const Sources *sources, const SourceCell *cell, int64_t step, float sign,
+                         const Array *array) {
+    float sum = sum_terms(sources, cell, step);
+    float *value = array_cell(array, cell->at[AXIS_X], cell->at[AXIS_Y], cell->at[AXIS_Z]);
+    *value = sources->mode == SOURCE_SET ? sum : *value + sign * sum;
+}
+
+static void apply_in_box(const Sources *sources, int64_t step, float sign, const Array *array,
+                         Box box) {
+    for (int64_t x = box.lo[AXIS_X]; x < box.hi[AXIS_X]; x++) {
+        int64_t end = first_cell_from(sources, x, box.hi[AXIS_Y]);
+        for (int64_t i = first_cell_from(sources, x, box.lo[AXIS_Y]); i < end; i++) {
+            int64_t z = sources->cells[i].at[AXIS_Z];
+            if (box.lo[AXIS_Z] <= z && z < box.hi[AXIS_Z])
+                apply_source(sources, &sources->cells[i], step, sign, array);
+        }
     }
+}
+
+void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box) {
+    if (sources->mode == SOURCE_SET)
+        apply_in_box(sources, step, 1, array, box);
+}
+
+void cpu_add_sources(const Sources *sources, int64_t step, float sign, const Array *array,
+                     Box box) {
+    if (sources->mode == SOURCE_ADD)
+        apply_in_box(sources, step, sign, array, box);
 }
 
 typedef struct {
@@ -51,20 +70,16 @@ typedef struct {
 static void inject_cells(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
     const CellInjection *work = context;
-    for (int64_t i = first; i < end; i++) {
-        const SourceCell *cell = &work->cells[i];
-        float sum = sum_terms(work->sources, cell, work->step);
-        float *value =
-            array_cell(work->field, cell->at[AXIS_X], cell->at[AXIS_Y], cell->at[AXIS_Z]);
-        *value = work->sources->mode == SOURCE_SET ? sum : *value + work->sign * sum;
-    }
+    for (int64_t i = first; i < end; i++)
+        apply_source(work->sources, &work->cells[i], work->step, work->sign, work->field);
 }
 
 void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
                 int64_t x_hi) {
     (void)stream;
     const Sources *sources = &wave->points.sources;
-    int64_t first = first_cell_from(sources, x_lo), count = first_cell_from(sources, x_hi) - first;
+    int64_t first = first_cell_from(sources, x_lo, 0);
+    int64_t count = first_cell_from(sources, x_hi, 0) - first;
     if (count <= 0 || target.field == NO_FIELD)
         return;
     CellInjection work = {sources, sources->cells + first, &wave->fields[target.field], step,

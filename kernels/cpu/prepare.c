@@ -20,10 +20,11 @@ enum {
 static const double LONGEST_TRIAL_S = 1;
 
 /* Sets the tiles' rows, and returns the bytes of the rings that they need. */
-static int64_t set_rows(const Slab *slab, CpuTiles *tiling, int64_t rows) {
+static int64_t set_rows(const Wavefield *wave, CpuTiles *tiling, int64_t rows) {
+    const Slab *slab = wave->slab;
     int64_t rim = 2 * (int64_t)slab->weights.radius;
     tiling->tile_rows = min_i64(rows, box_length(slab->own, AXIS_Y));
-    if (slab->partition.steps_per_pass == 1)
+    if (wave->field_count == 2)
         return 0;
     tiling->ring_plane = ((tiling->tile_rows + rim) | 1) * slab->medium.speed.row;
     tiling->ring_planes = rim + tiling->family->planes;
@@ -39,15 +40,20 @@ static int64_t fastest_rows(const Wavefield *scratch, CpuTiles *tiling, int64_t 
     int64_t planes = divide_up((int64_t)tiling->threads * TRIAL_CELLS_PER_THREAD, plane_cells);
     part = box_cut(part, AXIS_X, 0, part.lo[AXIS_X] + max_i64(planes, 4L * MAX_RADIUS));
     Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};
+    Wavefield sourceless = *scratch;
+    sourceless.points = (Points){0};
     int64_t best = USUAL_ROWS;
     double least_s = INFINITY, end_s = clock_now_s() + LONGEST_TRIAL_S;
     for (int round = 0; round < TRIAL_ROUNDS; round++)
         for (int64_t rows = FEWEST_ROWS; rows <= most_rows; rows *= 2) {
-            set_rows(slab, tiling, rows);
+            set_rows(scratch, tiling, rows);
             double start_s = clock_now_s();
             if (start_s > end_s)
                 return round > 0 ? best : USUAL_ROWS;
-            cpu_advance(scratch, STREAM_MAIN, pass, part);
+            if (wavefield_steps_in_place(scratch))
+                cpu_take_two_steps(&sourceless, pass, part);
+            else
+                cpu_advance(&sourceless, STREAM_MAIN, pass, part);
             double taken_s = clock_now_s() - start_s;
             if (taken_s < least_s) {
                 least_s = taken_s;
@@ -62,13 +68,13 @@ static Status choose_tiles(const Wavefield *scratch, CpuTiles *tiling, Error *er
     bool tries =
         box_cells(slab->own) >= LEAST_TRIAL_CELLS && box_length(slab->own, AXIS_Y) > FEWEST_ROWS;
     int64_t rows = tries ? MOST_ROWS : USUAL_ROWS;
-    while (rows > USUAL_ROWS && set_rows(slab, tiling, rows) > RING_BUDGET_BYTES)
+    while (rows > USUAL_ROWS && set_rows(scratch, tiling, rows) > RING_BUDGET_BYTES)
         rows /= 2;
-    int64_t bytes = set_rows(slab, tiling, rows);
+    int64_t bytes = set_rows(scratch, tiling, rows);
     if (bytes > 0)
         TRY(cpu_allocate(bytes, false, &tiling->rings, error));
     if (tries)
-        set_rows(slab, tiling, fastest_rows(scratch, tiling, rows));
+        set_rows(scratch, tiling, fastest_rows(scratch, tiling, rows));
     /* The ends of the rings' rows must be zero, whatever the trial found in the fields. */
     cpu_zero(STREAM_MAIN, tiling->rings.base, bytes);
     return STATUS_OK;

@@ -26,85 +26,160 @@ INLINE void piece_store(float *row, RowPiece piece, Vector value) {
         vector_store_part(row + piece.z, piece.count, value);
 }
 
-INLINE Vector first_derivative(const float *weights, const float *f, RowPiece piece, int64_t stride,
-                               int radius) {
-    Vector sum = weights[1] * (piece_load(f + stride, piece) - piece_load(f - stride, piece));
+/* Zeroes the lanes past the piece. */
+INLINE Vector piece_alone(RowPiece piece, Vector value) {
+    typedef int32_t LaneBits __attribute__((vector_size(sizeof(Vector))));
+    LaneBits lanes = {0};
+    UNROLLED for (int lane = 0; lane < LANES_PER_VECTOR; lane++) {
+        lanes[lane] = lane;
+    }
+    return piece.is_whole ? value : (Vector)((LaneBits)value & (lanes < piece.count));
+}
+
+/* A vector of cells in the middle, between its neighbours across the region. */
+typedef struct {
+    Vector at[2 * MAX_RADIUS + 1];
+} Neighbours;
+
+/* An unaligned load often spans two cache lines, so across z they are shifted out of whole ones. */
+INLINE Neighbours load_neighbours(Rows rows, int64_t row, RowPiece piece, int radius,
+                                  bool across_z) {
+    const float *cells = rows_at(rows, row) + piece.z;
+    /* Hides where the address comes from, or the compiler would keep one for each neighbour. */
+    __asm__("" : "+r"(cells));
+    Vector around[2 * SIDE_VECTORS + 2] = {0};
+    UNROLLED for (int v = -SIDE_VECTORS; v <= SIDE_VECTORS; v++) {
+        if (across_z)
+            around[SIDE_VECTORS + v] = vector_load(cells + (int64_t)v * LANES_PER_VECTOR);
+    }
+    Neighbours f = {0};
+    UNROLLED for (int d = 0; d <= radius; d++) {
+        int own = SIDE_VECTORS * LANES_PER_VECTOR;
+        f.at[MAX_RADIUS - d] =
+            across_z ? shifted(around, own - d) : vector_load(cells - d * rows.stride);
+        f.at[MAX_RADIUS + d] =
+            across_z ? shifted(around, own + d) : vector_load(cells + d * rows.stride);
+    }
+    return f;
+}
+
+INLINE Vector first_derivative(const float *weights, const Neighbours *f, int radius) {
+    Vector sum = weights[1] * (f->at[MAX_RADIUS + 1] - f->at[MAX_RADIUS - 1]);
     UNROLLED for (int d = 2; d <= radius; d++) {
-        sum += weights[d] * (piece_load(f + d * stride, piece) - piece_load(f - d * stride, piece));
+        sum += weights[d] * (f->at[MAX_RADIUS + d] - f->at[MAX_RADIUS - d]);
     }
     return sum;
 }
 
-INLINE Vector second_derivative(const float *weights, const float *f, RowPiece piece,
-                                int64_t stride, int radius) {
-    Vector sum = weights[0] * piece_load(f, piece);
+INLINE Vector second_derivative(const float *weights, const Neighbours *f, int radius) {
+    Vector sum = weights[0] * f->at[MAX_RADIUS];
     UNROLLED for (int d = 1; d <= radius; d++) {
-        sum += weights[d] * (piece_load(f + d * stride, piece) + piece_load(f - d * stride, piece));
+        sum += weights[d] * (f->at[MAX_RADIUS + d] + f->at[MAX_RADIUS - d]);
     }
     return sum;
 }
 
-/* Across z the rows are short and far apart, so the processor does not see the next ones coming. */
-INLINE void prefetch_later_row(const Sheet *sheet, Rows rows, int64_t row) {
-    enum { ROWS_AHEAD = 8 };
-    for (int64_t z = 0; z < sheet->length + LINE_FLOATS - 1; z += LINE_FLOATS)
-        __builtin_prefetch(rows_at(rows, row + ROWS_AHEAD) + z);
+/* The rows are short and far apart, so the processor does not see the next ones coming. */
+INLINE void prefetch_soon(Rows rows, int64_t row, RowPiece piece) {
+    __builtin_prefetch(rows_at(rows, row) + piece.z + rows.soon);
 }
 
 /* Across z the profile goes with the cell; across x or y it goes with the row. */
-INLINE Vector profile_at(const float *profile, int64_t row, RowPiece piece, bool across_z) {
-    return across_z ? piece_load(profile, piece) : vector_all(profile[row]);
-}
+typedef struct {
+    Vector decay, gain;
+} PieceDamping;
 
-INLINE void step_psi(const Sheet *sheet, int64_t row, RowPiece piece, int radius, bool across_z) {
+INLINE void step_psi(const Sheet *sheet, int64_t row, RowPiece piece, PieceDamping damping,
+                     int radius, bool across_z) {
+    prefetch_soon(sheet->u, row, piece);
+    if (across_z) {
+        prefetch_soon(sheet->u, row, (RowPiece){.z = piece.z - LANES_PER_VECTOR});
+        prefetch_soon(sheet->u, row, (RowPiece){.z = piece.z + LANES_PER_VECTOR});
+    }
+    prefetch_soon(sheet->psi, row, piece);
     float *psi = rows_at(sheet->psi, row);
-    Vector slope = first_derivative(sheet->first, rows_at(sheet->u, row), piece,
-                                    across_z ? 1 : sheet->u.stride, radius);
-    Vector next = profile_at(sheet->decay, row, piece, across_z) * piece_load(psi, piece) +
-                  profile_at(sheet->gain, row, piece, across_z) * slope;
+    Neighbours u = load_neighbours(sheet->u, row, piece, radius, across_z);
+    Vector next = damping.decay * piece_load(psi, piece) +
+                  damping.gain * first_derivative(sheet->first, &u, radius);
+    vector_store(rows_at(sheet->curve, row) + piece.z,
+                 second_derivative(sheet->second, &u, radius));
+    vector_store(rows_at(sheet->padded_psi, row) + piece.z, piece_alone(piece, next));
     piece_store(psi, piece, next);
-    piece_store(rows_at(sheet->padded_psi, row), piece, next);
 }
 
-INLINE void step_zeta(const Sheet *sheet, int64_t row, RowPiece piece, int radius, bool across_z) {
+INLINE void step_zeta(const Sheet *sheet, int64_t row, RowPiece piece, PieceDamping damping,
+                      int radius, bool across_z) {
+    prefetch_soon(sheet->speed, row, piece);
+    prefetch_soon(sheet->zeta, row, piece);
+    prefetch_soon(sheet->target, row, piece);
     float *zeta = rows_at(sheet->zeta, row), *target = rows_at(sheet->target, row);
-    Vector slope = first_derivative(sheet->first, rows_at(sheet->padded_psi, row), piece,
-                                    across_z ? 1 : sheet->padded_psi.stride, radius);
-    Vector curve = second_derivative(sheet->second, rows_at(sheet->u, row), piece,
-                                     across_z ? 1 : sheet->u.stride, radius);
-    Vector next = profile_at(sheet->decay, row, piece, across_z) * piece_load(zeta, piece) +
-                  profile_at(sheet->gain, row, piece, across_z) * (curve + slope);
+    Neighbours psi = load_neighbours(sheet->padded_psi, row, piece, radius, across_z);
+    Vector slope = first_derivative(sheet->first, &psi, radius);
+    Vector curve = vector_load(rows_at(sheet->curve, row) + piece.z);
+    Vector next = damping.decay * piece_load(zeta, piece) + damping.gain * (curve + slope);
     Vector speed = piece_load(rows_at(sheet->speed, row), piece);
     Vector corrected = piece_load(target, piece) + sheet->sign * (speed * (slope + next));
     piece_store(zeta, piece, next);
     piece_store(target, piece, corrected);
 }
 
+/* Which half of the update a loop makes. All are constants. */
+typedef struct {
+    int radius;
+    bool across_z, is_zeta;
+} SheetStage;
+
+INLINE void step_piece(const Sheet *sheet, int64_t row, RowPiece piece, PieceDamping damping,
+                       SheetStage stage) {
+    if (stage.is_zeta)
+        step_zeta(sheet, row, piece, damping, stage.radius, stage.across_z);
+    else
+        step_psi(sheet, row, piece, damping, stage.radius, stage.across_z);
+}
+
+INLINE void step_column(const Sheet *sheet, RowPiece piece, SheetStage stage) {
+    PieceDamping damping = {piece_load(sheet->decay, piece), piece_load(sheet->gain, piece)};
+    for (int64_t row = 0; row < sheet->rows; row++)
+        step_piece(sheet, row, piece, damping, stage);
+}
+
+/* The inner loop is the one along which the damping stays the same. */
+INLINE void step_stage(const Sheet *sheet, SheetStage stage) {
+    int count = (int)(sheet->length % LANES_PER_VECTOR);
+    const RowPiece rest = {sheet->length - count, count, false};
+    if (stage.across_z) {
+        for (int64_t z = 0; z < rest.z; z += LANES_PER_VECTOR)
+            step_column(sheet, (RowPiece){z, LANES_PER_VECTOR, true}, stage);
+        if (count > 0)
+            step_column(sheet, rest, stage);
+        return;
+    }
+    int64_t end = stage.is_zeta ? sheet->rows : sheet->psi_end;
+    for (int64_t row = stage.is_zeta ? 0 : sheet->psi_first; row < end; row++) {
+        PieceDamping damping = {vector_all(sheet->decay[row]), vector_all(sheet->gain[row])};
+        for (int64_t z = 0; z < rest.z; z += LANES_PER_VECTOR)
+            step_piece(sheet, row, (RowPiece){z, LANES_PER_VECTOR, true}, damping, stage);
+        if (count > 0)
+            step_piece(sheet, row, rest, damping, stage);
+    }
+}
+
+INLINE void pad_row_ends(const Sheet *sheet) {
+    int64_t end = round_up(sheet->length, LANES_PER_VECTOR);
+    for (int64_t row = 0; row < sheet->rows; row++)
+        UNROLLED for (int64_t v = 0; v < SIDE_VECTORS; v++) {
+            float *psi = rows_at(sheet->padded_psi, row);
+            vector_store(psi - (v + 1) * LANES_PER_VECTOR, (Vector){0});
+            vector_store(psi + end + v * LANES_PER_VECTOR, (Vector){0});
+        }
+}
+
 INLINE void update_sheet(const Sheet *shared, int radius, bool across_z) {
     const Sheet sheet = *shared; /* a copy, which the compiler knows that no store changes */
-    int count = (int)(sheet.length % LANES_PER_VECTOR);
-    const RowPiece rest = {sheet.length - count, count, false};
-    for (int64_t row = sheet.psi_first; row < sheet.psi_end; row++) {
-        if (across_z) {
-            prefetch_later_row(&sheet, sheet.u, row);
-            prefetch_later_row(&sheet, sheet.psi, row);
-        }
-        for (int64_t z = 0; z < rest.z; z += LANES_PER_VECTOR)
-            step_psi(&sheet, row, (RowPiece){z, LANES_PER_VECTOR, true}, radius, across_z);
-        if (count > 0)
-            step_psi(&sheet, row, rest, radius, across_z);
-    }
-    for (int64_t row = 0; row < sheet.rows; row++) {
-        if (across_z) {
-            prefetch_later_row(&sheet, sheet.speed, row);
-            prefetch_later_row(&sheet, sheet.zeta, row);
-            prefetch_later_row(&sheet, sheet.target, row);
-        }
-        for (int64_t z = 0; z < rest.z; z += LANES_PER_VECTOR)
-            step_zeta(&sheet, row, (RowPiece){z, LANES_PER_VECTOR, true}, radius, across_z);
-        if (count > 0)
-            step_zeta(&sheet, row, rest, radius, across_z);
-    }
+    if (across_z)
+        pad_row_ends(&sheet);
+    step_stage(&sheet, (SheetStage){radius, across_z, false});
+    step_stage(&sheet, (SheetStage){radius, across_z, true});
 }
 
 INLINE void absorb_with_radius(const Sheet *sheet, int radius) {

@@ -8,16 +8,17 @@
 #include "kernels/cpu/family.h"
 #include "kernels/cpu/vector.h"
 
-enum {
-    LINE_VECTORS = LINE_FLOATS / LANES_PER_VECTOR,
-    SIDE_VECTORS = (MAX_RADIUS + LANES_PER_VECTOR - 1) / LANES_PER_VECTOR,
-    PREFETCH_FLOATS = 4 * LINE_FLOATS
-};
+enum { LINE_VECTORS = LINE_FLOATS / LANES_PER_VECTOR, PREFETCH_FLOATS = 4 * LINE_FLOATS };
 
 /* The lines being updated: from float `at` of planes [first, first + planes) of a sweep. */
 typedef struct {
     int radius, planes, first;
     int64_t at;
+    /* A constant. In place, all arrays have the same strides, so every address is one of these
+     * lines of `current` plus a distance that does not change, which takes fewer instructions. */
+    bool is_in_place;
+    const float *lines[PLANES_AT_ONCE];
+    int64_t row, plane, to_previous, to_speed, to_centre;
 } SweepPlace;
 
 typedef Vector Sums[PLANES_AT_ONCE][LINE_VECTORS];
@@ -27,11 +28,17 @@ typedef Vector Sums[PLANES_AT_ONCE][LINE_VECTORS];
         UNROLLED for (int(v) = 0; (v) < LINE_VECTORS; (v)++)
 
 /* Vector `v` of the line in plane `p` of one of a sweep's arrays. */
-#define CELLS(array, place, p, v)                                                                  \
+#define LISTED(array, place, p, v)                                                                 \
     ((array)[(place).first + (p)] + (place).at + (int64_t)(v)*LANES_PER_VECTOR)
+#define CELLS(sweep, name, place, p, v)                                                            \
+    ((place).is_in_place ? (place).lines[p] + (place).to_##name + (int64_t)(v)*LANES_PER_VECTOR    \
+                         : LISTED((sweep)->name, place, p, v))
 
 INLINE const float *field(const Sweep *sweep, SweepPlace place, int p, int v) {
-    return CELLS(sweep->current, place, place.radius + p, v);
+    if (!place.is_in_place)
+        return LISTED(sweep->current, place, place.radius + p, v);
+    int nearest = p < 0 ? 0 : p < place.planes ? p : place.planes - 1;
+    return place.lines[nearest] + (p - nearest) * place.plane + (int64_t)v * LANES_PER_VECTOR;
 }
 
 /* The processor cannot follow this many streams by itself. These are the ones that come from
@@ -39,15 +46,15 @@ INLINE const float *field(const Sweep *sweep, SweepPlace place, int p, int v) {
 INLINE void prefetch(const Sweep *sweep, SweepPlace place) {
     UNROLLED for (int p = 0; p < place.planes; p++) {
         __builtin_prefetch(field(sweep, place, p + place.radius, 0) + PREFETCH_FLOATS);
-        __builtin_prefetch(CELLS(sweep->previous, place, p, 0) + PREFETCH_FLOATS);
-        __builtin_prefetch(CELLS(sweep->speed, place, p, 0) + PREFETCH_FLOATS);
+        __builtin_prefetch(CELLS(sweep, previous, place, p, 0) + PREFETCH_FLOATS);
+        __builtin_prefetch(CELLS(sweep, speed, place, p, 0) + PREFETCH_FLOATS);
     }
 }
 
 INLINE void start_with_centre(Sums sums, const Sweep *sweep, SweepPlace place) {
     if (sweep->centre[0]) {
         FOR_VECTORS(place, p, v) {
-            sums[p][v] = vector_load(CELLS(sweep->centre, place, p, v));
+            sums[p][v] = vector_load(CELLS(sweep, centre, place, p, v));
         }
     } else {
         FOR_VECTORS(place, p, v) {
@@ -79,7 +86,7 @@ INLINE void add_along_y(Sums sums, const Sweep *sweep, SweepPlace place) {
             const float *cells = field(sweep, place, p, v);
             sums[p][v] =
                 add_pair(sums[p][v], sweep->weights.second[AXIS_Y][d],
-                         vector_load(cells - d * sweep->row), vector_load(cells + d * sweep->row));
+                         vector_load(cells - d * place.row), vector_load(cells + d * place.row));
         }
     }
 }
@@ -91,12 +98,6 @@ INLINE Vector mirrored(const float *row, int z) {
         image[lane] = row[-z - lane];
     }
     return 0.0F - image;
-}
-
-/* The vector that starts `offset` floats into `vectors`. */
-INLINE Vector shifted(const Vector *vectors, int offset) {
-    const Vector *low = vectors + offset / LANES_PER_VECTOR;
-    return vector_shift(low[0], low[1], offset % LANES_PER_VECTOR);
 }
 
 /* An unaligned load often spans two cache lines, so the neighbours along z are shifted out of
@@ -126,53 +127,85 @@ INLINE void update(const Sweep *sweep, SweepPlace place, bool on_surface) {
     add_along_x(sums, sweep, place);
     if (!sweep->flat)
         add_along_y(sums, sweep, place);
-    /* Loading the lines again is cheaper than keeping them, for which there are no registers. */
-    __asm__ volatile("" ::: "memory");
+    /* Where there are no registers for the lines, loading them again is cheaper than spilling. */
+    if (LINE_VECTORS > 1 || place.radius > 4 || !place.is_in_place)
+        __asm__ volatile("" ::: "memory");
     UNROLLED for (int p = 0; p < place.planes; p++) {
         add_along_z(sums[p], sweep, field(sweep, place, p, 0), place.radius, on_surface);
         UNROLLED for (int v = 0; v < LINE_VECTORS; v++) {
             Vector u = vector_load(field(sweep, place, p, v));
-            Vector coasting = (u + u) - vector_load(CELLS(sweep->previous, place, p, v));
-            Vector speed = vector_load(CELLS(sweep->speed, place, p, v));
+            Vector coasting = (u + u) - vector_load(CELLS(sweep, previous, place, p, v));
+            Vector speed = vector_load(CELLS(sweep, speed, place, p, v));
             sums[p][v] = vector_fma(speed, sums[p][v], coasting);
         }
     }
-    if (sweep->copy[0]) {
+    if (place.is_in_place) {
         FOR_VECTORS(place, p, v) {
-            vector_stream(CELLS(sweep->next, place, p, v), sums[p][v]);
+            vector_store((float *)CELLS(sweep, previous, place, p, v), sums[p][v]);
+        }
+    } else if (sweep->copy[0]) {
+        FOR_VECTORS(place, p, v) {
+            vector_stream(LISTED(sweep->next, place, p, v), sums[p][v]);
         }
         FOR_VECTORS(place, p, v) {
-            vector_stream(CELLS(sweep->copy, place, p, v), vector_load(field(sweep, place, p, v)));
+            vector_stream(LISTED(sweep->copy, place, p, v), vector_load(field(sweep, place, p, v)));
         }
     } else {
         FOR_VECTORS(place, p, v) {
-            vector_store(CELLS(sweep->next, place, p, v), sums[p][v]);
+            vector_store(LISTED(sweep->next, place, p, v), sums[p][v]);
         }
     }
 }
 
 INLINE void sweep_rows(const Sweep *sweep, SweepPlace place) {
+    const float *corner = sweep->current[place.radius + place.first];
+    place.row = sweep->row;
+    place.plane = corner - sweep->current[place.radius + place.first - 1];
+    place.to_previous = sweep->previous[place.first] - corner;
+    place.to_speed = sweep->speed[place.first] - corner;
+    place.to_centre = sweep->centre[0] ? sweep->centre[place.first] - corner : 0;
     for (int64_t y = 0; y < sweep->rows; y++) {
         int64_t start = y * sweep->row, end = start + sweep->length;
         int64_t surface = sweep->under_surface ? start : -1;
         for (place.at = start; place.at < end; place.at += LINE_FLOATS) {
-            /* Hides the counter, or the compiler would keep one for every address. */
+            /* Hides the counters, or the compiler would keep one for every address. */
             __asm__("" : "+r"(place.at));
+            UNROLLED for (int p = 0; p < place.planes; p++) {
+                const float *line = p == 0 ? corner + place.at : place.lines[p - 1] + place.plane;
+                if (place.is_in_place)
+                    __asm__("" : "+r"(line));
+                place.lines[p] = line;
+            }
             update(sweep, place, place.at == surface);
         }
     }
 }
 
-INLINE void sweep_with_radius(const Sweep *sweep, int radius) {
-    if (PLANES_AT_ONCE > 1 && sweep->planes == PLANES_AT_ONCE)
-        sweep_rows(sweep, (SweepPlace){radius, PLANES_AT_ONCE, 0, 0});
-    else
-        for (int p = 0; p < sweep->planes; p++)
-            sweep_rows(sweep, (SweepPlace){radius, 1, p, 0});
+INLINE void sweep_with_radius(const Sweep *sweep, int radius, bool is_in_place) {
+    SweepPlace place = {.radius = radius, .planes = PLANES_AT_ONCE, .is_in_place = is_in_place};
+    if (PLANES_AT_ONCE > 1 && sweep->planes == PLANES_AT_ONCE) {
+        sweep_rows(sweep, place);
+    } else {
+        place.planes = 1;
+        for (place.first = 0; place.first < sweep->planes; place.first++)
+            sweep_rows(sweep, place);
+    }
+}
+
+INLINE void sweep_in_place(const Sweep *shared, int radius) {
+    const Sweep sweep = *shared; /* a copy, which the compiler knows that no store changes */
+    sweep_with_radius(&sweep, radius, true);
+}
+
+INLINE void sweep_apart(const Sweep *sweep, int radius) {
+    sweep_with_radius(sweep, radius, false);
 }
 
 static UNCHECKED FAMILY_TARGET void sweep_planes(const Sweep *sweep) {
-    WITH_CONSTANT_RADIUS(sweep->weights.radius, sweep_with_radius, sweep);
+    if (sweep->next[0] == sweep->previous[0])
+        WITH_CONSTANT_RADIUS(sweep->weights.radius, sweep_in_place, sweep);
+    else
+        WITH_CONSTANT_RADIUS(sweep->weights.radius, sweep_apart, sweep);
     if (sweep->copy[0])
         vector_end_streaming();
 }

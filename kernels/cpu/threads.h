@@ -14,7 +14,8 @@ int threads_for_work(int64_t cells);
 typedef void ThreadBody(const void *context, int64_t first, int64_t end, int thread);
 
 /* Runs `task` over items [0, count) with denormals flushed, and restores each thread's mode.
- * Threads take runs of items as they come free, so no result may depend on who does what. */
+ * Threads take runs of items as they come free, so no result may depend on who does what. They take
+ * them in order, so an item may wait for an earlier one. */
 void threads_run(int threads, int64_t count, ThreadBody *task, const void *context);
 
 #endif

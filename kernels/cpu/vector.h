@@ -60,4 +60,13 @@ INLINE void vector_stream(float *to, Vector value);
 INLINE void vector_end_streaming(void);
 /* A family also defines vector_fma(a, b, c): a b + c, rounded once. */
 
+/* How many vectors a stencil reaches to either side along z. */
+enum { SIDE_VECTORS = (MAX_RADIUS + LANES_PER_VECTOR - 1) / LANES_PER_VECTOR };
+
+/* The vector that starts `offset` floats into `vectors`. */
+INLINE Vector shifted(const Vector *vectors, int offset) {
+    const Vector *low = vectors + offset / LANES_PER_VECTOR;
+    return vector_shift(low[0], low[1], offset % LANES_PER_VECTOR);
+}
+
 #endif

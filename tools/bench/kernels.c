@@ -166,6 +166,12 @@ static int step_round(const Wavefield *wave) {
         backend->operators.run_resident(wave, (Pass){0, TRACE_ROWS, 0, 1, NO_FIELD, NO_FIELD}, 0);
         return TRACE_ROWS;
     }
+    if (wavefield_steps_in_place(wave)) {
+        backend->operators.take_two_steps(wave, (Pass){0, 2, 0, 1, 0, 1}, slab->own);
+        backend->operators.sample(wave, STREAM_MAIN, 0, 0);
+        backend->operators.sample(wave, STREAM_MAIN, 1, 1);
+        return 2;
+    }
     bool is_double = slab->partition.steps_per_pass == 2;
     for (int from = 0; from < wave->field_count; from += 2) {
         int middle = is_double ? from ^ 2 : from, last = middle + 1;

@@ -190,7 +190,7 @@ static Box planes_to_fuse(const Stepper *stepper, int64_t level, bool goes_on) {
     bool has_corrections = slab->medium.absorber_count > 0 || domain_has_q(&slab->partition.domain);
     bool can = goes_on && level % 2 == 0 && has_corrections &&
                stepper->wave->points.sources.mode == SOURCE_ADD && !stepper->quiet.is_tracking;
-    return can ? interior_of(slab) : (Box){{0}, {0}};
+    return can && !wavefield_steps_in_place(stepper->wave) ? interior_of(slab) : (Box){{0}, {0}};
 }
 
 /* Chooses the planes to fuse after `pass`. When no field can stand in for the level before any
@@ -226,8 +226,22 @@ void pass_fuse_corrections(Stepper *stepper) {
                 stepper->fused);
 }
 
+static Status take_in_place(Stepper *stepper, Error *error) {
+    const Slab *slab = stepper->wave->slab;
+    int previous = stepper->previous, current = stepper->current;
+    Pass pass = {stepper->step, 2, previous, current, previous, current};
+    quiet_widen(&stepper->quiet, pass.steps);
+    Box box = box_intersect(stepper->quiet.active, slab->own);
+    slab->backend->operators.take_two_steps(stepper->wave, pass, box);
+    stepper->step += pass.steps;
+    count_cells(stepper, box, pass.steps);
+    return track(stepper, pass, error);
+}
+
 Status pass_take(Stepper *stepper, int steps, bool goes_on, Error *error) {
     const Slab *slab = stepper->wave->slab;
+    if (steps == 2 && wavefield_steps_in_place(stepper->wave))
+        return take_in_place(stepper, error);
     /* Fields 0 and 1 are a pair, and so are 2 and 3. Two steps go from one pair to the other. */
     Pass pass = {stepper->step,         steps,
                  stepper->previous,     stepper->current,

@@ -23,7 +23,14 @@ const Backend *harness_unopened_backend(void) {
 
 const Backend *harness_backend(void) {
     if (!backend) {
-        backend = harness_unopened_backend();
+        /* Lone slabs get four fields too, so that `advance` can take two steps on a whole grid. */
+        static Backend copy;
+        static BackendTraits traits;
+        copy = *harness_unopened_backend();
+        traits = *copy.traits;
+        traits.layout.steps_in_place = false;
+        copy.traits = &traits;
+        backend = &copy;
         assert_ok(backend->device.open(0, THREADS, &device, &error));
     }
     return backend;

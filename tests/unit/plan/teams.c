@@ -140,6 +140,15 @@ Test(teams, two_steps_a_pass_are_taken_where_they_fit_and_pay) {
     assert_has(refusal(LARGE, "run.steps_per_pass=2"), "remove run.steps_per_pass");
 }
 
+Test(teams, a_cpu_team_takes_two_steps_a_pass_only_with_threads_enough) {
+    machine()->devices.cpu.cores = 16;
+    const char *shape = "grid.shape=[256, 256, 256]";
+    cr_assert_eq(steps_per_pass(planned(shape, "run.team_size=2")), 2);
+    cr_assert_eq(steps_per_pass(planned(shape, "run.team_size=2", "run.threads=6")), 2);
+    cr_assert_eq(steps_per_pass(planned(shape, "run.team_size=2", "run.threads=2")), 1);
+    cr_assert_eq(steps_per_pass(planned(shape, "run.threads=1")), 2);
+}
+
 Test(teams, a_gpu_can_be_left_out_only_while_the_rest_hold_the_shot) {
     machine_add_gpus(3, 8 * GIB);
     const Solver *solver = planned(LARGE);

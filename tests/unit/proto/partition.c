@@ -55,6 +55,15 @@ Test(partition, a_gpu_needs_12_bytes_a_cell_for_one_step_a_pass_and_20_for_two) 
     cr_assert(fabs((double)partition_bytes(&partition, 0, &(Device){0}, 0) / cells - 20) < 0.1);
 }
 
+Test(partition, two_steps_a_pass_cost_a_lone_cpu_worker_no_memory) {
+    Device cpu = {.traits = *cpu_backend.traits};
+    Partition one = {domain_of(90, 37, 53, 8, 6), 1, 1, 0, .kernel = KERNEL_AUTO}, two = one;
+    two.steps_per_pass = 2;
+    cr_assert_eq(partition_bytes(&two, 0, &cpu, 0), partition_bytes(&one, 0, &cpu, 0));
+    one.members = two.members = 2;
+    cr_assert_gt(partition_bytes(&two, 0, &cpu, 0), partition_bytes(&one, 0, &cpu, 0));
+}
+
 Test(partition, the_estimate_is_what_a_slab_allocates_but_for_its_absorbing_profiles) {
     Partition partition = {domain_of(90, 37, 53, 8, 6), 3, 1, 4, .kernel = KERNEL_AUTO};
     partition.domain.has_density = true;

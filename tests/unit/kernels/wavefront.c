@@ -1,0 +1,89 @@
+#include "kernels/cpu/cpu.h"
+#include "tests/support/program.h"
+#include "tests/unit/kernels/state.h"
+
+enum { STEP = 4 };
+
+/* The operators one after another on the whole box, in the order of kernels/backend.h. */
+static void take_single_steps(const Harness *harness, Box box) {
+    const OperatorTable *operators = &harness->backend->operators;
+    const Wavefield *wave = harness->wave;
+    bool has_q = domain_has_q(&harness->slab->partition.domain);
+    bool sets = wave->points.sources.mode == SOURCE_SET;
+    Target before = {PREVIOUS, -1}, after = {CURRENT, 1};
+    int64_t end = harness->all.hi[AXIS_X];
+    if (has_q)
+        operators->attenuate(wave, STREAM_MAIN, CURRENT, before, box);
+    operators->absorb(wave, STREAM_MAIN, CURRENT, before, box);
+    if (!sets)
+        operators->inject(wave, STREAM_MAIN, STEP, before, 0, end);
+    operators->advance(wave, STREAM_MAIN, (Pass){STEP, 1, PREVIOUS, CURRENT, 0, 0}, box);
+    if (sets)
+        operators->inject(wave, STREAM_MAIN, STEP + 1, before, 0, end);
+
+    operators->advance(wave, STREAM_MAIN, (Pass){STEP + 1, 1, CURRENT, PREVIOUS, 0, 0}, box);
+    if (!sets)
+        operators->inject(wave, STREAM_MAIN, STEP + 1, after, 0, end);
+    operators->absorb(wave, STREAM_MAIN, PREVIOUS, after, box);
+    if (has_q)
+        operators->attenuate(wave, STREAM_MAIN, PREVIOUS, after, box);
+    if (sets)
+        operators->inject(wave, STREAM_MAIN, STEP + 2, after, 0, end);
+}
+
+static void check_in_place(const Harness *harness, int64_t tile_rows, Box box) {
+    const Block *block = &harness->wave->block;
+    State start = state_take(harness);
+    take_single_steps(harness, box);
+    State wanted = state_take(harness);
+    harness->backend->device.copy(STREAM_MAIN, block->base, start.floats, block->bytes);
+    ((CpuTiles *)harness->slab->prepared)->tile_rows = tile_rows;
+    harness->backend->operators.take_two_steps(
+        harness->wave, (Pass){STEP, 2, PREVIOUS, CURRENT, PREVIOUS, CURRENT}, box);
+    assert_same_state(state_take(harness), wanted);
+    state_free(wanted);
+    state_free(start);
+}
+
+static void need_cpu(void) {
+    if (test_backend_is_cuda())
+        cr_skip_test("only the CPU steps in place");
+}
+
+/* Grids with room for several threads and tiles, and ones whose PML regions have met. */
+Test(wavefront, two_steps_in_place_give_the_bits_of_single_steps) {
+    need_cpu();
+    static const SlabCase CASES[] = {
+        {{83, 45, 17}, .layer_width = 0},
+        {{61, 47, 9}, .layer_width = 5, .q = true},
+        {{58, 35, 21}, .layer_width = 2, .free_surface = true, .density = true},
+        {{3, 70, 2}, .layer_width = 9, .free_surface = true},
+        {{70, 2, 5}, .layer_width = 6}};
+    KernelKind families[KERNEL_KINDS];
+    int family_count = harness_families(families);
+    for (int i = 0; i < (int)COUNT_OF(CASES); i++)
+        for (int k = 0; k < ORDERS; k++) {
+            SlabCase setup = CASES[i];
+            setup.order = EVERY_ORDER[k];
+            setup.kernel = families[(i + k) % family_count];
+            Harness *harness = harness_create(setup);
+            harness_add_points(harness, (i + k / 2) % 2 ? SOURCE_SET : SOURCE_ADD, 0);
+            check_in_place(harness, 1 + (i * 7 + k * 5) % 20, harness->all);
+            harness_destroy(harness);
+        }
+}
+
+Test(wavefront, a_box_may_have_the_regions_of_one_side_or_of_none) {
+    need_cpu();
+    Harness *harness = harness_create((SlabCase){{80, 60, 40}, 8, .layer_width = 4});
+    static const Box BOXES[] = {{{0, 0, 0}, {71, 53, 32}},
+                                {{9, 11, 16}, {88, 68, 48}},
+                                {{8, 8, 16}, {80, 60, 32}},
+                                {{30, 30, 16}, {31, 31, 32}},
+                                {{30, 30, 16}, {30, 40, 32}}};
+    for (size_t i = 0; i < COUNT_OF(BOXES); i++) {
+        harness->note = scratch_format(", box %s", box_text(BOXES[i]));
+        check_in_place(harness, 9, BOXES[i]);
+    }
+    harness_destroy(harness);
+}
