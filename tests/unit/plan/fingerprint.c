@@ -8,13 +8,42 @@ static Fingerprint fingerprint_of(const Solver *solver) {
     return fingerprint;
 }
 
-static const char *value_of(const Solver *solver, const char *name) {
-    Fingerprint fingerprint = fingerprint_of(solver);
+static const char *imaging_value_of(const Solver *solver, const Imaging *imaging,
+                                    const char *name) {
+    Fingerprint fingerprint;
+    Task task = solver_task(solver, &solver->chosen);
+    task.imaging = imaging;
+    fingerprint_of_task(&task, &fingerprint);
     for (int i = 0; i < fingerprint.count; i++)
         if (strcmp(fingerprint.entries[i].name, name) == 0)
             return scratch_format("%s", fingerprint.entries[i].value);
     cr_assert_fail("there is no entry %s", name);
     return "";
+}
+
+static const char *value_of(const Solver *solver, const char *name) {
+    return imaging_value_of(solver, NULL, name);
+}
+
+static const Imaging GRADIENT = {.kind = TASK_GRADIENT, .snapshots.interval = 4};
+static const struct {
+    const char *name, *setting;
+    Imaging imaging;
+} IMAGING_CHANGES[] = {
+    {"task", AS_IT_IS, {.kind = TASK_MIGRATE}},
+    {"imaging.perturbation", AS_IT_IS, {.kind = TASK_BORN, .input_hash = 1}},
+    {"imaging.misfit", AS_IT_IS, {.kind = TASK_GRADIENT, .misfit = MISFIT_CORRELATION}},
+    {"imaging.mute", "imaging.mute.velocity=1500", {.kind = TASK_GRADIENT}},
+    {"imaging.snapshot_interval", AS_IT_IS, {.kind = TASK_GRADIENT, .snapshots.interval = 6}}};
+
+Test(fingerprint, each_change_to_an_imaging_task_shows_under_its_own_name) {
+    for (size_t i = 0; i < COUNT_OF(IMAGING_CHANGES); i++) {
+        const char *name = IMAGING_CHANGES[i].name;
+        const char *before = imaging_value_of(planned(AS_IT_IS), &GRADIENT, name);
+        cr_assert_str_neq(imaging_value_of(planned(IMAGING_CHANGES[i].setting),
+                                           &IMAGING_CHANGES[i].imaging, name),
+                          before, "%s", name);
+    }
 }
 
 Test(fingerprint, each_change_to_the_results_shows_under_its_own_name) {
@@ -67,7 +96,7 @@ Test(fingerprint, each_change_to_the_results_shows_under_its_own_name) {
         const char *before = value_of(planned(receiver, model, CHANGES[i][1]), CHANGES[i][0]);
         const Solver *after = planned(receiver, model, CHANGES[i][2]);
         cr_assert_str_neq(value_of(after, CHANGES[i][0]), before, "%s", CHANGES[i][0]);
-        cr_assert_eq(fingerprint_of(after).count, COUNT_OF(CHANGES));
+        cr_assert_eq(fingerprint_of(after).count, COUNT_OF(CHANGES) + COUNT_OF(IMAGING_CHANGES));
     }
 }
 
