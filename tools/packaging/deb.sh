@@ -38,7 +38,7 @@ Recommends: python3-xarray, python3-tqdm, python3-segyio
 Suggests: ${mpi}ffmpeg, python3-torch
 Section: science
 Priority: optional
-Description: seismic wave modelling on the GPUs or cores of a workstation
+Description: seismic wave modelling and imaging on GPUs or CPU cores
  Solves the acoustic wave equation in 2D and 3D by finite differences, and
  writes shot gathers and slices of the field. isofd-coord runs a job,
  isofd-invert fits a model to recorded data, and isofd-view draws the results.
