@@ -8,36 +8,50 @@ from pathlib import Path
 from runs import DEFAULT_COORD, EXAMPLES, Job, busy_job, carpet, random_velocity, run
 
 BOX, CUBE, SLAB, LINE = (704, 608, 384), (512, 512, 512), (801, 801, 187), (851, 176)
-LAYER = {"boundary.type": "pml", "boundary.width": 20}
+LAYER_WIDTH = 20
+LAYER = {"boundary.type": "pml", "boundary.width": LAYER_WIDTH}
+PORTABLE = {"run.kernel": "portable"}
 ONE_STEP = {"run.steps_per_pass": 1}
 
 
-def busy(shape: tuple[int, ...], steps: int) -> Callable[[Path], Job | Path]:
-    return lambda folder: busy_job(folder, shape, steps)
-
-
-def lossy(shape: tuple[int, ...], steps: int) -> Callable[[Path], Job | Path]:
-    """The velocities serve as values of Q too, since no speed depends on what those are."""
+def busy(shape: tuple[int, ...], steps: int, *names: str) -> Callable[[Path], Job]:
+    """The velocities serve as the named volumes too, since no speed depends on their values."""
 
     def make(folder: Path) -> Job:
         job = busy_job(folder, shape, steps)
-        job["model"]["q"] = random_velocity(folder, shape)
+        job["model"].update(dict.fromkeys(names, random_velocity(folder, shape)))
         return job
 
     return make
 
 
+def real(side: int, steps: int, *names: str) -> Callable[[Path], Job]:
+    """A cube of that side with its layers counted in, and 64 x 64 receivers."""
+    shape = (side - 2 * LAYER_WIDTH,) * 3
+    rest = {
+        "boundary": {"type": "pml", "width": LAYER_WIDTH},
+        "receivers": carpet(shape, [64, 64]),
+    }
+    return lambda folder: busy(shape, steps, *names)(folder) | rest
+
+
 CASES: dict[str, tuple[Callable[[Path], Job | Path], Job]] = {
+    "512": (real(512, 2000), {}),
+    "512-portable": (real(512, 2000), PORTABLE),
+    "512-density": (real(512, 2000, "density"), {}),
+    "512-order-12": (real(512, 2000), {"grid.order": 12}),
+    "296": (real(296, 4000), {}),
+    "168": (real(168, 8000), {}),
     "box": (busy(BOX, 2000), {}),
     "box-one-step": (busy(BOX, 2000), ONE_STEP),
-    "box-portable": (busy(BOX, 2000), {"run.kernel": "portable"}),
+    "box-portable": (busy(BOX, 2000), PORTABLE),
     "box-skipping": (busy(BOX, 2000), {"run.skip_quiet": True}),
     "box-two-workers": (busy(BOX, 2000), {"run.workers": 2}),
     "box-two-workers-one-step": (busy(BOX, 2000), {"run.workers": 2, **ONE_STEP}),
     "large": (busy((1024, 1024, 1024), 1000), {}),
     "layer": (busy(CUBE, 4000), LAYER),
     "layer-one-step": (busy(CUBE, 2000), {**LAYER, **ONE_STEP}),
-    "layer-q": (lossy(CUBE, 2000), LAYER),
+    "layer-q": (busy(CUBE, 2000, "q"), LAYER),
     "carpet": (
         busy(CUBE, 4000),
         {**LAYER, "receivers": carpet(CUBE, [400, 250]), "output.traces.interval": 0.004},
