@@ -127,7 +127,8 @@ Status slab_create(const Backend *backend, const Partition *partition, int membe
                     .weights = slab_weights(&partition->domain),
                     .relaxation = attenuation_relaxation(&partition->domain),
                     .own = partition_slab(partition, member),
-                    .held = partition_held(partition, member)};
+                    .held = partition_held(partition, member),
+                    .candidate_count = 1};
     return allocate_medium(*slab, error);
 }
 

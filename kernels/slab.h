@@ -40,7 +40,8 @@ typedef struct {
     const float *decay, *gain; /* by cell across the region; both 0 outside the layer itself */
 } Absorber;
 
-/* What a step reads of the model. Every array covers Slab.held. */
+/* What a step reads of the model. Every array covers Slab.held. Through the absorbing layers,
+ * `speed` must repeat the window's nearest cell. */
 typedef struct {
     Array speed;        /* m = (v dt / h)^2, with Q times attenuation_speed_factor */
     Array centre;       /* with density: each cell's own Weights.centre; else data is NULL */
@@ -88,6 +89,8 @@ typedef struct {
     Block block;
 } Points;
 
+enum { MAX_CANDIDATES = 4 };
+
 /* One member's part of a domain. Any number of wavefields may be stepped in it. */
 typedef struct {
     const Backend *backend;
@@ -101,6 +104,7 @@ typedef struct {
 
     /* Set by the back end's `prepare`. */
     void *prepared;
+    int candidate_count, candidate; /* the kernels that `advance` has for it, and the one it uses */
     bool runs_resident;
     char kernel_name[100];
 } Slab;

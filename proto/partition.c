@@ -93,17 +93,14 @@ int64_t partition_unmet_halo(const Partition *partition) {
 
 const char *partition_two_step_obstacle(const Partition *partition, const Device *device) {
     const Domain *domain = &partition->domain;
-    uint32_t families = device->kernels & ~device->traits.one_step_kernels;
     if (domain->dimensions != 3)
         return "the grid is 2D";
     if (domain->order > TWO_STEP_MAX_ORDER)
         return "the order is above 8";
-    if (domain->has_density)
+    if (domain->has_density && !device->traits.two_steps_take_density)
         return "the model has density";
-    if (!families)
-        return "the GPU cannot run the Hopper kernels";
-    if (partition->kernel == KERNEL_PORTABLE && !(families & 1U << KERNEL_PORTABLE))
-        return "run.kernel is portable";
+    if (!(device->kernels & ~device->traits.one_step_kernels))
+        return "the GPU, or the code built for it, is older than sm_80";
     for (int member = 0; member < partition->members; member++)
         if (partition_seam_meets_pml(partition, member, SIDE_HIGH))
             return "a seam between slabs lies in or beside an absorbing layer";

@@ -5,6 +5,7 @@
 #include "proto/slab_arrays.h"
 
 enum { MAX_MEMBERS = 64 };
+enum { LONG_JOB_STEPS = 2400 };
 enum { SIDE_LOW, SIDE_HIGH, SIDES };
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     int32_t kernel;         /* a KernelKind */
     /* The first plane of each member's slab. All 0 stands for slabs of equal thickness. */
     int32_t first_planes[MAX_MEMBERS];
+    int64_t is_long_job; /* a trial of kernels would be a small part of it */
 } Partition;
 
 /* The cells that one member updates. */

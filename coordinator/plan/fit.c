@@ -200,9 +200,21 @@ static const char *why_one_step(const Workload *work, const Machine *machine, co
     return find_shortage(work, machine, team, two, &demand) ? "two would not fit in memory" : NULL;
 }
 
+/* Beside its passes, a trial loads each kernel's code, so the job must also last about a second. */
+static bool is_long_job(const Workload *work, const Machine *machine, const TeamPlan *team) {
+    const double least_updates = 2e11;
+    int64_t most_teams = team->is_one_of_several ? max_i64(machine->devices.gpu_count, 1) : 1;
+    int64_t shots = max_i64(teams_shots_expected(work, machine) / most_teams, 1);
+    double steps = (double)work->steps * (double)shots;
+    double cells = (double)box_cells(domain_box(&work->largest)) / team->members;
+    return steps >= LONG_JOB_STEPS && steps * cells >= least_updates;
+}
+
 Partition fit_partition(const Workload *work, const Machine *machine, const TeamPlan *team,
                         const Domain *domain, const char **reason) {
     Partition two = make_balanced(work, machine, team, domain, 2);
     *reason = why_one_step(work, machine, team, &two);
-    return *reason ? make_balanced(work, machine, team, domain, 1) : two;
+    Partition chosen = *reason ? make_balanced(work, machine, team, domain, 1) : two;
+    chosen.is_long_job = is_long_job(work, machine, team);
+    return chosen;
 }

@@ -1,6 +1,13 @@
 /* The CUDA back end's tables, and the choice of kernels. */
 #include "kernels/cuda/view.cuh"
 
+extern "C" {
+#include "kernels/trial.h"
+}
+
+#include <new>
+#include <string.h>
+
 namespace isofd {
 namespace {
 
@@ -10,6 +17,7 @@ Status open_device(int index, int, Device *device, Error *error) {
     if (runtime.scratch && runtime.index == index)
         return STATUS_OK;
     runtime.index = index;
+    runtime.code_version = code_version_for(runtime.properties);
     int least = 0, greatest = 0;
     note(cudaDeviceGetStreamPriorityRange(&least, &greatest));
     note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_MAIN], cudaStreamNonBlocking, least));
@@ -17,8 +25,6 @@ Status open_device(int index, int, Device *device, Error *error) {
                                       greatest));
     note(cudaEventCreateWithFlags(&runtime.handover, cudaEventDisableTiming));
     note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
-    note(cudaMalloc(&runtime.marks, MARK_WORDS * sizeof(unsigned)));
-    zero(STREAM_MAIN, runtime.marks, MARK_WORDS * sizeof(unsigned));
     TRY(report(cudaSuccess, "setting up the device", error));
     /* Where the page cannot be pinned it is only slower, and the caller's own buffers will tell. */
     alignas(4096) static char page[4096];
@@ -36,39 +42,83 @@ bool uses_hopper(const Slab *slab) {
            slab->partition.kernel != KERNEL_PORTABLE;
 }
 
-Status prepare(Slab *slab, const Wavefield *, Error *error) {
+void add_one_step_kernels(const Slab *slab, Candidates &list) {
+    const char *format = "%s, one step a pass";
+    if (slab->partition.domain.dimensions == 2)
+        return list.add(advance_flat, format, "2D");
+#if ISOFD_HOPPER
+    if (uses_hopper(slab))
+        list.add(advance_hopper, format, "hopper");
+#endif
+    if (slab->partition.kernel != KERNEL_HOPPER)
+        list.add(advance_portable, format, "portable");
+}
+
+/* A slab made for two steps a pass also takes single ones. */
+struct Prepared {
+    Candidates for_steps[2];
+};
+
+const Candidates &candidates_of(const Slab *slab, int steps) {
+    return static_cast<const Prepared *>(slab->prepared)->for_steps[steps - 1];
+}
+
+/* A survey's windows may differ from shot to shot, so a winner holds for later slabs too. */
+Status choose_candidate(Slab *slab, const Wavefield *scratch, Error *error) {
+    static Candidates tried;
+    static int winner;
+    const Candidates &list = candidates_of(slab, slab->partition.steps_per_pass);
+    bool is_timed = slab->partition.is_long_job && list.count > 1;
+    slab->candidate_count = list.count;
+    if (is_timed && memcmp(&list, &tried, sizeof list) != 0) {
+        TRY(trial_choose(slab, scratch, error));
+        memcpy(&tried, &list, sizeof list);
+        winner = slab->candidate;
+    }
+    slab->candidate = is_timed ? winner : 0;
+    snprintf(slab->kernel_name, sizeof slab->kernel_name,
+             is_timed ? "%s, the fastest of %d timed" : "%s", list.items[slab->candidate].name,
+             list.count);
+    return STATUS_OK;
+}
+
+void unprepare(Slab *slab) {
+    delete static_cast<Prepared *>(slab->prepared);
+    slab->prepared = nullptr;
+    slab->candidate = 0;
+}
+
+Status prepare(Slab *slab, const Wavefield *scratch, Error *error) {
     const Partition &partition = slab->partition;
     bool is_flat = partition.domain.dimensions == 2, is_double = partition.steps_per_pass == 2;
+    unprepare(slab);
+    auto *prepared = new (std::nothrow) Prepared();
+    if (!(slab->prepared = prepared))
+        return error_set(error, STATUS_WORKER, "no memory for a slab's kernels");
+    add_one_step_kernels(slab, prepared->for_steps[0]);
+    if (!is_flat && runtime.code_version >= 80)
+        add_two_step_kernels(slab, prepared->for_steps[1]);
     if (partition.kernel > KERNEL_HOPPER ||
-        ((partition.kernel == KERNEL_HOPPER || is_double) && !uses_hopper(slab)))
+        (partition.kernel == KERNEL_HOPPER && !uses_hopper(slab)) ||
+        candidates_of(slab, partition.steps_per_pass).count == 0)
         return error_set(error, STATUS_WORKER, "%.95s cannot run the kernels that were asked for",
                          runtime.properties.name);
     int64_t most_cells = is_flat ? MOST_RESIDENT_CELLS_2D : MOST_RESIDENT_CELLS_3D;
     slab->runs_resident = partition.kernel == KERNEL_AUTO && partition.members == 1 && !is_double &&
                           runtime.properties.cooperativeLaunch &&
                           box_cells(slab->own) <= most_cells;
-    snprintf(slab->kernel_name, sizeof slab->kernel_name, "%s",
-             slab->runs_resident ? "resident, many steps a launch, no skipping"
-             : is_flat           ? "2D, one step a pass"
-             : is_double         ? "hopper, two steps a pass"
-             : uses_hopper(slab) ? "hopper, one step a pass"
-                                 : "portable, one step a pass");
+    if (!slab->runs_resident)
+        return choose_candidate(slab, scratch, error);
+    snprintf(slab->kernel_name, sizeof slab->kernel_name,
+             "resident, many steps a launch, no skipping");
     return STATUS_OK;
 }
 
-void unprepare(Slab *) {
-}
-
 void advance(const Wavefield *wave, Stream stream, Pass pass, Box box) {
-    if (box_is_empty(box))
-        return;
-    if (wave->slab->partition.domain.dimensions == 2)
-        return advance_flat(wave, stream, pass, box);
-#if ISOFD_HOPPER
-    if (uses_hopper(wave->slab))
-        return (pass.steps == 2 ? advance_hopper_twice : advance_hopper)(wave, stream, pass, box);
-#endif
-    advance_portable(wave, stream, pass, box);
+    const Slab *slab = wave->slab;
+    int chosen = pass.steps == slab->partition.steps_per_pass ? slab->candidate : 0;
+    if (!box_is_empty(box))
+        candidates_of(slab, pass.steps).items[chosen].advance(wave, stream, pass, box);
 }
 
 __global__ void triad_quads(const float *a, const float *speed, float *b, int64_t floats) {

@@ -10,6 +10,7 @@ namespace {
 
 /* A context reserves a stack for every thread that the GPU can hold. */
 constexpr int64_t CONTEXT_BYTES_A_MULTIPROCESSOR = 3 << 20, OTHER_OVERHEAD_BYTES = 400 << 20;
+constexpr int64_t TWO_STEP_CELLS_A_MULTIPROCESSOR = 30000;
 constexpr unsigned BUSY_PERCENT = 50;
 constexpr auto MPS_ENABLED = static_cast<cudaDeviceAttr>(133); /* has a name from CUDA 12.3 */
 
@@ -30,12 +31,15 @@ int attribute_of(int index, cudaDeviceAttr attribute) {
     return cudaDeviceGetAttribute(&value, attribute, index) == cudaSuccess ? value : -1;
 }
 
-bool has_machine_code(const cudaDeviceProp &properties) {
-    const int built[] = {__CUDA_ARCH_LIST__};
-    for (int architecture : built)
+constexpr int BUILT[] = {__CUDA_ARCH_LIST__}; /* ascending; 800 for sm_80 */
+
+/* The newest machine code that the device can run, or 0. */
+int machine_code_for(const cudaDeviceProp &properties) {
+    int found = 0;
+    for (int architecture : BUILT)
         if (architecture / 100 == properties.major && architecture % 100 / 10 <= properties.minor)
-            return true;
-    return false;
+            found = architecture / 10;
+    return found;
 }
 
 /* Each generation doubles a lane's speed, and about 80% of it carries data. */
@@ -69,7 +73,7 @@ cudaError_t examine(const Nvml &nvml, int index, Device *device) {
         return cudaErrorMemoryAllocation;
     /* The program on an exclusive GPU may be the MPS server, which admits others. */
     bool is_in_doubt = is_exclusive ? use.programs > 0 : !is_known;
-    return is_in_doubt || !has_machine_code(properties) ? start_context(device) : cudaSuccess;
+    return is_in_doubt || !machine_code_for(properties) ? start_context(device) : cudaSuccess;
 }
 
 /* Only NVLink carries atomics between GPUs. */
@@ -95,9 +99,15 @@ void *start_nvml(void *nvml) {
 /* The copy engine and the kernels' own tests supply the zeros around an array. */
 const BackendTraits traits = {.layout = {},
                               .overhead_bytes = 640000000,
-                              .two_step_least_cells = 12000000,
+                              .two_step_least_cells = 0,
                               .two_step_least_cores = 0,
-                              .one_step_kernels = 1U << KERNEL_PORTABLE};
+                              .one_step_kernels = 0,
+                              .two_steps_take_density = true};
+
+int code_version_for(const cudaDeviceProp &properties) {
+    int machine_code = machine_code_for(properties);
+    return machine_code ? machine_code : BUILT[COUNT_OF(BUILT) - 1] / 10;
+}
 
 cudaError_t describe(int index, cudaDeviceProp *properties, Device *device) {
     *device = Device{};
@@ -112,6 +122,12 @@ cudaError_t describe(int index, cudaDeviceProp *properties, Device *device) {
     device->multiprocessors = properties->multiProcessorCount;
     device->traits.overhead_bytes =
         OTHER_OVERHEAD_BYTES + device->multiprocessors * CONTEXT_BYTES_A_MULTIPROCESSOR;
+    /* Two steps pay once the three arrays of one have outgrown L2, and each walk is long enough. */
+    device->traits.two_step_least_cells =
+        max_i64(properties->l2CacheSize / (3 * (int)sizeof(float)),
+                device->multiprocessors * TWO_STEP_CELLS_A_MULTIPROCESSOR);
+    if (code_version_for(*properties) < 80)
+        device->traits.one_step_kernels = ~0U;
     device->kernels = 1U << KERNEL_PORTABLE;
     if (ISOFD_HOPPER && properties->major == 9)
         device->kernels |= 1U << KERNEL_HOPPER;

@@ -29,6 +29,12 @@ INLINE float with_source(const Sources &sources, float value, float sign, float 
  * that their reads fall in the same sector. */
 constexpr int RECEIVER_THREADS = 8;
 
+INLINE float sum_of_threads(float sum) {
+    UNROLL for (int apart = RECEIVER_THREADS / 2; apart > 0; apart /= 2) sum +=
+        __shfl_xor_sync(~0U, sum, apart);
+    return sum;
+}
+
 struct Sampler {
     Receivers receivers;
     View root_density;
@@ -67,9 +73,7 @@ struct Sampler {
              k += RECEIVER_THREADS)
             sum = fmaf(taps->weight[AXIS_Z][k], sum_across(field, *taps, taps->first[AXIS_Z] + k),
                        sum);
-        UNROLL for (int apart = RECEIVER_THREADS / 2; apart > 0; apart /= 2) sum +=
-            __shfl_xor_sync(~0U, sum, apart);
-        return sum;
+        return sum_of_threads(sum);
     }
 
     /* A warp's values of `thread` are consecutive. */

@@ -17,11 +17,11 @@ struct Runtime {
     cudaStream_t streams[STREAMS];
     cudaEvent_t handover;
     float *scratch;      /* SCRATCH_FLOATS on the device */
-    unsigned *marks;     /* MARK_WORDS on the device, zero at first */
     void *host_scratch;  /* one pinned page */
     cudaError_t failure; /* the first since the last report */
+    int code_version;
 };
-constexpr int64_t SCRATCH_FLOATS = 1 << 22, MARK_WORDS = 2048;
+constexpr int64_t SCRATCH_FLOATS = 1 << 22;
 
 extern Runtime runtime;
 
@@ -55,6 +55,8 @@ template <class Body> void with_radius(int radius, Body body) {
 cudaError_t describe(int index, cudaDeviceProp *properties, Device *device);
 cudaError_t start_context(Device *device);
 extern const BackendTraits traits;
+/* The architecture whose code this program runs on such a device: 80 for sm_80. */
+int code_version_for(const cudaDeviceProp &properties);
 
 /* runtime.cu */
 bool can_reach_each_other(int one, int other);
@@ -79,11 +81,24 @@ Status read_box(const Array *array, const Array *scale, Box box, float *to, Erro
 Status scan(const Wavefield *wave, const int *fields, int field_count, Box box, Box skip,
             Scan *scan, Error *error);
 
-/* The kernels of `advance`: portable.cu, flat.cu, hopper_one_step.cu and hopper_two_steps.cu */
-void advance_portable(const Wavefield *wave, Stream stream, Pass pass, Box box);
-void advance_flat(const Wavefield *wave, Stream stream, Pass pass, Box box);
-void advance_hopper(const Wavefield *wave, Stream stream, Pass pass, Box box);
-void advance_hopper_twice(const Wavefield *wave, Stream stream, Pass pass, Box box);
+/* The kernels of `advance`: portable.cu, flat.cu, hopper_one_step.cu and two_steps.cu */
+using Advance = void(const Wavefield *wave, Stream stream, Pass pass, Box box);
+Advance advance_portable, advance_flat, advance_hopper;
+
+/* The kernels that can take a slab's whole passes, with the likeliest to be fastest first. */
+struct Candidates {
+    int count;
+    struct {
+        Advance *advance;
+        char name[64];
+    } items[MAX_CANDIDATES];
+
+    template <class... Values> void add(Advance *advance, const char *format, Values... values) {
+        items[count].advance = advance;
+        snprintf(items[count++].name, sizeof items[0].name, format, values...);
+    }
+};
+void add_two_step_kernels(const Slab *slab, Candidates &list);
 
 /* attenuate.cu */
 void attenuate(const Wavefield *wave, Stream stream, int field, Target target, Box box);

@@ -55,6 +55,55 @@ inline BlockGrid cheapest_tiling(Box box, const TileShape &shape) {
     return best;
 }
 
+/* A launch whose blocks all run at once: consecutive tiles, each cut into the same chunks. They
+ * start together and so stay close enough to share their rims through L2, which blocks started one
+ * by one as others end do not. */
+struct Wave {
+    int across_z, first_tile, tiles;
+    int first_plane, chunks, chunk_planes;
+
+    template <int TILE_Y, int TILE_Z> INLINE Cell corner(const CellRange &box) const {
+        int tile = first_tile + blockIdx.x % tiles;
+        return {first_plane + (int)blockIdx.x / tiles * chunk_planes,
+                box.lo[AXIS_Y] + tile / across_z * TILE_Y,
+                box.lo[AXIS_Z] + tile % across_z * TILE_Z};
+    }
+};
+
+/* Tiles too few to fill the device are cut into as many chunks as it holds, or some of them into
+ * one more, and the rest left to later waves. Gives the first wave's chunks, and returns the time
+ * of all, in planes. */
+inline int64_t plan_waves(int tiles, int planes, const TileShape &shape, int *chunks) {
+    *chunks = (int)clamp_i64(shape.resident / tiles, 1, planes);
+    int64_t at_once = divide_up(planes, *chunks) + shape.lead_in;
+    int more = *chunks + 1, some = shape.resident / more, later_chunks;
+    if (tiles >= shape.resident || more > planes || some == 0)
+        return at_once;
+    int64_t in_parts = divide_up(planes, more) + shape.lead_in +
+                       plan_waves(tiles - some, planes, shape, &later_chunks);
+    /* A wave that leaves multiprocessors idle has more bandwidth for the others. */
+    if (10 * in_parts >= 9 * at_once)
+        return at_once;
+    *chunks = more;
+    return in_parts;
+}
+
+template <class Launch> void for_each_wave(Box box, const TileShape &shape, Launch launch) {
+    int across_z = (int)divide_up(box_length(box, AXIS_Z), shape.z);
+    int tiles = across_z * (int)divide_up(box_length(box, AXIS_Y), shape.y);
+    int planes = (int)box_length(box, AXIS_X);
+    for (int first = 0, count; first < tiles; first += count) {
+        int chunks;
+        plan_waves(tiles - first, planes, shape, &chunks);
+        count = min(tiles - first, shape.resident / chunks);
+        int turns = (int)divide_up(divide_up(planes, chunks), shape.longest_chunk);
+        int length = (int)divide_up(planes, chunks * turns);
+        for (int x = 0; x < planes; x += chunks * length)
+            launch(Wave{across_z, first, count, (int)box.lo[AXIS_X] + x,
+                        min(chunks, (int)divide_up(planes - x, length)), length});
+    }
+}
+
 /* Lets `kernel` have its shared memory, and counts the blocks that the device then holds. */
 template <class Kernel> int count_resident(Kernel kernel, int threads, int shared_bytes) {
     int per_multiprocessor = 0;

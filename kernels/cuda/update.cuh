@@ -116,7 +116,40 @@ template <int R, int ROWS> struct Column {
             sums[rotation][row] = opened[row];
         }
     }
+
+    /* The same, but it hands over each stencil as soon as it can, to finish(row, stencil). The
+     * loads which that starts then have the rest of the round to arrive. */
+    template <int PITCH, class Finish>
+    INLINE void push(const Weights &weights, int rotation, const float *first, int depth,
+                     Finish finish) {
+        Quad newest[ROWS];
+        UNROLL for (int row = 0; row < ROWS; row++) {
+            newest[row] = load(first + row * PITCH);
+            UNROLL for (int d = 1; d <= R; d++) {
+                Quad &sum = sums[(rotation + R - d) % R][row];
+                sum = extend_sum(weights, d, newest[row], sum);
+            }
+            finish(row, Stencil{values[rotation][row], sums[rotation][row]});
+        }
+        auto plane = [&](int dy, int dz) {
+            return dz == 0 && dy >= 0 && dy < ROWS ? newest[dy] : load(first + dy * PITCH + dz);
+        };
+        auto below = [&](int row, int d) { return values[(rotation + R - d) % R][row]; };
+        open_sums<R, ROWS, false>(weights, below, plane, depth, sums[rotation]);
+        UNROLL for (int row = 0; row < ROWS; row++) values[rotation][row] = newest[row];
+    }
 };
+
+/* Calls body(k, k % R) for each of `count` planes, unrolled so that the second is a constant. */
+template <int R, class Body> INLINE void walk_planes(int count, Body body) {
+    for (int round = 0; round < count; round += R) {
+        UNROLL for (int rotation = 0; rotation < R; rotation++) {
+            if (round + rotation >= count)
+                return;
+            body(round + rotation, rotation);
+        }
+    }
+}
 
 /* What a kernel needs for one step in place. */
 struct Step {

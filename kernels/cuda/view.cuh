@@ -23,6 +23,17 @@ INLINE void store(float *to, Quad quad) {
     *reinterpret_cast<float4 *>(to) = {quad.cell[0], quad.cell[1], quad.cell[2], quad.cell[3]};
 }
 
+/* A plain store may be split into four where the compiler loses track of the alignment. */
+INLINE void store_global(float *to, Quad quad) {
+    __stwb(reinterpret_cast<float4 *>(to),
+           {quad.cell[0], quad.cell[1], quad.cell[2], quad.cell[3]});
+}
+
+/* Asks L2 for what is soon to be read. */
+INLINE void prefetch(const void *from) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(from));
+}
+
 INLINE Quad splat(float value) {
     return {{value, value, value, value}};
 }

@@ -133,6 +133,18 @@ Test(absorb, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
     }
 }
 
+static void check_between(SlabCase setup) {
+    Harness *once = harness_create(setup), *twice = harness_create(setup);
+    once->backend->operators.absorb_between(once->wave, PREVIOUS, CURRENT, once->all);
+    twice->backend->operators.absorb(twice->wave, STREAM_MAIN, PREVIOUS, (Target){CURRENT, 1},
+                                     twice->all);
+    twice->backend->operators.absorb(twice->wave, STREAM_MAIN, CURRENT, (Target){PREVIOUS, -1},
+                                     twice->all);
+    assert_same_state(state_take(once), state_take(twice));
+    harness_destroy(once);
+    harness_destroy(twice);
+}
+
 Test(absorb, both_sides_of_a_level_at_one_visit_give_the_bits_of_two) {
     /* PML regions that are apart, that are merged, and that meet a free surface. */
     static const int64_t SHAPES[][AXES] = {{30, 33, 75}, {40, 0, 50}, {21, 3, 22}, {2, 19, 3}};
@@ -142,14 +154,15 @@ Test(absorb, both_sides_of_a_level_at_one_visit_give_the_bits_of_two) {
                           EVERY_ORDER[i % ORDERS],
                           .layer_width = 1 + i % 11,
                           .free_surface = i % 5 < 2};
-        Harness *once = harness_create(setup), *twice = harness_create(setup);
-        once->backend->operators.absorb_between(once->wave, PREVIOUS, CURRENT, once->all);
-        twice->backend->operators.absorb(twice->wave, STREAM_MAIN, PREVIOUS, (Target){CURRENT, 1},
-                                         twice->all);
-        twice->backend->operators.absorb(twice->wave, STREAM_MAIN, CURRENT, (Target){PREVIOUS, -1},
-                                         twice->all);
-        assert_same_state(state_take(once), state_take(twice));
-        harness_destroy(once);
-        harness_destroy(twice);
+        check_between(setup);
     }
+}
+
+/* A GPU cuts rows into runs, and takes a region across z along with the run that holds it. */
+Test(absorb, one_visit_serves_rows_of_any_length_and_regions_too_wide_for_a_run) {
+    for (int depth = 11; depth < 45; depth += 3)
+        check_between((SlabCase){{10, 0, depth}, 8, .layer_width = 20, .free_surface = depth % 2});
+    check_between((SlabCase){{9, 10, 33}, 8, .layer_width = 13});
+    check_between((SlabCase){{9, 9, 12}, 8, .layer_width = 30, .free_surface = true});
+    check_between((SlabCase){{9, 0, 20}, 8, .layer_width = 70});
 }

@@ -108,9 +108,7 @@ static void check_boxes(Harness *harness, Pass pass, const Array *whole, int cou
         Box box = i == 0 ? slab->own : harness_random_box(harness, &dice, slab->own);
         if (i == 1)
             box.hi[AXIS_X] = box.lo[AXIS_X];
-        harness->note = scratch_format(", box %s", box_text(box));
-        harness->backend->device.copy(STREAM_MAIN, harness->wave->block.base, start.floats,
-                                      harness->wave->block.bytes);
+        harness->note = scratch_format(", candidate %d, box %s", slab->candidate, box_text(box));
         State wanted = state_take(harness);
         for (int step = 0; step < pass.steps; step++)
             paste_cells(state_field(wanted, pass.steps == 1 ? PREVIOUS : MIDDLE + step),
@@ -119,8 +117,17 @@ static void check_boxes(Harness *harness, Pass pass, const Array *whole, int cou
                                             box);
         assert_same_state(state_take(harness), wanted);
         state_free(wanted);
+        harness->backend->device.copy(STREAM_MAIN, harness->wave->block.base, start.floats,
+                                      harness->wave->block.bytes);
     }
     state_free(start);
+}
+
+static void check_candidates(Harness *harness, Pass pass, const Array *whole, int count) {
+    for (int i = 0; i < harness->slab->candidate_count; i++) {
+        harness->slab->candidate = i;
+        check_boxes(harness, pass, whole, count);
+    }
 }
 
 Test(advance, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
@@ -135,7 +142,7 @@ Test(advance, a_box_comes_out_as_in_the_whole_and_nothing_outside_it_changes) {
         for (int k = 0; k < family_count; k++) {
             setup.kernel = families[k];
             Harness *harness = harness_create(setup);
-            check_boxes(harness, ONE_STEP, &whole, 8);
+            check_candidates(harness, ONE_STEP, &whole, 8);
             harness_destroy(harness);
         }
         harness_destroy(lone);
@@ -167,7 +174,7 @@ static int check_two_steps(SlabCase setup, SourceMode mode, int boxes) {
             continue;
         Harness *harness = harness_create(setup);
         harness_add_points(harness, mode, 0);
-        check_boxes(harness, TWO_STEPS, whole, boxes);
+        check_candidates(harness, TWO_STEPS, whole, boxes);
         /* A slab made for two steps takes a single one when an odd number is left. */
         if (mode == SOURCE_ADD)
             check_boxes(harness, ONE_STEP, whole, 1);
@@ -184,7 +191,7 @@ Test(advance, two_steps_a_pass_give_the_bits_of_two_single_steps) {
     int checked = 0;
     for (int i = 0; i < (int)COUNT_OF(SHAPES_3D); i++)
         for (int k = 0; EVERY_ORDER[k] <= 8; k++)
-            checked += check_two_steps(case_of(SHAPES_3D[i], EVERY_ORDER[k], (i + k) % 2),
+            checked += check_two_steps(case_of(SHAPES_3D[i], EVERY_ORDER[k], i + k),
                                        (i + k / 2) % 2 ? SOURCE_SET : SOURCE_ADD, 1);
     cr_assert_gt(checked, 0);
 }
@@ -194,10 +201,22 @@ Test(advance, two_steps_a_pass_keep_to_their_box_in_any_slab) {
     int checked = 0;
     for (int i = 0; i < 8; i++) {
         SlabCase setup = case_of((int64_t[]){27, i == 7 ? 150 : 37, i == 7 ? 35 : 83},
-                                 EVERY_ORDER[i % 4], i / 4);
+                                 EVERY_ORDER[i % 4], i / 4 + i % 2 * 2);
         setup.members = 3;
         setup.member = i % 3;
         checked += check_two_steps(setup, i % 3 ? SOURCE_SET : SOURCE_ADD, 7);
+    }
+    cr_assert_gt(checked, 0);
+}
+
+Test(advance, two_steps_a_pass_find_the_speed_in_layers_of_any_width) {
+    need_two_steps();
+    int checked = 0;
+    for (int i = 0; i < 12; i++) {
+        SlabCase setup =
+            case_of((int64_t[]){3 + i % 2, 9 + i % 3, 30 + i}, EVERY_ORDER[i % 4], i / 3);
+        setup.layer_width = 1 + i;
+        checked += check_two_steps(setup, SOURCE_ADD, 2);
     }
     cr_assert_gt(checked, 0);
 }

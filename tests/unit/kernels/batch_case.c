@@ -27,6 +27,8 @@ static float *random_values(Dice *dice, int64_t count, double least, double most
 static BatchMedium random_medium(const Domain *domain, Dice *dice) {
     Box all = domain_box(domain);
     float *speed = random_values(dice, box_cells(all), 0.02, 0.09);
+    for (int64_t i = 0; i < box_cells(all); i++)
+        speed[i] = speed[harness_nearest_in_window(domain, i)];
     for (int64_t i = 0; domain->free_surface && i < box_cells(all); i += all.hi[AXIS_Z])
         speed[i] = 0;
     float *inverse_q = domain_has_q(domain) ? random_values(dice, box_cells(all), 0, 0.1) : NULL;

@@ -100,10 +100,21 @@ static void clear_surface(const Harness *harness, double *volume) {
             volume[i] = 0;
 }
 
+int64_t harness_nearest_in_window(const Domain *domain, int64_t index) {
+    Box all = domain_box(domain), window = domain_window(domain);
+    int64_t nearest = 0, stride = 1;
+    for (int axis = AXIS_Z; axis >= AXIS_X; stride *= all.hi[axis--])
+        nearest +=
+            stride * clamp_i64(index / stride % all.hi[axis], window.lo[axis], window.hi[axis] - 1);
+    return nearest;
+}
+
 static void load_medium(Harness *harness, Dice *dice) {
     Reference *reference = harness->reference;
     const Slab *slab = harness->slab;
     fill_randomly(harness, dice, reference->speed, 0.02, 0.09);
+    for (int64_t i = 0; i < reference->cells; i++)
+        reference->speed[i] = reference->speed[harness_nearest_in_window(&reference->domain, i)];
     clear_surface(harness, reference->speed);
     harness_upload(harness, &slab->medium.speed, reference->speed);
     if (!reference->domain.has_density)

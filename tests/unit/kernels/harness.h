@@ -61,6 +61,8 @@ double harness_source_value(const Harness *harness, int64_t cell, int64_t step);
 /* The whole block of traces, in scratch memory. */
 float *harness_traces(const Harness *harness);
 
+/* The index, in a volume over the whole domain, of the window's cell nearest to cell `index`. */
+int64_t harness_nearest_in_window(const Domain *domain, int64_t index);
 /* Writes the cells that `array` holds from a volume over the whole domain. */
 void harness_upload(const Harness *harness, const Array *array, const double *volume);
 void harness_set_cell(const Harness *harness, const Array *array, Box cell, float value);

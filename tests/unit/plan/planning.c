@@ -36,7 +36,7 @@ void machine_add_gpus(int count, int64_t free_bytes) {
                      .free_bytes = free_bytes,
                      .traits = {.overhead_bytes = 640000000,
                                 .two_step_least_cells = 12000000,
-                                .one_step_kernels = 1U << KERNEL_PORTABLE},
+                                .two_steps_take_density = true},
                      .name = "Imagined"};
 }
 

@@ -5,11 +5,14 @@
 /* About 13 GiB at one step a pass, and 22 at two. */
 #define LARGE "grid.shape=[1024, 1024, 1024]", "boundary.type=none"
 
-static int steps_per_pass(const Solver *solver) {
+static Partition partition_of(const Solver *solver) {
     const char *reason;
     return fit_partition(&solver->resources.workload, &solver->resources.machine,
-                         &solver->resources.teams[0], &solver->scheme.domain, &reason)
-        .steps_per_pass;
+                         &solver->resources.teams[0], &solver->scheme.domain, &reason);
+}
+
+static int steps_per_pass(const Solver *solver) {
+    return partition_of(solver).steps_per_pass;
 }
 
 Test(devices, without_a_gpu_the_plan_says_why_it_is_on_the_cpu) {
@@ -130,6 +133,7 @@ Test(teams, two_steps_a_pass_are_taken_where_they_fit_and_pay) {
     machine_add_gpus(1, 32 * GIB);
     cr_assert_eq(steps_per_pass(planned(LARGE)), 2);
     cr_assert_eq(steps_per_pass(planned(LARGE, "run.steps_per_pass=1")), 1);
+    cr_assert_eq(steps_per_pass(planned(LARGE, "run.kernel=portable", "model.density=1800")), 2);
     cr_assert_eq(steps_per_pass(planned(AS_IT_IS)), 1);
     cr_assert_eq(steps_per_pass(planned("run.steps_per_pass=2")), 2);
     assert_has(planned(LARGE, "grid.order=12")->plan_text, "one step a pass, since the order");
@@ -138,6 +142,17 @@ Test(teams, two_steps_a_pass_are_taken_where_they_fit_and_pay) {
     machine()->devices.gpus[0].free_bytes = 16 * GIB;
     assert_has(planned(LARGE)->plan_text, "one step a pass, since two would not fit in memory");
     assert_has(refusal(LARGE, "run.steps_per_pass=2"), "remove run.steps_per_pass");
+
+    machine()->devices.gpus[0].kernels = 1U << KERNEL_PORTABLE;
+    machine()->devices.gpus[0].traits.one_step_kernels = 1U << KERNEL_PORTABLE;
+    assert_has(planned(LARGE)->plan_text, "is older than sm_80");
+}
+
+Test(teams, only_a_job_of_many_steps_on_many_cells_has_time_for_a_trial_of_kernels) {
+    machine_add_gpus(1, 32 * GIB);
+    cr_assert(partition_of(planned(LARGE, "time={steps: 3000}")).is_long_job);
+    cr_assert_not(partition_of(planned(LARGE, "time={steps: 1000}")).is_long_job);
+    cr_assert_not(partition_of(planned("time={steps: 3000}")).is_long_job);
 }
 
 Test(teams, a_cpu_team_takes_two_steps_a_pass_only_with_threads_enough) {

@@ -1,0 +1,83 @@
+/* The tiles of two steps a pass, and how they are launched. */
+#include "kernels/cuda/two_steps.cuh"
+
+namespace isofd {
+namespace {
+
+/* `box` and a radius around it, as far as the slab holds that. */
+Box with_rim(const Slab *slab, Box box) {
+    for (int axis = 0; axis < AXES; axis++) {
+        int rim = axis == AXIS_Z ? z_rim(slab->weights.radius) : slab->weights.radius;
+        box = box_with(box, axis, box.lo[axis] - rim, box.hi[axis] + rim);
+    }
+    return box_intersect(box, slab->held);
+}
+
+DoubleStep double_step_for(const Wavefield *wave, Pass pass, Box box) {
+    const Slab *slab = wave->slab;
+    Sources pinned = wave->points.sources.mode == SOURCE_SET ? wave->points.sources : Sources{};
+    return {view_of(wave->fields[pass.current]),
+            view_of(wave->fields[pass.previous]).origin,
+            view_of(slab->medium.centre).origin,
+            view_of(wave->fields[pass.middle]).origin,
+            view_of(wave->fields[pass.last]).origin,
+            speed_of(slab),
+            range_of(box),
+            range_of(with_rim(slab, box)),
+            range_of(with_rim(slab, with_rim(slab, box))),
+            surface_offset(wave),
+            slab->weights,
+            pinned,
+            (int)pinned.box.lo[AXIS_X],
+            (int)pinned.box.hi[AXIS_X],
+            pass.step + 1};
+}
+
+template <class T, int LONGEST_WALK>
+void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
+    constexpr int SHARED_BYTES = sizeof(typename T::Shared);
+    static_assert(SHARED_BYTES <= PORTABLE_SHARED_BYTES);
+    static const int resident = count_resident(two_steps<T>, T::THREADS, SHARED_BYTES);
+    DoubleStep step = double_step_for(wave, pass, box);
+    for_each_wave(box, {T::TILE_Y, T::TILE_Z, 4 * T::R, LONGEST_WALK, resident}, [&](Wave blocks) {
+        launch_early(wave->slab, stream, two_steps<T>,
+                     {(unsigned)(blocks.tiles * blocks.chunks), T::THREADS, SHARED_BYTES}, step,
+                     blocks);
+    });
+}
+
+/* A long walk along x has less lead-in, but over a short one neighbours drift apart less. */
+template <class T> void add_tile(Candidates &list) {
+    constexpr int LONG_WALK = 1024, SHORT_WALK = 128;
+    const char *format = "portable, two steps a pass, %dx%d tiles, %s walks";
+    list.add(launch<T, LONG_WALK>, format, T::TILE_Y, T::TILE_Z, "long");
+    list.add(launch<T, SHORT_WALK>, format, T::TILE_Y, T::TILE_Z, "short");
+}
+
+/* Each tile is the largest that the registers and the shared memory hold. Reading the medium again
+ * allows a larger one, if L2 keeps what passes through it for the few planes in between. */
+template <int R, bool DENSE> void add_tiles(Candidates &list) {
+    if constexpr (R < 4) {
+        add_tile<TwoStepTile<R, R == 3 && DENSE ? 16 : 24, 64, DENSE, true>>(list);
+    } else if constexpr (R == 4) {
+        using Rereading = TwoStepTile<R, 24, 64, DENSE, false>;
+        using Keeping = TwoStepTile<R, DENSE ? 20 : 26, 48, DENSE, true>;
+        constexpr int LARGE_L2_BYTES_A_MULTIPROCESSOR = 256 << 10;
+        const cudaDeviceProp &device = runtime.properties;
+        bool has_large_l2 =
+            device.l2CacheSize / device.multiProcessorCount >= LARGE_L2_BYTES_A_MULTIPROCESSOR;
+        (has_large_l2 ? add_tile<Rereading> : add_tile<Keeping>)(list);
+        (has_large_l2 ? add_tile<Keeping> : add_tile<Rereading>)(list);
+    }
+}
+
+} // namespace
+
+void add_two_step_kernels(const Slab *slab, Candidates &list) {
+    with_radius(slab->weights.radius, [&](auto radius) {
+        constexpr int R = decltype(radius)::value;
+        (slab->medium.centre.data ? add_tiles<R, true> : add_tiles<R, false>)(list);
+    });
+}
+
+} // namespace isofd

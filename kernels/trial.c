@@ -1,0 +1,45 @@
+#include "kernels/trial.h"
+
+#include "kernels/backend.h"
+#include "proto/clock.h"
+
+#include <math.h>
+
+/* The first round also loads each kernel's code. */
+enum { ROUNDS = 3 };
+_Static_assert(100 * ROUNDS * MAX_CANDIDATES * 2 <= LONG_JOB_STEPS, "a trial is 1% of a long job");
+
+static const double CLEARLY_FASTER = 0.98, PATIENCE_S = 600;
+
+static Status drain(const Slab *slab, Error *error) {
+    bool drained = false;
+    TRY(slab->backend->device.finish(STREAM_MAIN, PATIENCE_S, &drained, error));
+    return drained ? STATUS_OK : error_set(error, STATUS_WORKER, "a trial of kernels never ended");
+}
+
+Status trial_choose(Slab *slab, const Wavefield *scratch, Error *error) {
+    /* Zeros can run faster than a wave does, so the medium stands in for one. */
+    const Array *speed = &slab->medium.speed;
+    int64_t bytes = box_length(speed->box, AXIS_X) * speed->plane * (int64_t)sizeof(float);
+    for (int field = 0; field < 2; field++)
+        slab->backend->device.copy(STREAM_MAIN, scratch->fields[field].data, speed->data, bytes);
+    TRY(drain(slab, error));
+
+    Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};
+    int usual = slab->candidate, best = usual;
+    double least_s = INFINITY;
+    for (int i = 0; i < ROUNDS * slab->candidate_count; i++) {
+        slab->candidate = i % slab->candidate_count;
+        double start_s = clock_now_s();
+        slab->backend->operators.advance(scratch, STREAM_MAIN, pass, slab->own);
+        TRY(drain(slab, error));
+        double taken_s =
+            (clock_now_s() - start_s) * (slab->candidate == usual ? CLEARLY_FASTER : 1);
+        if (taken_s < least_s) {
+            least_s = taken_s;
+            best = slab->candidate;
+        }
+    }
+    slab->candidate = best;
+    return STATUS_OK;
+}

@@ -1,0 +1,11 @@
+/* Timing a slab's candidate kernels on its device. They all give the same bits. */
+#ifndef ISOFD_KERNELS_TRIAL_H
+#define ISOFD_KERNELS_TRIAL_H
+
+#include "kernels/slab.h"
+
+/* Leaves the fastest in slab->candidate. The one that is there at first stays unless another is
+ * clearly faster. `scratch` is overwritten. */
+MUST_CHECK Status trial_choose(Slab *slab, const Wavefield *scratch, Error *error);
+
+#endif
