@@ -5,7 +5,7 @@
 #include "proto/slab_arrays.h"
 
 enum { MAX_MEMBERS = 64 };
-enum { LONG_JOB_STEPS = 2400 };
+enum { LONG_JOB_STEPS = 3000 };
 enum { SIDE_LOW, SIDE_HIGH, SIDES };
 
 typedef struct {

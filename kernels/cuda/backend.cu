@@ -25,6 +25,8 @@ Status open_device(int index, int, Device *device, Error *error) {
                                       greatest));
     note(cudaEventCreateWithFlags(&runtime.handover, cudaEventDisableTiming));
     note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
+    note(cudaMalloc(&runtime.marks, MARK_WORDS * sizeof(unsigned)));
+    zero(STREAM_MAIN, runtime.marks, MARK_WORDS * sizeof(unsigned));
     TRY(report(cudaSuccess, "setting up the device", error));
     /* Where the page cannot be pinned it is only slower, and the caller's own buffers will tell. */
     alignas(4096) static char page[4096];
@@ -96,6 +98,10 @@ Status prepare(Slab *slab, const Wavefield *scratch, Error *error) {
     if (!(slab->prepared = prepared))
         return error_set(error, STATUS_WORKER, "no memory for a slab's kernels");
     add_one_step_kernels(slab, prepared->for_steps[0]);
+#if ISOFD_HOPPER
+    if (!is_flat && uses_hopper(slab) && !slab->medium.centre.data && slab->weights.radius <= 4)
+        prepared->for_steps[1].add(advance_hopper_twice, "%s, two steps a pass", "hopper");
+#endif
     if (!is_flat && runtime.code_version >= 80)
         add_two_step_kernels(slab, prepared->for_steps[1]);
     if (partition.kernel > KERNEL_HOPPER ||

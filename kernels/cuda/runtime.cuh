@@ -17,11 +17,12 @@ struct Runtime {
     cudaStream_t streams[STREAMS];
     cudaEvent_t handover;
     float *scratch;      /* SCRATCH_FLOATS on the device */
+    unsigned *marks;     /* MARK_WORDS on the device, zero at first */
     void *host_scratch;  /* one pinned page */
     cudaError_t failure; /* the first since the last report */
     int code_version;
 };
-constexpr int64_t SCRATCH_FLOATS = 1 << 22;
+constexpr int64_t SCRATCH_FLOATS = 1 << 22, MARK_WORDS = 4096;
 
 extern Runtime runtime;
 
@@ -81,9 +82,9 @@ Status read_box(const Array *array, const Array *scale, Box box, float *to, Erro
 Status scan(const Wavefield *wave, const int *fields, int field_count, Box box, Box skip,
             Scan *scan, Error *error);
 
-/* The kernels of `advance`: portable.cu, flat.cu, hopper_one_step.cu and two_steps.cu */
+/* The kernels of `advance`: portable.cu, flat.cu, two_steps.cu and the two hopper_*.cu */
 using Advance = void(const Wavefield *wave, Stream stream, Pass pass, Box box);
-Advance advance_portable, advance_flat, advance_hopper;
+Advance advance_portable, advance_flat, advance_hopper, advance_hopper_twice;
 
 /* The kernels that can take a slab's whole passes, with the likeliest to be fastest first. */
 struct Candidates {

@@ -244,7 +244,7 @@ test_a_toolkit_gives_volta_code_and_its_own_runtime_also_behind_a_wrapper() {
     for nvcc in cuda/bin/nvcc wrapper; do
         run_make --dry-run NVCC="$PWD/$nvcc" BUILD="$PWD/build" "$PWD/build/bin/isofd-worker" >said
         grep -q 'code=sm_70' said
-        grep -q 'hopper_one_step' said
+        grep -q 'hopper_two_steps' said
         grep -q " $PWD/cuda/bin/../lib/libcudart_static.a .*isofd-worker$" said
     done
 }

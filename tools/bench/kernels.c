@@ -94,20 +94,34 @@ static Status read_case(const char *text, BenchCase *job, Error *error) {
                              "density, surface and portable: 512x512x512,steps=2,layer=20");
 }
 
-/* Makes a few planes of random values on the host, and repeats them along x. */
-static Status fill(const Slab *slab, const Array *array, float least, float most, Error *error) {
-    Box box = box_cut(slab->held, AXIS_X, 0, RANDOM_PLANES);
+/* Makes a few planes of random values on the host, and repeats them along x. As in a model, they
+ * repeat the edge of `window` all around it. */
+static Status fill(const Slab *slab, const Array *array, Box window, float least, float most,
+                   Error *error) {
+    Box box = box_cut(slab->held, AXIS_X, 0, slab->held.lo[AXIS_X] + RANDOM_PLANES);
+    int64_t rows = box.hi[AXIS_Y], depth = box.hi[AXIS_Z];
     float *values = calloc((size_t)box_cells(box) + 1, sizeof *values);
     if (!values)
         return error_set(error, STATUS_WORKER, "no host memory");
     for (int64_t i = 0; i < box_cells(box); i++)
         values[i] = least + (most - least) * (float)drand48();
+    for (int64_t row = 0; row < box_length(box, AXIS_X) * rows; row++) {
+        int64_t y = row % rows;
+        int64_t like = row - y + clamp_i64(y, window.lo[AXIS_Y], window.hi[AXIS_Y] - 1);
+        for (int64_t z = 0; z < depth; z++)
+            values[row * depth + z] =
+                values[like * depth + clamp_i64(z, window.lo[AXIS_Z], window.hi[AXIS_Z] - 1)];
+    }
     Status status = slab->backend->device.write(array, box, values, error);
     free(values);
-    for (int64_t x = RANDOM_PLANES; x < slab->held.hi[AXIS_X]; x += RANDOM_PLANES)
-        slab->backend->device.copy(STREAM_MAIN, array_cell(array, x, 0, 0), array->data,
-                                   min_i64(RANDOM_PLANES, slab->held.hi[AXIS_X] - x) *
+    int64_t first = box.lo[AXIS_X], start = max_i64(window.lo[AXIS_X], first);
+    for (int64_t x = slab->held.hi[AXIS_X] - 1; x > first; x--) {
+        int64_t like = first + (clamp_i64(x, start, window.hi[AXIS_X] - 1) - start) % RANDOM_PLANES;
+        if (like < x)
+            slab->backend->device.copy(STREAM_MAIN, array_cell(array, x, 0, 0),
+                                       array_cell(array, like, 0, 0),
                                        array->plane * (int64_t)sizeof(float));
+    }
     return status;
 }
 
@@ -139,15 +153,16 @@ static Status lay_receivers(Wavefield *wave, int64_t count, Error *error) {
 }
 
 static Status load(Slab *slab, Wavefield *wave, const BenchCase *job, Error *error) {
-    TRY(fill(slab, &slab->medium.speed, 0.02F, 0.15F, error));
+    Box window = domain_window(&slab->partition.domain);
+    TRY(fill(slab, &slab->medium.speed, window, 0.02F, 0.15F, error));
     if (slab->medium.centre.data) {
-        TRY(fill(slab, &slab->medium.centre, 1.01F * slab->weights.centre, slab->weights.centre,
+        TRY(fill(slab, &slab->medium.centre, window, 1.01F * slab->weights.centre, slab->weights.centre,
                  error));
-        TRY(fill(slab, &slab->medium.root_density, 30, 50, error));
+        TRY(fill(slab, &slab->medium.root_density, window, 30, 50, error));
     }
     TRY(slab->backend->operators.prepare(slab, wave, error));
-    TRY(fill(slab, &wave->fields[0], -1, 1, error));
-    TRY(fill(slab, &wave->fields[1], -1, 1, error));
+    TRY(fill(slab, &wave->fields[0], slab->held, -1, 1, error));
+    TRY(fill(slab, &wave->fields[1], slab->held, -1, 1, error));
     return lay_receivers(wave, job->receivers, error);
 }
 
