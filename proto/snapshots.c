@@ -1,5 +1,7 @@
 #include "proto/snapshots.h"
 
+#include <math.h>
+
 SnapshotLayout snapshot_layout(const Partition *partition, int member, TaskKind kind) {
     const Domain *domain = &partition->domain;
     Box box = snapshot_aligned(domain_window(domain)), own = partition_slab(partition, member);
@@ -21,9 +23,45 @@ int64_t snapshot_state_bytes(const Partition *partition, int member, LayoutRules
     return round_up(list.floats * (int64_t)sizeof(float), 256);
 }
 
-Segments segments_of(int64_t snapshots, int64_t kept) {
-    int64_t length = clamp_i64(kept, 1, max_i64(snapshots, 1));
-    return (Segments){snapshots, length, max_i64(divide_up(snapshots, length), 1)};
+double snapshot_state_worth(const Partition *partition, TaskKind kind, LayoutRules rules) {
+    double worth = INFINITY;
+    for (int member = 0; member < partition->members; member++)
+        worth = fmin(worth, (double)snapshot_state_bytes(partition, member, rules) /
+                                (double)max_i64(snapshot_layout(partition, member, kind).bytes, 1));
+    return worth;
+}
+
+static int64_t length_with(Segments segments, int64_t free_states) {
+    return segments.length + (int64_t)(segments.growth * (double)free_states);
+}
+
+/* The reversed run waits in a state throughout, so the first segment has no more room than the
+ * second. */
+Segments segments_of(int64_t snapshots, TaskKind kind, const SnapshotStorage *storage,
+                     double state_worth) {
+    int64_t kept = storage->device_snapshots + storage->host_snapshots;
+    int64_t length = clamp_i64(kept, 1, max_i64(snapshots, 1)), covered = 0;
+    bool can_grow = kind != TASK_BORN && storage->host_snapshots + storage->host_states == 0;
+    Segments growing = {snapshots, length, 2, state_worth};
+    for (; can_grow && length < snapshots && growing.count <= storage->device_states + 1;
+         growing.count++) {
+        int64_t second = length_with(growing, growing.count - 2);
+        covered += second;
+        if (covered + second >= snapshots)
+            return growing;
+    }
+    return (Segments){snapshots, length, max_i64(divide_up(snapshots, length), 1), 0};
+}
+
+int64_t segments_first(Segments segments, int64_t segment) {
+    int64_t later = segments.count - segment, first = segments.snapshots - later * segments.length;
+    for (int64_t i = 1; segments.growth > 0 && i < later; i++)
+        first -= length_with(segments, i) - segments.length;
+    return max_i64(first, segment > 0);
+}
+
+int64_t segments_longest(Segments segments) {
+    return length_with(segments, max_i64(segments.count - 2, 0));
 }
 
 /* With s states, and each segment passed over at most r times, C(s + r, r) can be reversed. The

@@ -28,17 +28,25 @@ SnapshotLayout snapshot_layout(const Partition *partition, int member, TaskKind 
 /* The bytes that hold the two newest levels of a member's wavefield, and its memory fields. */
 int64_t snapshot_state_bytes(const Partition *partition, int member, LayoutRules rules);
 
-/* Segments have as many snapshots as can be kept, but for the first, which may have fewer. */
+/* How many snapshots fit where a state does, for the member where that is fewest. */
+double snapshot_state_worth(const Partition *partition, TaskKind kind, LayoutRules rules);
+
+/* The last segment has `length` snapshots. Each before it has `growth` more, rounded down, and the
+ * first has what is left. */
 typedef struct {
     int64_t snapshots, length, count;
+    double growth;
 } Segments;
 
-Segments segments_of(int64_t snapshots, int64_t kept);
+/* As a reversed run goes back, the states fall free one by one. If their room then lets the
+ * segments grow so that each has a state of its own, they do. Otherwise they are all as long. */
+Segments segments_of(int64_t snapshots, TaskKind kind, const SnapshotStorage *storage,
+                     double state_worth);
 
 /* The first snapshot of a segment, which may be `count` for the end of the last. */
-static inline int64_t segments_first(Segments segments, int64_t segment) {
-    return max_i64(segments.snapshots - (segments.count - segment) * segments.length, 0);
-}
+int64_t segments_first(Segments segments, int64_t segment);
+
+int64_t segments_longest(Segments segments);
 
 /* On the way from a kept state at the start of segment `from` to that of `target`, with room for
  * `spare` more: where the next is to be kept, or `target` for nowhere. The places are binomial, so

@@ -172,6 +172,7 @@ static Status run_images(Session *session, Task *task, Error *error) {
                               task->model_count * grid_nodes(&task->scheme->grid), &illumination,
                               error));
     imaging->illuminates = illumination || kind == TASK_MIGRATE;
+    imaging->is_repeated = kind != TASK_MIGRATE;
     task->imaging = imaging;
     if (json_object_get(request->options, "name"))
         return sum_client_data(session, task, illumination, error);

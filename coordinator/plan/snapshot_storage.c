@@ -18,6 +18,9 @@ static const double MOST_SHARE = 0.9, HOST_SHARE = 0.5;
 /* Assumed: how fast new host memory is pinned, and the steps that a turn of the two runs costs. */
 static const double PINNED_BYTES_S = 3e9, STEPS_A_TURN = 6;
 
+/* Assumed: the gradients that an inversion asks of one solver, which pins its memory once. */
+static const double REPEATS = 25;
+
 /* Shots that are stepped together take no more than this, or than a few times what fills a GPU. */
 static const double MOST_GROUP_BYTES = 8e9;
 enum { MOST_WAVES = 4 };
@@ -32,7 +35,7 @@ enum { BORN_SNAPSHOTS = 32 };
 typedef struct {
     const Workload *work;
     int64_t count; /* of snapshots */
-    double snapshot_bytes, state_bytes;
+    double snapshot_bytes, state_bytes, state_worth;
     double device_bytes, host_bytes, all_bytes; /* that may be spent */
     double step_s, copy_bytes_s, shots;
 } StorageRoom;
@@ -51,7 +54,10 @@ static StorageRoom measure_room(const Resources *resources, const TeamPlan *team
         .all_bytes = is_asked ? settings->imaging_memory_mib * MIB : INFINITY,
         .step_s = 1,
         .copy_bytes_s = INFINITY,
-        .shots = (double)divide_up(teams_shots_expected(work, machine), resources->team_count)};
+        .shots = (double)divide_up(teams_shots_expected(work, machine), resources->team_count) *
+                 (work->is_repeated ? REPEATS : 1)};
+    room.state_worth = snapshot_state_worth(
+        partition, work->imaging.task, machine_device(machine, team->devices[0])->traits.layout);
     for (int member = 0; member < team->members; member++) {
         const Device *device = machine_device(machine, team->devices[member]);
         double snapshot = (double)snapshot_layout(partition, member, work->imaging.task).bytes;
@@ -84,7 +90,8 @@ static StorageRoom measure_room(const Resources *resources, const TeamPlan *team
 
 static StoragePlan plan_of(const StorageRoom *room, SnapshotStorage storage) {
     int64_t states = storage.device_states + storage.host_states;
-    Segments segments = segments_of(room->count, storage.device_snapshots + storage.host_snapshots);
+    Segments segments =
+        segments_of(room->count, room->work->imaging.task, &storage, room->state_worth);
     bool recomputes = states > 0 && room->work->imaging.task != TASK_BORN;
     return (StoragePlan){
         storage,
@@ -92,7 +99,8 @@ static StoragePlan plan_of(const StorageRoom *room, SnapshotStorage storage) {
             (double)storage.device_states * room->state_bytes,
         (double)storage.host_snapshots * room->snapshot_bytes +
             (double)storage.host_states * room->state_bytes,
-        recomputes ? (double)segments_recomputed(segments, states - 1) / (double)room->count : 0};
+        recomputes ? (double)segments_recomputed(segments, states - 1) / (double)room->count : 0,
+        segments};
 }
 
 /* What a plan adds to one shot's time. The host's snapshots travel while the device steps. */
@@ -104,7 +112,7 @@ static double cost_s(const StorageRoom *room, const StoragePlan *plan) {
                     (storage->host_states > 0 ? 4 * room->state_bytes / room->copy_bytes_s : 0);
     double copies_s = (double)room->count * (double)storage->host_snapshots / (double)kept *
                       room->snapshot_bytes / room->copy_bytes_s;
-    return plan->recomputed * run_s + (double)(divide_up(room->count, kept) - 1) * turn_s +
+    return plan->recomputed * run_s + (double)(plan->segments.count - 1) * turn_s +
            2 * fmax(copies_s - run_s, 0) + plan->host_bytes / PINNED_BYTES_S / room->shots;
 }
 
@@ -134,7 +142,7 @@ static bool fill_room(const StorageRoom *room, bool uses_host, SnapshotStorage *
 static bool find_cheapest(const StorageRoom *room, StoragePlan *best) {
     bool is_born = room->work->imaging.task == TASK_BORN;
     double best_s = INFINITY;
-    for (int64_t states = 0; states <= (is_born ? 2 : MAX_KEPT_STATES); states += 1 + states / 8) {
+    for (int64_t states = 0; states <= (is_born ? 2 : MAX_KEPT_STATES); states += 1 + states / 16) {
         /* Past this, a turn of the runs is cheaper than finding so much memory. */
         if (is_born && states == 0 &&
             (double)(room->count - BORN_SNAPSHOTS) * room->snapshot_bytes > 2 * room->state_bytes)
@@ -176,7 +184,8 @@ static bool plan_together(const StorageRoom *room, const Partition *partition, i
     most = fmin(most, fmax(MOST_GROUP_BYTES / (double)layout.bytes, 1));
     shots = min_i64(shots, MOST_WAVES * batching_shots_in_flight(&partition->domain));
     one.storage.shots_together = (int64_t)fmin(most, (double)shots);
-    *plan = (StoragePlan){one.storage, stored * (double)one.storage.shots_together, 0, 0};
+    *plan = (StoragePlan){one.storage, stored * (double)one.storage.shots_together,
+                          .segments = segments_of(room->count, one.task, &one.storage, 0)};
     return one.storage.shots_together > 0;
 }
 

@@ -3,11 +3,13 @@
 #define ISOFD_COORDINATOR_PLAN_SNAPSHOT_STORAGE_H
 
 #include "coordinator/plan/resources.h"
+#include "proto/snapshots.h"
 
 typedef struct {
     SnapshotStorage storage;
     double device_bytes, host_bytes; /* of the stored field, for the member that has most */
     double recomputed;               /* the steps taken again, over those of the source's run */
+    Segments segments;
 } StoragePlan;
 
 /* For up to `shots` at a time of the task in resources->workload. Fails when imaging.memory is too

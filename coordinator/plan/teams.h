@@ -17,6 +17,7 @@ typedef struct {
     const char *pinning; /* as Model.pinning */
     int64_t shots, chosen_shots;
     ImagingHead imaging; /* with no storage and no input; zeroed for modelling alone */
+    bool is_repeated;    /* as Imaging.is_repeated */
 } Workload;
 
 /* For a hint. A file with no spacing of its own would otherwise stretch with the grid. */

@@ -24,16 +24,19 @@ ImagingLine imaging_summary_storage(const Resources *resources, const StoragePla
     const SnapshotStorage *storage = &plan->storage;
     int64_t count = snapshot_count(&resources->workload.imaging.snapshots);
     int64_t kept = storage->device_snapshots + storage->host_snapshots;
+    int64_t most = min_i64(segments_longest(plan->segments), count);
     int64_t states = storage->device_states + storage->host_states;
     bool is_gpu = resources->share.backend == BACKEND_CUDA;
     ImagingLine line = {""};
     FILE *out = fmemopen(line.text, sizeof line.text - 1, "w");
     if (!out)
         return line;
+    if (kept < most)
+        fprintf(out, "%" PRId64 " to ", kept);
     if (kept >= count)
         fprintf(out, "all %" PRId64 " kept", count);
     else
-        fprintf(out, "%" PRId64 " of %" PRId64 " kept at a time, and %s", kept, count,
+        fprintf(out, "%" PRId64 " of %" PRId64 " kept at a time, and %s", most, count,
                 wording_count(states, "whole state").text);
     if (storage->shots_together > 1)
         fprintf(out, " for up to %" PRId64 " shots at once", storage->shots_together);

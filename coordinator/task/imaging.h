@@ -27,6 +27,7 @@ struct Imaging {
     TaskKind kind;
     MisfitKind misfit;
     bool illuminates;
+    bool is_repeated; /* the solver will likely run many more tasks like this one */
     SnapshotTiming snapshots;
     /* For TASK_BORN: float32 on the grid, in m/s. With `perturbation_stride_bytes`, each model of a
      * stack has its own. */
@@ -54,6 +55,7 @@ ImagingHead imaging_head(const Task *task);
 static inline Resources imaging_resources(const Task *task, const Resources *resources) {
     Resources copy = *resources;
     copy.workload.imaging = imaging_head(task);
+    copy.workload.is_repeated = task->imaging && task->imaging->is_repeated;
     return copy;
 }
 

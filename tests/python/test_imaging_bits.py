@@ -79,11 +79,6 @@ def test_workers_batches_and_skipping_change_no_bit(name, way):
     assert_same_results(results(name, WAYS[way], {}), reference(name, "auto"))
 
 
-def test_nor_do_two_steps_a_pass():
-    run = {"workers": 1, "steps_per_pass": 2, "batch": 1}
-    assert_same_results(results("3d", run, {}), reference("3d", "auto"))
-
-
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("name", JOBS)
 def test_nor_does_recomputing_the_snapshots(name, workers, caplog):

@@ -51,6 +51,13 @@ Test(snapshot_storage, imaging_memory_bounds_the_device_and_the_host_together) {
     }
 }
 
+Test(snapshot_storage, a_seventh_of_the_room_costs_less_than_one_more_run) {
+    machine_add_gpus(1, 80 * GIB);
+    int64_t count;
+    StoragePlan plan = storage_for(planned(LARGE, "imaging.memory=20480"), TASK_GRADIENT, &count);
+    cr_assert(plan.recomputed > 0 && plan.recomputed < 1, "%g", plan.recomputed);
+}
+
 Test(snapshot_storage, many_shots_use_the_host_unless_they_are_told_not_to) {
     machine_add_gpus(1, 24 * GIB);
     machine()->devices.cpu.free_bytes = 512 * GIB;

@@ -33,6 +33,10 @@ static Status reserve_slots(HostSlots *slots, Member *member, int64_t count, int
             return error_hint(error, "lower imaging.memory");
         }
         madvise(slot, size, MADV_HUGEPAGE);
+        /* Pinning would fault the pages in one by one. */
+#pragma omp parallel for if (page == HUGE_PAGE_BYTES) num_threads(member->host_threads)
+        for (size_t at = 0; at < size; at += PAGE_BYTES)
+            slot[at] = 0;
         member_pin(member, slot, (int64_t)size);
         slots->items[slots->count++] = slot;
         member_heartbeat(member);

@@ -18,7 +18,6 @@ typedef struct {
     int64_t interval, steps;
     Gathers gathers;
     SnapshotStore store;
-    Segments segments;
     Job source;
     GrowthLimit growth;
     Propagator propagator;
@@ -32,7 +31,7 @@ static int64_t level_of(const ImagedShot *shot, int64_t snapshot) {
 }
 
 static int64_t start_of(const ImagedShot *shot, int64_t segment) {
-    return segments_first(shot->segments, segment) * shot->interval;
+    return segments_first(shot->store.segments, segment) * shot->interval;
 }
 
 /* Stops at `level`. A growth limit is for the first time that the source's run passes. */
@@ -103,8 +102,8 @@ static void store_momentum(ImagedShot *shot, int64_t slot, float *last) {
 static Status store_segment(ImagedShot *shot, int64_t segment, GrowthLimit *growth, Error *error) {
     const ImagingRun *run = shot->run;
     int differences = imaging_stored_differences(run->head, &shot->workspace->model.domain);
-    shot->first = shot->next = segments_first(shot->segments, segment);
-    shot->end = segments_first(shot->segments, segment + 1);
+    shot->first = shot->next = segments_first(shot->store.segments, segment);
+    shot->end = segments_first(shot->store.segments, segment + 1);
     if (differences == 0) {
         shot->due = level_of(shot, shot->first);
         shot->propagator.hooks[0] = (Hook){store_level, shot, &shot->due};
@@ -152,8 +151,8 @@ static Status run_born(ImagedShot *shot, Error *error) {
     TRY(volumes_load_strength(shot->run, shot->gathers.first, 0, error));
     swap_points(shot);
     TRY(load_points(shot, &second, error));
-    for (int64_t segment = 0; segment < shot->segments.count; segment++) {
-        bool is_first = segment == 0, is_last = segment == shot->segments.count - 1;
+    for (int64_t segment = 0; segment < shot->store.segments.count; segment++) {
+        bool is_first = segment == 0, is_last = segment == shot->store.segments.count - 1;
         if (!is_first)
             snapshot_store_save(&shot->store, SECOND_STATE, &shot->propagator.stepper);
         swap_points(shot);
@@ -207,8 +206,8 @@ static Status run_reversed(ImagedShot *shot, Error *error) {
     /* The segments at whose start the source's run is kept: kept[i] in state i, but for rest. */
     int64_t kept[MAX_KEPT_STATES + 1] = {0}, top = 0, spare = shot->store.state_count - 1;
     Box sources = sources_of(&shot->source);
-    for (int64_t target = shot->segments.count - 1; target >= 0; target--) {
-        bool is_first = target == shot->segments.count - 1;
+    for (int64_t target = shot->store.segments.count - 1; target >= 0; target--) {
+        bool is_first = target == shot->store.segments.count - 1;
         GrowthLimit *growth = is_first ? &shot->growth : NULL;
         if (!is_first) {
             snapshot_store_save(&shot->store, SECOND_STATE, &shot->propagator.stepper);
@@ -239,7 +238,7 @@ static Status run_images(ImagedShot *shot, Error *error) {
         shot->member->backend->device.zero(STREAM_MAIN, sums.illumination,
                                            run->layout.volume_bytes);
     shot->steps_planned +=
-        shot->interval * segments_recomputed(shot->segments, shot->store.state_count - 1);
+        shot->interval * segments_recomputed(shot->store.segments, shot->store.state_count - 1);
     TRY(run_reversed(shot, error));
     member_spend(shot->member, SPENT_OUTPUT);
     member_enter(shot->member, PHASE_OUTPUT);
@@ -261,7 +260,6 @@ static Status run_both(ImagedShot *shot, Error *error) {
     TRY(batch_run_begin(batch, &shot->workspace->ready, error));
     TRY(gathers_create(run, batch->finished, 1, &shot->gathers, error));
     TRY(snapshot_store_create(run, &shot->store, error));
-    shot->segments = segments_of(snapshot_count(&run->head->snapshots), shot->store.slot_count);
     shot->source = gathers_source_job(&shot->gathers, 0);
     shot->growth = growth_start(&shot->source);
     TRY(load_points(shot, &shot->source, error));

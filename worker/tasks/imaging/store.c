@@ -14,7 +14,11 @@ Status snapshot_store_create(const ImagingRun *run, SnapshotStore *store, Error 
     store->slot_count = storage->device_snapshots + storage->host_snapshots;
     store->state_count = storage->device_states + storage->host_states;
     store->staged = -1;
-    store->reached = calloc((size_t)store->slot_count, sizeof(Box));
+    double worth = snapshot_state_worth(&run->batch->request->head.setup.partition, run->head->task,
+                                        backend_of(store)->traits->layout);
+    store->segments =
+        segments_of(snapshot_count(&run->head->snapshots), run->head->task, storage, worth);
+    store->reached = calloc((size_t)segments_longest(store->segments), sizeof(Box));
     return store->reached ? STATUS_OK
                           : error_set(error, STATUS_WORKER, "no host memory for the snapshots");
 }
@@ -81,14 +85,16 @@ void snapshot_store_done(SnapshotStore *store, int64_t slot) {
     stage(store, slot, false);
 }
 
-/* A state is two fields with their margins, and then all that follows the fields in the block. */
+/* A state is two fields with their margins, and then all that follows the fields in the block. On
+ * the device the last state comes first, where a long segment's snapshots run on into it. */
 static void copy_state(const SnapshotStore *store, int64_t state, const Wavefield *wave,
                        const int fields[2], bool saves) {
     const ImagingRun *run = store->run;
     int64_t on_host = state - run->head->storage.device_states;
-    char *kept = on_host >= 0
-                     ? run->memory->states.items[on_host]
-                     : imaging_part(run, run->layout.states + state * run->layout.state_bytes);
+    char *kept =
+        on_host >= 0
+            ? run->memory->states.items[on_host]
+            : imaging_part(run, run->layout.states + (-1 - on_host) * run->layout.state_bytes);
     int64_t field = (wave->fields[1].data - wave->fields[0].data) * (int64_t)sizeof(float);
     for (int part = 0; part < 3; part++) {
         char *own =

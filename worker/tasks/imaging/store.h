@@ -12,6 +12,7 @@ typedef struct {
 
 typedef struct {
     const ImagingRun *run;
+    Segments segments;
     int64_t slot_count, state_count;
     Box *reached;   /* [slot]: outside it the whole team's field was zero */
     int64_t staged; /* the host's slot that is on the device too, or on its way there; or -1 */
