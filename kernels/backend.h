@@ -23,7 +23,8 @@
 #include "kernels/device_resampler.h"
 #include "kernels/imaging.h"
 
-typedef enum { STREAM_MAIN, STREAM_EDGE, STREAMS } Stream;
+/* The last two carry halos out of the device and into it. */
+typedef enum { STREAM_MAIN, STREAM_EDGE, STREAM_OUT, STREAM_IN, STREAMS } Stream;
 
 enum { HANDLE_BYTES = 128, BOX_ALIGNMENT = 16 };
 
@@ -70,6 +71,8 @@ typedef struct {
 
     /* Either end may be the host's, the device's or an imported block's. */
     void (*copy)(Stream stream, void *to, const void *from, int64_t bytes);
+    /* Copies the whole rows of `box` between two arrays whose rows are equally long. */
+    void (*copy_rows)(Stream stream, const Array *to, const Array *from, Box box);
     void (*zero)(Stream stream, void *memory, int64_t bytes);
     /* Moves a box of an array from or to dense host memory, [x][y][z]. `read` multiplies each
      * cell by that of `scale`, unless that is NULL. */
@@ -77,8 +80,8 @@ typedef struct {
     MUST_CHECK Status (*read)(const Array *array, const Array *scale, Box box, float *to,
                               Error *error);
 
-    /* Makes later work on `stream` wait for what is queued on the other stream now. */
-    void (*follow)(Stream stream);
+    /* Makes later work on `stream` wait for what is queued on `leader` now. */
+    void (*follow)(Stream stream, Stream leader);
     /* Waits up to `timeout_s` for a stream to drain. */
     MUST_CHECK Status (*finish)(Stream stream, double timeout_s, bool *drained, Error *error);
 
@@ -111,7 +114,8 @@ typedef struct {
     void (*absorb)(const Wavefield *wave, Stream stream, int field, Target target, Box box);
 
     /* Gives the bits of absorbing `older` into `newer` with sign 1 and then `newer`
-     * into `older` with sign -1, but faster. `box` is whole planes, and cuts no x PML region. */
+     * into `older` with sign -1, but faster. `box` is whole planes of the slab, and cuts no PML
+     * region across them. */
     void (*absorb_between)(const Wavefield *wave, int older, int newer, Box box);
 
     /* With Q: takes fields[field] into the relaxation fields of each cell of `box`, which gives the
@@ -123,10 +127,9 @@ typedef struct {
      * holds the level before `older`: relaxation[LEVEL_BEFORE] is then neither read nor written. */
     void (*attenuate_between)(const Wavefield *wave, int oldest, int older, int newer, Box box);
 
-    /* For each source cell on planes [x_lo, x_hi), the correction is the sum of its terms at
+    /* For each source cell in `box`, the correction is the sum of its terms at
      * `step`, taken in order. With SOURCE_SET the cell is overwritten with that sum instead. */
-    void (*inject)(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
-                   int64_t x_hi);
+    void (*inject)(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box);
 
     /* Writes every receiver's pressure (the field times root_density, where there is one) to one
      * row of the receivers' block. */

@@ -124,8 +124,14 @@ typedef struct {
 /* The own cells and a radius of ghost planes: where memory fields are kept, and where the first of
  * two steps is taken. */
 static inline Box slab_reach(const Slab *slab) {
-    return box_cut(slab->held, AXIS_X, slab->own.lo[AXIS_X] - slab->weights.radius,
-                   slab->own.hi[AXIS_X] + slab->weights.radius);
+    return box_intersect(slab->held, box_widen(slab->own, slab->weights.radius));
+}
+
+/* The planes across a seam, from `near` to `far` planes away. */
+static inline Box slab_ghosts(const Slab *slab, int side, int64_t near, int64_t far) {
+    int axis = slab->partition.axis;
+    int64_t lo = side == SIDE_LOW ? slab->own.lo[axis] - far : slab->own.hi[axis] + near;
+    return box_cut(slab->held, axis, lo, lo + far - near);
 }
 
 /* Whether its passes of two steps are made by `take_two_steps`, not by `advance`. */

@@ -95,6 +95,13 @@ static inline Box box_cut(Box box, int axis, int64_t lo, int64_t hi) {
     return box_intersect(box, box_with(box, axis, lo, hi));
 }
 
+/* `box` with `cells` more on every side. */
+static inline Box box_widen(Box box, int64_t cells) {
+    for (int axis = 0; axis < AXES; axis++)
+        box = box_with(box, axis, box.lo[axis] - cells, box.hi[axis] + cells);
+    return box;
+}
+
 typedef struct {
     int count;
     Box items[2 * AXES];

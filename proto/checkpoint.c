@@ -123,6 +123,20 @@ Status checkpoint_write_plane(const CheckpointFile *file, int64_t x, float *reco
     return STATUS_OK;
 }
 
+Status checkpoint_write_part(const CheckpointFile *file, int64_t x, const float *record,
+                             int64_t first, int64_t floats, Error *error) {
+    return file_write_at(file->fd, file->path, record + first, bytes_of(floats),
+                         offset_of_plane(file->domain, x) + bytes_of(first), error);
+}
+
+Status checkpoint_seal_plane(const CheckpointFile *file, int64_t x, float *record, Error *error) {
+    int64_t floats = checkpoint_plane_floats(file->domain, x);
+    int64_t offset = offset_of_plane(file->domain, x);
+    TRY(file_read_at(file->fd, file->path, record, bytes_of(floats), offset, error));
+    uint64_t sum = sum_of(file, x, record, floats);
+    return file_write_at(file->fd, file->path, &sum, sizeof sum, offset + bytes_of(floats), error);
+}
+
 Status checkpoint_read_plane(const CheckpointFile *file, int64_t x, float *record, Error *error) {
     int64_t floats = checkpoint_plane_floats(file->domain, x);
     TRY(file_read_at(file->fd, file->path, record, bytes_of(floats + CHECKPOINT_SUM_FLOATS),

@@ -48,6 +48,11 @@ MUST_CHECK Status checkpoint_open(CheckpointFile *file, const char *path, const 
                                   int64_t step, bool for_writing, Error *error);
 MUST_CHECK Status checkpoint_write_plane(const CheckpointFile *file, int64_t x, float *record,
                                          Error *error);
+/* Workers that share a plane each write their parts of its record. Then one of them seals it. */
+MUST_CHECK Status checkpoint_write_part(const CheckpointFile *file, int64_t x, const float *record,
+                                        int64_t first, int64_t floats, Error *error);
+MUST_CHECK Status checkpoint_seal_plane(const CheckpointFile *file, int64_t x, float *record,
+                                        Error *error);
 MUST_CHECK Status checkpoint_read_plane(const CheckpointFile *file, int64_t x, float *record,
                                         Error *error);
 MUST_CHECK Status checkpoint_sync(const CheckpointFile *file, Error *error);

@@ -38,7 +38,6 @@ typedef struct {
     int64_t two_step_least_cells; /* of a slab for which two steps a pass pay */
     int32_t two_step_least_cores; /* with fewer, they pay a team only up to order 4 */
     uint32_t one_step_kernels;    /* the families that cannot take two steps a pass */
-    int64_t two_steps_take_density;
 } BackendTraits;
 
 typedef struct {

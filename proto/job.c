@@ -15,7 +15,7 @@ bool job_setup_is_valid(const Setup *setup) {
             setup->model_shape[axis] < domain->window_first[axis] + domain->window_shape[axis])
             return false;
     return setup->halo >= HALO_AUTO && setup->halo <= HALO_STAGED &&
-           partition_unmet_halo(partition) == 0;
+           partition_axis_is_valid(partition) && partition_unmet_halo(partition) == 0;
 }
 
 bool job_taps_are_valid(const Taps *taps, int64_t count, Box domain) {
@@ -39,10 +39,8 @@ static bool lattice_is_in(const Lattice *lattice, Box window) {
 }
 
 static bool slice_is_valid(const Job *job, const JobSlice *slice, Box window) {
-    bool has_rows = slice->column_axis == AXIS_Z ||
-                    (slice->column_axis == AXIS_Y && slice->cells.count[AXIS_Z] == 1);
-    if (!has_rows || !lattice_is_in(&slice->cells, window) || slice->first_frame < 0 ||
-        slice->frame_count < 0 || slice->first_frame > job->head.frame_count - slice->frame_count)
+    if (!lattice_is_in(&slice->cells, window) || slice->first_frame < 0 || slice->frame_count < 0 ||
+        slice->first_frame > job->head.frame_count - slice->frame_count)
         return false;
     int64_t before = -1;
     for (int64_t i = 0; i < slice->frame_count; i++) {

@@ -24,9 +24,13 @@ static inline bool taps_are_dead(const Taps *taps) {
     return taps->count[AXIS_X] == 1 && taps->weight[AXIS_X][0] == 0;
 }
 
-/* The plane whose owner records a receiver. */
-static inline int64_t taps_home_plane(const Taps *taps) {
-    return taps->first[AXIS_X] + (taps->count[AXIS_X] - 1) / 2;
+/* The plane across `axis` whose owner records a receiver. */
+static inline int64_t taps_home_plane(const Taps *taps, int axis) {
+    return taps->first[axis] + (taps->count[axis] - 1) / 2;
+}
+
+static inline int taps_owner(const Taps *taps, const Partition *partition) {
+    return partition_owner(partition, taps_home_plane(taps, partition->axis));
 }
 
 /* Float32: [x][y][z] over the whole model, or [z] alone. */
@@ -50,7 +54,6 @@ typedef struct {
 /* A plane or a volume of the window. In 2D the whole field is the plane y = 0. */
 typedef struct {
     Lattice cells;
-    int64_t column_axis;              /* a frame's fastest: z, or y for a plane across z */
     int64_t first_frame, frame_count; /* its part of Job.frame_steps, which ascends strictly */
 } JobSlice;
 

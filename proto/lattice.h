@@ -27,6 +27,10 @@ static inline int64_t lattice_at(Lattice lattice, int axis, int64_t index) {
     return lattice.first[axis] + index * lattice.stride[axis];
 }
 
+static inline int64_t lattice_index(Lattice lattice, int axis, int64_t cell) {
+    return (cell - lattice.first[axis]) / lattice.stride[axis];
+}
+
 /* The smallest box that holds it. */
 static inline Box lattice_span(Lattice lattice) {
     Box box;

@@ -4,23 +4,26 @@
 
 enum { TWO_STEP_MAX_ORDER = 8 };
 
+/* Each chunk costs a barrier, which should be short beside its copy. */
+enum { LEAST_CHUNK_CELLS = 1 << 20, MOST_CHUNKS = 4 };
+
 static int64_t first_plane(const Partition *partition, int member) {
     if (partition->first_planes[1] > 0 && member > 0 && member < partition->members)
         return partition->first_planes[member];
-    return domain_box(&partition->domain).hi[AXIS_X] * member / partition->members;
+    return partition_planes(partition) * member / partition->members;
 }
 
 Box partition_slab(const Partition *partition, int member) {
-    return box_with(domain_box(&partition->domain), AXIS_X, first_plane(partition, member),
+    return box_with(domain_box(&partition->domain), partition->axis, first_plane(partition, member),
                     first_plane(partition, member + 1));
 }
 
-int partition_owner(const Partition *partition, int64_t x) {
-    int64_t planes = domain_box(&partition->domain).hi[AXIS_X];
+int partition_owner(const Partition *partition, int64_t plane) {
+    int64_t planes = partition_planes(partition);
     if (partition->first_planes[1] <= 0)
-        return (int)(((x + 1) * partition->members - 1) / planes);
+        return (int)(((plane + 1) * partition->members - 1) / planes);
     int member = partition->members - 1;
-    while (member > 0 && partition->first_planes[member] > x)
+    while (member > 0 && partition->first_planes[member] > plane)
         member--;
     return member;
 }
@@ -29,7 +32,7 @@ static bool has_neighbour(const Partition *partition, int member, int side) {
     return side == SIDE_LOW ? member > 0 : member < partition->members - 1;
 }
 
-/* Two radii serve both a pass of two steps and an x PML region, which differentiates twice. */
+/* Two radii serve both a pass of two steps and a PML region, which differentiates twice. */
 static int64_t halo_of_radii(const Partition *partition, int64_t radii) {
     return max_i64(radii * domain_radius(&partition->domain), partition->receiver_reach);
 }
@@ -41,8 +44,8 @@ bool partition_seam_meets_pml(const Partition *partition, int member, int side) 
     PmlRegion regions[MAX_PML_REGIONS];
     int count = domain_pml_regions(&partition->domain, regions);
     for (int i = 0; i < count; i++)
-        if (regions[i].axis == AXIS_X &&
-            !box_is_empty(box_cut(regions[i].box, AXIS_X, seam - depth, seam + depth)))
+        if (regions[i].axis == partition->axis &&
+            !box_is_empty(box_cut(regions[i].box, partition->axis, seam - depth, seam + depth)))
             return true;
     return false;
 }
@@ -54,10 +57,16 @@ int64_t partition_halo(const Partition *partition, int member, int side) {
     return halo_of_radii(partition, in_region ? 2 : partition->steps_per_pass);
 }
 
+int partition_halo_chunks(const Partition *partition) {
+    Box halo = box_with(domain_box(&partition->domain), partition->axis, 0,
+                        halo_of_radii(partition, partition->steps_per_pass));
+    return (int)clamp_i64(box_cells(halo) / LEAST_CHUNK_CELLS, 1, MOST_CHUNKS);
+}
+
 Box partition_held(const Partition *partition, int member) {
     Box held = partition_slab(partition, member);
-    held.lo[AXIS_X] -= partition_halo(partition, member, SIDE_LOW);
-    held.hi[AXIS_X] += partition_halo(partition, member, SIDE_HIGH);
+    held.lo[partition->axis] -= partition_halo(partition, member, SIDE_LOW);
+    held.hi[partition->axis] += partition_halo(partition, member, SIDE_HIGH);
     return held;
 }
 
@@ -76,8 +85,20 @@ ArrayList partition_arrays(const Partition *partition, int member, LayoutRules r
                             rules, group);
 }
 
-int64_t partition_deepest_halo(const Partition *partition) {
-    return halo_of_radii(partition, 2);
+int64_t partition_least_planes(const Partition *partition) {
+    const Domain *domain = &partition->domain;
+    bool keeps_clear = partition->axis == AXIS_Y && domain->layer_width > 0;
+    return halo_of_radii(partition, 2) +
+           (keeps_clear ? domain->layer_width + domain_radius(domain) : 0);
+}
+
+bool partition_axis_is_valid(const Partition *partition) {
+    if (partition->axis != AXIS_Y)
+        return partition->axis == AXIS_X;
+    for (int member = 0; member < partition->members; member++)
+        if (partition_seam_meets_pml(partition, member, SIDE_HIGH))
+            return false;
+    return partition->domain.dimensions == 3;
 }
 
 int64_t partition_unmet_halo(const Partition *partition) {
@@ -85,7 +106,7 @@ int64_t partition_unmet_halo(const Partition *partition) {
     for (int member = 0; member < partition->members; member++)
         for (int side = 0; side < SIDES; side++) {
             int64_t halo = partition_halo(partition, member, side);
-            if (halo > box_length(partition_slab(partition, member), AXIS_X))
+            if (halo > box_length(partition_slab(partition, member), partition->axis))
                 unmet = max_i64(unmet, halo);
         }
     return unmet;
@@ -97,8 +118,6 @@ const char *partition_two_step_obstacle(const Partition *partition, const Device
         return "the grid is 2D";
     if (domain->order > TWO_STEP_MAX_ORDER)
         return "the order is above 8";
-    if (domain->has_density && !device->traits.two_steps_take_density)
-        return "the model has density";
     if (!(device->kernels & ~device->traits.one_step_kernels))
         return "the GPU, or the code built for it, is older than sm_80";
     for (int member = 0; member < partition->members; member++)
@@ -115,10 +134,10 @@ bool partition_two_steps_pay(const Partition *partition, const Device *device) {
         !steps_in_place(partition, device->traits.layout))
         return false;
     Box slab = partition_slab(partition, 0);
-    int64_t least_planes = partition->members > 1 ? 96 : 48;
+    int64_t least_planes = partition->members > 1 ? 96 : 0;
     return box_cells(slab) >= device->traits.two_step_least_cells &&
-           box_length(slab, AXIS_X) >= least_planes && box_length(slab, AXIS_Y) >= 24 &&
-           box_length(slab, AXIS_Z) >= 32;
+           box_length(slab, partition->axis) >= least_planes && box_length(slab, AXIS_X) >= 48 &&
+           box_length(slab, AXIS_Y) >= 24 && box_length(slab, AXIS_Z) >= 32;
 }
 
 int64_t partition_bytes(const Partition *partition, int member, const Device *device,

@@ -12,7 +12,7 @@ typedef enum { RECORD_SLICE, RECORD_TRACES } RecordKind;
 /* A piece of a matrix of pressures, stored row by row in `values`.
  *
  * RECORD_SLICE: of frame `frame` of slice `slice`. The matrix is the slice's cells in x, y, z
- * order, with rows along its column_axis, and a piece is always whole rows.
+ * order, with a row for each x.
  * RECORD_TRACES: the rows are time levels, from 0 to the job's `steps`, and the columns are the
  * receivers of this worker's Job.
  *

@@ -23,16 +23,16 @@ static const struct {
 static ArrayPlace whole_array(const Domain *domain, Box held, LayoutRules rules) {
     int64_t margin = rules.has_margins ? domain_radius(domain) : 0, odd = rules.has_odd_strides;
     int64_t row = ((divide_up(held.hi[AXIS_Z], LINE_FLOATS) + (margin > 0)) | odd) * LINE_FLOATS;
-    int64_t plane = domain->dimensions == 2 ? row : ((held.hi[AXIS_Y] + margin) | odd) * row;
+    int64_t plane =
+        domain->dimensions == 2 ? row : ((box_length(held, AXIS_Y) + margin) | odd) * row;
     int64_t first = margin > 0 ? margin * plane + LINE_FLOATS : 0;
     return (ArrayPlace){.box = held, .row = row, .plane = plane, .first = first};
 }
 
 /* Memory fields are never exchanged: they are computed again on a radius of ghost planes. */
 static ArrayPlace region_array(const Domain *domain, Box own, Box held, PmlRegion region) {
-    Box reach = box_cut(held, AXIS_X, own.lo[AXIS_X] - domain_radius(domain),
-                        own.hi[AXIS_X] + domain_radius(domain));
-    Box box = box_cut(region.box, AXIS_X, reach.lo[AXIS_X], reach.hi[AXIS_X]);
+    Box reach = box_intersect(held, box_widen(own, domain_radius(domain)));
+    Box box = box_intersect(region.box, box_with(reach, AXIS_Z, 0, region.box.hi[AXIS_Z]));
     int64_t row = round_up(box_length(box, AXIS_Z), PML_ALIGNMENT);
     return (ArrayPlace){.box = box, .row = row, .plane = row * box_length(box, AXIS_Y)};
 }

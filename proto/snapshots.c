@@ -7,10 +7,10 @@ SnapshotLayout snapshot_layout(const Partition *partition, int member, TaskKind 
     Box box = snapshot_aligned(domain_window(domain)), own = partition_slab(partition, member);
     int64_t ghosts =
         kind == TASK_BORN && partition->steps_per_pass == 2 ? domain_radius(domain) : 0;
+    int axis = partition->axis;
+    box = box_cut(box, axis, own.lo[axis] - ghosts, own.hi[axis] + ghosts);
     int64_t columns = box_length(box, AXIS_Y), depth = box_length(box, AXIS_Z);
-    SnapshotLayout layout = {
-        .box = box_cut(box, AXIS_X, own.lo[AXIS_X] - ghosts, own.hi[AXIS_X] + ghosts),
-        .is_packed = domain->dimensions == 3};
+    SnapshotLayout layout = {.box = box, .is_packed = domain->dimensions == 3};
     layout.plane_bytes = round_up(columns * (layout.is_packed ? 2 * depth + 4 : 4 * depth), 16);
     if (!box_is_empty(layout.box))
         layout.bytes = round_up(box_length(layout.box, AXIS_X) * layout.plane_bytes, 256);

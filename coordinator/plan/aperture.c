@@ -153,11 +153,13 @@ Status aperture_create(const Grid *grid, const Domain *whole, double distance_m,
         return error_no_memory(error, "the shots' windows");
     int64_t *longest = aperture->largest.window_shape;
     longest[AXIS_X] = longest[AXIS_Y] = 1;
+    aperture->narrowest_y = grid->shape[AXIS_Y];
     for (int64_t i = 0; i < chosen->count; i++) {
         Domain domain = aperture_window(aperture, survey, chosen->ids[i]);
         for (int axis = AXIS_X; axis <= AXIS_Y; axis++)
             longest[axis] = max_i64(longest[axis], domain.window_shape[axis]);
         aperture->widths[domain.window_shape[AXIS_X] - 1] = 1;
+        aperture->narrowest_y = min_i64(aperture->narrowest_y, domain.window_shape[AXIS_Y]);
     }
     for (int64_t width = 1; width <= grid->shape[AXIS_X]; width++)
         if (aperture->widths[width - 1])

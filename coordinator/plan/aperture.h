@@ -20,6 +20,7 @@ typedef struct {
     Domain largest;  /* on each axis as long as the longest window */
     int64_t *widths; /* each length along x that occurs, ascending */
     int64_t width_count;
+    int64_t narrowest_y; /* the least length along y */
 } Aperture;
 
 MUST_CHECK Status aperture_create(const Grid *grid, const Domain *whole, double distance_m,

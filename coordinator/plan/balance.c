@@ -53,7 +53,7 @@ static bool suits_equal_slabs(const Workload *work, const Machine *machine, cons
  * most of an absorbing layer and has the deepest halos. */
 static int64_t most_planes(const Workload *work, const Machine *machine, const TeamPlan *team,
                            Partition trial, int member) {
-    int64_t planes = domain_box(&trial.domain).hi[AXIS_X], least = partition_deepest_halo(&trial);
+    int64_t planes = partition_planes(&trial), least = partition_least_planes(&trial);
     int64_t fits = least, too_many = planes - (team->members - 1) * least + 1;
     while (too_many - fits > 1) {
         int64_t middle = (fits + too_many) / 2;
@@ -78,7 +78,7 @@ static double planes_at(Claim claim, double scale) {
 
 /* Finds the scale at which the claims come to all the planes. */
 static void cut(const Claim *claims, Partition *partition) {
-    double planes = (double)domain_box(&partition->domain).hi[AXIS_X], low = 0, high = 0;
+    double planes = (double)partition_planes(partition), low = 0, high = 0;
     for (int i = 0; i < partition->members; i++)
         high = fmax(high, planes / claims[i].weight);
     for (int round = 0; round < BISECTIONS; round++) {
@@ -96,8 +96,8 @@ static void cut(const Claim *claims, Partition *partition) {
 
 void balance_slabs(const Workload *work, const Machine *machine, const TeamPlan *team,
                    Partition *partition) {
-    int64_t planes = domain_box(&partition->domain).hi[AXIS_X];
-    int64_t least = partition_deepest_halo(partition), room = 0;
+    int64_t planes = partition_planes(partition);
+    int64_t least = partition_least_planes(partition), room = 0;
     if (teams_members_beside(team, 0) == team->members || planes < team->members * least ||
         suits_equal_slabs(work, machine, team, partition))
         return;

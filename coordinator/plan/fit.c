@@ -7,13 +7,24 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* The longer axis has the smaller planes to exchange. It is the same for every shot. */
+static int choose_axis(const Workload *work, Partition trial) {
+    const int64_t *shape = work->largest.window_shape;
+    trial.domain.window_shape[AXIS_Y] = work->narrowest_y;
+    trial.axis = AXIS_Y;
+    bool has_room = partition_planes(&trial) >= trial.members * partition_least_planes(&trial);
+    return trial.members > 1 && shape[AXIS_Y] > shape[AXIS_X] && has_room ? AXIS_Y : AXIS_X;
+}
+
 static Partition make_partition(const Workload *work, const Domain *domain, int members,
                                 int steps_per_pass) {
-    return (Partition){.domain = *domain,
-                       .members = members,
-                       .steps_per_pass = steps_per_pass,
-                       .receiver_reach = work->receivers > 0 ? taps_reach(domain->order) : 0,
-                       .kernel = (int32_t)work->settings->kernel};
+    Partition partition = {.domain = *domain,
+                           .members = members,
+                           .steps_per_pass = steps_per_pass,
+                           .receiver_reach = work->receivers > 0 ? taps_reach(domain->order) : 0,
+                           .kernel = (int32_t)work->settings->kernel};
+    partition.axis = choose_axis(work, partition);
+    return partition;
 }
 
 /* The steps a pass that must work, whatever else does. */
@@ -33,8 +44,7 @@ Partition fit_least_partition(const Workload *work, const Machine *machine, cons
 }
 
 static bool is_too_thin(const Partition *partition) {
-    return box_length(domain_box(&partition->domain), AXIS_X) < partition->members ||
-           partition_unmet_halo(partition) > 0;
+    return partition_planes(partition) < partition->members || partition_unmet_halo(partition) > 0;
 }
 
 /* Halos are deeper near the absorbing layers, so the narrowest window is not always the worst. */

@@ -9,6 +9,10 @@ static const double BYTES_AN_UPDATE = 20, UPDATES_A_MULTIPROCESSOR = 2e9, LEAST_
 /* Assumed: what a team pays at each step to launch, drain and meet. */
 static const double MEETING_S = 50e-6;
 
+/* From an H100: what each seam adds to a slab's work, in radii of planes. An edge has a lead-in and
+ * corrections of its own, and the ghost planes are stepped too. */
+static const double SEAM_RADII = 5;
+
 /* Assumed: NVLink has grown with the cards' memory, at about this share of its bandwidth. */
 static const double NVLINK_SHARE = 1.0 / 16;
 
@@ -42,13 +46,14 @@ LinkSpeed speed_of_link(const Device *from, const Device *to, HaloKind halo) {
     return (LinkSpeed){fmin(pcie_bytes_s(from), pcie_bytes_s(to)), !is_direct};
 }
 
-/* Halos leave while the interior is computed. Staged ones then have to be fetched. */
+/* Halos leave while the interior is computed. Staged ones are fetched a chunk behind. */
 static double member_step_s(const Machine *machine, const TeamPlan *team,
                             const Partition *partition, HaloKind halo, int member) {
     Box slab = partition_slab(partition, member);
-    double plane_cells = (double)box_cells(box_with(slab, AXIS_X, 0, 1));
+    double plane_cells = (double)box_cells(box_with(slab, partition->axis, 0, 1));
     double plane_s = plane_cells / speed_of_member(machine, team, member);
-    double edges_s = 0, out_s = 0, in_s = 0;
+    double work_s = (double)box_length(slab, partition->axis) * plane_s, edges_s = 0, out_s = 0,
+           in_s = 0;
     for (int side = 0; side < SIDES; side++) {
         double planes = (double)partition_halo(partition, member, side);
         if (planes == 0)
@@ -57,11 +62,12 @@ static double member_step_s(const Machine *machine, const TeamPlan *team,
         LinkSpeed link = speed_of_link(machine_device(machine, team->devices[member]),
                                        machine_device(machine, team->devices[neighbour]), halo);
         double copy_s = planes * plane_cells * sizeof(float) / link.bytes_s;
+        work_s += SEAM_RADII * domain_radius(&partition->domain) * plane_s;
         edges_s += planes * plane_s;
         out_s += copy_s;
-        in_s += link.is_staged ? copy_s : 0;
+        in_s += link.is_staged ? copy_s / partition_halo_chunks(partition) : 0;
     }
-    return fmax((double)box_length(slab, AXIS_X) * plane_s, edges_s + out_s) + in_s;
+    return fmax(work_s, edges_s + out_s + in_s);
 }
 
 double speed_step_s(const Machine *machine, const TeamPlan *team, const Partition *partition,

@@ -10,6 +10,7 @@ typedef struct {
     Domain largest;        /* on each axis as long as the longest window */
     const int64_t *widths; /* each length of a window along x that occurs */
     int64_t width_count;
+    int64_t narrowest_y;              /* the least length of a window along y */
     int64_t receivers, wavelet_bytes; /* of a shot */
     int64_t steps, samples;
     const char *batch_obstacle; /* why these shots cannot be batched, as a clause; or NULL */

@@ -101,6 +101,7 @@ static Workload workload_of(const Solver *solver) {
         .largest = scheme->aperture.largest,
         .widths = scheme->aperture.widths,
         .width_count = scheme->aperture.width_count,
+        .narrowest_y = scheme->aperture.narrowest_y,
         .receivers = scheme->recording.count * survey_most_receivers(&solver->survey),
         .steps = scheme->timing.steps,
         .samples = scheme->timing.traces.samples,

@@ -269,7 +269,7 @@ static void write_slabs(const Resources *resources, const StoragePlan *stored, F
     int64_t thinnest = INT64_MAX, thickest = 0;
     double most_bytes = 0, its_free_bytes = 0;
     for (int member = 0; member < team->members; member++) {
-        int64_t planes = box_length(partition_slab(&partition, member), AXIS_X);
+        int64_t planes = box_length(partition_slab(&partition, member), partition.axis);
         thinnest = min_i64(thinnest, planes);
         thickest = max_i64(thickest, planes);
         double bytes = balance_member_bytes(&resources->workload, &resources->machine, team,
@@ -280,7 +280,7 @@ static void write_slabs(const Resources *resources, const StoragePlan *stored, F
         }
     }
     label(out, "slabs");
-    fprintf(out, "%d along x, %" PRId64, team->members, thinnest);
+    fprintf(out, "%d along %c, %" PRId64, team->members, axis_letter(partition.axis), thinnest);
     if (thickest > thinnest)
         fprintf(out, " to %" PRId64, thickest);
     fprintf(out, " planes thick, %" PRId64 " cells in all\n",

@@ -32,8 +32,8 @@ static Status create_partials(ShotFiles *files, Error *error) {
         PartialOutput *partial = &files->partials[i];
         const ShotSlice *slice = partial->slice = &files->shot->slices[i];
         Path path = layout_slice(folder, slice->slice, true, ".npy");
-        partial->rows_taken = calloc((size_t)slice->slice->step_count + 1, sizeof(int64_t));
-        if (!partial->rows_taken)
+        partial->cells_taken = calloc((size_t)slice->slice->step_count + 1, sizeof(int64_t));
+        if (!partial->cells_taken)
             return disk_no_memory(path.text, error);
         TRY(partial_create(&partial->file, path.text, slice->rank, slice->shape, error));
         partial->file.stays_open = slice_count <= MOST_OPEN_SLICES;
@@ -94,7 +94,7 @@ void shot_files_destroy(ShotFiles *files) {
     spool_destroy(files->spool);
     for (int64_t i = 0; i < files->partial_count; i++) {
         partial_destroy(&files->partials[i].file);
-        free(files->partials[i].rows_taken);
+        free(files->partials[i].cells_taken);
     }
     free(files->partials);
     json_decref(files->record);
@@ -114,11 +114,12 @@ static Status describe_partials(void *context, Error *error) {
 
 static Seams find_seams(const Grid *grid, const Partition *partition) {
     const Domain *domain = &partition->domain;
-    int64_t to_model = domain->window_first[AXIS_X] - domain_window(domain).lo[AXIS_X];
-    Seams seams = {.count = partition->members - 1};
+    int axis = partition->axis;
+    int64_t to_model = domain->window_first[axis] - domain_window(domain).lo[axis];
+    Seams seams = {.axis = axis, .count = partition->members - 1};
     for (int i = 0; i < seams.count; i++) {
-        int64_t next_node = partition_slab(partition, i).hi[AXIS_X] + to_model;
-        seams.x_m[i] = grid_coordinate(grid, AXIS_X, next_node) - grid->spacing_m[AXIS_X] / 2;
+        int64_t next_node = partition_slab(partition, i).hi[axis] + to_model;
+        seams.at_m[i] = grid_coordinate(grid, axis, next_node) - grid->spacing_m[axis] / 2;
     }
     return seams;
 }
@@ -144,17 +145,21 @@ static Status take_slice(ShotFiles *files, const Record *record, Error *error) {
         return refuse_record(files, error);
     PartialOutput *partial = &files->partials[record->slice];
     int64_t frames = partial->slice->slice->step_count, frame = record->frame;
-    int64_t columns = partial->slice->shape[partial->slice->rank - 1];
-    int64_t rows = lattice_cells(partial->slice->nodes) / columns;
-    if (frame < partial->whole_frames || frame >= frames || record->first_column != 0 ||
-        record->columns != columns || record->first_row < 0 || record->rows < 0 ||
-        record->rows > rows - max_i64(record->first_row, partial->rows_taken[frame]) ||
-        record->rows * columns > RECORD_FLOATS)
+    int64_t cells = lattice_cells(partial->slice->nodes);
+    int64_t rows = partial->slice->nodes.count[AXIS_X], columns = cells / rows;
+    if (frame < partial->whole_frames || frame >= frames || record->first_row < 0 ||
+        record->rows < 0 || record->rows > rows - record->first_row || record->first_column < 0 ||
+        record->columns < 0 || record->columns > columns - record->first_column ||
+        record->rows * record->columns >
+            min_i64(RECORD_FLOATS, cells - partial->cells_taken[frame]))
         return refuse_record(files, error);
-    TRY(partial_write(&partial->file, (frame * rows + record->first_row) * columns,
-                      record->rows * columns, record->values, error));
-    partial->rows_taken[frame] += record->rows;
-    while (partial->whole_frames < frames && partial->rows_taken[partial->whole_frames] == rows)
+    int64_t first = frame * cells + record->first_row * columns + record->first_column;
+    int64_t at_once = record->columns == columns ? record->rows : 1;
+    for (int64_t row = 0; row < record->rows; row += at_once)
+        TRY(partial_write(&partial->file, first + row * columns, at_once * record->columns,
+                          record->values + row * record->columns, error));
+    partial->cells_taken[frame] += record->rows * record->columns;
+    while (partial->whole_frames < frames && partial->cells_taken[partial->whole_frames] == cells)
         partial->whole_frames++;
     /* At once, so that a coordinator which is killed leaves every whole frame readable. */
     return partial_publish(&partial->file, partial->whole_frames, error);

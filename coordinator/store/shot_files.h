@@ -9,7 +9,7 @@
 typedef struct {
     Partial file;
     const ShotSlice *slice; /* NULL for the traces */
-    int64_t *rows_taken;    /* of each frame */
+    int64_t *cells_taken;   /* of each frame */
     int64_t whole_frames;
 } PartialOutput;
 

@@ -171,13 +171,14 @@ Status sidecar_write_slice(const Shot *shot, const ShotSlice *slice, const Seams
         json_array_append_new(times, json_real((double)step * shot->domain.dt_s));
     }
     for (int i = 0; i < seams->count; i++)
-        json_array_append_new(seam_list, json_real(seams->x_m[i]));
+        json_array_append_new(seam_list, json_real(seams->at_m[i]));
     json_t *root =
         stored_create(slices_noun(slice->slice),
                       json_pack("{sI sb}", "shot", (json_int_t)shot->id, "partial", is_partial));
     json_object_update_new(root, sidecar_plane(shot->task, slice));
     sidecar_add_sources(root, shot);
-    json_object_set_new(root, "seams", seam_list);
+    json_object_set_new(root, "seams", json_array());
+    json_object_set_new(root, seams->axis == AXIS_X ? "seams" : "seams_y", seam_list);
     json_object_set_new(root, "steps", steps);
     json_object_set_new(root, "times", times);
     Path path = layout_slice(folder, slice->slice, is_partial, ".json");

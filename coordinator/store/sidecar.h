@@ -5,10 +5,10 @@
 #include "coordinator/store/stored.h"
 #include "coordinator/task/shot.h"
 
-/* The x of each seam between slabs. */
+/* Where each seam between slabs lies along their axis. */
 typedef struct {
-    int count;
-    double x_m[MAX_MEMBERS];
+    int axis, count;
+    double at_m[MAX_MEMBERS];
 } Seams;
 
 MUST_CHECK Status sidecar_write_slice(const Shot *shot, const ShotSlice *slice, const Seams *seams,

@@ -21,10 +21,8 @@ static void place_slices(Decomposition *decomposition) {
         Lattice cells = shot->slices[i].nodes;
         for (int axis = 0; axis < AXES; axis++)
             cells.first[axis] += window.lo[axis] - shot->domain.window_first[axis];
-        decomposition->slices[i] = (JobSlice){.cells = cells,
-                                              .column_axis = axis_of_columns(slice->axis),
-                                              .first_frame = frames,
-                                              .frame_count = slice->step_count};
+        decomposition->slices[i] =
+            (JobSlice){.cells = cells, .first_frame = frames, .frame_count = slice->step_count};
         memcpy(decomposition->frame_steps + frames, slice->steps,
                (size_t)slice->step_count * sizeof *slice->steps);
         frames += slice->step_count;
@@ -67,8 +65,7 @@ static void share_receivers(Decomposition *decomposition, Taps *unsorted) {
 
     for (int64_t i = 0; i < shot->trace_count; i++)
         if (!shot_trace_is_dead(shot, i))
-            decomposition
-                ->jobs[partition_owner(&decomposition->partition, taps_home_plane(&unsorted[i]))]
+            decomposition->jobs[taps_owner(&unsorted[i], &decomposition->partition)]
                 .job.head.receiver_count++;
     int64_t next[MAX_MEMBERS] = {0}, assigned = 0;
     for (int member = 0; member < decomposition->partition.members; member++) {
@@ -81,8 +78,7 @@ static void share_receivers(Decomposition *decomposition, Taps *unsorted) {
     for (int64_t i = 0; i < shot->trace_count; i++) {
         if (shot_trace_is_dead(shot, i))
             continue;
-        int64_t place =
-            next[partition_owner(&decomposition->partition, taps_home_plane(&unsorted[i]))]++;
+        int64_t place = next[taps_owner(&unsorted[i], &decomposition->partition)]++;
         decomposition->receivers[place] = unsorted[i];
         decomposition->receiver_index[place] = i;
     }

@@ -21,8 +21,8 @@ static void unlock_host(void *memory) {
     (void)memory;
 }
 
-static void follow(Stream stream) {
-    (void)stream;
+static void follow(Stream stream, Stream leader) {
+    (void)stream, (void)leader;
 }
 
 static Status finish(Stream stream, double timeout_s, bool *drained, Error *error) {
@@ -53,6 +53,7 @@ const Backend cpu_backend = {
                .lock_host = lock_host,
                .unlock_host = unlock_host,
                .copy = cpu_copy,
+               .copy_rows = cpu_copy_rows,
                .zero = cpu_zero,
                .write = cpu_write,
                .read = cpu_read,

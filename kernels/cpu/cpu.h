@@ -31,6 +31,7 @@ MUST_CHECK Status cpu_export_block(const Block *block, unsigned char handle[HAND
 MUST_CHECK Status cpu_import_block(const unsigned char handle[HANDLE_BYTES], Block *block,
                                    Error *error);
 void cpu_copy(Stream stream, void *to, const void *from, int64_t bytes);
+void cpu_copy_rows(Stream stream, const Array *to, const Array *from, Box box);
 void cpu_zero(Stream stream, void *memory, int64_t bytes);
 
 /* cells.c */
@@ -64,8 +65,7 @@ void cpu_attenuate_block(const Wavefield *wave, int field, Target target, Box bo
 void cpu_attenuate_between(const Wavefield *wave, int oldest, int older, int newer, Box box);
 
 /* points.c */
-void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
-                int64_t x_hi);
+void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box);
 void cpu_sample(const Wavefield *wave, Stream stream, int field, int64_t row);
 /* Overwrites the cells of `box` that are `set` sources with their values at `step`. */
 void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box);

@@ -162,6 +162,13 @@ void cpu_copy(Stream stream, void *to, const void *from, int64_t bytes) {
                 &(Filling){to, from, bytes});
 }
 
+void cpu_copy_rows(Stream stream, const Array *to, const Array *from, Box box) {
+    for (int64_t x = box.lo[AXIS_X]; !box_is_empty(box) && x < box.hi[AXIS_X]; x++)
+        cpu_copy(stream, array_cell(to, x, box.lo[AXIS_Y], 0),
+                 array_cell(from, x, box.lo[AXIS_Y], 0),
+                 box_length(box, AXIS_Y) * from->row * (int64_t)sizeof(float));
+}
+
 void cpu_zero(Stream stream, void *memory, int64_t bytes) {
     cpu_copy(stream, memory, NULL, bytes);
 }

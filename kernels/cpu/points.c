@@ -65,25 +65,28 @@ typedef struct {
     const Array *field;
     int64_t step;
     float sign;
+    Box box;
 } CellInjection;
 
 static void inject_cells(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
     const CellInjection *work = context;
-    for (int64_t i = first; i < end; i++)
-        apply_source(work->sources, &work->cells[i], work->step, work->sign, work->field);
+    for (int64_t i = first; i < end; i++) {
+        const int32_t *at = work->cells[i].at;
+        if (box_contains(work->box, box_of_cell(at[AXIS_X], at[AXIS_Y], at[AXIS_Z])))
+            apply_source(work->sources, &work->cells[i], work->step, work->sign, work->field);
+    }
 }
 
-void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
-                int64_t x_hi) {
+void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box) {
     (void)stream;
     const Sources *sources = &wave->points.sources;
-    int64_t first = first_cell_from(sources, x_lo, 0);
-    int64_t count = first_cell_from(sources, x_hi, 0) - first;
+    int64_t first = first_cell_from(sources, box.lo[AXIS_X], 0);
+    int64_t count = first_cell_from(sources, box.hi[AXIS_X], 0) - first;
     if (count <= 0 || target.field == NO_FIELD)
         return;
-    CellInjection work = {sources, sources->cells + first, &wave->fields[target.field], step,
-                          target.sign};
+    CellInjection work = {
+        sources, sources->cells + first, &wave->fields[target.field], step, target.sign, box};
     threads_run(threads_for_work(4 * count), count, inject_cells, &work);
 }
 

@@ -20,9 +20,9 @@ Status open_device(int index, int, Device *device, Error *error) {
     runtime.code_version = code_version_for(runtime.properties);
     int least = 0, greatest = 0;
     note(cudaDeviceGetStreamPriorityRange(&least, &greatest));
-    note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_MAIN], cudaStreamNonBlocking, least));
-    note(cudaStreamCreateWithPriority(&runtime.streams[STREAM_EDGE], cudaStreamNonBlocking,
-                                      greatest));
+    for (int stream = 0; stream < STREAMS; stream++)
+        note(cudaStreamCreateWithPriority(&runtime.streams[stream], cudaStreamNonBlocking,
+                                          stream == STREAM_MAIN ? least : greatest));
     note(cudaEventCreateWithFlags(&runtime.handover, cudaEventDisableTiming));
     note(cudaMalloc(&runtime.scratch, SCRATCH_FLOATS * sizeof(float)));
     note(cudaMalloc(&runtime.marks, MARK_WORDS * sizeof(unsigned)));
@@ -159,6 +159,7 @@ const Backend cuda_backend = {
                .lock_host = isofd::lock_host,
                .unlock_host = isofd::unlock_host,
                .copy = isofd::copy,
+               .copy_rows = isofd::copy_rows,
                .zero = isofd::zero,
                .write = isofd::write_box,
                .read = isofd::read_box,

@@ -146,7 +146,7 @@ void pack_receivers(const BatchShot &shot, Packer &packer, PackedShot &packed) {
         return;
     std::copy_n(shot.receivers, count, taps);
     for (int i = 0; i < count; i++)
-        places[i] = {(int)taps_home_plane(&taps[i]), taps[i].first[AXIS_Z], i};
+        places[i] = {(int)taps_home_plane(&taps[i], AXIS_X), taps[i].first[AXIS_Z], i};
     ReceiverPlace *others = std::stable_partition(
         places, places + count, [&](ReceiverPlace one) { return takes_one_node(taps[one.index]); });
     auto by_plane = [](ReceiverPlace a, ReceiverPlace b) { return a.x < b.x; };

@@ -116,7 +116,8 @@ Status read_box(const Array *array, const Array *scale, Box box, float *to, Erro
 
 Status scan(const Wavefield *wave, const int *fields, int field_count, Box box, Box skip,
             Scan *scan, Error *error) {
-    RimScan search = {{}, {}, (int)wave->slab->own.hi[AXIS_Y], (int)wave->slab->own.hi[AXIS_Z]};
+    Box all = domain_box(&wave->slab->partition.domain);
+    RimScan search = {{}, {}, (int)all.hi[AXIS_Y], (int)all.hi[AXIS_Z]};
     for (int i = 0; i < field_count; i++)
         search.fields[i] = view_of(wave->fields[fields[i]]);
     Boxes rim = box_rim(box, skip);

@@ -101,8 +101,7 @@ const BackendTraits traits = {.layout = {},
                               .overhead_bytes = 640000000,
                               .two_step_least_cells = 0,
                               .two_step_least_cores = 0,
-                              .one_step_kernels = 0,
-                              .two_steps_take_density = true};
+                              .one_step_kernels = 0};
 
 int code_version_for(const cudaDeviceProp &properties) {
     int machine_code = machine_code_for(properties);

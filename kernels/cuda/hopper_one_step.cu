@@ -37,7 +37,8 @@ __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS)
         if (k >= count)
             return;
         float *stage = shared + k % T::STAGES * T::STAGE;
-        Cell due = corner.moved(AXIS_X, k - 2 * R - step.held.lo[AXIS_X]);
+        Cell due = corner.moved(AXIS_X, k - 2 * R - step.held.lo[AXIS_X])
+                       .moved(AXIS_Y, -step.held.lo[AXIS_Y]);
         arrivals.expect(k, T::RIM_Y * T::PITCH + (k >= 2 * R ? T::OTHERS : 0));
         arrivals.request(k, stage, maps.current, {due.x + R, due.y - R, due.z - z_rim(R)});
         if (k < 2 * R)

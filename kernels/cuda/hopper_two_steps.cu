@@ -31,7 +31,8 @@ struct TwoStepMaps {
 struct DoubleStep {
     View middle, last;
     CellRange box;
-    int first_held_plane, surface_offset;
+    Cell first_held;
+    int surface_offset;
     Weights weights;
     Sources pinned; /* the `set` sources, if any */
     int64_t middle_step;
@@ -79,7 +80,8 @@ template <class T> struct Walk {
     INLINE void request(const TwoStepMaps &maps, int k) const {
         if (k >= count)
             return;
-        Cell wide = {corner.x - step.first_held_plane + k - 3 * R, corner.y - R, corner.z - T::RIM};
+        Cell wide = {corner.x - step.first_held.x + k - 3 * R, corner.y - step.first_held.y - R,
+                     corner.z - T::RIM};
         auto &arrivals = shared.arrivals;
         arrivals.expect(k, T::FIELD_Y * T::FIELD_Z + (k >= 2 * R ? 2 * T::WIDE_Y * T::WIDE_Z : 0));
         arrivals.request(k, shared.field[k % T::STAGES], maps.current,
@@ -226,7 +228,7 @@ template <class T> void launch(const Wavefield *wave, Stream stream, Pass pass, 
     DoubleStep step = {view_of(wave->fields[pass.middle]),
                        view_of(wave->fields[pass.last]),
                        range_of(box),
-                       (int)wave->slab->held.lo[AXIS_X],
+                       {(int)wave->slab->held.lo[AXIS_X], (int)wave->slab->held.lo[AXIS_Y]},
                        surface_offset(wave),
                        wave->slab->weights,
                        wave->points.sources.mode == SOURCE_SET ? wave->points.sources : Sources{},

@@ -99,6 +99,20 @@ void copy(Stream stream, void *to, const void *from, int64_t bytes) {
     note(cudaMemcpyAsync(to, from, (size_t)bytes, cudaMemcpyDefault, runtime.streams[stream]));
 }
 
+void copy_rows(Stream stream, const Array *to, const Array *from, Box box) {
+    if (box_is_empty(box))
+        return;
+    constexpr int64_t REAL = sizeof(float);
+    int64_t x = box.lo[AXIS_X], y = box.lo[AXIS_Y], planes = box_length(box, AXIS_X);
+    int64_t width = box_length(box, AXIS_Y) * from->row;
+    if (width == to->plane && width == from->plane)
+        return copy(stream, array_cell(to, x, y, 0), array_cell(from, x, y, 0),
+                    planes * width * REAL);
+    note(cudaMemcpy2DAsync(array_cell(to, x, y, 0), to->plane * REAL, array_cell(from, x, y, 0),
+                           from->plane * REAL, width * REAL, planes, cudaMemcpyDefault,
+                           runtime.streams[stream]));
+}
+
 void zero(Stream stream, void *memory, int64_t bytes) {
     note(cudaMemsetAsync(memory, 0, (size_t)bytes, runtime.streams[stream]));
 }

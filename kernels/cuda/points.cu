@@ -8,13 +8,12 @@ namespace {
 
 constexpr int THREADS = 128;
 
-__global__ void inject_cells(Sources sources, View field, float sign, int64_t step, int x_lo,
-                             int x_hi) {
+__global__ void inject_cells(Sources sources, View field, float sign, int64_t step, CellRange box) {
     SourceCell cell = sources.cells[min(thread_index(), sources.cell_count - 1)];
     Cell at = place_of(cell);
     prefetch(&sources.terms[cell.first_term]);
     await_earlier_kernels();
-    if (thread_index() < sources.cell_count && at.x >= x_lo && at.x < x_hi)
+    if (thread_index() < sources.cell_count && box.has(at))
         *field[at] = with_source(sources, source_value(sources, cell, step), sign, *field[at]);
 }
 
@@ -93,14 +92,13 @@ void tabulate_sources(const Sources &sources, int64_t first_step, int steps, flo
                          runtime.streams[STREAM_MAIN]>>>(sources, first_step, table);
 }
 
-void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
-            int64_t x_hi) {
+void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box) {
     const Sources &sources = wave->points.sources;
-    if (sources.cell_count == 0 || box_is_empty(box_cut(sources.box, AXIS_X, x_lo, x_hi)))
+    if (sources.cell_count == 0 || box_is_empty(box_intersect(sources.box, box)))
         return;
     launch_early(wave->slab, stream, inject_cells,
                  {blocks_for(sources.cell_count, THREADS), THREADS}, sources,
-                 view_of(wave->fields[target.field]), target.sign, step, (int)x_lo, (int)x_hi);
+                 view_of(wave->fields[target.field]), target.sign, step, range_of(box));
 }
 
 void sample(const Wavefield *wave, Stream stream, int field, int64_t row) {

@@ -38,9 +38,8 @@ bool can_reach_each_other(int one, int other) {
            cudaDeviceCanAccessPeer(&back, other, one) == cudaSuccess && forth && back;
 }
 
-void follow(Stream stream) {
-    note(cudaEventRecord(runtime.handover,
-                         runtime.streams[stream == STREAM_MAIN ? STREAM_EDGE : STREAM_MAIN]));
+void follow(Stream stream, Stream leader) {
+    note(cudaEventRecord(runtime.handover, runtime.streams[leader]));
     note(cudaStreamWaitEvent(runtime.streams[stream], runtime.handover));
 }
 

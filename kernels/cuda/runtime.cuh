@@ -61,7 +61,7 @@ int code_version_for(const cudaDeviceProp &properties);
 
 /* runtime.cu */
 bool can_reach_each_other(int one, int other);
-void follow(Stream stream);
+void follow(Stream stream, Stream leader);
 Status finish(Stream stream, double timeout_s, bool *drained, Error *error);
 void mark(const char *name);
 
@@ -74,6 +74,7 @@ void close_import(Block *block);
 Status lock_host(void *memory, int64_t bytes, Error *error);
 void unlock_host(void *memory);
 void copy(Stream stream, void *to, const void *from, int64_t bytes);
+void copy_rows(Stream stream, const Array *to, const Array *from, Box box);
 void zero(Stream stream, void *memory, int64_t bytes);
 
 /* cells.cu */
@@ -112,8 +113,7 @@ void absorb_between(const Wavefield *wave, int older, int newer, Box box);
  * build short, it is compiled for the default order alone. */
 constexpr int ABSORB_AND_ATTENUATE_RADIUS = 4;
 Box absorb_and_attenuate(const Wavefield *wave, int oldest, int older, int newer, Box box);
-void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, int64_t x_lo,
-            int64_t x_hi);
+void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box);
 void sample(const Wavefield *wave, Stream stream, int field, int64_t row);
 void run_resident(const Wavefield *wave, Pass pass, int64_t row);
 

@@ -6,10 +6,8 @@ namespace {
 
 /* `box` and a radius around it, as far as the slab holds that. */
 Box with_rim(const Slab *slab, Box box) {
-    for (int axis = 0; axis < AXES; axis++) {
-        int rim = axis == AXIS_Z ? z_rim(slab->weights.radius) : slab->weights.radius;
-        box = box_with(box, axis, box.lo[axis] - rim, box.hi[axis] + rim);
-    }
+    int radius = slab->weights.radius, rim = z_rim(radius);
+    box = box_with(box_widen(box, radius), AXIS_Z, box.lo[AXIS_Z] - rim, box.hi[AXIS_Z] + rim);
     return box_intersect(box, slab->held);
 }
 

@@ -50,6 +50,10 @@ WAYS = {
 
 def results(name, run, imaging, *, with_born=True):
     sections = {**JOBS[name], "run": {**JOBS[name]["run"], **run}, "imaging": imaging}
+    return results_of(sections, with_born=with_born)
+
+
+def results_of(sections, *, with_born=True):
     with isofd.Solver(**sections) as solver:
         observed = 1e-3 * noise(solver.data_shape, 1)
         found = [*solver.gradient(None, observed), solver.migrate(None, observed, shots=[1])]
@@ -98,6 +102,20 @@ def test_nor_does_it_with_every_step_kept(caplog):
 def test_nor_do_two_steps_a_pass(workers):
     run = {"workers": workers, "team_size": workers, "steps_per_pass": 2}
     assert_same_results(results("3d", run, {}), reference("3d", "auto"))
+
+
+@pytest.mark.parametrize("steps", [1, 2])
+def test_nor_do_slabs_along_y(steps):
+    turned = {
+        **JOBS["3d"],
+        "model": {"velocity": rough((12, 44, 14), 0)},
+        **{key: np.asarray(JOBS["3d"][key])[:, [1, 0, 2]] for key in ("shots", "receivers")},
+    }
+    run = {"workers": 2, "team_size": 2, "steps_per_pass": steps}
+    found, wanted = (
+        results_of({**turned, "run": {**turned["run"], **each}}) for each in (run, {"workers": 1})
+    )
+    assert_same_results(found, wanted)
 
 
 @pytest.mark.parametrize("name", JOBS if BACKEND == "cuda" else ["2d"])

@@ -61,6 +61,12 @@ def test_slices_and_traces_agree_where_their_coordinates_meet(view, drawn):
     assert 500100 < seam < 500400
 
 
+def test_seams_along_y_are_drawn_across_it(drawn):
+    subprocess.run([*COORDINATOR, "--set", "grid.shape=[48, 60, 31]"], check=True)
+    (seam,) = drawn("plot", "out", "--slice", "map", "--seams", "--no-points").panels[0].lines
+    assert list(seam.get_ydata()) == [6700295, 6700295]
+
+
 def test_a_failed_run_gives_its_fault_and_what_it_had_made(view, monkeypatch):
     monkeypatch.setenv("ISOFD_INJECT", INJECT + "kill")
     assert subprocess.run(COORDINATOR, timeout=120, check=False).returncode == 3

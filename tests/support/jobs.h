@@ -6,7 +6,7 @@
 
 /* A valid message with something in each of a job's arrays. */
 static inline Message job_message(void) {
-    static const JobSlice slices[] = {{{{3, 3, 3}, {2, 1, 2}, {1, 1, 2}}, AXIS_Z, 0, 2}};
+    static const JobSlice slices[] = {{{{3, 3, 3}, {2, 1, 2}, {1, 1, 2}}, 0, 2}};
     static const int64_t frame_steps[] = {0, 3};
     static const Taps taps[] = {{{4, 4, 4}, {1, 2, 1}, {{1}, {0.5F, 0.5F}, {1}}}};
     static const float wavelet[] = {0, 1, 2, 3};

@@ -76,6 +76,45 @@ Test(identical, attenuation_in_teams_passes_and_skipping) {
     small_job_compare(&flat, (Way){4, .skips = true});
 }
 
+static void assert_cut_along_y(json_t *report) {
+    char *text = json_dumps(report, 0);
+    cr_assert_not_null(strstr(text, " along y, "), "%s", text);
+    free(text);
+}
+
+Test(identical, slabs_along_y) {
+    for (int i = 0; i < 3; i++) {
+        SmallJob job = {{13, 75, 23},         .order = i == 1 ? 4 : 8,
+                        .layer_width = 4,     .steps = 44 + i,
+                        .q = i == 0,          .free_surface = i == 0,
+                        .sets_nodes = i == 1, .density = i == 2,
+                        .source_count = 2,    .sources = {{3, 37, 2}, {11, 22, 21}}};
+        small_job_start(&job);
+        assert_cut_along_y(
+            small_job_compare(&job, (Way){2, .two_steps = true, .staged = i != 1, .delays = true}));
+        assert_cut_along_y(small_job_compare(
+            &job, (Way){3, .two_steps = i != 1, .staged = i == 1, .skips = true}));
+    }
+}
+
+/* The planes are large enough for that. With three workers, the two sides take turns. */
+Test(identical, staged_halos_in_chunks) {
+    SmallJob job = {{27, 20, 13200},
+                    .order = 8,
+                    .steps = 9,
+                    .source_count = 2,
+                    .sources = {{8.5, 9.5, 40.1}, {17.2, 12, 13190}}};
+    for (int axis = AXIS_X; axis <= AXIS_Y; axis++) {
+        job.shape[axis] = 27;
+        job.shape[AXIS_Y - axis] = 20;
+        Partition partition = {small_job_domain(&job), 3, 2, .axis = axis};
+        cr_assert_gt(partition_halo_chunks(&partition), 1);
+        small_job_start(&job);
+        small_job_compare(&job, (Way){2 + axis, .two_steps = true, .staged = true, .skips = true});
+        small_job_compare(&job, (Way){3 - axis, .two_steps = true, .staged = true, .delays = true});
+    }
+}
+
 Test(identical, skipping_saves_work_as_the_wave_crosses_seams_and_enters_the_layers) {
     SmallJob job = {{150, 21, 70},
                     .order = 4,
@@ -131,6 +170,8 @@ static SmallJob random_job(Dice *dice) {
             job.sources[i][axis] = job.sets_nodes ? (int)at : at;
         }
     job.q = dice_chance(dice, 0.3);
+    if (!flat && dice_chance(dice, 0.4))
+        job.shape[AXIS_Y] += job.shape[AXIS_X];
     return job;
 }
 

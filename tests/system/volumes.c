@@ -108,6 +108,38 @@ Test(volumes, a_team_that_fails_and_is_resumed_by_one_worker_has_the_bits_of_sli
     assert_holds_slices("team");
 }
 
+#define LONG_Y "--set", "grid.shape=[40, 53, 18]"
+
+Test(volumes, slabs_along_y_record_save_and_resume_as_one_worker_does) {
+    coord_ok("run.yaml", LONG_Y);
+    const char *rules[] = {"rank=1,phase=step,step=24", "phase=step,step=40",
+                           "rank=1,phase=step,step=54"};
+    for (int i = 0; i <= (int)COUNT_OF(rules); i++) {
+        bool fails = i < (int)COUNT_OF(rules);
+        if (fails)
+            setenv("ISOFD_INJECT", scratch_format("i-am-testing:%s,action=kill", rules[i]), 1);
+        else
+            unsetenv("ISOFD_INJECT");
+        const char *run =
+            scratch_format("run={workers: %d, threads: 1, retries: 0, checkpoint_interval: 1e-6}",
+                           (int[]){3, 1, 2, 3}[i]);
+        program_expect(coord_start("run.yaml", LONG_Y, "--set", "output.directory=team", "--set",
+                                   run, i > 0 ? "--resume" : "--overwrite"),
+                       fails ? 3 : 0);
+    }
+    cr_assert_gt(document_integer(document_load("team/report.json"), "shots.0.resumed_from_step"),
+                 0);
+    cr_assert_eq(document_length(document_load("team/shot-0001/slice-z.json"), "seams_y"), 2);
+    const char *names[] = {"slice-x", "slice-y", "slice-z", "volume-all", "volume-part"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        int64_t size, wanted_size;
+        const char *found = scratch_read(scratch_format("team/shot-0001/%s.npy", names[i]), &size);
+        const char *wanted =
+            scratch_read(scratch_format("out/shot-0001/%s.npy", names[i]), &wanted_size);
+        cr_assert(size == wanted_size && memcmp(found, wanted, (size_t)size) == 0, "%s", names[i]);
+    }
+}
+
 Test(volumes, a_team_records_the_pressure_where_the_density_varies) {
     coord_ok("run.yaml", TEAM, "--set",
              "model.density={layers: [{top: 0, value: 1000}, {top: 75, value: 2000}]}");

@@ -64,6 +64,7 @@ class Plane:
     sources: Array = field(default_factory=no_points)
     receivers: Array = field(default_factory=no_points)
     seams_m: tuple[float, ...] = ()
+    seam_axis: str = "x"
 
     @property
     def place(self) -> str:
@@ -150,6 +151,7 @@ class Volume(Frames):
     sources: Array
     receivers: Array
     seams_m: tuple[float, ...]
+    seam_axis: str
 
     def _node_near(self, across: int, at_m: float | None) -> int:
         axis = self.axes[across]
@@ -177,7 +179,7 @@ class Volume(Frames):
             None if model is None else model[tuple(index)]
             for model in (self.velocity, self.density)
         )
-        marks = self.sources, self.receivers, self.seams_m
+        marks = self.sources, self.receivers, self.seams_m, self.seam_axis
         plane = Plane((first, second), normal, at_m or 0.0, velocity, density, *marks)
         values = self.values[(slice(None), *index)]
         timing = self.times_s, self.steps, self.frames_planned

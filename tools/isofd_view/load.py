@@ -111,7 +111,8 @@ def _marks(record: Json, folder: Path) -> dict[str, Any]:
     return {
         "sources": points_from(record["sources"]),
         "receivers": _receivers_in(folder),
-        "seams_m": tuple(_numbers(record["seams"]).tolist()),
+        "seams_m": tuple(_numbers(record.get("seams_y", record["seams"])).tolist()),
+        "seam_axis": "y" if "seams_y" in record else "x",
     }
 
 
@@ -168,6 +169,7 @@ def _image(path: Path, values: Array, record: Json) -> Image:
         sources=points_from(record.get("sources", [])),
         receivers=no_points(),
         seams_m=(),
+        seam_axis="x",
         shots=tuple(map(int, record.get("shots", []))),
         shot_count=int(record.get("shot_count", 0)),
         misfit=None if record.get("misfit") is None else float(record["misfit"]),

@@ -159,11 +159,12 @@ def draw_points(axes: Axes, plane: Plane) -> list[Any]:
 
 
 def draw_seams(axes: Axes, plane: Plane) -> list[Any]:
-    if plane.axes[0].name != "x":
+    lines = {plane.axes[0].name: axes.axvline, plane.axes[1].name: axes.axhline}
+    if not (line := lines.get(plane.seam_axis)):
         return []
     return [
-        axes.axvline(x, color="0.1", linestyle=(0, (5, 4)), linewidth=0.7, label="Slab seam")
-        for x in plane.seams_m
+        line(at_m, color="0.1", linestyle=(0, (5, 4)), linewidth=0.7, label="Slab seam")
+        for at_m in plane.seams_m
     ]
 
 

@@ -1,7 +1,7 @@
-/* Moving edge planes along the links.
+/* Moving edge planes along the links, in rounds that each end at a barrier.
  *
  * A staging buffer is used at every second exchange. Its reader has emptied it by then, because it
- * drained that copy before it reached the barrier in between. */
+ * drained its edges, which follow that copy, before it reached the barrier in between. */
 #include "worker/comm/link.h"
 
 #include <xxhash.h>
@@ -10,58 +10,97 @@
 typedef struct {
     int field;
     Box planes;
-    int64_t bytes, stage_offset;
+    int64_t stage_offset;
 } HaloPiece;
 
-typedef Box PlanesAt(const Slab *slab, int side, int64_t depth);
+typedef Box PlanesAt(const Slab *slab, int side, int64_t near, int64_t far);
 
-/* The middle level is read by the next pass one radius deep, and by receivers. */
+/* Receivers may read the middle level further out than a member makes it. */
 static int list_pieces(const Halo *halo, const Exchange *exchange, int side, PlanesAt *planes_at,
                        HaloPiece pieces[2]) {
     const Slab *slab = halo->slab;
-    int64_t depth = halo->links[side].depth, plane = halo->wave->fields[0].plane;
+    int64_t depth = halo->links[side].depth;
     int fields[2] = {exchange->newest, exchange->middle}, count = 0;
-    int64_t depths[2] = {depth, max_i64(slab->weights.radius, slab->partition.receiver_reach)};
+    int64_t nears[2] = {0, slab->weights.radius}, fars[2] = {depth, slab->partition.receiver_reach};
     for (int i = 0; i < 2 && depth > 0 && fields[i] != NO_FIELD; i++) {
-        Box planes = planes_at(slab, side, depths[i]);
+        Box planes = planes_at(slab, side, nears[i], fars[i]);
         if (!box_is_empty(box_intersect(planes, exchange->active)))
-            pieces[count++] = (HaloPiece){
-                fields[i], planes, depths[i] * plane * (int64_t)sizeof(float), i * depth * plane};
+            pieces[count++] =
+                (HaloPiece){fields[i], planes, i * depth * halo_plane_floats(halo->wave)};
     }
     return count;
 }
 
-static float *staged_at(const Halo *halo, const Link *link, int towards, const HaloPiece *piece) {
-    return link->staging + (towards * 2 + halo->parity) * link->stage_floats + piece->stage_offset;
+static Array staged_array(const Halo *halo, int side, int towards, const HaloPiece *piece) {
+    const Link *link = &halo->links[side];
+    int64_t first = (towards * 2 + halo->parity) * link->stage_floats + piece->stage_offset;
+    int64_t row = halo->wave->fields[0].row;
+    return (Array){link->staging + first, piece->planes, row,
+                   box_length(piece->planes, AXIS_Y) * row};
 }
 
-void halo_send(Halo *halo, const Exchange *exchange) {
-    const Slab *slab = halo->slab;
-    halo->parity = member_parity(halo->member);
-    for (int side = 0; side < SIDES; side++) {
-        const Link *link = &halo->links[side];
-        HaloPiece pieces[2];
-        int count = list_pieces(halo, exchange, side, edge_planes, pieces);
-        for (const HaloPiece *piece = pieces; piece < pieces + count; piece++) {
-            const float *from = first_plane_of(&halo->wave->fields[piece->field], piece->planes);
-            if (link->is_direct)
-                link_copy(halo, side,
-                          first_plane_of(&link->imported.fields[piece->field], piece->planes), from,
-                          piece->bytes, exchange->step);
-            else
-                slab->backend->device.copy(STREAM_EDGE, staged_at(halo, link, side, piece), from,
-                                           piece->bytes);
+/* A member with two neighbours sends its low side first, which need not wait for the other edge. */
+static int first_round(const Halo *halo, int towards) {
+    bool takes_turns = halo->chunks > 1 && halo->slab->partition.members > 2;
+    return takes_turns && towards == SIDE_HIGH ? halo->chunks : 0;
+}
+
+static int last_round(const Halo *halo) {
+    return first_round(halo, SIDE_HIGH) + halo->chunks - 1;
+}
+
+/* What of a piece travels in a round; it may be nothing. */
+static Box chunk_of(const Halo *halo, const HaloPiece *piece, int towards, int round) {
+    int64_t first = piece->planes.lo[AXIS_X], length = box_length(piece->planes, AXIS_X);
+    int64_t chunk = round - first_round(halo, towards);
+    return box_cut(piece->planes, AXIS_X, first + length * chunk / halo->chunks,
+                   first + length * (chunk + 1) / halo->chunks);
+}
+
+static void send_chunk(const Halo *halo, const Exchange *exchange, int side, int round) {
+    const DeviceTable *device = &halo->slab->backend->device;
+    HaloPiece pieces[2];
+    int count = list_pieces(halo, exchange, side, edge_planes, pieces);
+    if (count > 0 && round == first_round(halo, side))
+        device->follow(STREAM_OUT, STREAM_EDGE);
+    for (const HaloPiece *piece = pieces; piece < pieces + count; piece++) {
+        Box chunk = chunk_of(halo, piece, side, round);
+        if (box_is_empty(chunk))
+            continue;
+        if (halo->links[side].is_direct) {
+            link_copy(halo, side, piece->field, chunk, exchange->step);
+        } else {
+            Array staged = staged_array(halo, side, side, piece);
+            device->copy_rows(STREAM_OUT, &staged, &halo->wave->fields[piece->field], chunk);
         }
     }
+}
+
+static void fetch_chunks(const Halo *halo, const Exchange *exchange, int round) {
+    for (int side = 0; side < SIDES; side++) {
+        HaloPiece pieces[2];
+        int count = list_pieces(halo, exchange, side, slab_ghosts, pieces);
+        for (int i = 0; !halo->links[side].is_direct && i < count; i++) {
+            Array staged = staged_array(halo, side, other_side(side), &pieces[i]);
+            halo->slab->backend->device.copy_rows(
+                STREAM_IN, &halo->wave->fields[pieces[i].field], &staged,
+                chunk_of(halo, &pieces[i], other_side(side), round));
+        }
+    }
+}
+
+void halo_start(Halo *halo, const Exchange *exchange, int side) {
+    send_chunk(halo, exchange, side, 0);
 }
 
 static Status sum_pieces(const Halo *halo, const HaloPiece *pieces, int count, uint64_t *sum,
                          Error *error) {
     const Slab *slab = halo->slab;
+    int axis = slab->partition.axis;
     *sum = 0;
     for (const HaloPiece *piece = pieces; piece < pieces + count; piece++)
-        for (int64_t x = piece->planes.lo[AXIS_X]; x < piece->planes.hi[AXIS_X]; x++) {
-            Box plane = box_with(piece->planes, AXIS_X, x, x + 1);
+        for (int64_t at = piece->planes.lo[axis]; at < piece->planes.hi[axis]; at++) {
+            Box plane = box_with(piece->planes, axis, at, at + 1);
             TRY(slab->backend->device.read(&halo->wave->fields[piece->field], NULL, plane,
                                            halo->scratch, error));
             *sum =
@@ -70,8 +109,18 @@ static Status sum_pieces(const Halo *halo, const HaloPiece *pieces, int count, u
     return STATUS_OK;
 }
 
-Status halo_seal(Halo *halo, const Exchange *exchange, Error *error) {
-    link_end_copies(halo);
+Status halo_carry(Halo *halo, const Exchange *exchange, Error *error) {
+    for (int round = 0;; round++) {
+        TRY(member_drain(halo->member, STREAM_OUT, error));
+        link_end_copies(halo);
+        if (round == last_round(halo))
+            break;
+        for (int side = 0; side < SIDES; side++)
+            send_chunk(halo, exchange, side, round + 1);
+        member_meet(halo->member);
+        fetch_chunks(halo, exchange, round);
+    }
+    TRY(member_drain(halo->member, STREAM_EDGE, error));
     for (int side = 0; halo->verifies && side < SIDES; side++) {
         HaloPiece pieces[2];
         int count = list_pieces(halo, exchange, side, edge_planes, pieces);
@@ -99,27 +148,24 @@ static Status verify(const Halo *halo, int side, const HaloPiece *pieces, int co
 
 static Status spoil(const Halo *halo, const HaloPiece *piece, Error *error) {
     float wrong = 12345;
-    return halo->slab->backend->device.write(&halo->wave->fields[piece->field],
-                                             box_of_cell(piece->planes.lo[AXIS_X], 0, 0), &wrong,
+    Box cell = box_of_cell(piece->planes.lo[AXIS_X], piece->planes.lo[AXIS_Y], 0);
+    return halo->slab->backend->device.write(&halo->wave->fields[piece->field], cell, &wrong,
                                              error);
 }
 
-Status halo_receive(Halo *halo, const Exchange *exchange, Error *error) {
-    const Slab *slab = halo->slab;
+Status halo_finish(Halo *halo, const Exchange *exchange, Error *error) {
+    fetch_chunks(halo, exchange, last_round(halo));
+    halo->slab->backend->device.follow(STREAM_MAIN, STREAM_IN);
     for (int side = 0; side < SIDES; side++) {
-        const Link *link = &halo->links[side];
         HaloPiece pieces[2];
-        int count = list_pieces(halo, exchange, side, ghost_planes, pieces);
+        int count = list_pieces(halo, exchange, side, slab_ghosts, pieces);
         if (count == 0)
             continue;
-        for (const HaloPiece *piece = pieces; !link->is_direct && piece < pieces + count; piece++)
-            slab->backend->device.copy(
-                STREAM_MAIN, first_plane_of(&halo->wave->fields[piece->field], piece->planes),
-                staged_at(halo, link, other_side(side), piece), piece->bytes);
         if (fault_injection_wants(&halo->member->injection, ACTION_BAD_HALO, exchange->step))
             TRY(spoil(halo, &pieces[0], error));
         if (halo->verifies)
             TRY(verify(halo, side, pieces, count, error));
     }
+    halo->parity ^= 1;
     return STATUS_OK;
 }

@@ -2,7 +2,8 @@
  * transport: `direct` copies into the neighbour's own buffer, and `staged` goes through shared host
  * memory.
  *
- * An exchange is halo_send, a drain of STREAM_EDGE, halo_seal, a barrier, and halo_receive. */
+ * An exchange is halo_start for the low side and then the high, halo_carry, a barrier, and
+ * halo_finish. */
 #ifndef ISOFD_WORKER_COMM_HALO_H
 #define ISOFD_WORKER_COMM_HALO_H
 
@@ -10,7 +11,8 @@
 
 typedef struct Halo Halo;
 
-/* The levels that one pass made. Planes that lie wholly outside `active` are zero and stay put. */
+/* The levels that one pass made. Of the middle one, a member makes the nearest radius of ghost
+ * planes itself. Planes that lie wholly outside `active` are zero and stay put. */
 typedef struct {
     int newest, middle; /* fields; middle is NO_FIELD after a single step */
     Box active;
@@ -25,10 +27,12 @@ MUST_CHECK Status halo_create(Member *member, const Wavefield *wave, const Setup
 /* Lets go of the neighbours' memory; each may free its own after the next barrier. */
 void halo_destroy(Halo *halo);
 
-void halo_send(Halo *halo, const Exchange *exchange);
-/* Publishes checksums of what was sent, if the setup asks for them. */
-MUST_CHECK Status halo_seal(Halo *halo, const Exchange *exchange, Error *error);
+/* Says that the work which makes that side's edge is queued on STREAM_EDGE. */
+void halo_start(Halo *halo, const Exchange *exchange, int side);
+/* Returns once all has left, and STREAM_EDGE has drained. Where the planes travel in chunks, the
+ * team meets after each, and all but the last are then on their way in. */
+MUST_CHECK Status halo_carry(Halo *halo, const Exchange *exchange, Error *error);
 /* Afterwards, work on STREAM_MAIN finds the ghost planes in place. */
-MUST_CHECK Status halo_receive(Halo *halo, const Exchange *exchange, Error *error);
+MUST_CHECK Status halo_finish(Halo *halo, const Exchange *exchange, Error *error);
 
 #endif

@@ -41,12 +41,12 @@ static bool shares_device(const Halo *halo, int side) {
     return devices[halo->member->index] == devices[neighbour_on(halo, side)];
 }
 
-void link_copy(const Halo *halo, int side, void *to, const void *from, int64_t bytes,
-               int64_t step) {
+void link_copy(const Halo *halo, int side, int field, Box box, int64_t step) {
     Member *member = halo->member;
     bool was_copying = atomic_exchange(&member->slot->is_copying, true);
     member_expose(member, MOMENT_COPY, step);
-    member->backend->device.copy(STREAM_EDGE, to, from, bytes);
+    member->backend->device.copy_rows(STREAM_OUT, &halo->links[side].imported.fields[field],
+                                      &halo->wave->fields[field], box);
     atomic_store(&member->slot->is_copying, was_copying || !shares_device(halo, side));
 }
 
@@ -101,15 +101,14 @@ static Status take_offer(Halo *halo, Error *error) {
 
 /* Whole numbers, exact in a float, that differ from cell to cell and from plane to plane. */
 static float pattern_at(Box plane, int64_t cell) {
-    return (float)(1 + ((uint32_t)(cell + 7919 * plane.lo[AXIS_X]) * 2654435761U >> 9));
+    return (float)(1 +
+                   ((uint32_t)(cell + 7919 * (plane.lo[AXIS_X] + plane.lo[AXIS_Y])) * 2654435761U >>
+                    9));
 }
 
 static Status copy_edge_plane(const Halo *halo, int side, Error *error) {
-    const Array *field = &halo->wave->fields[0];
-    Box plane = edge_planes(halo->slab, side, 1);
-    link_copy(halo, side, first_plane_of(&halo->links[side].imported.fields[0], plane),
-              first_plane_of(field, plane), field->plane * (int64_t)sizeof(float), 0);
-    TRY(member_drain(halo->member, STREAM_EDGE, error));
+    link_copy(halo, side, 0, edge_planes(halo->slab, side, 0, 1), 0);
+    TRY(member_drain(halo->member, STREAM_OUT, error));
     link_end_copies(halo);
     member_heartbeat(halo->member);
     return STATUS_OK;
@@ -122,8 +121,9 @@ static Status check_speed(Halo *halo, int side, Error *error) {
     double direct_s = INFINITY, host_s = INFINITY;
     for (int i = 0; i < TIMED_COPIES; i++) {
         double start_s = clock_now_s();
-        TRY(halo->slab->backend->device.read(
-            &halo->wave->fields[0], NULL, edge_planes(halo->slab, side, 1), halo->scratch, error));
+        TRY(halo->slab->backend->device.read(&halo->wave->fields[0], NULL,
+                                             edge_planes(halo->slab, side, 0, 1), halo->scratch,
+                                             error));
         double middle_s = clock_now_s();
         TRY(copy_edge_plane(halo, side, error));
         host_s = fmin(host_s, middle_s - start_s);
@@ -142,7 +142,7 @@ static Status check_speed(Halo *halo, int side, Error *error) {
 static Status send_pattern(Halo *halo, int side, HaloKind asked, Error *error) {
     const Slab *slab = halo->slab;
     const Array *field = &halo->wave->fields[0];
-    Box plane = edge_planes(slab, side, 1);
+    Box plane = edge_planes(slab, side, 0, 1);
     for (int64_t cell = 0; cell < box_cells(plane); cell++)
         halo->scratch[cell] = pattern_at(plane, cell);
     if (fault_injection_wants(&halo->member->injection, ACTION_BAD_PROBE, 0))
@@ -154,7 +154,7 @@ static Status send_pattern(Halo *halo, int side, HaloKind asked, Error *error) {
 
 static Status check_pattern(Halo *halo, int side, Error *error) {
     const Slab *slab = halo->slab;
-    Box plane = ghost_planes(slab, side, 1);
+    Box plane = slab_ghosts(slab, side, 0, 1);
     TRY(slab->backend->device.read(&halo->wave->fields[0], NULL, plane, halo->scratch, error));
     bool intact = true;
     for (int64_t cell = 0; cell < box_cells(plane); cell++)
@@ -181,7 +181,15 @@ static Status try_direct(Halo *halo, HaloKind asked, Error *error) {
     return STATUS_OK;
 }
 
-static int64_t staging_bytes(const Link *link) {
+int64_t link_stage_floats(const Wavefield *wave) {
+    const Partition *partition = &wave->slab->partition;
+    int64_t deepest = 0;
+    for (int i = 0; i < partition->members; i++)
+        deepest = max_i64(deepest, partition_halo(partition, i, SIDE_HIGH));
+    return partition->steps_per_pass * deepest * halo_plane_floats(wave);
+}
+
+int64_t link_staging_bytes(const Link *link) {
     return round_up(link->stage_floats * SIDES * 2 * (int64_t)sizeof(float), sysconf(_SC_PAGESIZE));
 }
 
@@ -191,12 +199,9 @@ static Status map_staging(Halo *halo, int side, Error *error) {
     const Member *member = halo->member;
     const Partition *partition = &halo->slab->partition;
     Link *link = &halo->links[side];
-    int64_t deepest = 0;
-    for (int i = 0; i < partition->members; i++)
-        deepest = max_i64(deepest, partition_halo(partition, i, SIDE_HIGH));
-    link->stage_floats = partition->steps_per_pass * deepest * halo->wave->fields[0].plane;
+    link->stage_floats = link_stage_floats(halo->wave);
 
-    int64_t bytes = staging_bytes(link), seam = member->index - (side == SIDE_LOW);
+    int64_t bytes = link_staging_bytes(link), seam = member->index - (side == SIDE_LOW);
     int64_t offset = control_bytes(partition->members) + seam * bytes;
     int cause;
     while ((cause = posix_fallocate(member->control_fd, offset, bytes)) == EINTR)
@@ -234,13 +239,21 @@ static Status choose_transport(Halo *halo, int side, HaloKind asked, Ready *read
     return map_staging(halo, side, error);
 }
 
+/* Every member comes to the same answer, since all have passed a barrier after their troubles. */
+static bool team_stages(const Halo *halo, HaloKind asked) {
+    bool stages = asked == HALO_STAGED;
+    for (int member = 0; member < halo->slab->partition.members; member++)
+        stages |= trouble_of(halo, member, SIDE_LOW)[0] || trouble_of(halo, member, SIDE_HIGH)[0];
+    return stages;
+}
+
 Status halo_create(Member *member, const Wavefield *wave, const Setup *setup, Halo **halo,
                    Ready *ready, Error *error) {
     const Slab *slab = wave->slab;
     Halo *made = *halo = calloc(1, sizeof *made);
     if (made)
         made->scratch =
-            calloc((size_t)box_cells(edge_planes(slab, SIDE_LOW, 1)) + 1, sizeof(float));
+            calloc((size_t)box_cells(edge_planes(slab, SIDE_LOW, 0, 1)) + 1, sizeof(float));
     if (!made || !made->scratch)
         return error_set(error, STATUS_WORKER, "no host memory for the halos");
     made->member = member;
@@ -253,6 +266,7 @@ Status halo_create(Member *member, const Wavefield *wave, const Setup *setup, Ha
     }
     if (setup->halo != HALO_STAGED)
         TRY(try_direct(made, setup->halo, error));
+    made->chunks = team_stages(made, setup->halo) ? partition_halo_chunks(&slab->partition) : 1;
     for (int side = 0; side < SIDES; side++)
         if (made->links[side].depth > 0)
             TRY(choose_transport(made, side, setup->halo, ready, error));
@@ -267,7 +281,7 @@ void halo_destroy(Halo *halo) {
             halo->slab->backend->device.close_import(&link->imported.block);
         if (link->staging) {
             halo->slab->backend->device.unlock_host(link->staging);
-            munmap(link->staging, (size_t)staging_bytes(link));
+            munmap(link->staging, (size_t)link_staging_bytes(link));
         }
     }
     free(halo->scratch);

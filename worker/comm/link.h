@@ -20,6 +20,7 @@ struct Halo {
     const Wavefield *wave;
     Link links[SIDES];
     int parity;     /* of the exchange under way */
+    int chunks;     /* of each side's planes; the same in the whole team */
     float *scratch; /* one plane on the host */
     bool verifies;
 };
@@ -32,24 +33,27 @@ static inline int neighbour_on(const Halo *halo, int side) {
     return halo->member->index + (side == SIDE_LOW ? -1 : 1);
 }
 
-/* The `depth` own planes beside a seam, and the ghost planes across it. */
-static inline Box edge_planes(const Slab *slab, int side, int64_t depth) {
-    int64_t lo = side == SIDE_LOW ? slab->own.lo[AXIS_X] : slab->own.hi[AXIS_X] - depth;
-    return box_with(slab->own, AXIS_X, lo, lo + depth);
+/* The own planes that are the neighbour's slab_ghosts. */
+static inline Box edge_planes(const Slab *slab, int side, int64_t near, int64_t far) {
+    int axis = slab->partition.axis;
+    int64_t lo = side == SIDE_LOW ? slab->own.lo[axis] + near : slab->own.hi[axis] - far;
+    return box_with(slab->own, axis, lo, lo + far - near);
 }
 
-static inline Box ghost_planes(const Slab *slab, int side, int64_t depth) {
-    int64_t lo = side == SIDE_LOW ? slab->own.lo[AXIS_X] - depth : slab->own.hi[AXIS_X];
-    return box_with(slab->own, AXIS_X, lo, lo + depth);
+/* The floats that each of those planes takes on its way. */
+static inline int64_t halo_plane_floats(const Wavefield *wave) {
+    Box plane = edge_planes(wave->slab, SIDE_LOW, 0, 1);
+    return box_length(plane, AXIS_X) * box_length(plane, AXIS_Y) * wave->fields[0].row;
 }
 
-static inline float *first_plane_of(const Array *array, Box planes) {
-    return array_cell(array, planes.lo[AXIS_X], 0, 0);
-}
+/* Every link of a team has as much room as the one that needs most. */
+int64_t link_stage_floats(const Wavefield *wave);
+int64_t link_staging_bytes(const Link *link);
 
-/* Queues a copy into the neighbour's memory on STREAM_EDGE. Until link_end_copies, which follows
- * the drain, the control block shows that a fault may be the link's rather than the device's. */
-void link_copy(const Halo *halo, int side, void *to, const void *from, int64_t bytes, int64_t step);
+/* Queues a copy of `box` into the neighbour's field on STREAM_OUT. Until link_end_copies, which
+ * follows the drain, the control block shows that a fault may be the link's rather than the
+ * device's. */
+void link_copy(const Halo *halo, int side, int field, Box box, int64_t step);
 void link_end_copies(const Halo *halo);
 
 #endif

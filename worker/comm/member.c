@@ -109,6 +109,15 @@ void member_barrier(Member *member) {
     atomic_fetch_sub(&control->barrier_sleepers, 1);
 }
 
+void member_meet(Member *member) {
+    SpentKind spending = member->spending;
+    member_spend(member, SPENT_BARRIER);
+    member_enter(member, PHASE_BARRIER);
+    member_barrier(member);
+    member_enter(member, PHASE_STEPPING);
+    member_spend(member, spending);
+}
+
 Status member_receive(Member *member, Message *message, Error *error) {
     for (;;) {
         int32_t sender;

@@ -45,6 +45,9 @@ MUST_CHECK Status member_drain(Member *member, Stream stream, Error *error);
 /* Returns once every member has called it as often as this one. */
 void member_barrier(Member *member);
 
+/* A barrier in the middle of a pass, whose time is booked as such. */
+void member_meet(Member *member);
+
 /* Which of a WorkerSlot's two copies to write before the coming barrier, and to read after it. */
 static inline int member_parity(const Member *member) {
     return (int)(member->barriers % 2);

@@ -187,10 +187,11 @@ void model_window_fill(const ModelWindow *model, const Weights *weights, ArrayKi
                                                 [ARRAY_CENTRE] = fill_centre,
                                                 [ARRAY_ROOT_DENSITY] = fill_root_density,
                                                 [ARRAY_INVERSE_Q] = fill_inverse_q};
-    int64_t ny = model->all.hi[AXIS_Y], nz = model->all.hi[AXIS_Z],
+    int64_t ny = box_length(planes, AXIS_Y), nz = model->all.hi[AXIS_Z],
             rows = box_length(planes, AXIS_X) * ny;
     int64_t work = rows * nz * (kind == ARRAY_CENTRE ? 32 : 1);
 #pragma omp parallel for if (work > 1 << 18) num_threads(threads)
     for (int64_t i = 0; i < rows; i++)
-        FILLS[kind](model, weights, planes.lo[AXIS_X] + i / ny, i % ny, values + i * nz);
+        FILLS[kind](model, weights, planes.lo[AXIS_X] + i / ny, planes.lo[AXIS_Y] + i % ny,
+                    values + i * nz);
 }

@@ -21,8 +21,7 @@ Status pass_begin_run(Stepper *stepper, int64_t step, Box live, bool skips_quiet
         quiet_start(&slab->partition.domain, (Box){{0}, {0}}, skips_quiet && !slab->runs_resident);
     if (stepper->wave->points.sources.mode == SOURCE_SET && step == 0)
         slab->backend->operators.inject(stepper->wave, STREAM_MAIN, 0,
-                                        (Target){stepper->current, 1}, slab->held.lo[AXIS_X],
-                                        slab->held.hi[AXIS_X]);
+                                        (Target){stepper->current, 1}, slab->held);
     TRY(member_drain(member, STREAM_MAIN, error));
     int parity = member_parity(member);
     member->slot->live[parity] = live;
@@ -31,13 +30,12 @@ Status pass_begin_run(Stepper *stepper, int64_t step, Box live, bool skips_quiet
     return STATUS_OK;
 }
 
-/* The `add` sources of the step from `step`, on the planes of `box`. */
+/* The `add` sources of the step from `step`, in `box`. */
 static void add_sources(const Stepper *stepper, Stream stream, int64_t step, Target target,
                         Box box) {
     const Slab *slab = stepper->wave->slab;
     if (stepper->wave->points.sources.mode == SOURCE_ADD && !box_is_empty(box))
-        slab->backend->operators.inject(stepper->wave, stream, step, target, box.lo[AXIS_X],
-                                        box.hi[AXIS_X]);
+        slab->backend->operators.inject(stepper->wave, stream, step, target, box);
 }
 
 static void attenuate(const Stepper *stepper, Stream stream, int field, Target target, Box box) {
@@ -80,34 +78,50 @@ static void advance_box(const Stepper *stepper, Stream stream, Pass pass, Box bo
         attenuate(stepper, stream, field, newest, box);
     }
     if (stepper->wave->points.sources.mode == SOURCE_SET)
-        slab->backend->operators.inject(stepper->wave, stream, last_step + 1, newest,
-                                        box.lo[AXIS_X], box.hi[AXIS_X]);
+        slab->backend->operators.inject(stepper->wave, stream, last_step + 1, newest, box);
 }
 
-/* The first of two steps is also taken on a radius of ghost planes, so their memory fields must
- * follow every level, also one whose correction the neighbour makes. */
+/* The first of two steps is also taken on a radius of ghost planes. */
+static Box stepped_ghosts(const Stepper *stepper, int side) {
+    const Slab *slab = stepper->wave->slab;
+    return box_intersect(slab_ghosts(slab, side, 0, slab->weights.radius), stepper->quiet.active);
+}
+
+/* Their memory fields must follow every level, also one whose correction the neighbour makes. */
 static void follow_on_ghosts(const Stepper *stepper, int field) {
     const Slab *slab = stepper->wave->slab;
-    Box reach = box_intersect(slab_reach(slab), stepper->quiet.active);
     Target none = {NO_FIELD, 0};
-    Box ghosts[SIDES] = {box_cut(reach, AXIS_X, 0, slab->own.lo[AXIS_X]),
-                         box_cut(reach, AXIS_X, slab->own.hi[AXIS_X], slab->held.hi[AXIS_X])};
     for (int side = 0; side < SIDES; side++) {
-        slab->backend->operators.absorb(stepper->wave, STREAM_MAIN, field, none, ghosts[side]);
-        attenuate(stepper, STREAM_MAIN, field, none, ghosts[side]);
+        Box ghosts = stepped_ghosts(stepper, side);
+        slab->backend->operators.absorb(stepper->wave, STREAM_MAIN, field, none, ghosts);
+        attenuate(stepper, STREAM_MAIN, field, none, ghosts);
     }
 }
 
-/* The planes that no neighbour needs. None beside an x PML region, which cannot be split. */
+/* A kernel of two steps does not keep the middle level there. Making it again is quicker than
+ * sending it, and gives the neighbour's bits. */
+static void make_middle_on_ghosts(const Stepper *stepper, Pass pass) {
+    const Wavefield *wave = stepper->wave;
+    Pass first = {pass.step, 1, pass.middle, pass.current, NO_FIELD, NO_FIELD};
+    for (int side = 0; side < SIDES; side++) {
+        Box ghosts = stepped_ghosts(stepper, side);
+        wave->slab->backend->device.copy_rows(STREAM_EDGE, &wave->fields[pass.middle],
+                                              &wave->fields[pass.previous], ghosts);
+        advance_box(stepper, STREAM_EDGE, first, ghosts);
+    }
+}
+
+/* The planes that no neighbour needs. None beside a PML region across them, which cannot be split.
+ */
 static Box interior_of(const Slab *slab) {
-    int member = slab->member;
     const Partition *partition = &slab->partition;
+    int member = slab->member, axis = partition->axis;
     Box interior = slab->own;
-    interior.lo[AXIS_X] += partition_halo(partition, member, SIDE_LOW);
-    interior.hi[AXIS_X] -= partition_halo(partition, member, SIDE_HIGH);
+    interior.lo[axis] += partition_halo(partition, member, SIDE_LOW);
+    interior.hi[axis] -= partition_halo(partition, member, SIDE_HIGH);
     if (box_is_empty(interior) || partition_seam_meets_pml(partition, member, SIDE_LOW) ||
         partition_seam_meets_pml(partition, member, SIDE_HIGH))
-        return box_with(interior, AXIS_X, slab->own.hi[AXIS_X], slab->own.hi[AXIS_X]);
+        return box_with(interior, axis, slab->own.hi[axis], slab->own.hi[axis]);
     return interior;
 }
 
@@ -128,21 +142,14 @@ static Status track(Stepper *stepper, Pass pass, Error *error) {
 
 static Status meet(Stepper *stepper, Pass pass, const Exchange *exchange, Error *error) {
     Member *member = stepper->member;
-    int parity = member_parity(member);
-    TRY(member_drain(member, STREAM_EDGE, error));
+    TRY(halo_carry(stepper->halo, exchange, error));
     TRY(track(stepper, pass, error));
+    int parity = member_parity(member);
     member->slot->live[parity] = stepper->quiet.live;
     member_spend(member, SPENT_HALO);
-    TRY(halo_seal(stepper->halo, exchange, error));
-
-    member_spend(member, SPENT_BARRIER);
-    member_enter(member, PHASE_BARRIER);
-    member_barrier(member);
-    member_enter(member, PHASE_STEPPING);
+    member_meet(member);
     gather_live(stepper, parity);
-
-    member_spend(member, SPENT_HALO);
-    TRY(halo_receive(stepper->halo, exchange, error));
+    TRY(halo_finish(stepper->halo, exchange, error));
     member_spend(member, SPENT_COMPUTE);
     return STATUS_OK;
 }
@@ -151,22 +158,27 @@ static Status advance_with_team(Stepper *stepper, Pass pass, Box box, Error *err
     const Slab *slab = stepper->wave->slab;
     const Backend *backend = slab->backend;
     Member *member = stepper->member;
+    int axis = slab->partition.axis;
     Box interior = interior_of(slab);
+    Box edges[SIDES] = {box_cut(box, axis, 0, interior.lo[axis]),
+                        box_cut(box, axis, interior.hi[axis], slab->own.hi[axis])};
     Exchange exchange = {newest_field(pass), pass.steps == 2 ? pass.middle : NO_FIELD,
                          stepper->quiet.active, pass.step};
 
     backend->device.mark("edges");
-    backend->device.follow(STREAM_EDGE);
-    advance_box(stepper, STREAM_EDGE, pass, box_cut(box, AXIS_X, 0, interior.lo[AXIS_X]));
-    advance_box(stepper, STREAM_EDGE, pass,
-                box_cut(box, AXIS_X, interior.hi[AXIS_X], slab->own.hi[AXIS_X]));
+    backend->device.follow(STREAM_EDGE, STREAM_MAIN);
+    for (int side = 0; side < SIDES; side++) {
+        advance_box(stepper, STREAM_EDGE, pass, edges[side]);
+        member_spend(member, SPENT_HALO);
+        halo_start(stepper->halo, &exchange, side);
+        member_spend(member, SPENT_COMPUTE);
+    }
     /* Tiles of two steps hold a GPU for long, and would keep the edges waiting whatever their
-     * priority. The interior then overlaps the copy alone. */
-    if (pass.steps == 2)
-        backend->device.follow(STREAM_MAIN);
-    member_spend(member, SPENT_HALO);
-    halo_send(stepper->halo, &exchange);
-    member_spend(member, SPENT_COMPUTE);
+     * priority. The interior then overlaps the copies alone. */
+    if (pass.steps == 2) {
+        make_middle_on_ghosts(stepper, pass);
+        backend->device.follow(STREAM_MAIN, STREAM_EDGE);
+    }
     backend->device.mark(NULL);
 
     backend->device.mark("interior");
@@ -205,11 +217,8 @@ static void choose_fusion(Stepper *stepper, Pass pass, bool goes_on) {
     stepper->oldest = stands_in ? pass.current : NO_FIELD;
     if (!stood_in || stands_in)
         return;
-    const Array *level = &wave->fields[pass.current];
-    int64_t x = planes.lo[AXIS_X], floats = box_length(planes, AXIS_X) * level->plane;
-    wave->slab->backend->device.copy(STREAM_MAIN,
-                                     array_cell(&wave->relaxation[LEVEL_BEFORE], x, 0, 0),
-                                     array_cell(level, x, 0, 0), floats * (int64_t)sizeof(float));
+    wave->slab->backend->device.copy_rows(STREAM_MAIN, &wave->relaxation[LEVEL_BEFORE],
+                                          &wave->fields[pass.current], planes);
 }
 
 void pass_fuse_corrections(Stepper *stepper) {

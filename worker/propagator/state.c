@@ -11,17 +11,21 @@ typedef struct {
     float *values;
 } RecordPart;
 
-static int list_parts(const Wavefield *wave, int previous, int current, int64_t x, float *record,
+/* Of `cells`, which lie on one x plane. Memory fields are kept on fewer ghosts than the fields. */
+static int list_parts(const Wavefield *wave, int previous, int current, Box cells, float *record,
                       RecordPart parts[MAX_GROUP_ARRAYS]) {
     ArrayList list = checkpoint_arrays(&wave->slab->partition.domain);
     int count = 0;
     for (const ArrayPlace *place = list.items; place < list.items + list.count; place++) {
         int field = place->index == 0 ? current : previous;
-        int index = place->kind == ARRAY_FIELD ? field : place->index;
-        Box box = box_intersect(place->box, box_with(wave->slab->own, AXIS_X, x, x + 1));
+        const Array *array =
+            wavefield_array(wave, place->kind, place->kind == ARRAY_FIELD ? field : place->index);
+        Box all = box_intersect(place->box, box_with(cells, AXIS_Y, 0, INT32_MAX));
+        Box box = box_intersect(box_intersect(all, cells), array->box);
         if (!box_is_empty(box))
-            parts[count++] = (RecordPart){wavefield_array(wave, place->kind, index), box, record};
-        record += box_cells(box);
+            parts[count++] = (RecordPart){
+                array, box, record + box_cells(box_cut(all, AXIS_Y, 0, box.lo[AXIS_Y]))};
+        record += box_cells(all);
     }
     return count;
 }
@@ -32,20 +36,40 @@ static void set_on_disk(Member *member, bool is_on_disk) {
     atomic_store(&member->slot->on_disk, is_on_disk);
 }
 
+/* Slabs along y share every record, so its checksum has to wait for all of them. */
+static Status seal_planes(Member *member, const CheckpointFile *file, float *record, Error *error) {
+    set_on_disk(member, false);
+    member_barrier(member);
+    for (int64_t x = member->index; x < domain_box(file->domain).hi[AXIS_X];
+         x += member->control->launch.members) {
+        set_on_disk(member, true);
+        TRY(checkpoint_seal_plane(file, x, record, error));
+    }
+    set_on_disk(member, true);
+    return STATUS_OK;
+}
+
 static Status save_planes(const Stepper *stepper, const CheckpointFile *file, float *record,
                           Error *error) {
     const Slab *slab = stepper->wave->slab;
+    bool is_shared = slab->partition.axis == AXIS_Y;
     for (int64_t x = slab->own.lo[AXIS_X]; x < slab->own.hi[AXIS_X]; x++) {
         RecordPart parts[MAX_GROUP_ARRAYS];
-        int count =
-            list_parts(stepper->wave, stepper->previous, stepper->current, x, record, parts);
+        int count = list_parts(stepper->wave, stepper->previous, stepper->current,
+                               box_with(slab->own, AXIS_X, x, x + 1), record, parts);
         set_on_disk(stepper->member, false);
         for (int i = 0; i < count; i++)
             TRY(slab->backend->device.read(parts[i].array, NULL, parts[i].box, parts[i].values,
                                            error));
         set_on_disk(stepper->member, true);
-        TRY(checkpoint_write_plane(file, x, record, error));
+        for (int i = 0; is_shared && i < count; i++)
+            TRY(checkpoint_write_part(file, x, record, parts[i].values - record,
+                                      box_cells(parts[i].box), error));
+        if (!is_shared)
+            TRY(checkpoint_write_plane(file, x, record, error));
     }
+    if (is_shared)
+        TRY(seal_planes(stepper->member, file, record, error));
     return checkpoint_sync(file, error);
 }
 
@@ -57,12 +81,11 @@ static Status restore_planes(Member *member, const Wavefield *wave, const Checkp
         TRY(checkpoint_read_plane(file, x, record, error));
         set_on_disk(member, false);
         RecordPart parts[MAX_GROUP_ARRAYS];
-        int count = list_parts(wave, 0, 1, x, record, parts);
+        int count = list_parts(wave, 0, 1, box_with(slab->held, AXIS_X, x, x + 1), record, parts);
         for (const RecordPart *part = parts; part < parts + count; part++) {
             Box bound = quiet_bound(part->values, part->box);
             *live = box_join(*live, bound);
-            /* Memory fields are kept on fewer ghost planes than the fields are. */
-            if (!box_is_empty(bound) && box_contains(part->array->box, part->box))
+            if (!box_is_empty(bound))
                 TRY(slab->backend->device.write(part->array, part->box, part->values, error));
         }
     }

@@ -116,7 +116,7 @@ static Status queue_resampling(const BatchPipeline *pipeline, const BatchRequest
 static void queue_copies(const BatchPipeline *pipeline, const BatchRun *run, ShotRange group) {
     const BatchRequest *request = run->request;
     const char *from = pipeline->traces.base;
-    pipeline->backend->device.follow(STREAM_EDGE);
+    pipeline->backend->device.follow(STREAM_EDGE, STREAM_MAIN);
     for (int64_t shot = group.first; shot < group.end;) {
         int64_t offset = request->shots[shot].traces_offset_bytes, bytes = 0;
         while (shot < group.end && request->shots[shot].traces_offset_bytes == offset + bytes)

@@ -97,25 +97,23 @@ static Status send_frame(const Recorder *recorder, int64_t index, int64_t frame,
         return STATUS_OK;
 
     Box span = lattice_span(own);
-    int64_t row_floats = box_length(span, AXIS_Z), columns = own.count[slice->column_axis];
+    int64_t row_floats = box_length(span, AXIS_Z);
     int64_t planes = cells_that_fit(own, AXIS_X, box_length(span, AXIS_Y) * row_floats);
     int64_t rows = cells_that_fit(own, AXIS_Y, row_floats);
-    int64_t planes_before = (own.first[AXIS_X] - slice->cells.first[AXIS_X]) / own.stride[AXIS_X];
-    int64_t sent = planes_before * own.count[AXIS_Y] * own.count[AXIS_Z];
     for (int64_t x = 0; x < own.count[AXIS_X]; x += planes)
         for (int64_t y = 0; y < own.count[AXIS_Y]; y += rows) {
             Lattice piece = lattice_part(lattice_part(own, AXIS_X, x, planes), AXIS_Y, y, rows);
             Record *record = claim(recorder->member, RECORD_SLICE);
             record->slice = index;
             record->frame = frame;
-            record->first_row = sent / columns;
-            record->rows = lattice_cells(piece) / columns;
-            record->first_column = 0;
-            record->columns = columns;
+            record->first_row = lattice_index(slice->cells, AXIS_X, piece.first[AXIS_X]);
+            record->rows = piece.count[AXIS_X];
+            record->first_column =
+                lattice_index(slice->cells, AXIS_Y, piece.first[AXIS_Y]) * piece.count[AXIS_Z];
+            record->columns = piece.count[AXIS_Y] * piece.count[AXIS_Z];
             TRY(read_cells(wave, field, piece, record->values, error));
             publish(recorder->member);
             member_heartbeat(recorder->member);
-            sent += lattice_cells(piece);
         }
     return STATUS_OK;
 }

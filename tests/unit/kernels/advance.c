@@ -158,7 +158,7 @@ static int check_two_steps(SlabCase setup, SourceMode mode, int boxes) {
     lone->backend->operators.advance(lone->wave, STREAM_MAIN, ONE_STEP, lone->all);
     if (mode == SOURCE_SET)
         lone->backend->operators.inject(lone->wave, STREAM_MAIN, TWO_STEPS.step + 1,
-                                        (Target){PREVIOUS, 1}, 0, lone->all.hi[AXIS_X]);
+                                        (Target){PREVIOUS, 1}, lone->all);
     Pass second = {.steps = 1, .previous = CURRENT, .current = PREVIOUS};
     lone->backend->operators.advance(lone->wave, STREAM_MAIN, second, lone->all);
     State singles = state_take(lone);

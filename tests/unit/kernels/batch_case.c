@@ -177,7 +177,7 @@ static void step_alone(const Wavefield *wave, int64_t step) {
     else
         operators->absorb(wave, STREAM_MAIN, current, target, all);
     if (wave->points.sources.mode == SOURCE_ADD)
-        operators->inject(wave, STREAM_MAIN, step, target, 0, all.hi[AXIS_X]);
+        operators->inject(wave, STREAM_MAIN, step, target, all);
     if (current)
         operators->absorb(wave, STREAM_MAIN, current, target, all);
     else
@@ -228,7 +228,7 @@ void batch_case_compare(const BatchSample *sample, const Batch *batch, int64_t s
         if (level > 0)
             step_alone(wave, level - 1);
         if (wave->points.sources.mode == SOURCE_SET)
-            operators->inject(wave, STREAM_MAIN, level, (Target){level % 2, 1}, 0, INT32_MAX);
+            operators->inject(wave, STREAM_MAIN, level, (Target){level % 2, 1}, wave->slab->held);
         operators->sample(wave, STREAM_MAIN, level % 2, level);
         while (check < BATCH_CHECKS && batch_check_level(sample->job.steps, check) == level)
             peaks[check++] = peak_of(wave, level % 2);

@@ -31,9 +31,9 @@ Test(points, sources_are_added_subtracted_or_set_on_the_given_planes_alone) {
         Box box = i % 4 < 2 ? held : box_cut(held, AXIS_X, 17, 24);
         Target target = {CURRENT, i % 3 == 1 ? -1.0F : 1.0F};
         State wanted = state_take(harness);
-        harness->backend->operators.inject(harness->wave, STREAM_MAIN, i, target, box.lo[AXIS_X],
-                                           box.hi[AXIS_X]);
-        harness->backend->operators.inject(harness->wave, STREAM_MAIN, i, target, 20, 20);
+        harness->backend->operators.inject(harness->wave, STREAM_MAIN, i, target, box);
+        harness->backend->operators.inject(harness->wave, STREAM_MAIN, i, target,
+                                           box_with(box, AXIS_Y, 1, 1));
         inject_reference(harness, harness->reference->current, i, target.sign, box);
         State got = state_take(harness);
         assert_near(harness, "the target", state_field(got, CURRENT), harness->reference->current,
@@ -95,8 +95,7 @@ static void correct(const Harness *harness, int64_t step, int current, Target ta
         harness->backend->operators.absorb(harness->wave, STREAM_MAIN, current, target,
                                            harness->all);
     if (harness->sources.mode == SOURCE_ADD)
-        harness->backend->operators.inject(harness->wave, STREAM_MAIN, step, target, 0,
-                                           harness->all.hi[AXIS_X]);
+        harness->backend->operators.inject(harness->wave, STREAM_MAIN, step, target, harness->all);
     if (step % 2 == 1)
         harness->backend->operators.absorb(harness->wave, STREAM_MAIN, current, target,
                                            harness->all);
@@ -117,7 +116,7 @@ static void take_steps(const Harness *harness, int64_t first) {
             correct(harness, step, current, (Target){next, 1});
         if (harness->sources.mode == SOURCE_SET)
             harness->backend->operators.inject(harness->wave, STREAM_MAIN, step + 1,
-                                               (Target){next, 1}, 0, harness->all.hi[AXIS_X]);
+                                               (Target){next, 1}, harness->all);
         harness->backend->operators.sample(harness->wave, STREAM_MAIN, next, step + 1);
     }
 }

@@ -11,24 +11,23 @@ static void take_single_steps(const Harness *harness, Box box) {
     bool has_q = domain_has_q(&harness->slab->partition.domain);
     bool sets = wave->points.sources.mode == SOURCE_SET;
     Target before = {PREVIOUS, -1}, after = {CURRENT, 1};
-    int64_t end = harness->all.hi[AXIS_X];
     if (has_q)
         operators->attenuate(wave, STREAM_MAIN, CURRENT, before, box);
     operators->absorb(wave, STREAM_MAIN, CURRENT, before, box);
     if (!sets)
-        operators->inject(wave, STREAM_MAIN, STEP, before, 0, end);
+        operators->inject(wave, STREAM_MAIN, STEP, before, wave->slab->held);
     operators->advance(wave, STREAM_MAIN, (Pass){STEP, 1, PREVIOUS, CURRENT, 0, 0}, box);
     if (sets)
-        operators->inject(wave, STREAM_MAIN, STEP + 1, before, 0, end);
+        operators->inject(wave, STREAM_MAIN, STEP + 1, before, wave->slab->held);
 
     operators->advance(wave, STREAM_MAIN, (Pass){STEP + 1, 1, CURRENT, PREVIOUS, 0, 0}, box);
     if (!sets)
-        operators->inject(wave, STREAM_MAIN, STEP + 1, after, 0, end);
+        operators->inject(wave, STREAM_MAIN, STEP + 1, after, wave->slab->held);
     operators->absorb(wave, STREAM_MAIN, PREVIOUS, after, box);
     if (has_q)
         operators->attenuate(wave, STREAM_MAIN, PREVIOUS, after, box);
     if (sets)
-        operators->inject(wave, STREAM_MAIN, STEP + 2, after, 0, end);
+        operators->inject(wave, STREAM_MAIN, STEP + 2, after, wave->slab->held);
 }
 
 static void check_in_place(const Harness *harness, int64_t tile_rows, Box box) {

@@ -133,7 +133,7 @@ Test(shots, each_receiver_is_dealt_once_to_the_member_whose_slab_it_is_in) {
             int64_t index = rank_job->receiver_index[i];
             int64_t plane = 20 + (int64_t)(shot->receivers_m[index * AXES] / 10);
             wrong += is_assigned[index] || (i > 0 && index < rank_job->receiver_index[i - 1]) ||
-                     taps_home_plane(&rank_job->job.receivers[i]) != plane ||
+                     taps_home_plane(&rank_job->job.receivers[i], AXIS_X) != plane ||
                      plane < slab.lo[AXIS_X] || plane >= slab.hi[AXIS_X];
             is_assigned[index] = true;
         }

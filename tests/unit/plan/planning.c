@@ -34,9 +34,7 @@ void machine_add_gpus(int count, int64_t free_bytes) {
                      .kernels = 1U << KERNEL_PORTABLE | 1U << KERNEL_HOPPER,
                      .total_bytes = free_bytes,
                      .free_bytes = free_bytes,
-                     .traits = {.overhead_bytes = 640000000,
-                                .two_step_least_cells = 12000000,
-                                .two_steps_take_density = true},
+                     .traits = {.overhead_bytes = 640000000, .two_step_least_cells = 12000000},
                      .name = "Imagined"};
 }
 

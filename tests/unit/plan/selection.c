@@ -119,7 +119,8 @@ Test(selection, a_lone_shot_takes_as_many_cards_as_make_it_faster) {
     cr_assert_str_eq(layout(planned(MARMOUSI, "run.workers=4")), "0 1 2 3");
     cr_assert_str_eq(layout(planned(MARMOUSI, "run.team_size=2")), "0 1");
     cr_assert_str_eq(layout(planned(MARMOUSI, "run.devices=[3, 2, 1]")), "3 2 1");
-    cr_assert_str_eq(layout(planned("grid.shape=[260, 2000, 2000]")), "0 1");
+    cr_assert_str_eq(layout(planned("grid.shape=[200, 200, 9000]")), "0 1");
+    cr_assert_str_eq(layout(planned("grid.shape=[200, 2000, 2000]")), "0 1 2 3");
     cr_assert_str_eq(layout(planned(LARGE)), "0 1 2 3");
 }
 
@@ -155,18 +156,20 @@ Test(selection, any_slabs_cover_the_grid_supply_their_halos_and_fit) {
         add(A6000);
         for (int i = 1; i < count; i++)
             add(cards[dice_integer(&dice, 0, 3)])->free_bytes /= dice_integer(&dice, 1, 2);
-        const Solver *solver =
-            planned(scratch_format("grid.shape=[%d, 700, 700]", (int)dice_integer(&dice, 60, 5000)),
-                    scratch_format("run.workers=%d", count), "receivers=[[5, 5, 5]]");
+        const Solver *solver = planned(
+            scratch_format(round % 2 ? "grid.shape=[%d, 700, 700]" : "grid.shape=[700, %d, 700]",
+                           (int)dice_integer(&dice, 60, 5000)),
+            scratch_format("run.workers=%d", count), "receivers=[[5, 5, 5]]");
         const Resources *resources = &solver->resources;
         Partition partition = partition_of(solver);
         cr_assert_eq(partition_unmet_halo(&partition), 0);
+        cr_assert(partition_axis_is_valid(&partition));
         int64_t next = 0;
         for (int member = 0; member < count; member++) {
             Box slab = partition_slab(&partition, member);
-            cr_assert_eq(slab.lo[AXIS_X], next);
-            next = slab.hi[AXIS_X];
-            cr_assert_eq(partition_owner(&partition, slab.lo[AXIS_X]), member);
+            cr_assert_eq(slab.lo[partition.axis], next);
+            cr_assert_eq(partition_owner(&partition, next), member);
+            next = slab.hi[partition.axis];
             cr_assert_eq(partition_owner(&partition, next - 1), member);
             const TeamPlan *team = resources->teams;
             cr_assert_leq(
@@ -174,6 +177,6 @@ Test(selection, any_slabs_cover_the_grid_supply_their_halos_and_fit) {
                                      member),
                 (double)machine_device(&resources->machine, team->devices[member])->free_bytes);
         }
-        cr_assert_eq(next, domain_box(&partition.domain).hi[AXIS_X]);
+        cr_assert_eq(next, partition_planes(&partition));
     }
 }

@@ -148,6 +148,13 @@ Test(teams, two_steps_a_pass_are_taken_where_they_fit_and_pay) {
     assert_has(planned(LARGE)->plan_text, "is older than sm_80");
 }
 
+Test(teams, slabs_are_cut_along_the_longer_axis_if_its_seams_keep_clear_of_the_layers) {
+    assert_has(planned("grid.shape=[201, 101, 101]", "run.workers=4")->plan_text, "4 along x");
+    assert_has(planned("grid.shape=[101, 201, 101]", "run.workers=4")->plan_text, "4 along y");
+    assert_has(planned("grid.shape=[101, 111, 101]", "run.workers=4")->plan_text, "4 along y");
+    assert_has(planned("grid.shape=[101, 111, 101]", "run.workers=5")->plan_text, "5 along x");
+}
+
 Test(teams, only_a_job_of_many_steps_on_many_cells_has_time_for_a_trial_of_kernels) {
     machine_add_gpus(1, 32 * GIB);
     cr_assert(partition_of(planned(LARGE, "time={steps: 3000}")).is_long_job);

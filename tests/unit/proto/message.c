@@ -43,15 +43,17 @@ Test(message, a_job_that_reaches_outside_its_domain_is_refused) {
     message.job.receivers = &(Taps){{12, 0, 0}, {2, 1, 1}, {{0}}};
     cr_assert_not(survives(message));
     message = job_message();
-    const JobSlice slices[] = {{{{3, 1, 3}, {2, 1, 2}, {1, 1, 2}}, AXIS_Z, 0, 2},
-                               {{{3, 3, 3}, {2, 1, 2}, {1, 1, 2}}, AXIS_Z, 1, 2},
-                               {{{3, 3, 3}, {2, 1, 2}, {1, 1, 99}}, AXIS_Z, 0, 2},
-                               {{{3, 3, 3}, {2, 1, 2}, {1, 0, 2}}, AXIS_Z, 0, 2},
-                               {{{3, 3, 3}, {2, 1, 2}, {1, 1, 2}}, AXIS_Y, 0, 2}};
+    const JobSlice slices[] = {{{{3, 1, 3}, {2, 1, 2}, {1, 1, 2}}, 0, 2},
+                               {{{3, 3, 3}, {2, 1, 2}, {1, 1, 2}}, 1, 2},
+                               {{{3, 3, 3}, {2, 1, 2}, {1, 1, 99}}, 0, 2},
+                               {{{3, 3, 3}, {2, 1, 2}, {1, 0, 2}}, 0, 2}};
     for (size_t i = 0; i < COUNT_OF(slices); i++) {
         message.job.slices = &slices[i];
         cr_assert_not(survives(message), "slice %zu", i);
     }
+    message = job_message();
+    message.job.head.setup.partition.axis = AXIS_Z;
+    cr_assert_not(survives(message));
     message = job_message();
     message.job.head.setup.model_shape[AXIS_Z] = 6;
     cr_assert_not(survives(message));

@@ -42,7 +42,7 @@ Test(taps, every_order_reads_the_shortest_wave_that_it_can_carry) {
             double x = 20 + i / 50.0;
             Taps taps = taps_place(&domain, (double[]){x, 20, 20});
             cr_assert_eq(taps.count[AXIS_X], 2 * taps_reach(cases[c].order));
-            cr_assert_eq(taps_home_plane(&taps), 20);
+            cr_assert_eq(taps_home_plane(&taps, AXIS_X), 20);
             double in_phase = read_sine(&taps, AXIS_X, wavenumber, M_PI / 2 - wavenumber * x);
             double out_of_phase = read_sine(&taps, AXIS_X, wavenumber, -wavenumber * x);
             cr_assert_lt(hypot(in_phase - 1, out_of_phase), 0.0014, "order %d at %g",

@@ -21,17 +21,16 @@ static bool records(const Gathers *gathers, int64_t shot, int64_t receiver) {
     const BatchRequest *request = request_of(gathers);
     const ShotEntry *entry = entry_of(gathers, shot);
     return receiver < entry->receiver_count &&
-           partition_owner(&request->head.setup.partition,
-                           taps_home_plane(&request->taps[entry->first_receiver + receiver])) ==
-               gathers->run->batch->member->index;
+           taps_owner(&request->taps[entry->first_receiver + receiver],
+                      &request->head.setup.partition) == gathers->run->batch->member->index;
 }
 
 static void choose_taps(const Gathers *gathers) {
     const BatchRequest *request = request_of(gathers);
     Taps dead = taps_dead(), *taps = gathers->taps;
-    dead.first[AXIS_X] =
-        (int32_t)partition_slab(&request->head.setup.partition, gathers->run->batch->member->index)
-            .lo[AXIS_X];
+    const Partition *partition = &request->head.setup.partition;
+    dead.first[partition->axis] =
+        (int32_t)partition_slab(partition, gathers->run->batch->member->index).lo[partition->axis];
     for (int64_t shot = 0; shot < gathers->count; shot++)
         for (int64_t i = 0; i < gathers->receivers; i++)
             *taps++ = records(gathers, shot, i)
@@ -236,7 +235,7 @@ Status gathers_make_drive(const Gathers *gathers, Error *error) {
     member_enter(member, PHASE_LOADING);
     if (has_modelled && has_team(gathers))
         TRY(pool_traces(gathers, error));
-    backend->device.follow(STREAM_MAIN);
+    backend->device.follow(STREAM_MAIN, STREAM_EDGE);
     TracePairs pairs = {has_modelled ? imaging_part(run, layout->modelled) : NULL,
                         imaging_part(run, layout->recorded), imaging_part(run, layout->windows),
                         gathers->count * gathers->receivers, run->head->taper_samples};

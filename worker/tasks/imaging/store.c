@@ -54,7 +54,7 @@ static void stage(SnapshotStore *store, int64_t slot, bool to_host) {
     int64_t first = (snapshot.live.lo[AXIS_X] - snapshot.layout.box.lo[AXIS_X]) * plane;
     char *host = store->run->memory->snapshots.items[host_slots_before(store, slot)] + first;
     char *device = snapshot.data + first;
-    backend_of(store)->device.follow(STREAM_EDGE);
+    backend_of(store)->device.follow(STREAM_EDGE, STREAM_MAIN);
     backend_of(store)->device.copy(STREAM_EDGE, to_host ? host : device, to_host ? device : host,
                                    box_length(snapshot.live, AXIS_X) * plane);
 }
@@ -62,7 +62,7 @@ static void stage(SnapshotStore *store, int64_t slot, bool to_host) {
 void snapshot_store_put(SnapshotStore *store, int64_t slot, SnapshotSource source, Box reached) {
     store->reached[slot] = reached;
     if (is_on_host(store, slot))
-        backend_of(store)->device.follow(STREAM_MAIN);
+        backend_of(store)->device.follow(STREAM_MAIN, STREAM_EDGE);
     backend_of(store)->imaging->store(source, on_device(store, slot));
     if (is_on_host(store, slot))
         stage(store, slot, true);
@@ -72,7 +72,7 @@ Snapshot snapshot_store_get(SnapshotStore *store, int64_t slot) {
     if (is_on_host(store, slot) && store->staged != slot)
         stage(store, slot, false);
     if (is_on_host(store, slot))
-        backend_of(store)->device.follow(STREAM_MAIN);
+        backend_of(store)->device.follow(STREAM_MAIN, STREAM_EDGE);
     return on_device(store, slot);
 }
 

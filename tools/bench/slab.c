@@ -1,0 +1,111 @@
+/* isofd-bench-slab: what a team would gain over PCIe, measured with one GPU.
+ *
+ *     isofd-bench-slab [--cpu] [CASE]
+ *
+ * A lone worker does all that one slab of a team does in a pass. It sends its edges out to pinned
+ * host memory, and takes each back in as the ghost planes of its other side. Its barriers never
+ * wait, and no other card competes for the host. case.h says how a case is written. */
+#include "tools/bench/case.h"
+#include "worker/comm/link.h"
+#include "worker/propagator/pass.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+typedef struct {
+    Member member;
+    double step_s;
+} SlabTrial;
+
+static Status take_pass(void *context, int64_t *steps, Error *error) {
+    Stepper *stepper = context;
+    const Wavefield *wave = stepper->wave;
+    int count = wave->slab->partition.steps_per_pass;
+    TRY(pass_take(stepper, count, true, error));
+    if (count == 2)
+        wave->slab->backend->operators.sample(wave, STREAM_MAIN, stepper->previous, 0);
+    pass_fuse_corrections(stepper);
+    wave->slab->backend->operators.sample(wave, STREAM_MAIN, stepper->current, 1);
+    *steps += count;
+    return STATUS_OK;
+}
+
+static Status time_passes(const Wavefield *wave, Halo *halo, SlabTrial *trial, Error *error) {
+    Stepper stepper = {.member = &trial->member, .wave = wave, .halo = halo};
+    TRY(pass_begin_run(&stepper, 0, wave->slab->own, false, error));
+    return bench_time(wave, take_pass, &stepper, &trial->step_s, error);
+}
+
+static Status measure(const Wavefield *wave, void *context, Error *error) {
+    SlabTrial *trial = context;
+    const Slab *slab = wave->slab;
+    const Partition *partition = &slab->partition;
+    if (partition->members == 1)
+        return time_passes(wave, NULL, trial, error);
+    Link link = {.stage_floats = link_stage_floats(wave)};
+    size_t bytes = (size_t)link_staging_bytes(&link);
+    link.staging = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (link.staging == MAP_FAILED)
+        return error_set(error, STATUS_WORKER, "no host memory for the halos");
+    Halo halo = {
+        &trial->member, slab, wave, {link, link}, .chunks = partition_halo_chunks(partition)};
+    for (int side = 0; side < SIDES; side++)
+        halo.links[side].depth = partition_halo(partition, slab->member, side);
+    Status status = slab->backend->device.lock_host(link.staging, (int64_t)bytes, error);
+    if (status == STATUS_OK)
+        status = time_passes(wave, &halo, trial, error);
+    slab->backend->device.unlock_host(link.staging);
+    munmap(link.staging, bytes);
+    return status;
+}
+
+static Status time_teams(BenchCase job, SlabTrial *trial, Error *error) {
+    static const struct {
+        int members, member;
+    } SLABS[] = {{1, 0}, {2, 0}, {4, 0}, {4, 1}, {8, 0}, {8, 3}};
+    const int64_t *shape = job.partition.domain.window_shape;
+    int axis = shape[AXIS_Y] > shape[AXIS_X] ? AXIS_Y : AXIS_X;
+    printf("%s, cut along %c\n%-14s %10s %18s %9s\n", job.text, axis_letter(axis), "slab",
+           "ms a pass", "times its share", "speed-up");
+    double whole_s = 0;
+    for (size_t i = 0; i < COUNT_OF(SLABS); i++) {
+        int members = job.partition.members = SLABS[i].members;
+        job.partition.axis = axis;
+        if (!partition_axis_is_valid(&job.partition) || bench_skips(&job, &trial->member.device))
+            break;
+        TRY(bench_with_slab(trial->member.backend, &job, SLABS[i].member, measure, trial, error));
+        whole_s = members == 1 ? trial->step_s : whole_s;
+        printf("%-6s of %-4d %10.3f %18.2f %9.2f\n",
+               members == 1           ? "whole"
+               : SLABS[i].member == 0 ? "end"
+                                      : "middle",
+               members, 1e3 * job.partition.steps_per_pass * trial->step_s,
+               members * trial->step_s / whole_s, whole_s / trial->step_s);
+        fflush(stdout);
+    }
+    return STATUS_OK;
+}
+
+static Status run(bool wants_cpu, const char *text, Error *error) {
+    SlabTrial trial = {0};
+    Member *member = &trial.member;
+    TRY(bench_open(wants_cpu, &member->backend, &member->device, error));
+    const char *usual = member->backend == &cpu_backend ? "472x256x256,steps=2,layer=20"
+                                                        : "984x984x984,steps=2,layer=20";
+    BenchCase job;
+    TRY(bench_read_case(text ? text : usual, &job, error));
+    TRY(control_create(&(Launch){.members = 1}, &member->control, &member->control_fd, error));
+    member->slot = member->control->slots;
+    Status status = time_teams(job, &trial, error);
+    control_destroy(member->control);
+    return status;
+}
+
+int main(int count, char **words) {
+    bool wants_cpu = count > 1 && strcmp(words[1], "--cpu") == 0;
+    Error error;
+    Status status = run(wants_cpu, words[1 + wants_cpu], &error);
+    if (status != STATUS_OK)
+        error_print(&error, stderr);
+    return (int)status;
+}
