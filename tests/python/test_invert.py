@@ -5,12 +5,13 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import isofd
 import numpy as np
 import pytest
-from imaging_jobs import BACKEND, relative_error
+from imaging_jobs import BACKEND, dot, inside, relative_error
 from solving import assert_same_bits, wait_until
 
 pytest.importorskip("scipy")
@@ -117,6 +118,46 @@ def test_a_filtered_wavelet_gives_the_filtered_data(invert):
     np.save("start.npy", START)
     invert(inversion__stages=[{"max_frequency": 10, "iterations": 1}], output__directory="other")
     assert state()["stages"][0]["misfits"][0] < 1e-4 * state("other")["stages"][0]["misfits"][0]
+
+
+@pytest.fixture
+def objective_of():
+    """A stage's misfit and gradient as a function of the model, with these keys changed."""
+    from isofd._invert import problem, settings
+
+    with ExitStack() as solvers:
+
+        def make(max_frequency, *keys):
+            given = settings.read_settings("run.yaml", keys)
+            solver, bounds = settings.open_solver("run.yaml", keys, given)
+            inverse = problem.InverseProblem(solvers.enter_context(solver), given, bounds)
+            return inverse.objective(settings.Stage(max_frequency, 1, 0), solver.wavelet)
+
+        yield make
+
+
+@pytest.mark.filterwarnings("ignore::isofd.IsofdWarning")
+@pytest.mark.parametrize("misfit", ["l2", "correlation"])
+@pytest.mark.parametrize("cut", ["late start", "mute"])
+def test_a_stage_cuts_and_filters_the_modelled_traces_as_the_data(objective_of, cut, misfit):
+    keys = [f"imaging.misfit={misfit}", "observed.file=cut", "source.wavelet.delay=0.2"]
+    model_data("cut", source={"wavelet": {"frequency": 8, "delay": 0.2}})
+    for path in Path("cut").glob("*/traces.npy"):
+        traces, sidecar = np.load(path), json.loads(path.with_suffix(".json").read_text())
+        if cut == "mute":
+            traces[:, :55] = 0
+        else:
+            traces = traces[:, 55:]
+            sidecar.update(time_zero=55 * sidecar["interval"], samples=traces.shape[1])
+        np.save(path, traces)
+        path.with_suffix(".json").write_text(json.dumps(sidecar))
+    keys += ["imaging.mute={velocity: 1e5, delay: 0.22}"] * (cut == "mute")
+    objective = objective_of(5, *keys)
+    value, gradient = objective(START)
+    assert abs(objective(TRUE)[0]) < 1e-3 * value
+    step = inside(TRUE - START) / 20
+    slope = (objective(START + step)[0] - objective(START - step)[0]) / 2
+    assert dot(gradient, step) == pytest.approx(slope, rel=5e-3, abs=0)
 
 
 @pytest.mark.parametrize("is_born", [False, True])

@@ -39,10 +39,10 @@ def is_live(live: Array, samples: int) -> Array:
 
 
 class LowPass:
-    """A causal filter commutes with modelling, and with the cuts at both ends of a record.
+    """A causal filter commutes with modelling, and with the cut at a record's end.
 
     So filtered data are exactly those of the filtered wavelet, which a zero-phase filter would
-    spread to before t = 0.
+    spread to before t = 0. It does not commute with a mute, or with a record's late start.
     """
 
     def __init__(self, corner_hz: float | None, interval_s: float) -> None:
@@ -55,6 +55,12 @@ class LowPass:
             return traces
         return np.asarray(signal.sosfilt(self._sections, traces), np.float32)
 
+    def transposed(self, traces: Floats) -> Floats:
+        return self(traces[..., ::-1])[..., ::-1]
+
+
+UNFILTERED = LowPass(None, 1)
+
 
 class Recordings:
     """The job's `observed`. A survey of one group is read once, and a larger one at each pass."""
@@ -66,6 +72,12 @@ class Recordings:
         self.groups = [range(first, min(first + size, count)) for first in range(0, count, size)]
         self.size_bytes = count * gather_bytes
         self._only: ShotGroup | None = None
+        self.starts_late = False
+        sums = []
+        for group in map(self.read, self.groups):
+            sums += [*_checksums(group.traces), zlib.crc32(group.live.tobytes())]
+            self.starts_late |= bool((group.live["start"] > 0).any())
+        self.checksum = f"{zlib.crc32(np.array(sums, '<u4').tobytes()):08x}"
 
     def read(self, shots: range) -> ShotGroup:
         group = self._only or ShotGroup(shots, *self._solver._read_observed(shots))
@@ -79,12 +91,6 @@ class Recordings:
         traces = self._solver._shared_array(group.traces.shape)
         in_threads(lambda row: np.copyto(traces[row], low_pass(group.traces[row])), len(shots))
         return ShotGroup(shots, traces, group.live)
-
-    def checksum(self) -> str:
-        sums = []
-        for group in map(self.read, self.groups):
-            sums += [*_checksums(group.traces), zlib.crc32(group.live.tobytes())]
-        return f"{zlib.crc32(np.array(sums, '<u4').tobytes()):08x}"
 
 
 def _checksums(traces: Floats) -> list[int]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .._solver import Solver
 from . import descent
 from .data import LowPass, Recordings, available_bytes, is_live, keeps_prepared
 from .folder import checksum
-from .objectives import Objective, born_misfit, energy, waveform_misfit
+from .objectives import Comparison, Objective, compared_misfit, energy, waveform_misfit
 from .settings import InversionSettings, Stage
 from .update import Update, preconditioner
 from .wavelet import estimate_wavelet
@@ -42,11 +43,11 @@ class InverseProblem:
         self.first_step_m_s = FIRST_STEP * float(self._velocity.mean(dtype=np.float64))
 
     def fingerprint(self) -> dict[str, str]:
-        """All that the results depend on, but for the stages. It reads every recorded trace."""
+        """All that the results depend on, but for the stages."""
         settings = self.settings
         return {
             **self.solver._opened["fingerprint"],
-            "observed": f"traces with checksum {self._recordings.checksum()}",
+            "observed": f"traces with checksum {self._recordings.checksum}",
             "imaging": f"{settings.misfit}, {settings.imaging}",
             "inversion.method": settings.method,
             "inversion.bounds": self._bounds_text(),
@@ -81,12 +82,18 @@ class InverseProblem:
         return estimate_wavelet(self.solver, self._recordings, velocity, ignores_amplitude=ignores)
 
     def objective(self, stage: Stage, wavelet: Floats) -> Objective:
-        low_pass = self._low_pass(stage)
-        if self._is_fwi:
-            self._advise_on_amplitude(wavelet)
-            return waveform_misfit(self.solver, self._recordings, low_pass, low_pass(wavelet))
-        subtracts = self._subtracts_background(wavelet)
-        return born_misfit(self.solver, self._recordings, low_pass, low_pass(wavelet), subtracts)
+        solver, recordings, low_pass = self.solver, self._recordings, self._low_pass(stage)
+        # Filtering the wavelet is quicker, but would smear what is cut off into what is kept.
+        cuts_first = stage.max_frequency and (recordings.starts_late or self.settings.has_mute)
+        how = Comparison(after=low_pass) if cuts_first else Comparison(before=low_pass)
+        if not self._is_fwi:
+            how = replace(how, is_born=True, subtracts=self._subtracts_background(wavelet))
+            return compared_misfit(solver, recordings, wavelet, how)
+        self._advise_on_amplitude(wavelet)
+        if not cuts_first:
+            return waveform_misfit(solver, recordings, low_pass, wavelet)
+        how = replace(how, correlates=self.settings.misfit == "correlation")
+        return compared_misfit(solver, recordings, wavelet, how)
 
     def update(self, stage: Stage, origin: Floats, wavelet: Floats) -> Update:
         weights: Array = np.sqrt(self._freedom)

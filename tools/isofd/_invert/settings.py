@@ -44,6 +44,7 @@ class InversionSettings:
     subtract_background: bool | None
     max_velocity: float | None
     misfit: str
+    has_mute: bool
     imaging: str  # the other keys of `imaging` that results depend on
     writes_segy: bool
     directory: Path
