@@ -172,6 +172,20 @@ def test_lsrtm_finds_the_change_of_velocity(invert, is_born):
     assert not Path("out/velocity.npy").exists()
 
 
+def test_the_wavelet_is_estimated_from_records_that_start_at_its_peak(invert):
+    isofd.run(
+        **BASE,
+        **SURVEY,
+        model={"velocity": START, "max_velocity": 2400},
+        output={"directory": "late", "traces": {"time_zero": "peak"}},
+    )
+    guess = {"frequency": 9, "delay": 0.16}
+    inversion = {"estimate_wavelet": True, "iterations": 1, "bounds": [1900, 2400]}
+    invert(observed__file="late", source__wavelet=guess, inversion=inversion)
+    with isofd.Solver("run.yaml", task="gradient", observed={"file": "late"}) as solver:
+        assert relative_error(np.load("out/wavelet.npy"), solver.wavelet) < 0.05
+
+
 def test_the_wavelet_is_estimated(invert):
     source = {"wavelet": {"frequency": 7, "delay": 0.23, "amplitude": -30}}
     keys = {"observed__file": model_data("loud", source=source), "inversion__stages": STAGES[:1]}

@@ -12,6 +12,8 @@ from .data import Recordings, ShotGroup, is_live
 # The share of the modelled traces' greatest power under which a frequency is left out.
 WATER_LEVEL = 1e-5
 FADED_SHARE = 0.1
+# A trace with more of its energy before the record's start is no convolution of the wavelet.
+MOST_CUT_SHARE = 1e-6
 
 
 def estimate_wavelet(
@@ -48,6 +50,12 @@ def _spectra(group: ShotGroup, modelled: Floats, ignores_amplitude: bool) -> lis
     def of_shot(row: int) -> Array:
         ends, which = np.unique(group.live["end"][row], return_inverse=True)
         weights = _fade(ends, samples)[which] * is_live(group.live[row], samples)
+        if (starts := group.live["start"][row, :, None]).max() > 0:
+            power = np.square(modelled[row], dtype=np.float64)
+            cut = (power * (np.arange(samples) < starts)).sum(axis=-1)
+            is_whole = cut <= MOST_CUT_SHARE * power.sum(axis=-1)
+            if weights[is_whole].any():
+                weights[~is_whole] = 0
         ours, theirs = weights * modelled[row], weights * group.traces[row]
         for gather in (ours, theirs) if ignores_amplitude else ():
             norms = np.linalg.norm(gather, axis=-1, keepdims=True)
