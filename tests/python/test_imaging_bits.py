@@ -140,4 +140,5 @@ def test_a_shot_s_share_does_not_depend_on_its_company():
         total = sum(share.astype(np.float64) for _, share in shares)
         assert_same_bits(gradient, total.astype(np.float32))
         assert_same_bits(solver.gradient(None, observed, shots=[1])[1], shares[1][1])
-        assert_same_bits(solver.gradient(None, observed[::-1], shots=[2, 1, 0])[1], gradient)
+        with pytest.warns(isofd.IsofdWarning, match="in the order of shots"):
+            assert_same_bits(solver.gradient(None, observed[::-1], shots=[2, 1, 0])[1], gradient)

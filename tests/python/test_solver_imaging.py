@@ -128,6 +128,19 @@ def test_arrays_stand_for_observed_and_the_perturbation(solver, observed):
         isofd.Solver(**job(observed=observed[..., :9]))
 
 
+@pytest.mark.filterwarnings("error:shots has as many")
+@pytest.mark.parametrize("shots", [[1, 0], [0, 0]])
+def test_as_many_shots_as_the_survey_s_are_not_paired_with_other_rows(solver, observed, shots):
+    with pytest.warns(isofd.IsofdWarning, match=r"pass observed\[shots\]"):
+        wanted = solver.gradient(V, observed[shots], shots=shots)[0]
+    each = [solver.gradient(V, observed, shots=[shot])[0] for shot in shots]
+    assert wanted == pytest.approx(sum(each), rel=1e-12, abs=0)
+    with isofd.Solver(**job(observed=observed)) as other:
+        assert other.gradient(shots=shots)[0] == wanted
+        found = other.gradient(misfit=squares, shots=shots)[0] * other.times[1]
+    assert found == pytest.approx(wanted, rel=1e-6, abs=0)
+
+
 def test_a_change_of_observed_in_place_is_noticed(solver, observed, monkeypatch):
     monkeypatch.setattr(isofd._coordinator, "LEAST_LENT", 0)
     for traces in (observed.copy(), solver.share(observed)):
@@ -150,6 +163,7 @@ def with_nan(array, index):
         (lambda s, d: s.born(V), "no imaging.perturbation"),
         (lambda s, d: s.migrate(V), "no observed traces"),
         (lambda s, d: s.adjoint(V, d.swapaxes(1, 2)), "time comes last"),
+        (lambda s, d: s.adjoint(V, d, shots=[1]), r"pass r\[shots\]"),
         (lambda s, d: s.gradient(V, d, "l1"), "misfit is 'l1'"),
         (lambda s, d: s.gradient(V, d, lambda *_: 1.0), "not a pair"),
         (lambda s, d: s.gradient(V, d, live=np.ones((2, 11), int)), "astype"),

@@ -16,7 +16,7 @@ from ._coordinator import Request
 from ._errors import refusal
 from ._job import Job, RunFile
 from ._session import Session
-from ._task import WINDOW, ArrayShapes, Task
+from ._task import ArrayShapes, Task
 from ._wavelets import impulse
 
 if TYPE_CHECKING:
@@ -202,8 +202,8 @@ class Solver(Session):
         """The misfit of `forward(v)` against `observed`, and its derivative for each node of `v`.
 
         The misfit is a float, or for a stack an array with one for each model. `observed` has the
-        shape that `forward` returns. It may also hold all of the survey's shots, or serve all
-        models of a stack. Without it, the job's `observed` is read.
+        shape that `forward` returns. It may also serve all models of a stack, or hold all of the
+        survey's shots if `shots` picks another number. Without it, the job's `observed` is read.
 
         `misfit` replaces the job's `imaging.misfit`. "l2" is half the time integral of the squared
         difference, and "correlation" ignores each trace's amplitude. Both follow `imaging.mute`,
@@ -213,7 +213,6 @@ class Solver(Session):
         A function (d, observed) -> (value, its derivative for d) gets each model's whole traces.
         """
         task = self._task(v, shots, wavelet)
-        observed = self._job.observed if observed is None else observed
         if callable(misfit):
             if live is not None:
                 raise refusal("live is given with a misfit function", "apply it in that function")
@@ -242,7 +241,7 @@ class Solver(Session):
         where the velocity rises.
         """
         task = self._task(v, shots, wavelet)
-        task.take_data(self._job.observed if observed is None else observed, "observed", live)
+        task.take_data(observed, "observed", live)
         return task.images("migrate").image
 
     def wavelet_adjoint(
@@ -322,12 +321,8 @@ class Solver(Session):
         return f"<isofd.Solver: grid {self.grid_shape}, data {self.data_shape}, {state}>"
 
     def _read_observed(self, shots: Shots) -> tuple[Floats, Array]:
-        task = Task(self._call, self._shapes(), None, shots, None)
-        given = self._job.observed
-        if given is None:
-            return task.read_observed()
-        traces = given[task.picked].astype(np.float32)
-        return traces, np.full(traces.shape[:-1], np.array((-np.inf, len(self.times)), WINDOW))
+        task = Task(self._call, self._shapes(), None, shots, None, self._job.observed)
+        return task.read_observed()
 
     def _weights(self, shots: Shots, live: Array) -> Floats:
         return Task(self._call, self._shapes(), None, shots, None).weights(live)
@@ -348,7 +343,7 @@ class Solver(Session):
     def _task(self, v: ArrayLike | None, shots: Shots, wavelet: ArrayLike | None) -> Task:
         if v is None and not self._has_model:
             raise refusal("this solver was made without a velocity", "pass one: forward(v)")
-        return Task(self._call, self._shapes(), v, shots, wavelet)
+        return Task(self._call, self._shapes(), v, shots, wavelet, self._job.observed)
 
 
 def _shaped(vector: ArrayLike, shape: tuple[int, ...]) -> NDArray[Any]:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Array, Floats, Shots, model_array, real_array, shot_indices
 from ._coordinator import Reply, Request
-from ._errors import refusal
+from ._errors import refusal, warn
 from ._wavelets import correlations
 
 Shape = tuple[int, ...]
@@ -41,8 +41,10 @@ class Task:
         v: ArrayLike | None,
         shots: Shots,
         wavelet: ArrayLike | None,
+        observed: Array | None = None,
     ) -> None:
-        self._call, self._shapes = call, shapes
+        """`observed` is the job's, where that is an array."""
+        self._call, self._shapes, self._own_observed = call, shapes, observed
         self._inputs: dict[str, tuple[Array, str]] = {}
         self._options: dict[str, Any] = {}
         self._shot_count, self._gather = shapes.data[0], shapes.data[1:]
@@ -76,13 +78,17 @@ class Task:
         self._inputs["dv"] = change, "float32"
 
     def take_data(self, given: ArrayLike | None, name: str, live: ArrayLike | None = None) -> None:
-        """With None, the coordinator reads the job's `observed`."""
+        """With None it is the job's `observed`, whose files the coordinator reads."""
         if given is None and name == "observed":
-            if live is not None:
-                raise refusal("live is given without observed", "pass the traces too")
-            return
-        data = real_array(given, name)  # type: ignore[arg-type]
-        self._rows = self._find_rows(data, name)
+            if self._own_observed is None:
+                if live is not None:
+                    raise refusal("live is given without observed", "pass the traces too")
+                return
+            data = self._own_observed
+            self._rows = np.tile(self.picked, (math.prod(self.stack), 1))
+        else:
+            data = real_array(given, name)  # type: ignore[arg-type]
+            self._rows = self._find_rows(data, name)
         self._inputs["data"] = data, "float32"
         self._options["name"] = name
         if live is not None:
@@ -90,6 +96,9 @@ class Task:
 
     def read_observed(self) -> tuple[Floats, Array]:
         """The job's, with a WINDOW for each trace."""
+        if self._own_observed is not None:
+            traces = self._own_observed[self.picked].astype(np.float32)
+            return traces, _windows_of(np.ones(traces.shape[:-1], bool), traces.shape)
         shots, places = np.unique(self.picked, return_inverse=True)
         shape = len(shots), *self._gather
         outputs = {"observed": shape, "live": shape[:-1]}
@@ -152,8 +161,12 @@ class Task:
         self, misfit: Callable[..., Any], observed: ArrayLike | None
     ) -> tuple[Any, Floats]:
         """For a misfit function, which is called once for each model."""
-        recorded = self.read_observed()[0] if observed is None else real_array(observed, "observed")
-        rows = self._find_rows(recorded, "observed")
+        if observed is None:
+            recorded = self.read_observed()[0]
+            rows = self._find_rows(recorded, "the job's observed")
+        else:
+            recorded = real_array(observed, "observed")
+            rows = self._find_rows(recorded, "observed")
         recorded = recorded.reshape(-1, *self._gather)
         traces = self.traces("forward")
         values, derivatives = [], []
@@ -193,17 +206,30 @@ class Task:
             left = np.delete(left, first)
 
     def _find_rows(self, data: Array, name: str) -> Array:
+        """Data have a row for each picked shot. Only `observed` may be the whole survey's."""
         count, models = len(self.picked), math.prod(self.stack)
+        layouts = {self._shot_count: self.picked} if name == "observed" else {}
+        layouts[count] = np.arange(count)
+        picking = f"{name}[{':, ' * (data.ndim > len(self._gather) + 1)}shots]"
         for stack in (self.stack, ()):
-            for shots, own in ((count, np.arange(count)), (self._shot_count, self.picked)):
-                if data.shape == (*stack, shots, *self._gather):
-                    rows: Array = own + np.arange(models)[:, None] * (shots if stack else 0)
-                    return rows
+            for shots, own in layouts.items():
+                if data.shape != (*stack, shots, *self._gather):
+                    continue
+                if name == "observed" and shots == self._shot_count and (own != self.picked).any():
+                    warn(
+                        "shots has as many entries as the survey, in another order, so the rows of "
+                        "observed are taken to be in the order of shots\n"
+                        f"  hint: if they are in the survey's order, pass {picking}"
+                    )
+                rows: Array = own + np.arange(models)[:, None] * (shots if stack else 0)
+                return rows
         hint = "pass the shape that forward returns, with samples at solver.times"
         if data.shape[:-2] + data.shape[:-3:-1] == self.data_shape:
             hint = f"time comes last: pass {name}.swapaxes(-1, -2)"
         elif data.shape == self._gather and count == 1:
             hint = f"shots come first: pass {name}[None]"
+        elif data.shape[-3:] == self._shapes.data and count != self._shot_count:
+            hint = f"it needs a row for each picked shot: pass {picking}"
         raise refusal(
             f"{name} has the shape {data.shape}, but these traces' is {self.data_shape}", hint
         )
