@@ -3,6 +3,7 @@
 
 #include "coordinator/cli/signals.h"
 #include "coordinator/model/perturbation.h"
+#include "coordinator/plan/place.h"
 #include "coordinator/task/mute.h"
 
 #include <stdlib.h>
@@ -82,6 +83,12 @@ static Status find_rows(const Session *session, const Task *task, const char *na
                              windows, error);
 }
 
+static bool is_in_grid(const Task *task, int64_t id, int64_t index) {
+    Receiver receiver = survey_receiver(task->survey, id, index);
+    double node[AXES];
+    return place_locate(&task->scheme->grid, receiver.position_m, node);
+}
+
 static Status read_observed(Session *session, Task *task, Error *error) {
     Imaging unused;
     TRY(imaging_create(task, TASK_ADJOINT, &unused, error));
@@ -95,10 +102,13 @@ static Status read_observed(Session *session, Task *task, Error *error) {
         float *traces = (float *)all_traces + row * task_gather_values(task);
         TraceWindow *windows = (TraceWindow *)all_windows + row * most;
         for (int64_t i = 0; i < most; i++)
-            windows[i] = (TraceWindow){-INFINITY, i < count ? (int32_t)timing->samples : 0};
+            windows[i] = (TraceWindow){-INFINITY, (int32_t)timing->samples};
         TRY(observed_read(&session->solver.observed, id, timing, traces, windows, error));
-        memset(traces + count * timing->samples, 0,
-               (size_t)((most - count) * timing->samples) * sizeof *traces);
+        for (int64_t i = 0; i < most; i++)
+            if (i >= count || !is_in_grid(task, id, i)) {
+                windows[i].end = 0;
+                memset(traces + i * timing->samples, 0, (size_t)timing->samples * sizeof *traces);
+            }
     }
     return STATUS_OK;
 }

@@ -139,6 +139,18 @@ def test_finer_late_and_short_records_count_where_they_were_recorded():
     assert gradient("part.sgy", **sampling)[0] == pytest.approx(l2(residual[..., 55:75]), rel=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::isofd.IsofdWarning")
+def test_a_misfit_function_counts_only_what_the_jobs_files_recorded():
+    observed = record()
+    observed[1, 3] = 0
+    write_segy("part.sgy", observed[..., 30:75], delay_ms=120, fields={(0, 1): {81: 900}})
+    files = {"file": "part.sgy", "outside": "dead"}
+    with isofd.Solver(**job(task="gradient", observed=files, time=SURVEY["time"])) as solver:
+        misfit, wanted = solver.gradient()
+        found = solver.gradient(misfit=lambda d, o: (l2(d - o), INTERVAL * (d - o) + (d == 0)))
+    assert found[0] == pytest.approx(misfit, rel=1e-6, abs=0) and error(found[1], wanted) < 1e-4
+
+
 def test_records_whose_time_zero_is_the_wavelets_peak_give_the_same_image():
     record()
     record(out="peak", traces={"time_zero": "peak"})

@@ -211,6 +211,7 @@ class Solver(Session):
         is what the method `live` returns.
 
         A function (d, observed) -> (value, its derivative for d) gets each model's whole traces.
+        Where the job's own files recorded nothing, both are zero and the derivative is ignored.
         """
         task = self._task(v, shots, wavelet)
         if callable(misfit):

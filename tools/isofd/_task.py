@@ -161,8 +161,10 @@ class Task:
         self, misfit: Callable[..., Any], observed: ArrayLike | None
     ) -> tuple[Any, Floats]:
         """For a misfit function, which is called once for each model."""
+        unrecorded = None
         if observed is None:
-            recorded = self.read_observed()[0]
+            recorded, live = self.read_observed()
+            unrecorded = ~is_live(live, self._gather[-1])
             rows = self._find_rows(recorded, "the job's observed")
         else:
             recorded = real_array(observed, "observed")
@@ -173,9 +175,13 @@ class Task:
         for own, modelled in zip(rows, traces if self.stack else [traces]):
             is_run = np.array_equal(own, own[0] + np.arange(len(own)))
             theirs = recorded[own[0] : own[-1] + 1] if is_run else recorded[own]
+            if unrecorded is not None:
+                modelled[unrecorded] = 0
             value, derivative = _checked_misfit(misfit(modelled, theirs), modelled.shape)
             values.append(value)
-            derivatives.append(derivative)
+            derivatives.append(
+                derivative if unrecorded is None else np.where(unrecorded, 0, derivative)
+            )
         self.take_data(np.stack(derivatives) if self.stack else derivatives[0], "the derivative")
         return np.array(values) if self.stack else values[0], self.images("adjoint").image
 
@@ -244,6 +250,12 @@ class Task:
             f"sample it at solver.times; one for each of the survey's shots is "
             f"{(self._shot_count, samples)}",
         )
+
+
+def is_live(live: Array, samples: int) -> Array:
+    """For each sample of the traces that have these windows."""
+    indices = np.arange(samples)
+    return np.asarray((live["start"][..., None] <= indices) & (indices < live["end"][..., None]))
 
 
 def _windows_of(live: ArrayLike, data: Shape) -> Array:

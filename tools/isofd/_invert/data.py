@@ -32,12 +32,6 @@ class ShotGroup:
     live: Array  # as Solver.live gives it
 
 
-def is_live(live: Array, samples: int) -> Array:
-    """For each sample of those traces."""
-    indices = np.arange(samples)
-    return np.asarray((live["start"][..., None] <= indices) & (indices < live["end"][..., None]))
-
-
 class LowPass:
     """A causal filter commutes with modelling, and with the cut at a record's end.
 

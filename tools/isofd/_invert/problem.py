@@ -10,8 +10,9 @@ import numpy as np
 from .._arrays import Array, Floats
 from .._errors import refusal, say, warn
 from .._solver import Solver
+from .._task import is_live
 from . import descent
-from .data import LowPass, Recordings, available_bytes, is_live, keeps_prepared
+from .data import LowPass, Recordings, available_bytes, keeps_prepared
 from .folder import checksum
 from .objectives import Comparison, Objective, compared_misfit, energy, waveform_misfit
 from .settings import InversionSettings, Stage

@@ -6,8 +6,9 @@ import numpy as np
 
 from .._arrays import Array, Floats, in_threads
 from .._solver import Solver
+from .._task import is_live
 from .._wavelets import cross_spectrum, padded_length
-from .data import Recordings, ShotGroup, is_live
+from .data import Recordings, ShotGroup
 
 # The share of the modelled traces' greatest power under which a frequency is left out.
 WATER_LEVEL = 1e-5
