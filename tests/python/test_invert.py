@@ -179,7 +179,7 @@ def test_the_wavelet_is_estimated_from_records_that_start_at_its_peak(invert):
         model={"velocity": START, "max_velocity": 2400},
         output={"directory": "late", "traces": {"time_zero": "peak"}},
     )
-    guess = {"frequency": 9, "delay": 0.16}
+    guess = {"frequency": 9, "delay": 0.25}
     inversion = {"estimate_wavelet": True, "iterations": 1, "bounds": [1900, 2400]}
     invert(observed__file="late", source__wavelet=guess, inversion=inversion)
     with isofd.Solver("run.yaml", task="gradient", observed={"file": "late"}) as solver:

@@ -13,8 +13,8 @@ from .data import Recordings, ShotGroup
 # The share of the modelled traces' greatest power under which a frequency is left out.
 WATER_LEVEL = 1e-5
 FADED_SHARE = 0.1
-# A trace with more of its energy before the record's start is no convolution of the wavelet.
-MOST_CUT_SHARE = 1e-6
+# Of the greatest amplitude: where a wavelet or a trace begins.
+ONSET_SHARE = 1e-3
 
 
 def estimate_wavelet(
@@ -24,10 +24,10 @@ def estimate_wavelet(
 
     Where the job has a wavelet for each shot, each is fitted to its own traces.
     """
-    spectra = []
+    spectra, guess = [], solver.wavelet
+    delay = int(_onset(guess).max())
     for group in map(recordings.read, recordings.groups):
-        spectra += _spectra(group, solver.forward(v, shots=group.shots), ignores_amplitude)
-    guess = solver.wavelet
+        spectra += _spectra(group, solver.forward(v, shots=group.shots), delay, ignores_amplitude)
     summed = np.array(spectra) if guess.ndim == 2 else np.sum(spectra, axis=0)
     cross, power = np.moveaxis(summed, -2, 0)
     floor = WATER_LEVEL * power.real.max(axis=-1, keepdims=True)
@@ -38,23 +38,27 @@ def estimate_wavelet(
     return np.asarray(fitted[..., :samples] * _fade(np.array(samples), samples), np.float32)
 
 
+def _onset(traces: Floats) -> Array:
+    sizes = np.abs(traces)
+    return np.asarray((sizes > ONSET_SHARE * sizes.max(axis=-1, keepdims=True)).argmax(axis=-1))
+
+
 def _fade(ends: Array, samples: int) -> Array:
     """Weights that fall to zero at each end, since a cut would spread over all frequencies."""
     left = (ends[..., None] - np.arange(samples)) / np.maximum(FADED_SHARE * ends[..., None], 1)
     return np.asarray(np.sin(np.pi / 2 * left.clip(0, 1)) ** 2)
 
 
-def _spectra(group: ShotGroup, modelled: Floats, ignores_amplitude: bool) -> list[Array]:
+def _spectra(group: ShotGroup, modelled: Floats, delay: int, ignores_amplitude: bool) -> list[Array]:
     """For each shot: the recorded times the modelled spectrum, and the modelled power."""
     samples = modelled.shape[-1]
 
     def of_shot(row: int) -> Array:
         ends, which = np.unique(group.live["end"][row], return_inverse=True)
         weights = _fade(ends, samples)[which] * is_live(group.live[row], samples)
-        if (starts := group.live["start"][row, :, None]).max() > 0:
-            power = np.square(modelled[row], dtype=np.float64)
-            cut = (power * (np.arange(samples) < starts)).sum(axis=-1)
-            is_whole = cut <= MOST_CUT_SHARE * power.sum(axis=-1)
+        if (starts := group.live["start"][row]).max() > 0:
+            # A trace that lacks its beginning is no convolution of the wavelet.
+            is_whole = _onset(modelled[row]) - delay >= starts
             if weights[is_whole].any():
                 weights[~is_whole] = 0
         ours, theirs = weights * modelled[row], weights * group.traces[row]
