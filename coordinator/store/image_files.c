@@ -1,6 +1,7 @@
 #include "coordinator/store/image_files.h"
 
 #include "coordinator/formats/segy/volume_writer.h"
+#include "coordinator/store/existing.h"
 #include "coordinator/store/foreign.h"
 #include "coordinator/store/share_file.h"
 #include "coordinator/store/shared_file.h"
@@ -85,9 +86,37 @@ static Status remove_all(const Store *store, Error *error) {
     return STATUS_OK;
 }
 
+/* An image can be summed again only from its shots' shares. A resume makes those of its own shots
+ * anew, but needs some shot's record to tell that the job is the same. */
+static Status check_replaceable(const Store *store, ImageKind kind, Error *error) {
+    if (store->policy == EXISTING_OVERWRITE || !is_own(store, kind, PART_NPY))
+        return STATUS_OK;
+    bool resumes = store->policy == EXISTING_RESUME && store->found.found_count > 0;
+    json_t *sidecar, *listed;
+    Error why;
+    stored_read(path_of(store, kind, PART_SIDECAR).text, "image", &sidecar, &why);
+    int64_t gone = 0;
+    size_t index;
+    json_array_foreach (json_object_get(sidecar, "shots"), index, listed) {
+        int64_t id = json_integer_value(listed);
+        if (!gone && !(resumes && shot_list_has(store->task->shots, id)) &&
+            !existing_is_finished(store, id))
+            gone = id;
+    }
+    json_decref(sidecar);
+    if (!gone)
+        return STATUS_OK;
+    error_set(error, STATUS_INPUT,
+              "%s would be replaced, but it holds shot %" PRId64 ", whose share is gone",
+              path_of(store, kind, PART_NPY).text, gone);
+    return error_hint(error, "add --overwrite to replace it, or set another output.directory");
+}
+
 Status image_files_examine(const Store *store, double *bytes, Error *error) {
     lock_folder(&store->lock, NULL);
     Status status = examine(store, bytes, error);
+    for (ImageKind kind = 0; status == STATUS_OK && kind < IMAGE_ILLUMINATION; kind++)
+        status = check_replaceable(store, kind, error);
     lock_release_folder(&store->lock);
     return status;
 }

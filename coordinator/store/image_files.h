@@ -5,8 +5,8 @@
 
 #include "coordinator/store/folder.h"
 
-/* Refuses (STATUS_INPUT) to replace a file that isofd did not write. Adds the size of those that it
- * did to `*bytes`. */
+/* Refuses (STATUS_INPUT) to replace a file that isofd did not write, or without --overwrite an
+ * image whose shots' shares are gone. Adds the size of isofd's own to `*bytes`. */
 MUST_CHECK Status image_files_examine(const Store *store, double *bytes, Error *error);
 
 /* Removes those of earlier runs, whatever their task. */

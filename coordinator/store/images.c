@@ -29,14 +29,10 @@ static int64_t find_awaited(const Store *store) {
     return 0;
 }
 
-static bool is_chosen(const Task *task, int64_t id) {
-    return bsearch(&id, task->shots->ids, (size_t)task->shots->count, sizeof id, compare_i64);
-}
-
 static Status add_shot(Summation *job, int64_t id, const char *folder, const json_t *record,
                        Error *error) {
     const Store *store = job->store;
-    bool is_own = is_chosen(store->task, id), is_ok = record_has_status(record, "ok");
+    bool is_own = shot_list_has(store->task->shots, id), is_ok = record_has_status(record, "ok");
     /* Another run's shot may have been made from other data. */
     int64_t live_count;
     if (is_ok && !is_own)

@@ -1,5 +1,7 @@
 #include "coordinator/survey/shot_list.h"
 
+#include "proto/box.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -77,4 +79,8 @@ Status shot_list_create(const char *text, int64_t shot_count, ShotList *list, Er
 void shot_list_destroy(ShotList *list) {
     free(list->ids);
     *list = (ShotList){0};
+}
+
+bool shot_list_has(const ShotList *list, int64_t id) {
+    return bsearch(&id, list->ids, (size_t)list->count, sizeof id, compare_i64);
 }

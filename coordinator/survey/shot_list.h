@@ -17,4 +17,7 @@ MUST_CHECK Status shot_list_create(const char *text, int64_t shot_count, ShotLis
                                    Error *error);
 void shot_list_destroy(ShotList *list);
 
+/* Of a list that ascends. */
+bool shot_list_has(const ShotList *list, int64_t id);
+
 #endif

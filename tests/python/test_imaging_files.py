@@ -304,6 +304,22 @@ def test_neither_the_observed_data_nor_a_users_file_is_replaced():
     assert "image.npy would be replaced, but isofd did not write it" in said
 
 
+def test_an_image_whose_shares_are_gone_is_replaced_only_with_overwrite():
+    record()
+    sections = job(task="migrate", observed="field")
+    coord(sections)
+    image = np.load("out/image.npy")
+    shutil.rmtree("out/shot-0002")
+    assert "shot 2, whose share is gone" in coord(sections, "--resume", "--shots", "3", status=2)
+    coord(sections, "--resume")
+    for folder in Path("out").glob("shot-*"):
+        shutil.rmtree(folder)
+    for other, *flags in [(sections, "--shots", "3"), (sections, "--resume"), (job(**SURVEY),)]:
+        assert "add --overwrite" in coord(other, *flags, status=2)
+    assert_same_bits(np.load("out/image.npy"), image)
+    assert "holds 1 shot of the 3" in coord(sections, "--overwrite", "--shots", "3")
+
+
 def test_an_image_of_zeros_and_a_missing_shot_are_warned_of_in_the_report():
     record()
     shutil.rmtree("field/shot-0002")
