@@ -170,6 +170,21 @@ def test_lsrtm_finds_the_change_of_velocity(invert, is_born):
     assert ("scattered waves alone" if is_born else "are subtracted") in invert(**keys)
     assert relative_error(np.load("out/image.npy"), TRUE - START) < 0.75
     assert not Path("out/velocity.npy").exists()
+    if is_born:
+        before, keys["inversion"]["estimate_wavelet"] = contents(), True
+        assert "needs the model's own arrivals" in invert("--overwrite", status=2, **keys)
+        assert contents() == before
+
+
+@pytest.mark.parametrize("amplitude", [1e3, 1e-3, -1])
+def test_lsrtm_names_data_in_other_units_and_fits_them_with_an_estimated_wavelet(invert, amplitude):
+    source = {"wavelet": {"frequency": 8, "amplitude": amplitude}}
+    keys = {"inversion": {"method": "lsrtm", "iterations": 1}}
+    keys["observed__file"] = model_data("other", source=source)
+    said = invert(**keys)
+    assert "are not subtracted" in said and ("times as strong" in said) == (amplitude > 0)
+    said = invert("--overwrite", **keys, inversion__estimate_wavelet=True)
+    assert "which are subtracted" in said and "times as strong" not in said
 
 
 def test_the_wavelet_is_estimated_from_records_that_start_at_its_peak(invert):

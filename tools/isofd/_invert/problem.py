@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from .wavelet import estimate_wavelet
 FIRST_STEP = 0.02
 # Recorded and modelled traces whose RMS differs by more are taken to be in different units.
 MOST_AMPLITUDE_RATIO = 4
+# Recorded traces that correlate less with the modelled ones are taken to lack their arrivals.
+LEAST_CORRELATION = 0.5
 
 
 class InverseProblem:
@@ -76,11 +79,12 @@ class InverseProblem:
 
     def wavelet(self, model: Floats) -> Floats:
         """Before any stage's filter."""
-        if not self.settings.estimate_wavelet:
-            return self.solver.wavelet
-        ignores = self.settings.misfit == "correlation"
-        velocity = self._velocity_of(model)
-        return estimate_wavelet(self.solver, self._recordings, velocity, ignores_amplitude=ignores)
+        return self._wavelet_in(model) if self._is_fwi else self._background[0]
+
+    def examine_data(self) -> None:
+        """The checks that take modelling."""
+        if not self._is_fwi:
+            self.wavelet(self.start)
 
     def objective(self, stage: Stage, wavelet: Floats) -> Objective:
         solver, recordings, low_pass = self.solver, self._recordings, self._low_pass(stage)
@@ -88,9 +92,10 @@ class InverseProblem:
         cuts_first = stage.max_frequency and (recordings.starts_late or self.settings.has_mute)
         how = Comparison(after=low_pass) if cuts_first else Comparison(before=low_pass)
         if not self._is_fwi:
-            how = replace(how, is_born=True, subtracts=self._subtracts_background(wavelet))
+            how = replace(how, is_born=True, subtracts=self._background[1])
             return compared_misfit(solver, recordings, wavelet, how)
-        self._advise_on_amplitude(wavelet)
+        if self.settings.misfit == "l2" and not self.settings.estimate_wavelet:
+            self._advise_on_amplitude(self._compare_traces(wavelet)[0])
         if not cuts_first:
             return waveform_misfit(solver, recordings, low_pass, wavelet)
         how = replace(how, correlates=self.settings.misfit == "correlation")
@@ -107,6 +112,12 @@ class InverseProblem:
         sigmas = [stage.smoothing / spacing for spacing in self._grid["spacing"]]
         return Update(origin, weights, sigmas, (lower, upper))
 
+    def _wavelet_in(self, v: Floats) -> Floats:
+        if not self.settings.estimate_wavelet:
+            return self.solver.wavelet
+        ignores = self.settings.misfit == "correlation"
+        return estimate_wavelet(self.solver, self._recordings, v, ignores_amplitude=ignores)
+
     def _velocity_of(self, model: Floats) -> Floats:
         return model if self._is_fwi else self._velocity
 
@@ -117,38 +128,61 @@ class InverseProblem:
         lower, upper = self._bounds
         return f"{lower:.9g} to {upper:.9g} m/s" if math.isfinite(upper) else "none"
 
-    def _sample_traces(self, wavelet: Floats) -> tuple[Array, Array]:
-        """A few shots' recorded traces, and those of the first model where they are live."""
+    def _compare_traces(self, wavelet: Floats) -> tuple[float, float]:
+        """A few shots' recorded traces with the first model's: their ratio and correlation."""
         group = self._recordings.read(self._recordings.groups[0])
         heard = np.flatnonzero(group.live["end"].any(axis=1))
         rows = heard[:: math.ceil(len(heard) / 3)] if heard.size else np.array([0])
-        modelled = self.solver.forward(shots=rows, wavelet=wavelet)
-        counts = is_live(group.live[rows], modelled.shape[-1])
-        return group.traces[rows] * counts, modelled * counts
+        modelled = self.solver.forward(shots=rows, wavelet=wavelet).astype(np.float64)
+        modelled *= is_live(group.live[rows], modelled.shape[-1])
+        theirs, ours = math.sqrt(energy(group.traces[rows])), math.sqrt(energy(modelled))
+        if not (theirs and ours):
+            return 1, 0
+        return theirs / ours, float((modelled * group.traces[rows]).sum()) / (theirs * ours)
 
-    def _advise_on_amplitude(self, wavelet: Floats) -> None:
-        if self.settings.misfit != "l2" or self.settings.estimate_wavelet:
-            return
-        recorded, modelled = map(energy, self._sample_traces(wavelet))
-        ratio = math.sqrt(recorded / modelled) if modelled else 1
-        if not 1 / MOST_AMPLITUDE_RATIO < ratio < MOST_AMPLITUDE_RATIO:
-            warn(
-                f"the recorded traces are {ratio:.3g} times as strong as the modelled ones\n"
-                "  hint: set inversion.estimate_wavelet, or imaging.misfit: correlation"
-            )
-
-    def _subtracts_background(self, wavelet: Floats) -> bool:
-        if self.settings.subtract_background is not None:
-            return self.settings.subtract_background
-        recorded, modelled = self._sample_traces(wavelet)
-        subtracts = energy(recorded - modelled) < energy(recorded)
-        say(
-            "the recorded traces hold the model's own arrivals, which are subtracted"
-            if subtracts
-            else "the model's own arrivals are not found in the recorded traces, which are taken "
-            "as scattered waves alone"
+    def _advise_on_amplitude(self, ratio: float) -> bool:
+        """Returns whether the two are in the same units."""
+        if 1 / MOST_AMPLITUDE_RATIO < ratio < MOST_AMPLITUDE_RATIO:
+            return True
+        other = "imaging.misfit: correlation" if self._is_fwi else "source.wavelet.amplitude"
+        warn(
+            f"the recorded traces are {ratio:.3g} times as strong as the modelled ones\n"
+            f"  hint: set inversion.estimate_wavelet, or {other}"
         )
-        return subtracts
+        return False
+
+    @cached_property
+    def _background(self) -> tuple[Floats, bool]:
+        """For lsrtm: the wavelet, and whether the model's own traces are taken from the data."""
+        asked, wavelet = self.settings.subtract_background, self._wavelet_in(self._velocity)
+        ratio, correlation = self._compare_traces(wavelet)
+        holds_them = abs(correlation) > LEAST_CORRELATION if asked is None else asked
+        if self.settings.estimate_wavelet and not holds_them:
+            raise refusal(
+                f"{self.settings.places['inversion']}inversion.estimate_wavelet needs the model's "
+                "own arrivals, but the recorded traces are taken as scattered waves alone",
+                "remove it, and give source.wavelet; only if they do hold the direct wave, set "
+                "inversion.subtract_background: true",
+            )
+        # Scattered waves may be as weak as they like.
+        is_in_units = self._advise_on_amplitude(ratio if holds_them else max(ratio, 1))
+        if asked is not None:
+            return wavelet, asked
+        subtracts = holds_them and is_in_units and 2 * ratio * correlation > 1  # lowers the energy
+        if subtracts:
+            say("the recorded traces hold the model's own arrivals, which are subtracted")
+        elif holds_them:
+            warn(
+                "the recorded traces hold the model's own arrivals in another strength or "
+                "polarity, so those are not subtracted, and will spoil the image\n"
+                "  hint: set inversion.estimate_wavelet"
+            )
+        else:
+            say(
+                "the model's own arrivals are not found in the recorded traces, which are taken "
+                "as scattered waves alone"
+            )
+        return wavelet, subtracts
 
     def _check_stages(self) -> None:
         times = self.solver.times

@@ -43,6 +43,7 @@ def invert(arguments: Namespace, warnings: list[str]) -> None:
             print(plan)
             return
         say(str(plan))
+        problem.examine_data()
         if resumed:
             say(f"resuming after iteration {max(resumed.iteration, 0)}")
         elif earlier:
