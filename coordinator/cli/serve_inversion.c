@@ -82,6 +82,8 @@ Status serve_inversion(Session *session, Error *error) {
                   place_of(settings, "inversion"), "stages", place_of(settings, "inversion.stages"),
                   "bounds", place_of(settings, "inversion.bounds"), "mask",
                   place_of(settings, "inversion.mask")));
+    json_object_set_new(json_object_get(keys, "places"), "observed",
+                        place_of(settings, "observed"));
     json_object_set_new(keys, "has_mute", json_boolean(settings->has_mute));
     json_object_set_new(session->reply, "inversion", keys);
     return STATUS_OK;

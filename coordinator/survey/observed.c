@@ -211,8 +211,8 @@ static Status read_shot(Observed *observed, const ShotReading *shot, int64_t *li
         return error_status(error);
     /* Other threads may be looking at one that is known. */
     if (observed->hashes[shot->id - 1] == 0)
-        observed->hashes[shot->id - 1] = hash | 1;
-    if (observed->hashes[shot->id - 1] == (hash | 1))
+        observed->hashes[shot->id - 1] = hash | OBSERVED_DEAD_HASH;
+    if (observed->hashes[shot->id - 1] == (hash | OBSERVED_DEAD_HASH))
         return STATUS_OK;
     error_set(error, STATUS_INPUT, "the observed traces of shot %" PRId64 " have changed in %s",
               shot->id, observed->geometry->spec->files.items[0].path);

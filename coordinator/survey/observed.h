@@ -7,6 +7,9 @@
 #include "coordinator/survey/shot_list.h"
 #include "proto/signal/resample.h"
 
+/* That of a shot with no live trace. */
+enum { OBSERVED_DEAD_HASH = 1 };
+
 typedef struct {
     const Survey *survey;     /* borrowed; NULL until it is open */
     const Geometry *geometry; /* the survey's, where that came from the same files; else `own` */

@@ -2,9 +2,12 @@
 
 #include "coordinator/grid/clones.h"
 #include "coordinator/log/log.h"
+#include "coordinator/log/wording.h"
+#include "coordinator/survey/observed.h"
 #include "coordinator/task/image_filter.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 
 enum { PAGE_VALUES = 512 };
@@ -66,9 +69,26 @@ static void add_window(const Grid *grid, const Domain *window, const float *valu
     }
 }
 
+/* A migration goes by the share alone, which is the same in whatever process or run it was made. */
+static bool is_dead(const Task *task, int64_t id, const Domain *window, const ShotShare *share) {
+    const uint64_t *hashes = task->imaging->data->hashes;
+    if (task->imaging->kind != TASK_MIGRATE)
+        return hashes && hashes[id - 1] == OBSERVED_DEAD_HASH;
+    int64_t cells = box_cells(domain_window(window)), zeros = 0;
+    while (zeros < cells && share->image[zeros] == 0)
+        zeros++;
+    return zeros == cells;
+}
+
 void image_sum_add(ImageSum *sum, int64_t id, const ShotShare *share) {
     const Discretisation *scheme = sum->task->scheme;
     Domain window = aperture_window(&scheme->aperture, sum->task->survey, id);
+    if (is_dead(sum->task, id, &window, share)) {
+        if (sum->dead_count++ == 0)
+            sum->first_dead = id;
+        if (sum->task->imaging->kind == TASK_MIGRATE)
+            return; /* its illumination would dim the other shots' image */
+    }
     sum->misfit += share->misfit;
     add_window(&scheme->grid, &window, share->image, sum->image);
     if (sum->illumination && share->illumination)
@@ -101,8 +121,9 @@ static void tell_of_zeros(const ImageSum *sum) {
     const Task *task = sum->task;
     TaskKind kind = task->imaging->kind;
     const char *whose = task->model_count > 1 ? " of a model in the stack" : "";
-    if (kind == TASK_GRADIENT && sum->misfit == 0 && !task->settings->has_mute)
-        log_notice("the gradient%s is all zero, since its misfit is", whose);
+    if (kind == TASK_GRADIENT && sum->misfit == 0 && !task->settings->has_mute &&
+        sum->dead_count == 0)
+        log_notice("the misfit%s is 0, so the gradient is all zero", whose);
     else if (kind != TASK_ADJOINT)
         log_warning("the %s%s is all zero%s\n  hint: check that the observed traces are live%s, "
                     "and that the run is long enough for waves to reach the receivers",
@@ -130,5 +151,9 @@ Status image_sum_finish(ImageSum *sum, const Model *model, float *image, float *
     }
     if (!(found & HAS_VALUE))
         tell_of_zeros(sum);
+    else if (sum->dead_count > 0)
+        log_warning("nothing is added by %s, first by shot %" PRId64 ": every trace is dead%s",
+                    wording_count(sum->dead_count, "shot").text, sum->first_dead,
+                    task->imaging->kind == TASK_MIGRATE ? ", all zero or muted" : " or all zero");
     return STATUS_OK;
 }

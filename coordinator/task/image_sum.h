@@ -7,6 +7,7 @@
 typedef struct {
     const Task *task; /* borrowed */
     double misfit;
+    int64_t dead_count, first_dead; /* of the shots that have nothing to add */
     double *image, *illumination; /* on the grid; the second is NULL unless the task illuminates */
 } ImageSum;
 

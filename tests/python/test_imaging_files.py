@@ -107,7 +107,7 @@ def test_the_true_model_has_no_misfit_and_no_warning():
     record(SMOOTH)
     said = coord(job(task="gradient", observed="field/line.sgy"))
     assert isofd_view.open_run("out").misfit == 0
-    assert "all zero, since its misfit is" in said and "warning" not in said
+    assert "the misfit is 0, so the gradient is all zero" in said and "warning" not in said
 
 
 def test_traces_are_matched_by_position_and_missing_dead_and_zero_ones_count_for_nothing():
@@ -318,6 +318,17 @@ def test_an_image_whose_shares_are_gone_is_replaced_only_with_overwrite():
         assert "add --overwrite" in coord(other, *flags, status=2)
     assert_same_bits(np.load("out/image.npy"), image)
     assert "holds 1 shot of the 3" in coord(sections, "--overwrite", "--shots", "3")
+
+
+def test_a_dead_shot_is_named_and_leaves_the_image_as_it_is():
+    observed = record()
+    coord(job(task="migrate", observed="field"), "--shots", "1,3", out="two")
+    np.save("field/shot-0002/traces.npy", 0 * observed[1])
+    for task, flags in [("gradient", []), ("migrate", ["--overwrite"]), ("migrate", ["--resume"])]:
+        said = coord(job(task=task, observed="field"), *flags)
+        assert "nothing is added by 1 shot, first by shot 2" in said
+    for name in ("image.npy", "illumination.npy"):
+        assert_same_bits(np.load(f"out/{name}"), np.load(f"two/{name}"))
 
 
 def test_an_image_of_zeros_and_a_missing_shot_are_warned_of_in_the_report():

@@ -222,6 +222,19 @@ def test_groups_of_shots_that_are_read_again_give_the_same_model(invert, monkeyp
     assert relative_error(*changes) < 1e-4
 
 
+def test_a_dead_shot_is_named_and_changes_nothing_and_all_dead_is_refused(invert, field):
+    one = {"inversion__stages": [{"iterations": 1}], "observed__file": "dead"}
+    shutil.copytree(field, "dead")
+    silence = 0 * np.load("dead/shot-0001/traces.npy")
+    np.save("dead/shot-0001/traces.npy", silence)
+    assert "nothing is added by 1 shot, first by shot 1" in invert(**one)
+    shutil.rmtree("dead/shot-0001")
+    invert(**one, output__directory="other")
+    assert_same_bits(np.load("out/velocity.npy"), np.load("other/velocity.npy"))
+    np.save("dead/shot-0002/traces.npy", silence)
+    assert "every observed trace is dead" in invert("--overwrite", status=2, **one)
+
+
 def stop_after(monkeypatch, iteration):
     from isofd._invert import stages
 

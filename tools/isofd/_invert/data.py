@@ -6,6 +6,7 @@ import math
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -67,8 +68,10 @@ class Recordings:
         self.size_bytes = count * gather_bytes
         self._only: ShotGroup | None = None
         self.starts_late = False
+        self.live_shots: list[int] = []
         sums = []
         for group in map(self.read, self.groups):
+            self.live_shots += compress(group.shots, group.live["end"].any(axis=1))
             sums += [*_checksums(group.traces), zlib.crc32(group.live.tobytes())]
             self.starts_late |= bool((group.live["start"] > 0).any())
         self.checksum = f"{zlib.crc32(np.array(sums, '<u4').tobytes()):08x}"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+from isofd_view.errors import counted
 
 from .._arrays import Array, Floats
 from .._errors import refusal, say, warn
@@ -43,6 +44,7 @@ class InverseProblem:
         self._freedom = self._find_freedom()
         self._check_bounds()
         self._recordings = Recordings(solver)
+        self._check_live_shots()
         self.start = self._velocity if self._is_fwi else np.zeros_like(self._velocity)
         self.first_step_m_s = FIRST_STEP * float(self._velocity.mean(dtype=np.float64))
 
@@ -105,7 +107,9 @@ class InverseProblem:
         weights: Array = np.sqrt(self._freedom)
         if self.settings.uses_illumination:
             v = self._velocity_of(origin)
-            illumination = self.solver.illumination(v, wavelet=self._low_pass(stage)(wavelet))
+            illumination = self.solver.illumination(
+                v, shots=self._recordings.live_shots, wavelet=self._low_pass(stage)(wavelet)
+            )
             weights = weights * preconditioner(illumination, v, self._freedom)
         background = 0 if self._is_fwi else self._velocity
         lower, upper = (np.asarray(bound - background, np.float64) for bound in self._bounds)
@@ -130,10 +134,11 @@ class InverseProblem:
 
     def _compare_traces(self, wavelet: Floats) -> tuple[float, float]:
         """A few shots' recorded traces with the first model's: their ratio and correlation."""
-        group = self._recordings.read(self._recordings.groups[0])
+        recordings = self._recordings
+        group = recordings.read(next(g for g in recordings.groups if recordings.live_shots[0] in g))
         heard = np.flatnonzero(group.live["end"].any(axis=1))
-        rows = heard[:: math.ceil(len(heard) / 3)] if heard.size else np.array([0])
-        modelled = self.solver.forward(shots=rows, wavelet=wavelet).astype(np.float64)
+        rows = heard[:: math.ceil(len(heard) / 3)]
+        modelled = self.solver.forward(shots=rows + group.shots[0], wavelet=wavelet).astype(float)
         modelled *= is_live(group.live[rows], modelled.shape[-1])
         theirs, ours = math.sqrt(energy(group.traces[rows])), math.sqrt(energy(modelled))
         if not (theirs and ours):
@@ -197,6 +202,18 @@ class InverseProblem:
                     f"{nyquist:g} Hz",
                     "give a frequency in that range, or none for no filter",
                 )
+
+    def _check_live_shots(self) -> None:
+        if not self._recordings.live_shots:
+            raise refusal(
+                f"{self.settings.places['observed']}every observed trace is dead or all zero",
+                "look at the file with isofd-coord --inspect, and isofd-view plot",
+            )
+        if dead := set(range(self.solver.data_shape[0])) - set(self._recordings.live_shots):
+            warn(
+                f"nothing is added by {counted(len(dead), 'shot')}, first by shot {min(dead) + 1}: "
+                "every trace is dead or all zero"
+            )
 
     def _check_memory(self) -> None:
         nodes = self._velocity.size
