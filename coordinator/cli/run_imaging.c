@@ -41,6 +41,8 @@ Status run_imaging_attach(Solver *solver, RunImaging *inputs, Task *task, Error 
 Status run_imaging_check_data(Solver *solver, bool resumes, Error *error) {
     Observed *observed = &solver->observed;
     double share = (double)solver->chosen.count / (double)solver->survey.shots.count;
+    if (solver->settings->task == TASK_GRADIENT)
+        observed_advise_on_misfit(observed, solver->settings);
     if (!task_makes_images(solver->settings->task) ||
         (observed->bytes * share > MOST_CHECKED_BYTES && !resumes))
         return STATUS_OK;

@@ -176,6 +176,8 @@ static Status run_images(Session *session, Task *task, Error *error) {
     if (json_object_get(request->options, "name"))
         return sum_client_data(session, task, illumination, error);
     TRY(serve_open_observed(session, error));
+    if (kind == TASK_GRADIENT)
+        observed_advise_on_misfit(&session->solver.observed, task->settings);
     ObservedData observed = observed_data_of(&session->solver.observed);
     return sum_images(session, task, &observed.base, illumination, error);
 }

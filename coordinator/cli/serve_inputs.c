@@ -93,6 +93,8 @@ static Status read_observed(Session *session, Task *task, Error *error) {
     Imaging unused;
     TRY(imaging_create(task, TASK_ADJOINT, &unused, error));
     TRY(serve_open_observed(session, error));
+    if (task->settings->task == TASK_GRADIENT && task->settings->inversion.method == METHOD_FWI)
+        observed_advise_on_misfit(&session->solver.observed, task->settings);
     void *all_traces, *all_windows;
     TRY(find_rows(session, task, "observed", &all_traces, &all_windows, error));
     const TraceTiming *timing = &task->scheme->timing.traces;

@@ -1,5 +1,7 @@
 #include "coordinator/store/segy_headers.h"
 
+#include "coordinator/formats/segy/text_header.h"
+
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -45,7 +47,7 @@ static void describe_job(const Task *task, const Fingerprint *job, Component com
     if (task->settings->time_zero == ZERO_AT_PEAK)
         append(lines, "Time 0 is the peak of the wavelet\n");
     if (recording_subtracts(task->settings))
-        append(lines, "The direct wave has been subtracted\n");
+        append(lines, TEXT_DIRECT_SUBTRACTED "\n");
     const MidpointBins *bins = &task->scheme->midpoints;
     if (has_cdps(task, is_merged))
         append(lines, "CDP in byte 21: bins of %.9g m, the first at x %.3f, y %.3f\n",

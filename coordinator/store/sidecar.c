@@ -130,11 +130,12 @@ Status sidecar_write_traces(const Shot *shot, const char *folder, bool is_partia
     }
     for (int component = 0; component < COMPONENTS; component++)
         if (component_is_in(task->settings->components, component))
-            TRY(write_traces(shot, layout_traces(folder, component, ".json"), timing->traces, false,
-                             json_pack("{ss sf sb}", "component", component_name(component),
-                                       "time_zero", trace_maker_zero_s(shot), "direct_subtracted",
-                                       recording_subtracts(task->settings)),
-                             error));
+            TRY(write_traces(
+                shot, layout_traces(folder, component, ".json"), timing->traces, false,
+                json_pack("{ss sf sb}", "component", component_name(component), "time_zero",
+                          trace_maker_zero_s(shot), "direct_subtracted",
+                          recording_subtracts(task->settings) || task->settings->task == TASK_BORN),
+                error));
     return STATUS_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "coordinator/survey/observed.h"
 
 #include "coordinator/formats/geometry/gather_samples.h"
+#include "coordinator/log/log.h"
 #include "coordinator/log/wording.h"
 #include "coordinator/signal/retiming.h"
 
@@ -60,6 +61,36 @@ static void describe(Observed *observed) {
                observed->starts_at_peak ? " into the run; their time 0 is the wavelet's peak" : "");
 }
 
+static void advise_on_unit(Observed *observed) {
+    const Geometry *geometry = observed->geometry;
+    for (int64_t i = 0; i < geometry->file_count; i++) {
+        const GeometryFile *file = &geometry->files[i];
+        if (file->format != GEOMETRY_SEGY ||
+            segy_get(file->layout.first_header, TRACE_VALUE_UNIT,
+                     file->layout.encoding.is_big_endian) != SEGY_METRES_A_SECOND)
+            continue;
+        notes_warn(&observed->notes, NULL,
+                   "%s holds particle velocity, in m/s by byte 203, but is taken as pressure\n"
+                   "  hint: give observed the traces of the pressure",
+                   file->path);
+        return;
+    }
+}
+
+void observed_advise_on_misfit(Observed *observed, const Settings *settings) {
+    const Geometry *geometry = observed->geometry;
+    for (int64_t i = 0; i < geometry->file_count && !observed->has_advised && !settings->has_mute;
+         i++) {
+        observed->has_advised = geometry->files[i].lacks_direct_wave;
+        if (observed->has_advised)
+            log_warning(
+                "%s holds scattered waves alone, but the misfit compares it with whole "
+                "traces\n  hint: give data with their direct wave, or drop the modelled one "
+                "with imaging.mute; task: migrate and inversion.method: lsrtm take these",
+                geometry->files[i].path);
+    }
+}
+
 Status observed_create(const Settings *settings, const Survey *survey, const Grid *grid,
                        Observed *observed, Error *error) {
     const GeometrySpec *spec = &settings->observed;
@@ -84,6 +115,8 @@ Status observed_create(const Settings *settings, const Survey *survey, const Gri
         return error_status(error);
     }
     describe(observed);
+    if (settings->task != TASK_BORN && !(settings->components & ~(1U << COMPONENT_P)))
+        advise_on_unit(observed);
     if (!is_surveys)
         TRY(matching_create(&observed->own, survey, grid, &observed->matching, &observed->notes,
                             error));

@@ -21,6 +21,7 @@ typedef struct {
     double interval_s;    /* the shortest of any shot */
     double bytes;         /* of the files */
     uint64_t *hashes;     /* [shot]: of its samples and their times; 0 until it has been read */
+    bool has_advised;     /* on a misfit */
     ModelNotes notes;
 } Observed;
 
@@ -29,6 +30,9 @@ typedef struct {
 MUST_CHECK Status observed_create(const Settings *settings, const Survey *survey, const Grid *grid,
                                   Observed *observed, Error *error);
 void observed_destroy(Observed *observed); /* accepts a zeroed Observed */
+
+/* Warns, once, if the traces lack the direct wave that modelled ones have. */
+void observed_advise_on_misfit(Observed *observed, const Settings *settings);
 
 /* Fills traces[receiver][sample] of shot `id` at the times of `timing`, with zeros where nothing
  * was recorded. `windows` come covering every sample, and are narrowed to those that were. A

@@ -292,6 +292,20 @@ def test_bad_observed_data_are_named_before_anything_is_written():
     gradient({"file": "shallow.sgy", "receiver_depth": 13}, **SURVEY)
 
 
+def test_own_results_of_another_kind_are_warned_of():
+    one = {"shots": SHOTS[:1]}
+    record(traces={"components": ["vz"]}, out="vz", **one)
+    record(traces={"subtract": {"velocity": 2000}}, out="less", **one)
+    record(SMOOTH, task="born", imaging={"perturbation": STEPPED - SMOOTH}, out="born", **one)
+    assert "holds particle velocity" in coord(job(task="migrate", observed="vz/line.sgy"), "--check")
+    for name in ("less", "less/line.sgy", "born", "born/line.sgy"):
+        assert "scattered waves alone" in coord(job(task="gradient", observed=name), "--check")
+        assert "warning" not in coord(job(task="migrate", observed=name), "--check")
+    with isofd.Solver(**job(task="migrate", observed="less")) as solver:
+        with pytest.warns(isofd.IsofdWarning, match="scattered waves alone"):
+            solver.gradient()
+
+
 def test_neither_the_observed_data_nor_a_users_file_is_replaced():
     observed = record()
     for name in ("field", "field/line.sgy", "field/shot-0002"):

@@ -174,6 +174,9 @@ def test_lsrtm_finds_the_change_of_velocity(invert, is_born):
         before, keys["inversion"]["estimate_wavelet"] = contents(), True
         assert "needs the model's own arrivals" in invert("--overwrite", status=2, **keys)
         assert contents() == before
+        plain = {"observed__file": "born", "output__directory": "other"}
+        assert "with whole traces" in invert("--check", **plain)
+        assert "with whole traces" not in invert("--check", **plain, inversion__method="lsrtm")
 
 
 @pytest.mark.parametrize("amplitude", [1e3, 1e-3, -1])

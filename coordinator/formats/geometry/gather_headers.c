@@ -1,6 +1,7 @@
 /* Geometry from the trace headers of SEG-Y and SU files. No sample is read. */
 #include "coordinator/formats/geometry/readers.h"
 #include "coordinator/formats/input.h"
+#include "coordinator/formats/segy/text_header.h"
 #include "coordinator/log/wording.h"
 #include "proto/file.h"
 
@@ -236,6 +237,12 @@ static Status read_file(HeaderReader *reader, GeometryFile *source, Error *error
                         : trace_file_read_segy(file, &unused, error);
     notes_destroy(&unused);
     TRY(status);
+    if (source->format == GEOMETRY_SEGY) {
+        unsigned char text[SEGY_TEXT_BYTES];
+        TRY(file_read_at(file->fd, file->path, text, sizeof text, 0, error));
+        source->lacks_direct_wave =
+            text_header_has(text, TEXT_DIRECT_SUBTRACTED) || text_header_has(text, "task: born");
+    }
     file->metres = geometry_unit_m(reader->spec, file->metres);
     TRY(geometry_builder_pass_file(reader->builder, source, file->count, error));
     TRY(geometry_builder_reserve(reader->builder, file->count, error));

@@ -32,9 +32,10 @@ typedef struct {
     const char *path;
     GeometryFormat format;
     int64_t places_before;
-    TraceFile layout; /* of a format with samples; its descriptor is closed */
-    char *own_path;   /* in a results folder: `path`, which it owns */
-    double delay_s;   /* and the time of its first sample */
+    TraceFile layout;       /* of a format with samples; its descriptor is closed */
+    char *own_path;         /* in a results folder: `path`, which it owns */
+    double delay_s;         /* and the time of its first sample */
+    bool lacks_direct_wave; /* as isofd's own files tell */
 } GeometryFile;
 
 typedef struct {

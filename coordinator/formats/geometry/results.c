@@ -122,7 +122,7 @@ Status results_list_shots(Geometry *geometry, Error *error) {
     }
     error_set(error, STATUS_INPUT, "the folder %s holds no finished shot's traces", folder);
     return error_hint(error, "name the output.directory of a run that recorded pressure, or list "
-                             "the SEG-Y or SU files themselves");
+                             "SEG-Y or SU files of the pressure");
 }
 
 /* One shot's sidecar, on its way into the geometry. */
@@ -203,6 +203,8 @@ static Status describe_samples(const TraceSidecar *sidecar, int64_t traces, Erro
     TRY(status);
     layout->interval_us = decimal_round(interval_s * 1e6, 15);
     sidecar->file->delay_s = json_number_value(json_object_get(sidecar->root, "time_zero"));
+    sidecar->file->lacks_direct_wave =
+        json_is_true(json_object_get(sidecar->root, "direct_subtracted"));
     if (layout->count == traces && layout->samples == samples)
         return STATUS_OK;
     error_set(error, STATUS_INPUT,

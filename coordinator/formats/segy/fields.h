@@ -65,6 +65,8 @@ static const SegyField TRACE_CDP_X = {181, FIELD_INT32};
 static const SegyField TRACE_CDP_Y = {185, FIELD_INT32};
 static const SegyField TRACE_INLINE = {189, FIELD_INT32};
 static const SegyField TRACE_CROSSLINE = {193, FIELD_INT32};
+static const SegyField TRACE_VALUE_UNIT = {203, FIELD_INT16};
+enum { SEGY_METRES_A_SECOND = 6 };
 static const SegyField TRACE_DELAY_SCALAR = {215, FIELD_INT16};
 
 /* Values that those fields take. */

@@ -12,8 +12,7 @@
 
 /* A trace's header has 16 bits for each, and many readers take the interval as signed. */
 enum { MAX_SAMPLES = UINT16_MAX, MAX_INTERVAL_US = INT16_MAX };
-enum { SORTED_BY_RECEIVER = 6, METRES_A_SECOND = 6, SU_OWN_BYTE = 181 };
-static const SegyField TRACE_VALUE_UNIT = {203, FIELD_INT16};
+enum { SORTED_BY_RECEIVER = 6, SU_OWN_BYTE = 181 };
 enum { WRITE_BYTES = 1 << 20 };
 /* Keeps every coordinate, and the distance between any two points, within 32 bits. */
 static const double MAX_COORDINATE_M = 5e8;
@@ -219,7 +218,7 @@ static void format_trace(unsigned char *header, const SegyWriter *writer, int64_
         put(header, writer, TRACE_CROSSLINE, trace->bin[AXIS_X]);
     }
     if (writer->is_velocity)
-        put(header, writer, TRACE_VALUE_UNIT, METRES_A_SECOND);
+        put(header, writer, TRACE_VALUE_UNIT, SEGY_METRES_A_SECOND);
 
     unsigned char *data = header + SEGY_TRACE_HEADER_BYTES;
     for (int64_t k = 0; k < writer->samples; k++) {

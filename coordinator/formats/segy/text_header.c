@@ -48,3 +48,9 @@ bool text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision, const
     iconv_close(converter);
     return true;
 }
+
+bool text_header_has(const unsigned char text[SEGY_TEXT_BYTES], const char *words) {
+    unsigned char coded[SEGY_TEXT_BYTES];
+    text_header_format(coded, 1, words, "");
+    return memmem(text, SEGY_TEXT_BYTES, coded + LABEL_BYTES, strlen(words));
+}

@@ -12,4 +12,10 @@
 bool text_header_format(unsigned char text[SEGY_TEXT_BYTES], int revision, const char *head,
                         const char *body);
 
+/* Whether it has these words on one card, in the code that text_header_format writes. */
+bool text_header_has(const unsigned char text[SEGY_TEXT_BYTES], const char *words);
+
+/* The line by which isofd's gathers say that they hold scattered waves alone. */
+#define TEXT_DIRECT_SUBTRACTED "The direct wave has been subtracted"
+
 #endif
