@@ -231,6 +231,7 @@ typedef struct {
     const char *path;   /* of the run file */
     const char *notice; /* a guess made in reading it, of which the user is to be told; or NULL */
     TaskKind task;
+    const char *idle_key; /* a section for imaging, in a run file that names no task; or NULL */
     GridSpec grid;
     int64_t order;
     double accuracy;

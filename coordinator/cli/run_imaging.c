@@ -22,6 +22,11 @@ static Status check_inputs(const Solver *solver, Error *error) {
 
 Status run_imaging_attach(Solver *solver, RunImaging *inputs, Task *task, Error *error) {
     TaskKind kind = solver->settings->task;
+    if (solver->settings->idle_key)
+        log_warning("%s is given but no task, so this run models traces and makes no image\n"
+                    "  hint: set task: migrate, gradient or born, or run isofd-invert; "
+                    "task: forward says that traces are meant",
+                    solver->settings->idle_key);
     if (kind == TASK_FORWARD)
         return STATUS_OK;
     TRY(check_inputs(solver, error));

@@ -1,6 +1,7 @@
 /* The requests of isofd-invert: for its settings, and to write its result as SEG-Y. */
 #include "coordinator/cli/serve_session.h"
 
+#include "coordinator/cli/launcher.h"
 #include "coordinator/formats/segy/volume_writer.h"
 #include "coordinator/store/stored.h"
 #include "proto/file.h"
@@ -84,7 +85,10 @@ Status serve_inversion(Session *session, Error *error) {
                   place_of(settings, "inversion.mask")));
     json_object_set_new(json_object_get(keys, "places"), "observed",
                         place_of(settings, "observed"));
-    json_object_set_new(keys, "has_mute", json_boolean(settings->has_mute));
+    json_object_update_new(
+        keys, json_pack("{sb sb sI}", "has_mute", settings->has_mute, "needs_min_velocity",
+                        settings->accuracy > 0 && settings->min_velocity_m_s == 0, "ranks",
+                        (json_int_t)launcher_count_ranks()));
     json_object_set_new(session->reply, "inversion", keys);
     return STATUS_OK;
 }

@@ -23,7 +23,7 @@ static const struct {
 } TYPES[] = {
     {"f4", SAMPLE_FLOAT32}, {"f8", SAMPLE_FLOAT64}, {"i1", SAMPLE_INT8},  {"i2", SAMPLE_INT16},
     {"i4", SAMPLE_INT32},   {"i8", SAMPLE_INT64},   {"u1", SAMPLE_UINT8}, {"u2", SAMPLE_UINT16},
-    {"u4", SAMPLE_UINT32},  {"u8", SAMPLE_UINT64},
+    {"u4", SAMPLE_UINT32},  {"u8", SAMPLE_UINT64},  {"b1", SAMPLE_UINT8},
 };
 
 bool npy_has_magic(const void *bytes, int64_t size) {

@@ -166,10 +166,11 @@ def test_records_whose_time_zero_is_the_wavelets_peak_give_the_same_image():
 
 def test_observed_gives_a_forward_run_its_geometry_and_times():
     observed = record()
-    coord(job(STEPPED, observed="field/line.sgy"))
+    assert "no task" in coord(job(STEPPED, observed="field/line.sgy"))
     assert_same_bits(traces_in("out"), observed)
     assert isofd_view.open_run("out").report["task"] == "forward"
-    coord(job(STEPPED, observed="not-made-yet.sgy", **SURVEY), out="first")
+    first = job(STEPPED, task="forward", observed="not-made-yet.sgy", **SURVEY)
+    assert "no task" not in coord(first, out="first")
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -101,7 +101,7 @@ def test_fwi_nears_the_true_model_and_keeps_each_iteration(invert, view):
 
 
 def test_bounds_and_a_mask_hold(invert):
-    np.save("mask.npy", (X < 300).astype(np.float32))
+    np.save("mask.npy", X < 300)
     invert(inversion={"bounds": [1995, 2020], "mask": {"file": "mask.npy"}, "iterations": 2})
     v = np.load("out/velocity.npy")
     assert v.min() == 1995 and v.max() == 2020 and (v[X >= 300] == 2000).all()
@@ -286,7 +286,8 @@ def test_earlier_results_and_other_files_are_never_lost(invert, field):
     invert(**one)
     before = contents()
     assert "add --resume" in invert(status=2, **one)
-    assert "inversion.stages[0] was" in invert("--resume", status=2)
+    said = invert("--resume", status=2, inversion__stages=[{"iterations": 2}])
+    assert "inversion.stages[0].iterations was 1, and is 2" in said and "add a stage" in said
     assert "fixed_above" in invert("--resume", status=2, inversion__fixed_above=60, **one)
     own = {"model__velocity": {"file": "out/velocity.npy"}}
     assert "is an input" in invert("--overwrite", status=2, **own)
@@ -333,6 +334,24 @@ def mine():
 def test_bad_settings_are_refused_before_anything_is_written(invert, keys, words):
     assert words in invert(status=2, **keys)
     assert not Path("out").exists()
+
+
+def test_a_picked_spacing_suits_the_lower_bound(invert):
+    keys = {"grid": {"accuracy": 0.01}, "model__velocity__spacing": 20}
+
+    def grid(lower, **more):
+        said = invert("--check", inversion__bounds=[lower, 2400], **keys, **more)
+        return next(line for line in said.splitlines() if line.startswith("  grid "))
+
+    assert grid(1000) == grid(1900, model__min_velocity=1000) != grid(1900)
+
+
+def test_mpi_ranks_are_refused_by_the_first(invert, monkeypatch):
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "2")
+    monkeypatch.setenv("OMPI_COMM_WORLD_RANK", "0")
+    assert "does not share shots among MPI ranks" in invert(status=2)
+    monkeypatch.setenv("OMPI_COMM_WORLD_RANK", "1")
+    assert not invert() and not Path("out").exists()
 
 
 def test_a_folder_that_cannot_be_written_is_status_5(invert):

@@ -12,17 +12,28 @@ from isofd_view.errors import ViewError, counted
 from isofd_view.inversion import InversionState
 
 from .._coordinator import Request
-from .._errors import WorkerError, say
+from .._errors import WorkerError, refusal, say
 from .._solver import Solver
 from .folder import InversionFolder
 from .problem import InverseProblem
 from .settings import open_solver, read_settings
 from .stages import StageRunner, check_resumable
 
+RANK_VARIABLES = "OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID"
+
 
 def invert(arguments: Namespace, warnings: list[str]) -> None:
     """`warnings` gains the run's as they come."""
     settings = read_settings(arguments.run_file, arguments.set)
+    if settings.ranks > 1:
+        # The launcher stops every rank once one has failed, so only the one that speaks may fail.
+        if next((os.environ[name] for name in RANK_VARIABLES if name in os.environ), "0") != "0":
+            return
+        raise refusal(
+            f"isofd-invert does not share shots among MPI ranks, but {settings.ranks} were started",
+            "start it once, without mpirun: it uses all of the machine's GPUs. For ranks that "
+            "each have an inversion of their own, set ISOFD_MPI=0",
+        )
     folder = InversionFolder(settings)
     folder.examine(arguments.policy)
     solver, bounds = open_solver(arguments.run_file, arguments.set, settings)

@@ -43,6 +43,8 @@ class InversionSettings:
     estimate_wavelet: bool
     subtract_background: bool | None
     max_velocity: float | None
+    needs_min_velocity: bool  # grid.accuracy is given, and model.min_velocity is not
+    ranks: int  # that mpirun or srun started
     misfit: str
     has_mute: bool
     imaging: str  # the other keys of `imaging` that results depend on
@@ -86,8 +88,9 @@ def open_solver(
 ) -> tuple[Solver, tuple[float, float]]:
     """A solver whose dt is stable up to the upper bound, and the bounds."""
 
-    def open_up_to(upper: float | None) -> Solver:
-        solver = Solver._of_job(CommandJob(run_file, overrides, upper), bool(find_spec("tqdm")))
+    def open_up_to(upper: float | None, *more: str) -> Solver:
+        job = CommandJob(run_file, [*overrides, *more], upper)
+        solver = Solver._of_job(job, bool(find_spec("tqdm")))
         if solver._opened["models"]:
             solver.close()
             raise refusal("model.velocity is a stack of models", "invert from one at a time")
@@ -98,7 +101,13 @@ def open_solver(
         return open_up_to(None), (lower, upper)
     if settings.bounds:
         lower, upper = settings.bounds
-        return open_up_to(None if settings.max_velocity else upper), (lower, upper)
+        limit = None if settings.max_velocity else upper
+        solver = open_up_to(limit)
+        # Nodes that are kept may be slower still.
+        if settings.needs_min_velocity and lower < solver.velocity.min():
+            solver.close()
+            solver = open_up_to(limit, f"model.min_velocity={lower!r}")
+        return solver, (lower, upper)
     solver = open_up_to(None)
     velocity = solver.velocity
     lower = math.floor(DEFAULT_BOUNDS[0] * float(velocity.min()))

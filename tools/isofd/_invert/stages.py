@@ -29,18 +29,21 @@ def check_resumable(earlier: InversionState, job: dict[str, str], stages: list[S
     before, now = dict(earlier.job), dict(job)
     for index, record in enumerate(earlier.stages):
         name = f"inversion.stages[{index}]"
-        before[name] = str(record.settings)
-        now[name] = str(asdict(stages[index])) if index < len(stages) else "none"
-    changes = [
-        f"\n  {key} was {before.get(key, 'not set')}, and is {now.get(key, 'not set')}"
+        if index >= len(stages):
+            before[name] = "begun"
+            continue
+        for keys, stage in ((before, record.settings), (now, asdict(stages[index]))):
+            keys.update({f"{name}.{key}": f"{value:.15g}" for key, value in stage.items() if value})
+    changes = {
+        key: f"\n  {key} was {before.get(key, 'not set')}, and is {now.get(key, 'not set')}"
         for key in {**before, **now}
         if before.get(key) != now.get(key)
-    ]
+    }
     if changes:
-        raise refusal(
-            f"cannot resume: the job has changed{''.join(changes)}",
-            f"undo the change, start again with --overwrite, or {ELSEWHERE}",
-        )
+        hint = f"undo the change, start again with --overwrite, or {ELSEWHERE}"
+        if all(key.startswith("inversion.stages") for key in changes):
+            hint = f"to go on further, keep those that have begun and add a stage; else {hint}"
+        raise refusal(f"cannot resume: the job has changed{''.join(changes.values())}", hint)
 
 
 class StageRunner:
