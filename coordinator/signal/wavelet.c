@@ -14,7 +14,7 @@ enum {
     WARP_MARGIN = 128 /* steps that the warp may spread a wavelet's end over */
 };
 enum { FINE_PADDING = 64, COARSE_PADDING = 2 };
-static const double SINC_SHAPE = 10;
+static const double SINC_SHAPE = 10, FADED_ENERGY = 1e-3;
 /* A band rings for this many periods of its narrower slope, to 1e-4 of the peak or less. */
 static const double BAND_SPREAD = 8, MOST_SPREAD_SAMPLES = 1e7;
 
@@ -268,4 +268,25 @@ double wavelet_peak_s(const Wavelet *wavelet) {
     double bend = before - 2.0 * values[best] + after;
     double shift = bend == 0 ? 0 : fmin(fmax((before - after) / (2 * bend), -1), 1);
     return from_s + (best + shift) * firing.dt_s;
+}
+
+static double power_at(const Wavelet *wavelet, int64_t k, double time_s) {
+    return pow(wavelet->samples ? wavelet->samples[k] : formula_at(wavelet, time_s), 2);
+}
+
+double wavelet_end_s(const Wavelet *wavelet) {
+    double step_s = wavelet->samples ? wavelet->interval_s : 1 / (4 * wavelet->highest_hz);
+    double first_s = wavelet->samples ? wavelet->first_s : -formula_reach_s(wavelet);
+    int64_t count = wavelet->samples ? wavelet->sample_count
+                                     : (int64_t)fmin(-2 * first_s / step_s, MOST_SPREAD_SAMPLES);
+    double total = 0;
+    for (int64_t k = 0; k < count; k++)
+        total += power_at(wavelet, k, first_s + (double)k * step_s);
+    int64_t last = count;
+    for (double tail = 0; last > 0 && tail <= FADED_ENERGY * total;) {
+        last--;
+        tail += power_at(wavelet, last, first_s + (double)last * step_s);
+    }
+    return fmax(wavelet->delay_s + first_s + (double)last * step_s,
+                wavelet_peak_s(wavelet) + 1 / wavelet->dominant_hz);
 }

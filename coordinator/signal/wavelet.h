@@ -33,6 +33,10 @@ double wavelet_onset_s(const Wavelet *wavelet);
 /* When it is strongest, with its delay. */
 double wavelet_peak_s(const Wavelet *wavelet);
 
+/* When it has faded, with its delay: a period after its peak, or later if more than a
+ * thousandth of its energy is still to come then. */
+double wavelet_end_s(const Wavelet *wavelet);
+
 /* The trace interval for a run file that gives none: the largest of 1, 2 or 4 times a power of
  * ten that has 8 samples in the shortest period. */
 double wavelet_default_interval_s(const Wavelet *wavelet);

@@ -11,6 +11,31 @@ static int threads_for(const Grid *grid) {
     return volume_threads(16 * grid_nodes(grid));
 }
 
+/* Along `length` rows of `width` values, which lie `stride` apart. */
+static void spread_rows(double *rows, int64_t length, int64_t stride, int64_t width, double decay) {
+    for (int64_t step = 1; step < 2 * length - 1; step++) {
+        bool returns = step >= length;
+        double *to = rows + (returns ? 2 * length - 2 - step : step) * stride;
+        const double *from = returns ? to + stride : to - stride;
+        for (int64_t i = 0; i < width; i++)
+            to[i] = to[i] > decay * from[i] ? to[i] : decay * from[i];
+    }
+}
+
+void image_filter_fill_nulls(const Grid *grid, double scale_m, double *illumination) {
+    int64_t nodes = grid_nodes(grid), stride = nodes;
+    for (int axis = 0; axis < AXES; axis++) {
+        int64_t length = grid->shape[axis];
+        stride /= length;
+        int64_t width = axis == AXIS_Z ? 1 : grid->shape[AXIS_Z];
+        double decay = exp(-grid->spacing_m[axis] / scale_m);
+#pragma omp parallel for collapse(2) schedule(static) num_threads(threads_for(grid))
+        for (int64_t outer = 0; outer < nodes; outer += length * stride)
+            for (int64_t inner = 0; inner < stride; inner += width)
+                spread_rows(illumination + outer + inner, length, stride, width, decay);
+    }
+}
+
 void image_filter_balance(const Grid *grid, const double *illumination, double *image) {
     int64_t nodes = grid_nodes(grid);
     double total = 0;

@@ -5,6 +5,10 @@
 
 #include "coordinator/model/model.h"
 
+/* Raises the illumination so that along no axis it falls by more than a factor of e over `scale_m`.
+ * That fills in narrow nulls, such as a force's, and leaves the rest as it is. */
+void image_filter_fill_nulls(const Grid *grid, double scale_m, double *illumination);
+
 /* Divides by the illumination plus a thousandth of its mean. With none at all, the image is 0. */
 void image_filter_balance(const Grid *grid, const double *illumination, double *image);
 

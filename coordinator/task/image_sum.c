@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 
 enum { PAGE_VALUES = 512 };
+static const double TAPERED_SHARE = 0.25; /* of a window, at each side */
 
 /* Getting and passing over float64 values is worth more threads than a model's pass. */
 static int threads_for(int64_t cells) {
@@ -51,21 +52,36 @@ void image_sum_destroy(ImageSum *sum) {
     *sum = (ImageSum){0};
 }
 
-VECTOR_CLONES static void add_column(double *sums, const float *values, int64_t count) {
+VECTOR_CLONES static void add_column(double *sums, const float *values, double weight,
+                                     int64_t count) {
 #pragma omp simd
     for (int64_t z = 0; z < count; z++)
-        sums[z] += values[z];
+        sums[z] += weight * values[z];
 }
 
-static void add_window(const Grid *grid, const Domain *window, const float *values, double *sums) {
+/* Falls towards the window's sides that lie inside the grid, where they would show as seams. */
+static double side_weight(const Grid *grid, const Domain *window, int axis, int64_t node) {
+    int64_t first = window->window_first[axis], end = first + window->window_shape[axis];
+    double width = TAPERED_SHARE * (double)(end - first);
+    double inside = fmin(first > 0 ? (double)(node - first + 1) : width,
+                         end < grid->shape[axis] ? (double)(end - node) : width);
+    return inside < width ? pow(sin(M_PI / 2 * inside / width), 2) : 1;
+}
+
+static void add_window(const Task *task, const Domain *window, const float *values, double *sums) {
+    const Grid *grid = &task->scheme->grid;
     const int64_t *first = window->window_first, *shape = window->window_shape;
     int64_t columns = shape[AXIS_X] * shape[AXIS_Y], depths = shape[AXIS_Z];
 #pragma omp parallel for schedule(static) num_threads(threads_for(columns *depths))
     for (int64_t column = 0; column < columns; column++) {
         int64_t x = first[AXIS_X] + column / shape[AXIS_Y];
         int64_t y = first[AXIS_Y] + column % shape[AXIS_Y];
+        double weight =
+            task->imaging->kind == TASK_MIGRATE
+                ? side_weight(grid, window, AXIS_X, x) * side_weight(grid, window, AXIS_Y, y)
+                : 1;
         add_column(sums + (x * grid->shape[AXIS_Y] + y) * grid->shape[AXIS_Z] + first[AXIS_Z],
-                   values + column * depths, depths);
+                   values + column * depths, weight, depths);
     }
 }
 
@@ -90,9 +106,9 @@ void image_sum_add(ImageSum *sum, int64_t id, const ShotShare *share) {
             return; /* its illumination would dim the other shots' image */
     }
     sum->misfit += share->misfit;
-    add_window(&scheme->grid, &window, share->image, sum->image);
+    add_window(sum->task, &window, share->image, sum->image);
     if (sum->illumination && share->illumination)
-        add_window(&scheme->grid, &window, share->illumination, sum->illumination);
+        add_window(sum->task, &window, share->illumination, sum->illumination);
 }
 
 enum { HAS_VALUE = 1, OVERFLOWS = 2 };
@@ -140,8 +156,9 @@ Status image_sum_finish(ImageSum *sum, const Model *model, float *image, float *
     if (illumination && sum->illumination)
         found = round_all(grid, sum->illumination, illumination) & OVERFLOWS;
     if (task->imaging->kind == TASK_MIGRATE) {
-        image_filter_balance(grid, sum->illumination, sum->image);
         double scale_m = image_filter_scale_m(model, task->survey->wavelet.dominant_hz);
+        image_filter_fill_nulls(grid, scale_m, sum->illumination);
+        image_filter_balance(grid, sum->illumination, sum->image);
         TRY(image_filter_high_pass(grid, scale_m, sum->image, sum->illumination, error));
     }
     found |= round_all(grid, sum->image, image);

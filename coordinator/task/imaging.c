@@ -1,6 +1,9 @@
 #include "coordinator/task/imaging.h"
 
+#include "coordinator/log/log.h"
 #include "coordinator/plan/snapshot_timing.h"
+
+static const double LONG_WAVELET_PERIODS = 3;
 
 const char *imaging_task_name(TaskKind kind) {
     static const char *const NAMES[TASK_KINDS] = {"forward", "born", "gradient", "migrate",
@@ -40,11 +43,22 @@ static Status check_company(const Task *task, TaskKind kind, Error *error) {
     return error_hint(error, "add receivers, or a geometry");
 }
 
+static void advise_on_mute(const Wavelet *wavelet) {
+    double tail_s = wavelet_end_s(wavelet) - wavelet_peak_s(wavelet);
+    if (tail_s * wavelet->dominant_hz > LONG_WAVELET_PERIODS)
+        log_warning("the wavelet rings for %.2g s after its peak, so the direct wave's mute also "
+                    "takes reflections that follow within that time\n  hint: to keep shallow "
+                    "reflectors, give a shorter imaging.mute, or shorten the wavelet of the data",
+                    tail_s);
+}
+
 Status imaging_create(const Task *task, TaskKind kind, Imaging *imaging, Error *error) {
     *imaging = (Imaging){.kind = kind,
                          .misfit = task->settings->misfit,
                          .illuminates = kind == TASK_GRADIENT || kind == TASK_MIGRATE};
     TRY(check_company(task, kind, error));
+    if (kind == TASK_MIGRATE && !task->settings->has_mute)
+        advise_on_mute(&task->survey->wavelet);
     return snapshot_timing_choose(task->settings, task->scheme, task->survey, kind,
                                   &imaging->snapshots, error);
 }

@@ -295,7 +295,7 @@ def test_earlier_results_and_other_files_are_never_lost(invert, field):
     assert "did not write it" in invert("--overwrite", status=2, output__directory=mine())
     assert "stage 1 " in invert("--check", "--overwrite")
     with pytest.raises(isofd.InputError, match="results of isofd-invert"):
-        isofd.run("run.yaml", overwrite=True)
+        isofd.run("run.yaml", task="forward", overwrite=True)
     assert contents() == before
 
     invert("--resume", inversion__stages=[{"iterations": 1}] * 2)

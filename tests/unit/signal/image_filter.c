@@ -45,3 +45,21 @@ Test(image_filter, dark_nodes_are_divided_by_a_thousandth_of_the_mean_and_no_lig
     image_filter_balance(&pair, (double[]){0, 0}, image);
     cr_assert(image[0] == 0 && image[1] == 0);
 }
+
+Test(image_filter, light_spreads_into_nulls_along_every_axis) {
+    const int64_t middle = grid_nodes(&CUBE) / 2;
+    double *light = scratch_alloc(grid_nodes(&CUBE), sizeof *light);
+    for (int64_t i = 0; i < grid_nodes(&CUBE); i++)
+        light[i] = i == middle ? 1 : 1e-3;
+    image_filter_fill_nulls(&CUBE, 25, light);
+    for (int64_t i = 0; i < grid_nodes(&CUBE); i++) {
+        int64_t node[AXES];
+        volume_node(&CUBE, i, node);
+        double path_m = 0;
+        for (int axis = 0; axis < AXES; axis++) {
+            int64_t from_middle = node[axis] - CUBE.shape[axis] / 2;
+            path_m += fabs((double)from_middle) * CUBE.spacing_m[axis];
+        }
+        cr_assert(fabs(light[i] - fmax(exp(-path_m / 25), 1e-3)) < 1e-12);
+    }
+}
