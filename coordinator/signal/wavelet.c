@@ -275,6 +275,7 @@ static double power_at(const Wavelet *wavelet, int64_t k, double time_s) {
 }
 
 double wavelet_end_s(const Wavelet *wavelet) {
+    double earliest_s = wavelet_peak_s(wavelet) + 1 / wavelet->dominant_hz;
     double step_s = wavelet->samples ? wavelet->interval_s : 1 / (4 * wavelet->highest_hz);
     double first_s = wavelet->samples ? wavelet->first_s : -formula_reach_s(wavelet);
     int64_t count = wavelet->samples ? wavelet->sample_count
@@ -287,6 +288,5 @@ double wavelet_end_s(const Wavelet *wavelet) {
         last--;
         tail += power_at(wavelet, last, first_s + (double)last * step_s);
     }
-    return fmax(wavelet->delay_s + first_s + (double)last * step_s,
-                wavelet_peak_s(wavelet) + 1 / wavelet->dominant_hz);
+    return fmax(wavelet->delay_s + first_s + (double)last * step_s, earliest_s);
 }

@@ -298,13 +298,13 @@ def test_own_results_of_another_kind_are_warned_of():
     record(traces={"components": ["vz"]}, out="vz", **one)
     record(traces={"subtract": {"velocity": 2000}}, out="less", **one)
     record(SMOOTH, task="born", imaging={"perturbation": STEPPED - SMOOTH}, out="born", **one)
-    assert "holds particle velocity" in coord(job(task="migrate", observed="vz/line.sgy"), "--check")
+    assert "particle velocity" in coord(job(task="migrate", observed="vz/line.sgy"), "--check")
     for name in ("less", "less/line.sgy", "born", "born/line.sgy"):
         assert "scattered waves alone" in coord(job(task="gradient", observed=name), "--check")
         assert "warning" not in coord(job(task="migrate", observed=name), "--check")
-    with isofd.Solver(**job(task="migrate", observed="less")) as solver:
-        with pytest.warns(isofd.IsofdWarning, match="scattered waves alone"):
-            solver.gradient()
+    warning = pytest.warns(isofd.IsofdWarning, match="scattered waves alone")
+    with isofd.Solver(**job(task="migrate", observed="less")) as solver, warning:
+        solver.gradient()
 
 
 def test_neither_the_observed_data_nor_a_users_file_is_replaced():

@@ -160,6 +160,19 @@ def test_a_stage_cuts_and_filters_the_modelled_traces_as_the_data(objective_of, 
     assert dot(gradient, step) == pytest.approx(slope, rel=5e-3, abs=0)
 
 
+@pytest.mark.parametrize("misfit", ["l2", "correlation"])
+def test_that_misfit_is_the_workers_where_nothing_is_filtered(misfit):
+    from isofd._invert import data, objectives
+
+    imaging = {"misfit": misfit, "mute": {"velocity": 2000, "delay": 0.1}}
+    with isofd.Solver("run.yaml", task="gradient", imaging=imaging) as solver:
+        how = objectives.Comparison(correlates=misfit == "correlation")
+        ours = objectives.compared_misfit(solver, data.Recordings(solver), solver.wavelet, how)
+        found, wanted = ours(START), solver.gradient(wavelet=solver.wavelet)
+    assert found[0] == pytest.approx(wanted[0], rel=1e-4, abs=0)
+    assert relative_error(found[1], wanted[1]) < 1e-3
+
+
 @pytest.mark.parametrize("is_born", [False, True])
 def test_lsrtm_finds_the_change_of_velocity(invert, is_born):
     keys = {"inversion": {"method": "lsrtm", "iterations": 5, "fixed_above": 100}}

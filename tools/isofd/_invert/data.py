@@ -71,7 +71,7 @@ class Recordings:
         self.live_shots: list[int] = []
         sums = []
         for group in map(self.read, self.groups):
-            self.live_shots += compress(group.shots, group.live["end"].any(axis=1))
+            self.live_shots += compress(group.shots, group.live["end"].max(axis=1))
             sums += [*_checksums(group.traces), zlib.crc32(group.live.tobytes())]
             self.starts_late |= bool((group.live["start"] > 0).any())
         self.checksum = f"{zlib.crc32(np.array(sums, '<u4').tobytes()):08x}"

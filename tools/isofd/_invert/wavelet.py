@@ -49,7 +49,9 @@ def _fade(ends: Array, samples: int) -> Array:
     return np.asarray(np.sin(np.pi / 2 * left.clip(0, 1)) ** 2)
 
 
-def _spectra(group: ShotGroup, modelled: Floats, delay: int, ignores_amplitude: bool) -> list[Array]:
+def _spectra(
+    group: ShotGroup, modelled: Floats, delay: int, ignores_amplitude: bool
+) -> list[Array]:
     """For each shot: the recorded times the modelled spectrum, and the modelled power."""
     samples = modelled.shape[-1]
 
