@@ -22,6 +22,11 @@ static Status check_inputs(const Solver *solver, Error *error) {
 
 Status run_imaging_attach(Solver *solver, RunImaging *inputs, Task *task, Error *error) {
     TaskKind kind = solver->settings->task;
+    if (solver->settings->idle_key)
+        log_warning("%s is given but no task, so this run models traces and makes no image\n"
+                    "  hint: set task: migrate, gradient or born, or run isofd-invert; "
+                    "task: forward says that traces are meant",
+                    solver->settings->idle_key);
     if (kind == TASK_FORWARD)
         return STATUS_OK;
     TRY(check_inputs(solver, error));
@@ -41,6 +46,8 @@ Status run_imaging_attach(Solver *solver, RunImaging *inputs, Task *task, Error 
 Status run_imaging_check_data(Solver *solver, bool resumes, Error *error) {
     Observed *observed = &solver->observed;
     double share = (double)solver->chosen.count / (double)solver->survey.shots.count;
+    if (solver->settings->task == TASK_GRADIENT)
+        observed_advise_on_misfit(observed, solver->settings);
     if (!task_makes_images(solver->settings->task) ||
         (observed->bytes * share > MOST_CHECKED_BYTES && !resumes))
         return STATUS_OK;

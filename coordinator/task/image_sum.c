@@ -2,12 +2,16 @@
 
 #include "coordinator/grid/clones.h"
 #include "coordinator/log/log.h"
+#include "coordinator/log/wording.h"
+#include "coordinator/survey/observed.h"
 #include "coordinator/task/image_filter.h"
 
 #include <float.h>
+#include <inttypes.h>
 #include <sys/mman.h>
 
 enum { PAGE_VALUES = 512 };
+static const double TAPERED_SHARE = 0.25; /* of a window, at each side */
 
 /* Getting and passing over float64 values is worth more threads than a model's pass. */
 static int threads_for(int64_t cells) {
@@ -48,31 +52,63 @@ void image_sum_destroy(ImageSum *sum) {
     *sum = (ImageSum){0};
 }
 
-VECTOR_CLONES static void add_column(double *sums, const float *values, int64_t count) {
+VECTOR_CLONES static void add_column(double *sums, const float *values, double weight,
+                                     int64_t count) {
 #pragma omp simd
     for (int64_t z = 0; z < count; z++)
-        sums[z] += values[z];
+        sums[z] += weight * values[z];
 }
 
-static void add_window(const Grid *grid, const Domain *window, const float *values, double *sums) {
+/* Falls towards the window's sides that lie inside the grid, where they would show as seams. */
+static double side_weight(const Grid *grid, const Domain *window, int axis, int64_t node) {
+    int64_t first = window->window_first[axis], end = first + window->window_shape[axis];
+    double width = TAPERED_SHARE * (double)(end - first);
+    double inside = fmin(first > 0 ? (double)(node - first + 1) : width,
+                         end < grid->shape[axis] ? (double)(end - node) : width);
+    return inside < width ? pow(sin(M_PI / 2 * inside / width), 2) : 1;
+}
+
+static void add_window(const Task *task, const Domain *window, const float *values, double *sums) {
+    const Grid *grid = &task->scheme->grid;
     const int64_t *first = window->window_first, *shape = window->window_shape;
     int64_t columns = shape[AXIS_X] * shape[AXIS_Y], depths = shape[AXIS_Z];
 #pragma omp parallel for schedule(static) num_threads(threads_for(columns *depths))
     for (int64_t column = 0; column < columns; column++) {
         int64_t x = first[AXIS_X] + column / shape[AXIS_Y];
         int64_t y = first[AXIS_Y] + column % shape[AXIS_Y];
+        double weight =
+            task->imaging->kind == TASK_MIGRATE
+                ? side_weight(grid, window, AXIS_X, x) * side_weight(grid, window, AXIS_Y, y)
+                : 1;
         add_column(sums + (x * grid->shape[AXIS_Y] + y) * grid->shape[AXIS_Z] + first[AXIS_Z],
-                   values + column * depths, depths);
+                   values + column * depths, weight, depths);
     }
+}
+
+/* A migration goes by the share alone, which is the same in whatever process or run it was made. */
+static bool is_dead(const Task *task, int64_t id, const Domain *window, const ShotShare *share) {
+    const uint64_t *hashes = task->imaging->data->hashes;
+    if (task->imaging->kind != TASK_MIGRATE)
+        return hashes && hashes[id - 1] == OBSERVED_DEAD_HASH;
+    int64_t cells = box_cells(domain_window(window)), zeros = 0;
+    while (zeros < cells && share->image[zeros] == 0)
+        zeros++;
+    return zeros == cells;
 }
 
 void image_sum_add(ImageSum *sum, int64_t id, const ShotShare *share) {
     const Discretisation *scheme = sum->task->scheme;
     Domain window = aperture_window(&scheme->aperture, sum->task->survey, id);
+    if (is_dead(sum->task, id, &window, share)) {
+        if (sum->dead_count++ == 0)
+            sum->first_dead = id;
+        if (sum->task->imaging->kind == TASK_MIGRATE)
+            return; /* its illumination would dim the other shots' image */
+    }
     sum->misfit += share->misfit;
-    add_window(&scheme->grid, &window, share->image, sum->image);
+    add_window(sum->task, &window, share->image, sum->image);
     if (sum->illumination && share->illumination)
-        add_window(&scheme->grid, &window, share->illumination, sum->illumination);
+        add_window(sum->task, &window, share->illumination, sum->illumination);
 }
 
 enum { HAS_VALUE = 1, OVERFLOWS = 2 };
@@ -101,8 +137,9 @@ static void tell_of_zeros(const ImageSum *sum) {
     const Task *task = sum->task;
     TaskKind kind = task->imaging->kind;
     const char *whose = task->model_count > 1 ? " of a model in the stack" : "";
-    if (kind == TASK_GRADIENT && sum->misfit == 0 && !task->settings->has_mute)
-        log_notice("the gradient%s is all zero, since its misfit is", whose);
+    if (kind == TASK_GRADIENT && sum->misfit == 0 && !task->settings->has_mute &&
+        sum->dead_count == 0)
+        log_notice("the misfit%s is 0, so the gradient is all zero", whose);
     else if (kind != TASK_ADJOINT)
         log_warning("the %s%s is all zero%s\n  hint: check that the observed traces are live%s, "
                     "and that the run is long enough for waves to reach the receivers",
@@ -119,8 +156,9 @@ Status image_sum_finish(ImageSum *sum, const Model *model, float *image, float *
     if (illumination && sum->illumination)
         found = round_all(grid, sum->illumination, illumination) & OVERFLOWS;
     if (task->imaging->kind == TASK_MIGRATE) {
-        image_filter_balance(grid, sum->illumination, sum->image);
         double scale_m = image_filter_scale_m(model, task->survey->wavelet.dominant_hz);
+        image_filter_fill_nulls(grid, scale_m, sum->illumination);
+        image_filter_balance(grid, sum->illumination, sum->image);
         TRY(image_filter_high_pass(grid, scale_m, sum->image, sum->illumination, error));
     }
     found |= round_all(grid, sum->image, image);
@@ -130,5 +168,9 @@ Status image_sum_finish(ImageSum *sum, const Model *model, float *image, float *
     }
     if (!(found & HAS_VALUE))
         tell_of_zeros(sum);
+    else if (sum->dead_count > 0)
+        log_warning("nothing is added by %s, first by shot %" PRId64 ": every trace is dead%s",
+                    wording_count(sum->dead_count, "shot").text, sum->first_dead,
+                    task->imaging->kind == TASK_MIGRATE ? ", all zero or muted" : " or all zero");
     return STATUS_OK;
 }

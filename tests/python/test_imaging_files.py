@@ -107,7 +107,7 @@ def test_the_true_model_has_no_misfit_and_no_warning():
     record(SMOOTH)
     said = coord(job(task="gradient", observed="field/line.sgy"))
     assert isofd_view.open_run("out").misfit == 0
-    assert "all zero, since its misfit is" in said and "warning" not in said
+    assert "the misfit is 0, so the gradient is all zero" in said and "warning" not in said
 
 
 def test_traces_are_matched_by_position_and_missing_dead_and_zero_ones_count_for_nothing():
@@ -139,6 +139,18 @@ def test_finer_late_and_short_records_count_where_they_were_recorded():
     assert gradient("part.sgy", **sampling)[0] == pytest.approx(l2(residual[..., 55:75]), rel=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::isofd.IsofdWarning")
+def test_a_misfit_function_counts_only_what_the_jobs_files_recorded():
+    observed = record()
+    observed[1, 3] = 0
+    write_segy("part.sgy", observed[..., 30:75], delay_ms=120, fields={(0, 1): {81: 900}})
+    files = {"file": "part.sgy", "outside": "dead"}
+    with isofd.Solver(**job(task="gradient", observed=files, time=SURVEY["time"])) as solver:
+        misfit, wanted = solver.gradient()
+        found = solver.gradient(misfit=lambda d, o: (l2(d - o), INTERVAL * (d - o) + (d == 0)))
+    assert found[0] == pytest.approx(misfit, rel=1e-6, abs=0) and error(found[1], wanted) < 1e-4
+
+
 def test_records_whose_time_zero_is_the_wavelets_peak_give_the_same_image():
     record()
     record(out="peak", traces={"time_zero": "peak"})
@@ -154,10 +166,11 @@ def test_records_whose_time_zero_is_the_wavelets_peak_give_the_same_image():
 
 def test_observed_gives_a_forward_run_its_geometry_and_times():
     observed = record()
-    coord(job(STEPPED, observed="field/line.sgy"))
+    assert "no task" in coord(job(STEPPED, observed="field/line.sgy"))
     assert_same_bits(traces_in("out"), observed)
     assert isofd_view.open_run("out").report["task"] == "forward"
-    coord(job(STEPPED, observed="not-made-yet.sgy", **SURVEY), out="first")
+    first = job(STEPPED, task="forward", observed="not-made-yet.sgy", **SURVEY)
+    assert "no task" not in coord(first, out="first")
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -280,6 +293,20 @@ def test_bad_observed_data_are_named_before_anything_is_written():
     gradient({"file": "shallow.sgy", "receiver_depth": 13}, **SURVEY)
 
 
+def test_own_results_of_another_kind_are_warned_of():
+    one = {"shots": SHOTS[:1]}
+    record(traces={"components": ["vz"]}, out="vz", **one)
+    record(traces={"subtract": {"velocity": 2000}}, out="less", **one)
+    record(SMOOTH, task="born", imaging={"perturbation": STEPPED - SMOOTH}, out="born", **one)
+    assert "particle velocity" in coord(job(task="migrate", observed="vz/line.sgy"), "--check")
+    for name in ("less", "less/line.sgy", "born", "born/line.sgy"):
+        assert "scattered waves alone" in coord(job(task="gradient", observed=name), "--check")
+        assert "warning" not in coord(job(task="migrate", observed=name), "--check")
+    warning = pytest.warns(isofd.IsofdWarning, match="scattered waves alone")
+    with isofd.Solver(**job(task="migrate", observed="less")) as solver, warning:
+        solver.gradient()
+
+
 def test_neither_the_observed_data_nor_a_users_file_is_replaced():
     observed = record()
     for name in ("field", "field/line.sgy", "field/shot-0002"):
@@ -290,6 +317,33 @@ def test_neither_the_observed_data_nor_a_users_file_is_replaced():
     np.save("out/image.npy", SMOOTH)
     said = coord(job(task="migrate", observed="field"), "--overwrite", status=2)
     assert "image.npy would be replaced, but isofd did not write it" in said
+
+
+def test_an_image_whose_shares_are_gone_is_replaced_only_with_overwrite():
+    record()
+    sections = job(task="migrate", observed="field")
+    coord(sections)
+    image = np.load("out/image.npy")
+    shutil.rmtree("out/shot-0002")
+    assert "shot 2, whose share is gone" in coord(sections, "--resume", "--shots", "3", status=2)
+    coord(sections, "--resume")
+    for folder in Path("out").glob("shot-*"):
+        shutil.rmtree(folder)
+    for other, *flags in [(sections, "--shots", "3"), (sections, "--resume"), (job(**SURVEY),)]:
+        assert "add --overwrite" in coord(other, *flags, status=2)
+    assert_same_bits(np.load("out/image.npy"), image)
+    assert "holds 1 shot of the 3" in coord(sections, "--overwrite", "--shots", "3")
+
+
+def test_a_dead_shot_is_named_and_leaves_the_image_as_it_is():
+    observed = record()
+    coord(job(task="migrate", observed="field"), "--shots", "1,3", out="two")
+    np.save("field/shot-0002/traces.npy", 0 * observed[1])
+    for task, flags in [("gradient", []), ("migrate", ["--overwrite"]), ("migrate", ["--resume"])]:
+        said = coord(job(task=task, observed="field"), *flags)
+        assert "nothing is added by 1 shot, first by shot 2" in said
+    for name in ("image.npy", "illumination.npy"):
+        assert_same_bits(np.load(f"out/{name}"), np.load(f"two/{name}"))
 
 
 def test_an_image_of_zeros_and_a_missing_shot_are_warned_of_in_the_report():

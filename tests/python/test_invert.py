@@ -5,12 +5,13 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import ExitStack
 from pathlib import Path
 
 import isofd
 import numpy as np
 import pytest
-from imaging_jobs import BACKEND, relative_error
+from imaging_jobs import BACKEND, dot, inside, relative_error
 from solving import assert_same_bits, wait_until
 
 pytest.importorskip("scipy")
@@ -100,7 +101,7 @@ def test_fwi_nears_the_true_model_and_keeps_each_iteration(invert, view):
 
 
 def test_bounds_and_a_mask_hold(invert):
-    np.save("mask.npy", (X < 300).astype(np.float32))
+    np.save("mask.npy", X < 300)
     invert(inversion={"bounds": [1995, 2020], "mask": {"file": "mask.npy"}, "iterations": 2})
     v = np.load("out/velocity.npy")
     assert v.min() == 1995 and v.max() == 2020 and (v[X >= 300] == 2000).all()
@@ -119,6 +120,59 @@ def test_a_filtered_wavelet_gives_the_filtered_data(invert):
     assert state()["stages"][0]["misfits"][0] < 1e-4 * state("other")["stages"][0]["misfits"][0]
 
 
+@pytest.fixture
+def objective_of():
+    """A stage's misfit and gradient as a function of the model, with these keys changed."""
+    from isofd._invert import problem, settings
+
+    with ExitStack() as solvers:
+
+        def make(max_frequency, *keys):
+            given = settings.read_settings("run.yaml", keys)
+            solver, bounds = settings.open_solver("run.yaml", keys, given)
+            inverse = problem.InverseProblem(solvers.enter_context(solver), given, bounds)
+            return inverse.objective(settings.Stage(max_frequency, 1, 0), solver.wavelet)
+
+        yield make
+
+
+@pytest.mark.filterwarnings("ignore::isofd.IsofdWarning")
+@pytest.mark.parametrize("misfit", ["l2", "correlation"])
+@pytest.mark.parametrize("cut", ["late start", "mute"])
+def test_a_stage_cuts_and_filters_the_modelled_traces_as_the_data(objective_of, cut, misfit):
+    keys = [f"imaging.misfit={misfit}", "observed.file=cut", "source.wavelet.delay=0.2"]
+    model_data("cut", source={"wavelet": {"frequency": 8, "delay": 0.2}})
+    for path in Path("cut").glob("*/traces.npy"):
+        traces, sidecar = np.load(path), json.loads(path.with_suffix(".json").read_text())
+        if cut == "mute":
+            traces[:, :55] = 0
+        else:
+            traces = traces[:, 55:]
+            sidecar.update(time_zero=55 * sidecar["interval"], samples=traces.shape[1])
+        np.save(path, traces)
+        path.with_suffix(".json").write_text(json.dumps(sidecar))
+    keys += ["imaging.mute={velocity: 1e5, delay: 0.22}"] * (cut == "mute")
+    objective = objective_of(5, *keys)
+    value, gradient = objective(START)
+    assert abs(objective(TRUE)[0]) < 1e-3 * value
+    step = inside(TRUE - START) / 20
+    slope = (objective(START + step)[0] - objective(START - step)[0]) / 2
+    assert dot(gradient, step) == pytest.approx(slope, rel=5e-3, abs=0)
+
+
+@pytest.mark.parametrize("misfit", ["l2", "correlation"])
+def test_that_misfit_is_the_workers_where_nothing_is_filtered(misfit):
+    from isofd._invert import data, objectives
+
+    imaging = {"misfit": misfit, "mute": {"velocity": 2000, "delay": 0.1}}
+    with isofd.Solver("run.yaml", task="gradient", imaging=imaging) as solver:
+        how = objectives.Comparison(correlates=misfit == "correlation")
+        ours = objectives.compared_misfit(solver, data.Recordings(solver), solver.wavelet, how)
+        found, wanted = ours(START), solver.gradient(wavelet=solver.wavelet)
+    assert found[0] == pytest.approx(wanted[0], rel=1e-4, abs=0)
+    assert relative_error(found[1], wanted[1]) < 1e-3
+
+
 @pytest.mark.parametrize("is_born", [False, True])
 def test_lsrtm_finds_the_change_of_velocity(invert, is_born):
     keys = {"inversion": {"method": "lsrtm", "iterations": 5, "fixed_above": 100}}
@@ -129,6 +183,38 @@ def test_lsrtm_finds_the_change_of_velocity(invert, is_born):
     assert ("scattered waves alone" if is_born else "are subtracted") in invert(**keys)
     assert relative_error(np.load("out/image.npy"), TRUE - START) < 0.75
     assert not Path("out/velocity.npy").exists()
+    if is_born:
+        before, keys["inversion"]["estimate_wavelet"] = contents(), True
+        assert "needs the model's own arrivals" in invert("--overwrite", status=2, **keys)
+        assert contents() == before
+        plain = {"observed__file": "born", "output__directory": "other"}
+        assert "with whole traces" in invert("--check", **plain)
+        assert "with whole traces" not in invert("--check", **plain, inversion__method="lsrtm")
+
+
+@pytest.mark.parametrize("amplitude", [1e3, 1e-3, -1])
+def test_lsrtm_names_data_in_other_units_and_fits_them_with_an_estimated_wavelet(invert, amplitude):
+    source = {"wavelet": {"frequency": 8, "amplitude": amplitude}}
+    keys = {"inversion": {"method": "lsrtm", "iterations": 1}}
+    keys["observed__file"] = model_data("other", source=source)
+    said = invert(**keys)
+    assert "are not subtracted" in said and ("times as strong" in said) == (amplitude > 0)
+    said = invert("--overwrite", **keys, inversion__estimate_wavelet=True)
+    assert "which are subtracted" in said and "times as strong" not in said
+
+
+def test_the_wavelet_is_estimated_from_records_that_start_at_its_peak(invert):
+    isofd.run(
+        **BASE,
+        **SURVEY,
+        model={"velocity": START, "max_velocity": 2400},
+        output={"directory": "late", "traces": {"time_zero": "peak"}},
+    )
+    guess = {"frequency": 9, "delay": 0.25}
+    inversion = {"estimate_wavelet": True, "iterations": 1, "bounds": [1900, 2400]}
+    invert(observed__file="late", source__wavelet=guess, inversion=inversion)
+    with isofd.Solver("run.yaml", task="gradient", observed={"file": "late"}) as solver:
+        assert relative_error(np.load("out/wavelet.npy"), solver.wavelet) < 0.05
 
 
 def test_the_wavelet_is_estimated(invert):
@@ -150,6 +236,19 @@ def test_groups_of_shots_that_are_read_again_give_the_same_model(invert, monkeyp
     assert "read at each gradient" in invert(inversion__stages=STAGES[:1])
     changes = [np.load(f"{name}/velocity.npy") - START for name in ("out", "whole")]
     assert relative_error(*changes) < 1e-4
+
+
+def test_a_dead_shot_is_named_and_changes_nothing_and_all_dead_is_refused(invert, field):
+    one = {"inversion__stages": [{"iterations": 1}], "observed__file": "dead"}
+    shutil.copytree(field, "dead")
+    silence = 0 * np.load("dead/shot-0001/traces.npy")
+    np.save("dead/shot-0001/traces.npy", silence)
+    assert "nothing is added by 1 shot, first by shot 1" in invert(**one)
+    shutil.rmtree("dead/shot-0001")
+    invert(**one, output__directory="other")
+    assert_same_bits(np.load("out/velocity.npy"), np.load("other/velocity.npy"))
+    np.save("dead/shot-0002/traces.npy", silence)
+    assert "every observed trace is dead" in invert("--overwrite", status=2, **one)
 
 
 def stop_after(monkeypatch, iteration):
@@ -200,7 +299,8 @@ def test_earlier_results_and_other_files_are_never_lost(invert, field):
     invert(**one)
     before = contents()
     assert "add --resume" in invert(status=2, **one)
-    assert "inversion.stages[0] was" in invert("--resume", status=2)
+    said = invert("--resume", status=2, inversion__stages=[{"iterations": 2}])
+    assert "inversion.stages[0].iterations was 1, and is 2" in said and "add a stage" in said
     assert "fixed_above" in invert("--resume", status=2, inversion__fixed_above=60, **one)
     own = {"model__velocity": {"file": "out/velocity.npy"}}
     assert "is an input" in invert("--overwrite", status=2, **own)
@@ -208,7 +308,7 @@ def test_earlier_results_and_other_files_are_never_lost(invert, field):
     assert "did not write it" in invert("--overwrite", status=2, output__directory=mine())
     assert "stage 1 " in invert("--check", "--overwrite")
     with pytest.raises(isofd.InputError, match="results of isofd-invert"):
-        isofd.run("run.yaml", overwrite=True)
+        isofd.run("run.yaml", task="forward", overwrite=True)
     assert contents() == before
 
     invert("--resume", inversion__stages=[{"iterations": 1}] * 2)
@@ -247,6 +347,24 @@ def mine():
 def test_bad_settings_are_refused_before_anything_is_written(invert, keys, words):
     assert words in invert(status=2, **keys)
     assert not Path("out").exists()
+
+
+def test_a_picked_spacing_suits_the_lower_bound(invert):
+    keys = {"grid": {"accuracy": 0.01}, "model__velocity__spacing": 20}
+
+    def grid(lower, **more):
+        said = invert("--check", inversion__bounds=[lower, 2400], **keys, **more)
+        return next(line for line in said.splitlines() if line.startswith("  grid "))
+
+    assert grid(1000) == grid(1900, model__min_velocity=1000) != grid(1900)
+
+
+def test_mpi_ranks_are_refused_by_the_first(invert, monkeypatch):
+    monkeypatch.setenv("OMPI_COMM_WORLD_SIZE", "2")
+    monkeypatch.setenv("OMPI_COMM_WORLD_RANK", "0")
+    assert "does not share shots among MPI ranks" in invert(status=2)
+    monkeypatch.setenv("OMPI_COMM_WORLD_RANK", "1")
+    assert not invert() and not Path("out").exists()
 
 
 def test_a_folder_that_cannot_be_written_is_status_5(invert):
