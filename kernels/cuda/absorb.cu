@@ -16,7 +16,7 @@
 namespace isofd {
 namespace {
 
-constexpr int LEAST_THREADS = 96, MOST_SHEETS = 4;
+constexpr int LEAST_THREADS = 96, MOST_SHEETS = 4, FEWEST_WAVES = 6;
 
 using Kernel = void(Absorption);
 
@@ -171,6 +171,7 @@ class Visits {
                blocks_for(bundle.cells.length(bundle.sheet_axis), sheets);
     }
 
+    /* Blocks differ in their work, and only over several waves does that even out. */
     int sheets_for_whole_waves() const {
         int64_t runs = 0;
         for (int i = 0; i < bundles; i++)
@@ -178,7 +179,8 @@ class Visits {
         const cudaDeviceProp &device = runtime.properties;
         int64_t resident = max(device.regsPerMultiprocessor / (registers() * threads), 1) *
                            device.multiProcessorCount;
-        return (int)divide_up(runs, resident * divide_up(runs, resident * MOST_SHEETS));
+        int64_t most = clamp_i64(runs / (resident * FEWEST_WAVES), 1, MOST_SHEETS);
+        return (int)divide_up(runs, resident * divide_up(runs, resident * most));
     }
 };
 

@@ -14,20 +14,28 @@ Box with_rim(const Slab *slab, Box box) {
 DoubleStep double_step_for(const Wavefield *wave, Pass pass, Box box) {
     const Slab *slab = wave->slab;
     Sources pinned = wave->points.sources.mode == SOURCE_SET ? wave->points.sources : Sources{};
+    constexpr int64_t REAL = sizeof(float);
+    const Array &previous = wave->fields[pass.previous], &last = wave->fields[pass.last];
+    auto bytes_between = [](const Array &from, const Array &to) {
+        return (int64_t)((uintptr_t)to.data - (uintptr_t)from.data);
+    };
     return {view_of(wave->fields[pass.current]),
-            view_of(wave->fields[pass.previous]).origin,
-            view_of(slab->medium.centre).origin,
-            view_of(wave->fields[pass.middle]).origin,
-            view_of(wave->fields[pass.last]).origin,
-            speed_of(slab),
+            view_of(previous),
+            view_of(last),
+            last.row * REAL,
+            last.plane * REAL,
+            bytes_between(previous, slab->medium.speed),
+            bytes_between(previous, slab->medium.centre),
+            bytes_between(last, wave->fields[pass.middle]),
+            bytes_between(last, slab->medium.speed),
+            bytes_between(last, slab->medium.centre),
             range_of(box),
             range_of(with_rim(slab, box)),
             range_of(with_rim(slab, with_rim(slab, box))),
             surface_offset(wave),
             slab->weights,
             pinned,
-            (int)pinned.box.lo[AXIS_X],
-            (int)pinned.box.hi[AXIS_X],
+            range_of(pinned.box),
             pass.step + 1};
 }
 
@@ -38,18 +46,18 @@ void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     static const int resident = count_resident(two_steps<T>, T::THREADS, SHARED_BYTES);
     DoubleStep step = double_step_for(wave, pass, box);
     for_each_wave(box, {T::TILE_Y, T::TILE_Z, 4 * T::R, LONGEST_WALK, resident}, [&](Wave blocks) {
-        launch_early(wave->slab, stream, two_steps<T>,
-                     {(unsigned)(blocks.tiles * blocks.chunks), T::THREADS, SHARED_BYTES}, step,
-                     blocks);
+        two_steps<T>
+            <<<blocks.tiles * blocks.chunks, T::THREADS, SHARED_BYTES, runtime.streams[stream]>>>(
+                step, blocks);
     });
 }
 
-/* A long walk along x has less lead-in, but over a short one neighbours drift apart less. */
+/* Over a short walk along x neighbours drift apart less, but a long one has less lead-in. */
 template <class T> void add_tile(Candidates &list) {
-    constexpr int LONG_WALK = 1024, SHORT_WALK = 128;
+    constexpr int SHORT_WALK = 256, LONG_WALK = 1024;
     const char *format = "portable, two steps a pass, %dx%d tiles, %s walks";
-    list.add(launch<T, LONG_WALK>, format, T::TILE_Y, T::TILE_Z, "long");
     list.add(launch<T, SHORT_WALK>, format, T::TILE_Y, T::TILE_Z, "short");
+    list.add(launch<T, LONG_WALK>, format, T::TILE_Y, T::TILE_Z, "long");
 }
 
 /* Each tile is the largest that the registers and the shared memory hold. Reading the medium again

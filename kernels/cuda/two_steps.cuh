@@ -15,9 +15,7 @@
 #define ISOFD_KERNELS_CUDA_TWO_STEPS_CUH
 
 #include "kernels/cuda/async_copy.cuh"
-#include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/points.cuh"
-#include "kernels/cuda/speed.cuh"
 #include "kernels/cuda/tiling.cuh"
 #include "kernels/cuda/update.cuh"
 
@@ -25,14 +23,16 @@ namespace isofd {
 
 struct DoubleStep {
     View current; /* every array has its strides */
-    const float *previous, *centre;
-    float *middle, *last;
-    Speed speed;
+    View previous, last;
+    int64_t row_bytes, plane_bytes;
+    /* The bytes from `previous`, and from `last`, to the same cell of other arrays. */
+    int64_t previous_to_speed, previous_to_centre;
+    int64_t last_to_middle, last_to_speed, last_to_centre;
     CellRange box, first_step, read; /* each is the one before with a rim, as far as it is held */
     int surface_offset;
     Weights weights;
-    Sources pinned;           /* the `set` sources, if any */
-    int pinned_lo, pinned_hi; /* their planes */
+    Sources pinned; /* the `set` sources, if any */
+    CellRange pinned_box;
     int64_t middle_step;
 };
 
@@ -62,12 +62,42 @@ template <int RADIUS, int Y, int Z, bool DENSE, bool KEEPS> struct TwoStepTile {
     };
 };
 
+/* A round has few instructions to spare, so addresses are moved on, never worked out. */
+template <class Value> INLINE Value *moved(Value *address, int64_t bytes) {
+    return (Value *)((const char *)address + bytes);
+}
+
+/* A thread's place in each plane of a ring in turn. */
+template <int PLANES, int FLOATS> struct RingPlace {
+    using Ring = float[PLANES][FLOATS];
+    unsigned bytes;
+
+    INLINE RingPlace(int plane, int cell) : bytes(4 * (plane % PLANES * FLOATS + cell)) {
+    }
+    INLINE float *in(Ring &ring) const {
+        return moved(ring[0], bytes);
+    }
+    INLINE void move_on() {
+        bytes = min(bytes + 4 * FLOATS, bytes + 4 * FLOATS - (unsigned)sizeof(Ring));
+    }
+};
+
 template <class T> struct TwoStepWalk {
     static constexpr int R = T::R;
+    using KeptPlace = RingPlace<T::KEPT_PLANES, T::TILE_Y * T::TILE_Z>;
     const DoubleStep &step;
     typename T::Shared &shared;
     Cell corner;
     int count; /* rounds: the field's planes, from 2R before the corner */
+    /* A `set` source must hold its value on the middle level. Where the tile may have one, a round
+     * ends with two meetings, between which the feeder writes it. */
+    bool pins = step.pinned.cell_count > 0 && may_pin(AXIS_X, corner.x, count) &&
+                may_pin(AXIS_Y, corner.y, T::TILE_Y);
+
+    INLINE bool may_pin(int axis, int first, int length) const {
+        return step.pinned_box.lo[axis] < first + length + R &&
+               step.pinned_box.hi[axis] > first - R;
+    }
 
     /* Unlike __syncthreads, this barrier may be reached from different branches. */
     INLINE static void meet() {
@@ -78,19 +108,13 @@ template <class T> struct TwoStepWalk {
         return corner.x + k - 3 * R;
     }
 
-    /* A `set` source must hold its value on the middle level. Rounds that may have one end with
-     * two meetings, between which the feeder writes it. */
-    INLINE bool pins(int k) const {
-        return leaders_plane(k) >= step.pinned_lo && leaders_plane(k) < step.pinned_hi;
-    }
-
     /* The loop also keeps the compiler from mixing rounds, which would spill registers. */
-    INLINE void end_round(int k) const {
-        int meetings = 1 + pins(k);
-        asm volatile("" : "+r"(meetings));
-        _Pragma("unroll 1") do meet();
-        while (--meetings > 0)
-            ;
+    INLINE void end_round() const {
+        _Pragma("unroll 1") for (bool again = pins;; again = false) {
+            meet();
+            if (!again)
+                break;
+        }
     }
 
     /* `next` is this lane's first cell on no earlier plane. */
@@ -122,25 +146,15 @@ template <class T> struct TwoStepWalk {
             await_batches<T::STAGES - 2>();
             if (k >= -1)
                 meet();
-            if (k >= 0 && pins(k)) {
+            if (k >= 0 && pins) {
                 pin_sources(k, next_source);
                 meet();
             }
         }
     }
 
-    /* An address is the sum of two parts: the block's first row of a plane, which the warp shares,
-     * and the thread's place in any plane. */
-    INLINE int64_t start_of(int x) const {
-        return x * step.current.plane + (int64_t)corner.y * step.current.row;
-    }
-
-    INLINE int place_in_plane(Cell at) const {
-        return (at.y - corner.y) * step.current.row + at.z;
-    }
-
-    INLINE const float *speed_on(int x) const {
-        return step.speed.view.origin + start_of(step.speed.stand_in(AXIS_X, x));
+    template <class Value> INLINE Value *on_row(Value *first, int row) const {
+        return row == 0 ? first : moved(first, step.row_bytes);
     }
 
     INLINE Quad centre_or_usual(Quad centre) const {
@@ -153,6 +167,9 @@ template <class T> struct TwoStepWalk {
         int job = has_job ? leader : 0;
         int y = job / (T::WIDE_Z / 4) * T::ROWS, z = job % (T::WIDE_Z / 4) * 4;
         Cell first = {leaders_plane(1), corner.y - R + y, corner.z - T::RIM + z};
+        /* The rounds that fetch the next one's values. */
+        int first_fetch = max(2 * R - 1, step.first_step.lo[AXIS_X] - first.x);
+        unsigned fetches = min(count - 1, step.first_step.hi[AXIS_X] - first.x) - first_fetch;
         bool is_there[T::ROWS], is_in_tile[T::ROWS];
         UNROLL for (int row = 0; row < T::ROWS; row++) {
             is_there[row] = has_job && step.first_step.has(AXIS_Y, first.y + row) &&
@@ -160,33 +177,36 @@ template <class T> struct TwoStepWalk {
             is_in_tile[row] = has_job && (unsigned)(y + row - R) < T::TILE_Y &&
                               (unsigned)(z - T::RIM) < T::TILE_Z;
         }
-        int place = place_in_plane(first), speed_place = place_in_plane(step.speed.stand_in(first));
+        const float *next = step.previous[first];
+        RingPlace<T::STAGES, T::FIELD_Y * T::FIELD_Z> field(0, (y + R) * T::FIELD_Z + z + T::RIM);
+        /* At an odd radius, one of a thread's rows may be in the tile and the other not. */
+        int in_tile = (y - R) * T::TILE_Z + z - T::RIM;
+        KeptPlace kept[T::ROWS] = {{0, in_tile}, {0, in_tile + T::TILE_Z}};
         Column<R, T::ROWS> column;
         Quad previous[T::ROWS] = {}, speed[T::ROWS] = {}, centre[T::ROWS] = {};
         meet();
         walk_planes<R>(count, [&](int k, int rotation) {
-            bool goes_on = k + 1 >= 2 * R && k + 1 < count &&
-                           step.first_step.has(AXIS_X, leaders_plane(k + 1));
             auto finish = [&](int row, Stencil done) {
                 if (has_job)
                     store(shared.middle[k % 2] + (y + row) * T::WIDE_Z + z,
                           done.next(previous[row], speed[row], centre_or_usual(centre[row])));
                 if (is_in_tile[row])
-                    store(shared.kept[(unsigned)k % T::KEPT_PLANES] + (y + row - R) * T::TILE_Z +
-                              z - T::RIM,
+                    store(R % 2 ? kept[row].in(shared.kept)
+                                : kept[0].in(shared.kept) + row * T::TILE_Z,
                           done.value);
-                int x = leaders_plane(k + 1), down = row * step.current.row;
-                bool is_wanted = goes_on && is_there[row];
-                previous[row] = fetch(step.previous + (start_of(x) + down) + place, is_wanted);
-                speed[row] = fetch(speed_on(x) + down + speed_place, is_wanted);
+                bool is_wanted = is_there[row] && (unsigned)(k - first_fetch) < fetches;
+                const float *own = on_row(next, row);
+                previous[row] = fetch(own, is_wanted);
+                speed[row] = fetch(moved(own, step.previous_to_speed), is_wanted);
                 if (T::HAS_DENSITY)
-                    centre[row] = fetch(step.centre + (start_of(x) + down) + place, is_wanted);
+                    centre[row] = fetch(moved(own, step.previous_to_centre), is_wanted);
             };
-            column.template push<T::FIELD_Z>(step.weights, rotation,
-                                             shared.field[(unsigned)k % T::STAGES] +
-                                                 (y + R) * T::FIELD_Z + z + T::RIM,
+            column.template push<T::FIELD_Z>(step.weights, rotation, field.in(shared.field),
                                              first.z + step.surface_offset, finish);
-            end_round(k);
+            next = moved(next, step.plane_bytes);
+            field.move_on();
+            UNROLL for (KeptPlace &place : kept) place.move_on();
+            end_round();
         });
     }
 
@@ -197,19 +217,20 @@ template <class T> struct TwoStepWalk {
         Cell first = {corner.x - 2 * R, corner.y + y, corner.z + z};
         int rows_in_box =
             has_job && first.z < step.box.hi[AXIS_Z] ? step.box.hi[AXIS_Y] - first.y : 0;
-        int place = place_in_plane(first), speed_place = place_in_plane(step.speed.stand_in(first));
+        constexpr int AHEAD = T::KEEPS_MEDIUM ? R : 1;
+        float *last = step.last[first];
+        KeptPlace kept(R, y * T::TILE_Z + z);
         Column<R, T::ROWS> column;
         Quad speed[T::ROWS] = {}, centre[T::ROWS] = {};
         meet();
         for (int k = 0; k < 2 * R; k++)
-            end_round(k);
+            end_round();
         walk_planes<R>(count - 2 * R, [&](int plane, int rotation) {
             int k = plane + 2 * R;
-            end_round(k);
+            end_round();
             if (T::KEEPS_MEDIUM)
                 await_batches<R - 1>();
             auto finish = [&](int row, Stencil done) {
-                int x = first.x + plane, down = row * step.current.row;
                 int in_tile = (y + row) * T::TILE_Z + z;
                 auto &medium = shared.medium[rotation];
                 if (k >= 4 * R && row < rows_in_box) {
@@ -217,22 +238,22 @@ template <class T> struct TwoStepWalk {
                         speed[row] = load(medium[0] + in_tile);
                         centre[row] = load(medium[T::MEDIUM_ARRAYS - 1] + in_tile);
                     }
-                    Quad before = load(shared.kept[(unsigned)(k - R) % T::KEPT_PLANES] + in_tile);
-                    store_global(step.middle + (start_of(x) + down) + place, done.value);
-                    store_global(step.last + (start_of(x) + down) + place,
+                    Quad before = load(kept.in(shared.kept) + row * T::TILE_Z);
+                    store_global(moved(on_row(last, row), step.last_to_middle), done.value);
+                    store_global(on_row(last, row),
                                  done.next(before, speed[row], centre_or_usual(centre[row])));
                 }
-                constexpr int AHEAD = T::KEEPS_MEDIUM ? R : 1;
-                bool is_wanted = k + AHEAD >= 4 * R && k + AHEAD < count && row < rows_in_box;
-                const float *next_speed = speed_on(x + AHEAD) + down + speed_place;
-                const float *next_centre = step.centre + (start_of(x + AHEAD) + down) + place;
+                bool is_wanted = (unsigned)(k + AHEAD - 4 * R) < count - 4 * R && row < rows_in_box;
+                const float *ahead = moved(on_row(last, row), AHEAD * step.plane_bytes);
+                const float *own_speed = moved(ahead, step.last_to_speed);
+                const float *own_centre = moved(ahead, step.last_to_centre);
                 if (!T::KEEPS_MEDIUM) {
-                    speed[row] = fetch(next_speed, is_wanted);
-                    centre[row] = fetch(next_centre, T::HAS_DENSITY && is_wanted);
+                    speed[row] = fetch(own_speed, is_wanted);
+                    centre[row] = fetch(own_centre, T::HAS_DENSITY && is_wanted);
                 } else if (is_wanted) {
-                    start_copy(medium[0] + in_tile, next_speed, true);
+                    start_copy(medium[0] + in_tile, own_speed, true);
                     if (T::HAS_DENSITY)
-                        start_copy(medium[T::MEDIUM_ARRAYS - 1] + in_tile, next_centre, true);
+                        start_copy(medium[T::MEDIUM_ARRAYS - 1] + in_tile, own_centre, true);
                 }
             };
             column.template push<T::WIDE_Z>(step.weights, rotation,
@@ -240,6 +261,8 @@ template <class T> struct TwoStepWalk {
                                             first.z + step.surface_offset, finish);
             if (T::KEEPS_MEDIUM)
                 end_batch();
+            last = moved(last, step.plane_bytes);
+            kept.move_on();
         });
     }
 };
@@ -252,7 +275,6 @@ __global__ void __launch_bounds__(T::THREADS, 1)
         Cell corner = wave.corner<T::TILE_Y, T::TILE_Z>(step.box);
         TwoStepWalk<T> walk = {step, *reinterpret_cast<typename T::Shared *>(memory), corner,
                                min(wave.chunk_planes, step.box.hi[AXIS_X] - corner.x) + 4 * T::R};
-        await_earlier_kernels();
         /* The shuffle tells the compiler that a warp stays together. */
         int warp_start = __shfl_sync(~0U, threadIdx.x, 0);
         if (warp_start < T::FOLLOWERS)

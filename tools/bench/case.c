@@ -81,8 +81,8 @@ static Status fill(const Slab *slab, const Array *array, Box window, float least
     for (int64_t x = slab->held.hi[AXIS_X] - 1; x > first; x--) {
         int64_t like = first + (clamp_i64(x, start, window.hi[AXIS_X] - 1) - start) % RANDOM_PLANES;
         if (like < x)
-            slab->backend->device.copy(STREAM_MAIN, array_cell(array, x, 0, 0),
-                                       array_cell(array, like, 0, 0),
+            slab->backend->device.copy(STREAM_MAIN, array_cell(array, x, box.lo[AXIS_Y], 0),
+                                       array_cell(array, like, box.lo[AXIS_Y], 0),
                                        array->plane * (int64_t)sizeof(float));
     }
     return status;
