@@ -24,6 +24,8 @@ static bool read_option(const char *word, BenchCase *job) {
         domain->has_density = true;
     else if (strcmp(word, "surface") == 0)
         domain->free_surface = true;
+    else if (strcmp(word, "trial") == 0)
+        job->partition.is_long_job = true;
     else if (strcmp(word, "portable") == 0)
         job->partition.kernel = KERNEL_PORTABLE;
     else
@@ -54,7 +56,8 @@ Status bench_read_case(const char *text, BenchCase *job, Error *error) {
         return STATUS_OK;
     error_set(error, STATUS_INPUT, "cannot understand the case %s", text);
     return error_hint(error, "give a shape, then any of order=N, steps=2, layer=N, receivers=N, "
-                             "density, surface and portable: 512x512x512,steps=2,layer=20");
+                             "density, surface, portable and trial: "
+                             "512x512x512,steps=2,layer=20");
 }
 
 /* Makes a few planes of random values on the host, and repeats them along x. As in a model, they

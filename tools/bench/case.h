@@ -12,8 +12,8 @@ typedef struct {
     int64_t receivers;
 } BenchCase;
 
-/* `text` is a shape, then any of order=N, steps=2, layer=N, receivers=N, density, surface and
- * portable, joined by commas: 512x512x512,steps=2,layer=20. */
+/* `text` is a shape, then any of order=N, steps=2, layer=N, receivers=N, density, surface,
+ * portable and trial, joined by commas: 512x512x512,steps=2,layer=20. */
 MUST_CHECK Status bench_read_case(const char *text, BenchCase *job, Error *error);
 
 /* Opens the first GPU, or else the CPU, and prints its name. */

@@ -209,7 +209,7 @@ Test(advance, two_steps_a_pass_keep_to_their_box_in_any_slab) {
     cr_assert_gt(checked, 0);
 }
 
-Test(advance, two_steps_a_pass_find_the_speed_in_layers_of_any_width) {
+Test(advance, two_steps_a_pass_pass_through_layers_of_any_width) {
     need_two_steps();
     int checked = 0;
     for (int i = 0; i < 12; i++) {
