@@ -53,7 +53,7 @@ static Status form_teams(Resources *resources, int workers, Error *error) {
 
 static void tell_of_idle_workers(const Resources *resources, int workers) {
     if (resources->team_size < wanted_size(resources, workers))
-        log_notice("the grid is too small along x for %d workers on one shot, so each gets %d",
+        log_notice("the grid is too small for %d workers on one shot, so each gets %d",
                    wanted_size(resources, workers), resources->team_size);
     if (resources->workers < workers)
         log_notice("only %d of the %d workers are started: %s of %d, for %s", resources->workers,
