@@ -268,9 +268,11 @@ static Status check_observed_alone(const Entry *entry, Error *error) {
 static Status check_task(const Entry *entry, Settings *settings, Error *error) {
     static const char *const IMAGING_KEYS[] = {"observed", "imaging", "inversion"};
     const Node *task = node_given(entry->node, "task");
-    for (size_t i = 0; !task && i < COUNT_OF(IMAGING_KEYS); i++)
-        if (node_given(entry->node, IMAGING_KEYS[i]))
+    for (size_t i = 0; !task && i < COUNT_OF(IMAGING_KEYS); i++) {
+        const Node *section = node_given(entry->node, IMAGING_KEYS[i]);
+        if (section && section->kind != NODE_EMPTY)
             settings->idle_key = IMAGING_KEYS[i];
+    }
     bool is_born = settings->task == TASK_BORN;
     /* A program's solver is given these with each call. */
     if (!task || settings->task == TASK_FORWARD || entry->store->arrays ||

@@ -36,7 +36,7 @@ static int64_t set_rows(const Wavefield *wave, CpuTiles *tiling, int64_t rows) {
 static int64_t fastest_rows(const Wavefield *scratch, CpuTiles *tiling, int64_t most_rows) {
     const Slab *slab = scratch->slab;
     Box part = box_cut(slab->own, AXIS_Y, 0, slab->own.lo[AXIS_Y] + 4L * MOST_ROWS);
-    int64_t plane_cells = box_length(part, AXIS_Y) * part.hi[AXIS_Z];
+    int64_t plane_cells = max_i64(box_length(part, AXIS_Y) * part.hi[AXIS_Z], 1);
     int64_t planes = divide_up((int64_t)tiling->threads * TRIAL_CELLS_PER_THREAD, plane_cells);
     part = box_cut(part, AXIS_X, 0, part.lo[AXIS_X] + max_i64(planes, 4L * MAX_RADIUS));
     Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};

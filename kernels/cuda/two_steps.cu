@@ -1,6 +1,8 @@
 /* The tiles of two steps a pass, and how they are launched. */
 #include "kernels/cuda/two_steps.cuh"
 
+#include <initializer_list>
+
 namespace isofd {
 namespace {
 
@@ -56,12 +58,14 @@ void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
 template <class T> void add_tile(Candidates &list) {
     constexpr int SHORT_WALK = 256, LONG_WALK = 1024;
     const char *format = "portable, two steps a pass, %dx%d tiles, %s walks";
-    list.add(launch<T, SHORT_WALK>, format, T::TILE_Y, T::TILE_Z, "short");
-    list.add(launch<T, LONG_WALK>, format, T::TILE_Y, T::TILE_Z, "long");
+    for (bool is_long : {T::HAS_DENSITY, !T::HAS_DENSITY})
+        list.add(is_long ? launch<T, LONG_WALK> : launch<T, SHORT_WALK>, format, T::TILE_Y,
+                 T::TILE_Z, is_long ? "long" : "short");
 }
 
 /* Each tile is the largest that the registers and the shared memory hold. Reading the medium again
- * allows a larger one, if L2 keeps what passes through it for the few planes in between. */
+ * allows a larger one, if L2 keeps what passes through it for the few planes in between. With
+ * density that is twice as much to read again, and the smaller tile was the faster. */
 template <int R, bool DENSE> void add_tiles(Candidates &list) {
     if constexpr (R < 4) {
         add_tile<TwoStepTile<R, R == 3 && DENSE ? 16 : 24, 64, DENSE, true>>(list);
@@ -70,10 +74,10 @@ template <int R, bool DENSE> void add_tiles(Candidates &list) {
         using Keeping = TwoStepTile<R, DENSE ? 20 : 26, 48, DENSE, true>;
         constexpr int LARGE_L2_BYTES_A_MULTIPROCESSOR = 256 << 10;
         const cudaDeviceProp &device = runtime.properties;
-        bool has_large_l2 =
-            device.l2CacheSize / device.multiProcessorCount >= LARGE_L2_BYTES_A_MULTIPROCESSOR;
-        (has_large_l2 ? add_tile<Rereading> : add_tile<Keeping>)(list);
-        (has_large_l2 ? add_tile<Keeping> : add_tile<Rereading>)(list);
+        bool rereads = !DENSE && device.l2CacheSize / device.multiProcessorCount >=
+                                     LARGE_L2_BYTES_A_MULTIPROCESSOR;
+        (rereads ? add_tile<Rereading> : add_tile<Keeping>)(list);
+        (rereads ? add_tile<Keeping> : add_tile<Rereading>)(list);
     }
 }
 
