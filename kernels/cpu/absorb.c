@@ -9,10 +9,11 @@ enum {
     MAX_ACROSS = 2 * (MAX_LAYER_WIDTH + MAX_RADIUS + 2 * PML_ALIGNMENT) + 2 * MAX_RADIUS,
     MAX_LENGTH = 1024,
     SHEET_FLOATS = 16 * 1024,
-    ROWS_ACROSS_Z = 32
+    MOST_ROWS_ACROSS_Z = 96, /* a sheet starts cold, so one should hold a tile's rows */
+    MOST_ROWS_IN_2D = 32,
+    ROWS_AHEAD = 2
 };
-_Static_assert((ROWS_ACROSS_Z + 1) * (MAX_ACROSS + 2 * LINE_FLOATS) <= SHEET_FLOATS &&
-                   MAX_ACROSS <= MAX_LENGTH,
+_Static_assert(2 * (MAX_ACROSS + 2 * LINE_FLOATS) <= SHEET_FLOATS && MAX_ACROSS <= MAX_LENGTH,
                "a sheet must fit its scratch");
 
 typedef struct {
@@ -28,12 +29,14 @@ typedef struct {
     int64_t count;
 } RegionSheets;
 
-/* What comes soon is the next row. Across z it is the same row of the next sheet, which is on the
- * next plane when a plane has few. */
+/* What comes soon is a row a little further on. Across z it is the same row of the next sheet,
+ * which is on the next plane when a plane has few. */
 static Rows rows_of(const RegionSheets *work, const Array *array, Box box) {
-    int64_t stride = work->row_axis == AXIS_X ? array->plane : array->row, soon = stride;
+    int64_t stride = work->row_axis == AXIS_X ? array->plane : array->row,
+            soon = ROWS_AHEAD * stride;
     if (work->absorber->region.axis == AXIS_Z)
-        soon = work->sheets[work->row_axis] > 2 ? ROWS_ACROSS_Z * stride : array->plane;
+        soon =
+            work->sheets[work->row_axis] > 2 ? work->size[work->row_axis] * stride : array->plane;
     return (Rows){array_cell(array, box.lo[AXIS_X], box.lo[AXIS_Y], box.lo[AXIS_Z]), stride, soon};
 }
 
@@ -125,8 +128,10 @@ static void absorb_sheets(const void *context, int64_t first, int64_t end, int t
 
 static void cut_into_sheets(RegionSheets *work) {
     int axis = work->absorber->region.axis;
-    int64_t rows = ROWS_ACROSS_Z, length = MAX_LENGTH;
+    int64_t padded_row = round_up(box_length(work->box, AXIS_Z), LINE_FLOATS) + LINE_FLOATS;
     work->row_axis = box_length(work->box, AXIS_Y) > 1 ? AXIS_Y : AXIS_X;
+    int64_t most_rows = work->row_axis == AXIS_Y ? MOST_ROWS_ACROSS_Z : MOST_ROWS_IN_2D;
+    int64_t rows = min_i64(SHEET_FLOATS / padded_row - 1, most_rows), length = MAX_LENGTH;
     if (axis != AXIS_Z) {
         int64_t across = box_length(work->psi->box, axis) + 2 * (int64_t)MAX_RADIUS;
         work->row_axis = axis;

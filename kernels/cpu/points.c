@@ -122,11 +122,26 @@ typedef struct {
     float *row;
 } RowSampling;
 
+/* A receiver's rows lie far apart, and have mostly left the caches since they were made. As a
+ * function of its own, this would be found to do nothing, and be dropped. */
+static inline __attribute__((always_inline)) void prefetch_rows(const Array *field,
+                                                                const Taps *taps) {
+    for (int i = 0; i < taps->count[AXIS_X]; i++)
+        for (int j = 0; j < taps->count[AXIS_Y]; j++) {
+            const float *row = array_cell(field, taps->first[AXIS_X] + i, taps->first[AXIS_Y] + j,
+                                          taps->first[AXIS_Z]);
+            __builtin_prefetch(row);
+            __builtin_prefetch(row + taps->count[AXIS_Z] - 1);
+        }
+}
+
 static void sample_receivers(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
     const RowSampling *work = context;
     for (int64_t i = first; i < end; i++) {
         const Taps *taps = &work->wave->points.receivers.taps[i];
+        if (i + 1 < end && taps[1].count[AXIS_Y] > 1)
+            prefetch_rows(work->field, taps + 1);
         float sum = 0;
         for (int k = 0; k < taps->count[AXIS_Z]; k += 4) {
             FourFloats columns = sum_columns(work->field, &work->wave->slab->medium.root_density,
