@@ -38,7 +38,7 @@ def real(side: int, steps: int, *names: str) -> Callable[[Path], Job]:
 CASES: dict[str, tuple[Callable[[Path], Job | Path], Job]] = {
     "512": (real(512, 2000), {}),
     "512-portable": (real(512, 2000), PORTABLE),
-    "512-density": (real(512, 2000, "density"), {}),
+    "512-density": (real(512, 3000, "density"), {}),
     "512-order-12": (real(512, 2000), {"grid.order": 12}),
     "296": (real(296, 4000), {}),
     "168": (real(168, 8000), {}),
