@@ -102,7 +102,8 @@ Status prepare(Slab *slab, const Wavefield *scratch, Error *error) {
     if (!is_flat && uses_hopper(slab) && !slab->medium.centre.data && slab->weights.radius <= 4)
         prepared->for_steps[1].add(advance_hopper_twice, "%s, two steps a pass", "hopper");
 #endif
-    if (!is_flat && runtime.code_version >= 80)
+    bool is_chosen = partition.kernel == KERNEL_HOPPER && prepared->for_steps[1].count > 0;
+    if (!is_flat && runtime.code_version >= 80 && !is_chosen)
         add_two_step_kernels(slab, prepared->for_steps[1]);
     if (partition.kernel > KERNEL_HOPPER ||
         (partition.kernel == KERNEL_HOPPER && !uses_hopper(slab)) ||
