@@ -28,7 +28,7 @@ struct TwoStepMaps {
     CUtensorMap current, previous, speed;
 };
 
-struct DoubleStep {
+struct MappedDoubleStep {
     View middle, last;
     CellRange box;
     Cell first_held;
@@ -53,7 +53,7 @@ template <int RADIUS, int Y, int Z> struct TwoStepShape {
      * longer rings. Each has one more plane for the plane by which the followers lag. */
     static constexpr int SPEED_PLANES = STAGES + R + 1, DELAY_PLANES = R + 2;
 
-    struct Shared {
+    struct Rings {
         float field[STAGES][tile_floats(FIELD_Y, FIELD_Z)];
         float previous[STAGES][tile_floats(WIDE_Y, WIDE_Z)];
         float speed[SPEED_PLANES][tile_floats(WIDE_Y, WIDE_Z)];
@@ -72,8 +72,8 @@ template <int NAME, int THREADS> INLINE void meet() {
 
 template <class T> struct Walk {
     static constexpr int R = T::R;
-    const DoubleStep &step;
-    typename T::Shared &shared;
+    const MappedDoubleStep &step;
+    typename T::Rings &shared;
     Cell corner;
     int count; /* planes of the field, from 2R before the corner */
 
@@ -195,11 +195,11 @@ template <class T> struct Walk {
 template <class T>
 __global__ void __launch_bounds__(T::THREADS, 1)
     hopper_two_steps(const __grid_constant__ TwoStepMaps maps,
-                     const __grid_constant__ DoubleStep step, const BlockGrid tiling,
+                     const __grid_constant__ MappedDoubleStep step, const BlockGrid tiling,
                      int first_block, const Abreast abreast) {
     extern __shared__ __align__(128) float memory[];
     Cell corner = tiling.corner<T::TILE_Y, T::TILE_Z>(step.box, first_block + blockIdx.x);
-    Walk<T> walk = {step, *reinterpret_cast<typename T::Shared *>(memory), corner,
+    Walk<T> walk = {step, *reinterpret_cast<typename T::Rings *>(memory), corner,
                     tiling.planes(step.box, corner) + 4 * T::R};
     if (threadIdx.x == 0) {
         walk.shared.arrivals.start();
@@ -217,7 +217,7 @@ __global__ void __launch_bounds__(T::THREADS, 1)
 
 template <class T> TileShape shape_of() {
     static const int resident =
-        count_resident(hopper_two_steps<T>, T::THREADS, sizeof(typename T::Shared));
+        count_resident(hopper_two_steps<T>, T::THREADS, sizeof(typename T::Rings));
     return {T::TILE_Y, T::TILE_Z, 3 * T::R, 256, resident};
 }
 
@@ -225,14 +225,15 @@ template <class T> void launch(const Wavefield *wave, Stream stream, Pass pass, 
     TwoStepMaps maps = {tensor_map(wave->fields[pass.current], T::FIELD_Y, T::FIELD_Z),
                         tensor_map(wave->fields[pass.previous], T::WIDE_Y, T::WIDE_Z),
                         tensor_map(wave->slab->medium.speed, T::WIDE_Y, T::WIDE_Z)};
-    DoubleStep step = {view_of(wave->fields[pass.middle]),
-                       view_of(wave->fields[pass.last]),
-                       range_of(box),
-                       {(int)wave->slab->held.lo[AXIS_X], (int)wave->slab->held.lo[AXIS_Y]},
-                       surface_offset(wave),
-                       wave->slab->weights,
-                       wave->points.sources.mode == SOURCE_SET ? wave->points.sources : Sources{},
-                       pass.step + 1};
+    MappedDoubleStep step = {view_of(wave->fields[pass.middle]),
+                             view_of(wave->fields[pass.last]),
+                             range_of(box),
+                             {(int)wave->slab->held.lo[AXIS_X], (int)wave->slab->held.lo[AXIS_Y]},
+                             surface_offset(wave),
+                             wave->slab->weights,
+                             wave->points.sources.mode == SOURCE_SET ? wave->points.sources
+                                                                     : Sources{},
+                             pass.step + 1};
     /* Each wave of blocks is a launch. Its tiles then start together and stay abreast, so they
      * share their rims through L2; blocks started one by one as others end do not. */
     TileShape shape = shape_of<T>();
@@ -240,7 +241,7 @@ template <class T> void launch(const Wavefield *wave, Stream stream, Pass pass, 
     int shortest = step.box.length(AXIS_X) - (tiling.chunks - 1) * tiling.chunk_planes;
     for (int64_t first = 0; first < tiling.blocks(); first += shape.resident)
         hopper_two_steps<T><<<(unsigned)min_i64(shape.resident, tiling.blocks() - first),
-                              T::THREADS, sizeof(typename T::Shared), runtime.streams[stream]>>>(
+                              T::THREADS, sizeof(typename T::Rings), runtime.streams[stream]>>>(
             maps, step, tiling, (int)first, abreast_for(stream, shortest + 4 * T::R));
 }
 
