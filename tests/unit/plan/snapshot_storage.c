@@ -9,17 +9,23 @@
     "grid.shape=[512, 512, 512]", "time={steps: 4000, dt: 0.001}", "source.wavelet.frequency=15",  \
         "receivers=[[10, 10, 10]]"
 
-static StoragePlan storage_for(const Solver *solver, TaskKind kind, int64_t *count) {
+static StoragePlan storage_when(const Solver *solver, TaskKind kind, bool is_repeated,
+                                int64_t *count) {
     Task task = solver_task(solver, &solver->chosen);
     Imaging imaging;
     StoragePlan plan;
     Error error;
     cr_assert_eq(imaging_create(&task, kind, &imaging, &error), STATUS_OK, "%s", error.fact);
+    imaging.is_repeated = is_repeated;
     task.imaging = &imaging;
     Resources resources = imaging_resources(&task, &solver->resources);
     cr_assert_eq(snapshot_storage_check(&resources, &plan, &error), STATUS_OK, "%s", error.fact);
     *count = snapshot_count(&imaging.snapshots);
     return plan;
+}
+
+static StoragePlan storage_for(const Solver *solver, TaskKind kind, int64_t *count) {
+    return storage_when(solver, kind, false, count);
 }
 
 Test(snapshot_storage, a_ricker_wavelet_gets_about_eight_snapshots_a_period) {
@@ -68,6 +74,16 @@ Test(snapshot_storage, many_shots_use_the_host_unless_they_are_told_not_to) {
     plan = storage_for(planned(LARGE, MANY_SHOTS(100), "imaging.snapshots=device"), TASK_GRADIENT,
                        &count);
     cr_assert(plan.host_bytes == 0 && plan.recomputed > 0);
+}
+
+Test(snapshot_storage, one_shot_uses_the_host_only_if_its_gradient_will_be_asked_for_again) {
+    machine_add_gpus(1, 80 * GIB);
+    machine()->devices.cpu.free_bytes = 512 * GIB;
+    machine()->devices.gpus[0].memory_bytes_s = 3000 * GIB;
+    machine()->devices.gpus[0].pcie_bytes_s = 50 * GIB;
+    int64_t count;
+    cr_assert(storage_when(planned(LARGE), TASK_GRADIENT, false, &count).host_bytes == 0);
+    cr_assert(storage_when(planned(LARGE), TASK_GRADIENT, true, &count).recomputed == 0);
 }
 
 Test(snapshot_storage, born_data_need_few_snapshots_and_recompute_none) {
