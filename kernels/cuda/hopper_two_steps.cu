@@ -16,6 +16,7 @@
 #include "kernels/cuda/abreast.cuh"
 #include "kernels/cuda/hopper.cuh"
 #include "kernels/cuda/points.cuh"
+#include "kernels/cuda/two_step_layout.cuh"
 #include "kernels/cuda/update.cuh"
 
 #include <algorithm>
@@ -38,16 +39,11 @@ struct MappedDoubleStep {
     int64_t middle_step;
 };
 
-template <int RADIUS, int Y, int Z> struct TwoStepShape {
-    static constexpr int R = RADIUS, TILE_Y = Y, TILE_Z = Z, ROWS = 2, RIM = z_rim(R);
+template <int RADIUS, int Y, int Z> struct TwoStepShape : TwoStepLayout<RADIUS, Y, Z> {
+    using Layout = TwoStepLayout<RADIUS, Y, Z>;
+    using Layout::FIELD_Y, Layout::FIELD_Z, Layout::WIDE_Y, Layout::WIDE_Z;
+    using Layout::R, Layout::TILE_Y, Layout::TILE_Z;
     static constexpr int STAGES = 3;
-    static constexpr int WIDE_Y = TILE_Y + 2 * R, WIDE_Z = TILE_Z + 2 * RIM;   /* the first step */
-    static constexpr int FIELD_Y = WIDE_Y + 2 * R, FIELD_Z = WIDE_Z + 2 * RIM; /* what it reads */
-
-    static constexpr int FOLLOWER_JOBS = TILE_Y / ROWS * TILE_Z / 4;
-    static constexpr int LEADER_JOBS = WIDE_Y / ROWS * WIDE_Z / 4;
-    static constexpr int FOLLOWERS = (FOLLOWER_JOBS + 31) / 32 * 32;
-    static constexpr int LEADERS = (LEADER_JOBS + 31) / 32 * 32, THREADS = FOLLOWERS + LEADERS + 32;
 
     /* The followers need the speed and the field R planes after the leaders, so both wait in
      * longer rings. Each has one more plane for the plane by which the followers lag. */

@@ -17,6 +17,7 @@
 #include "kernels/cuda/async_copy.cuh"
 #include "kernels/cuda/points.cuh"
 #include "kernels/cuda/tiling.cuh"
+#include "kernels/cuda/two_step_layout.cuh"
 #include "kernels/cuda/update.cuh"
 
 namespace isofd {
@@ -39,16 +40,12 @@ struct DoubleStep {
 /* The followers need the field and the medium R planes after the leaders. The field waits in shared
  * memory. The medium they read again from L2: with KEEPS just after the leaders, to keep it in
  * shared memory too, and otherwise when it is needed. */
-template <int RADIUS, int Y, int Z, bool DENSE, bool KEEPS> struct TwoStepTile {
-    static constexpr int R = RADIUS, TILE_Y = Y, TILE_Z = Z, ROWS = 2, RIM = z_rim(R);
+template <int RADIUS, int Y, int Z, bool DENSE, bool KEEPS>
+struct TwoStepTile : TwoStepLayout<RADIUS, Y, Z> {
+    using Layout = TwoStepLayout<RADIUS, Y, Z>;
+    using Layout::FIELD_Y, Layout::FIELD_Z, Layout::WIDE_Y, Layout::WIDE_Z;
+    using Layout::R, Layout::TILE_Y, Layout::TILE_Z;
     static constexpr bool HAS_DENSITY = DENSE, KEEPS_MEDIUM = KEEPS;
-    static constexpr int WIDE_Y = TILE_Y + 2 * R, WIDE_Z = TILE_Z + 2 * RIM;   /* the first step */
-    static constexpr int FIELD_Y = WIDE_Y + 2 * R, FIELD_Z = WIDE_Z + 2 * RIM; /* what it reads */
-
-    static constexpr int FOLLOWER_JOBS = TILE_Y / ROWS * TILE_Z / 4;
-    static constexpr int LEADER_JOBS = WIDE_Y / ROWS * WIDE_Z / 4;
-    static constexpr int FOLLOWERS = (FOLLOWER_JOBS + 31) / 32 * 32;
-    static constexpr int LEADERS = (LEADER_JOBS + 31) / 32 * 32, THREADS = FOLLOWERS + LEADERS + 32;
 
     /* The leaders write one round ahead of the followers. */
     static constexpr int STAGES = 3, KEPT_PLANES = R + 2;
