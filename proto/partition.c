@@ -92,6 +92,15 @@ int64_t partition_least_planes(const Partition *partition) {
            (keeps_clear ? domain->layer_width + domain_radius(domain) : 0);
 }
 
+int partition_choose_axis(const Partition *partition, int64_t narrowest_y) {
+    const int64_t *shape = partition->domain.window_shape;
+    Partition trial = *partition;
+    trial.domain.window_shape[AXIS_Y] = narrowest_y;
+    trial.axis = AXIS_Y;
+    bool has_room = partition_planes(&trial) >= trial.members * partition_least_planes(&trial);
+    return trial.members > 1 && shape[AXIS_Y] > shape[AXIS_X] && has_room ? AXIS_Y : AXIS_X;
+}
+
 bool partition_axis_is_valid(const Partition *partition) {
     if (partition->axis != AXIS_Y)
         return partition->axis == AXIS_X;

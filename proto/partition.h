@@ -53,6 +53,10 @@ bool partition_seam_meets_pml(const Partition *partition, int member, int side);
 /* Slabs of this many planes work wherever they lie. */
 int64_t partition_least_planes(const Partition *partition);
 
+/* The longer horizontal axis, which has the smaller planes to exchange. It is y only if there is
+ * room for the slabs in a window of `narrowest_y` nodes. */
+int partition_choose_axis(const Partition *partition, int64_t narrowest_y);
+
 /* Whether its axis is one that it can be cut along, with its seams where they are. */
 bool partition_axis_is_valid(const Partition *partition);
 

@@ -7,23 +7,16 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* The longer axis has the smaller planes to exchange. It is the same for every shot. */
-static int choose_axis(const Workload *work, Partition trial) {
-    const int64_t *shape = work->largest.window_shape;
-    trial.domain.window_shape[AXIS_Y] = work->narrowest_y;
-    trial.axis = AXIS_Y;
-    bool has_room = partition_planes(&trial) >= trial.members * partition_least_planes(&trial);
-    return trial.members > 1 && shape[AXIS_Y] > shape[AXIS_X] && has_room ? AXIS_Y : AXIS_X;
-}
-
 static Partition make_partition(const Workload *work, const Domain *domain, int members,
                                 int steps_per_pass) {
-    Partition partition = {.domain = *domain,
+    Partition partition = {.domain = work->largest,
                            .members = members,
                            .steps_per_pass = steps_per_pass,
                            .receiver_reach = work->receivers > 0 ? taps_reach(domain->order) : 0,
                            .kernel = (int32_t)work->settings->kernel};
-    partition.axis = choose_axis(work, partition);
+    /* Every shot is cut along the same axis. */
+    partition.axis = partition_choose_axis(&partition, work->narrowest_y);
+    partition.domain = *domain;
     return partition;
 }
 

@@ -136,11 +136,7 @@ bool small_job_allows(const SmallJob *job, Way way) {
                            .steps_per_pass = way.two_steps ? 2 : 1,
                            .receiver_reach = job->order > 8 ? MAX_TAPS / 2 : 4,
                            .kernel = way.portable ? KERNEL_PORTABLE : KERNEL_AUTO};
-    Partition along_y = partition;
-    along_y.axis = AXIS_Y;
-    if (partition.members > 1 && job->shape[AXIS_Y] > job->shape[AXIS_X] &&
-        partition_planes(&along_y) >= partition.members * partition_least_planes(&along_y))
-        partition = along_y;
+    partition.axis = partition_choose_axis(&partition, job->shape[AXIS_Y]);
     return partition_unmet_halo(&partition) == 0 &&
            !(way.two_steps && partition_two_step_obstacle(&partition, test_device()));
 }
