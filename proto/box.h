@@ -16,11 +16,6 @@ static inline char axis_letter(int axis) {
     return "xyz"[axis];
 }
 
-/* The axis of the columns of a plane across `axis`. */
-static inline int axis_of_columns(int axis) {
-    return axis == AXIS_Z ? AXIS_Y : AXIS_Z;
-}
-
 static inline int64_t min_i64(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
@@ -81,6 +76,13 @@ static inline Box box_join(Box a, Box b) {
 
 static inline bool box_contains(Box outer, Box inner) {
     return box_cells(box_intersect(outer, inner)) == box_cells(inner);
+}
+
+static inline bool box_has_cell(Box box, const int32_t at[AXES]) {
+    for (int axis = 0; axis < AXES; axis++)
+        if (at[axis] < box.lo[axis] || at[axis] >= box.hi[axis])
+            return false;
+    return true;
 }
 
 /* `box` with its range on one axis replaced. */

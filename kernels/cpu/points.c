@@ -71,11 +71,9 @@ typedef struct {
 static void inject_cells(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
     const CellInjection *work = context;
-    for (int64_t i = first; i < end; i++) {
-        const int32_t *at = work->cells[i].at;
-        if (box_contains(work->box, box_of_cell(at[AXIS_X], at[AXIS_Y], at[AXIS_Z])))
+    for (int64_t i = first; i < end; i++)
+        if (box_has_cell(work->box, work->cells[i].at))
             apply_source(work->sources, &work->cells[i], work->step, work->sign, work->field);
-    }
 }
 
 void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box) {

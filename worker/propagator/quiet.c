@@ -34,12 +34,9 @@ void quiet_widen(Quiet *quiet, int steps) {
         return;
     const Domain *domain = quiet->domain;
     Box all = domain_box(domain), box = quiet->live;
-    for (int step = 0; step < steps; step++) {
-        for (int axis = 0; axis < AXES; axis++)
-            box = box_with(box, axis, box.lo[axis] - domain_radius(domain),
-                           box.hi[axis] + domain_radius(domain));
-        box = with_touched_regions(domain, box_intersect(box, all));
-    }
+    for (int step = 0; step < steps; step++)
+        box =
+            with_touched_regions(domain, box_intersect(box_widen(box, domain_radius(domain)), all));
     /* Aligning may touch another PML region, and taking that in may undo the alignment. */
     box = box_join(box, quiet->active);
     for (int64_t cells = 0; cells != box_cells(box);) {
