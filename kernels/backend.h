@@ -162,6 +162,14 @@ struct Backend {
     const ImagingOperators *imaging;
 };
 
+/* Waits for the main stream, and fails with `complaint` if that takes over `patience_s`. */
+MUST_CHECK static inline Status backend_drain(const Backend *backend, double patience_s,
+                                              const char *complaint, Error *error) {
+    bool drained = false;
+    TRY(backend->device.finish(STREAM_MAIN, patience_s, &drained, error));
+    return drained ? STATUS_OK : error_set(error, STATUS_WORKER, "%s", complaint);
+}
+
 extern const Backend cpu_backend;
 /* Fills in list->cpu, within this process's affinity and cgroup. */
 void cpu_list_devices(DeviceList *list);

@@ -58,10 +58,7 @@ static void upload(const Slab *slab, const void *to, const void *from, int64_t c
 }
 
 static Status finish_uploads(const Slab *slab, Error *error) {
-    bool drained = false;
-    TRY(slab->backend->device.finish(STREAM_MAIN, 600, &drained, error));
-    return drained ? STATUS_OK
-                   : error_set(error, STATUS_WORKER, "a copy to the device never ended");
+    return backend_drain(slab->backend, 600, "a copy to the device never ended", error);
 }
 
 static int64_t region_length(PmlRegion region) {

@@ -12,9 +12,7 @@ _Static_assert(100 * ROUNDS * MAX_CANDIDATES * 2 <= LONG_JOB_STEPS, "a trial is 
 static const double CLEARLY_FASTER = 0.98, PATIENCE_S = 600;
 
 static Status drain(const Slab *slab, Error *error) {
-    bool drained = false;
-    TRY(slab->backend->device.finish(STREAM_MAIN, PATIENCE_S, &drained, error));
-    return drained ? STATUS_OK : error_set(error, STATUS_WORKER, "a trial of kernels never ended");
+    return backend_drain(slab->backend, PATIENCE_S, "a trial of kernels never ended", error);
 }
 
 Status trial_choose(Slab *slab, const Wavefield *scratch, Error *error) {

@@ -203,9 +203,7 @@ static Status make_job(BatchBench *bench, Error *error) {
 }
 
 static Status drain(Error *error) {
-    bool drained = false;
-    TRY(backend->device.finish(STREAM_MAIN, 60, &drained, error));
-    return drained ? STATUS_OK : error_set(error, STATUS_WORKER, "the device took over a minute");
+    return backend_drain(backend, 60, "the device took over a minute", error);
 }
 
 /* The medians of the seconds that loading and stepping take. */
