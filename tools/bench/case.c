@@ -133,7 +133,7 @@ static Status load(Slab *slab, Wavefield *wave, const BenchCase *job, Error *err
     return lay_receivers(wave, job->receivers, error);
 }
 
-static Status check_field(const Wavefield *wave, const BenchCase *job, Error *error) {
+Status bench_check_field(const Wavefield *wave, const BenchCase *job, Error *error) {
     Scan scan;
     TRY(wave->slab->backend->operators.scan(wave, (int[]){1}, 1, wave->slab->own, (Box){{0}, {0}},
                                             &scan, error));
@@ -153,9 +153,7 @@ Status bench_with_slab(const Backend *backend, const BenchCase *job, int member,
     if (status == STATUS_OK)
         status = load(slab, wave, job, error);
     if (status == STATUS_OK)
-        status = body(wave, context, error);
-    if (status == STATUS_OK)
-        status = check_field(wave, job, error);
+        status = body(wave, job, context, error);
     wavefield_destroy(wave);
     slab_destroy(slab);
     return status;
@@ -171,14 +169,12 @@ Status bench_time(const Wavefield *wave, BenchRound *round, void *context, doubl
     double samples[SAMPLES + 2];
     int64_t rounds = 1;
     for (int i = 0; i < SAMPLES + 2; i++) {
-        bool drained;
         int64_t steps = 0;
         double began_s = clock_now_s();
         for (int64_t k = 0; k < rounds; k++)
             TRY(round(context, &steps, error));
-        TRY(wave->slab->backend->device.finish(STREAM_MAIN, 60, &drained, error));
-        if (!drained)
-            return error_set(error, STATUS_WORKER, "the device did not finish within a minute");
+        TRY(backend_drain(wave->slab->backend, 60, "the device did not finish within a minute",
+                          error));
         double took_s = clock_now_s() - began_s;
         samples[i] = took_s / (double)steps;
         if (i == 1)
@@ -193,6 +189,8 @@ bool bench_skips(const BenchCase *job, const Device *device) {
     const Partition *partition = &job->partition;
     const char *obstacle =
         partition->steps_per_pass == 2 ? partition_two_step_obstacle(partition, device) : NULL;
+    if (!obstacle && !partition_axis_is_valid(partition))
+        obstacle = "a seam would be too near the absorbing layers";
     if (!obstacle && partition_unmet_halo(partition) > 0)
         obstacle = "its slabs are thinner than their halos";
     if (!obstacle && partition_bytes(partition, 0, device, job->receivers) > device->free_bytes)

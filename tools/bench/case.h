@@ -22,10 +22,9 @@ MUST_CHECK Status bench_open(bool wants_cpu, const Backend **backend, Device *de
 /* Prints the reason where the device cannot take the case. */
 bool bench_skips(const BenchCase *job, const Device *device);
 
-typedef Status BenchBody(const Wavefield *wave, void *context, Error *error);
+typedef Status BenchBody(const Wavefield *wave, const BenchCase *job, void *context, Error *error);
 
-/* Calls `body` with that member's slab full of random values, and fails if it leaves a field that
- * is zero or not finite. */
+/* Calls `body` with that member's slab full of random values. */
 MUST_CHECK Status bench_with_slab(const Backend *backend, const BenchCase *job, int member,
                                   BenchBody *body, void *context, Error *error);
 
@@ -35,5 +34,9 @@ typedef Status BenchRound(void *context, int64_t *steps, Error *error);
 /* Finds the median seconds a step. */
 MUST_CHECK Status bench_time(const Wavefield *wave, BenchRound *round, void *context,
                              double *step_s, Error *error);
+
+/* Fails if the steps have left a field that is zero or not finite, whose time would mean nothing.
+ */
+MUST_CHECK Status bench_check_field(const Wavefield *wave, const BenchCase *job, Error *error);
 
 #endif

@@ -79,10 +79,11 @@ static Status step_round(void *context, int64_t *steps, Error *error) {
     return STATUS_OK;
 }
 
-static Status measure(const Wavefield *wave, void *context, Error *error) {
-    const BenchCase *job = context;
+static Status measure(const Wavefield *wave, const BenchCase *job, void *context, Error *error) {
+    (void)context;
     double step_s = 0, triad_s = 0, cells = (double)box_cells(wave->slab->own);
     TRY(bench_time(wave, step_round, (void *)wave, &step_s, error));
+    TRY(bench_check_field(wave, job, error));
     TRY(bench_time(wave, triad_round, (void *)wave, &triad_s, error));
     printf("%-36s %8.2f %8.2f %6.2f %10.1f  %s\n", job->text, cells / step_s * 1e-9,
            cells / triad_s * 1e-9, triad_s / step_s, step_s * 1e6, wave->slab->kernel_name);
@@ -104,7 +105,7 @@ static Status run(bool wants_cpu, const char *const *cases, size_t count, Error 
         BenchCase job;
         TRY(bench_read_case(cases[i], &job, error));
         if (!bench_skips(&job, &device))
-            TRY(bench_with_slab(backend, &job, 0, measure, &job, error));
+            TRY(bench_with_slab(backend, &job, 0, measure, NULL, error));
         fflush(stdout);
     }
     return STATUS_OK;

@@ -30,18 +30,20 @@ static Status take_pass(void *context, int64_t *steps, Error *error) {
     return STATUS_OK;
 }
 
-static Status time_passes(const Wavefield *wave, Halo *halo, SlabTrial *trial, Error *error) {
+static Status time_passes(const Wavefield *wave, const BenchCase *job, Halo *halo, SlabTrial *trial,
+                          Error *error) {
     Stepper stepper = {.member = &trial->member, .wave = wave, .halo = halo};
     TRY(pass_begin_run(&stepper, 0, wave->slab->own, false, error));
-    return bench_time(wave, take_pass, &stepper, &trial->step_s, error);
+    TRY(bench_time(wave, take_pass, &stepper, &trial->step_s, error));
+    return bench_check_field(wave, job, error);
 }
 
-static Status measure(const Wavefield *wave, void *context, Error *error) {
+static Status measure(const Wavefield *wave, const BenchCase *job, void *context, Error *error) {
     SlabTrial *trial = context;
     const Slab *slab = wave->slab;
     const Partition *partition = &slab->partition;
     if (partition->members == 1)
-        return time_passes(wave, NULL, trial, error);
+        return time_passes(wave, job, NULL, trial, error);
     Link link = {.stage_floats = link_stage_floats(wave)};
     size_t bytes = (size_t)link_staging_bytes(&link);
     link.staging = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -53,7 +55,7 @@ static Status measure(const Wavefield *wave, void *context, Error *error) {
         halo.links[side].depth = partition_halo(partition, slab->member, side);
     Status status = slab->backend->device.lock_host(link.staging, (int64_t)bytes, error);
     if (status == STATUS_OK)
-        status = time_passes(wave, &halo, trial, error);
+        status = time_passes(wave, job, &halo, trial, error);
     slab->backend->device.unlock_host(link.staging);
     munmap(link.staging, bytes);
     return status;
@@ -71,7 +73,7 @@ static Status time_teams(BenchCase job, SlabTrial *trial, Error *error) {
     for (size_t i = 0; i < COUNT_OF(SLABS); i++) {
         int members = job.partition.members = SLABS[i].members;
         job.partition.axis = axis;
-        if (!partition_axis_is_valid(&job.partition) || bench_skips(&job, &trial->member.device))
+        if (bench_skips(&job, &trial->member.device))
             break;
         TRY(bench_with_slab(trial->member.backend, &job, SLABS[i].member, measure, trial, error));
         whole_s = members == 1 ? trial->step_s : whole_s;
