@@ -35,6 +35,13 @@ static json_t *place_of(const Settings *settings, const char *key) {
     return stored_text(message.fact);
 }
 
+static json_t *describe_places(const Settings *settings) {
+    return json_pack(
+        "{so so so so so}", "inversion", place_of(settings, "inversion"), "stages",
+        place_of(settings, "inversion.stages"), "bounds", place_of(settings, "inversion.bounds"),
+        "mask", place_of(settings, "inversion.mask"), "observed", place_of(settings, "observed"));
+}
+
 static json_t *describe_imaging(const Settings *settings) {
     json_int_t interval = settings->snapshot_interval;
     return settings->has_mute
@@ -73,22 +80,15 @@ Status serve_inversion(Session *session, Error *error) {
         subtracts == CHOICE_AUTO ? NULL : json_boolean(subtracts == CHOICE_YES));
     json_object_update_new(
         keys,
-        json_pack("{so ss so sb so s[ooo] s{so so so so}}", "max_velocity",
+        json_pack("{so ss so sb sb sb sI so s[ooo] so}", "max_velocity",
                   number_if(settings->max_velocity_m_s > 0, settings->max_velocity_m_s), "misfit",
                   settings->misfit == MISFIT_L2 ? "l2" : "correlation", "imaging",
                   describe_imaging(settings), "writes_segy", settings->image_formats & TRACES_SEGY,
-                  "directory", serve_path(settings->directory), "inputs",
-                  serve_path(settings->velocity.path), serve_path(inversion->mask.path),
-                  serve_path(settings->wavelet.path), "places", "inversion",
-                  place_of(settings, "inversion"), "stages", place_of(settings, "inversion.stages"),
-                  "bounds", place_of(settings, "inversion.bounds"), "mask",
-                  place_of(settings, "inversion.mask")));
-    json_object_set_new(json_object_get(keys, "places"), "observed",
-                        place_of(settings, "observed"));
-    json_object_update_new(
-        keys, json_pack("{sb sb sI}", "has_mute", settings->has_mute, "needs_min_velocity",
-                        settings->accuracy > 0 && settings->min_velocity_m_s == 0, "ranks",
-                        (json_int_t)launcher_count_ranks()));
+                  "has_mute", settings->has_mute, "needs_min_velocity",
+                  settings->accuracy > 0 && settings->min_velocity_m_s == 0, "ranks",
+                  (json_int_t)launcher_count_ranks(), "directory", serve_path(settings->directory),
+                  "inputs", serve_path(settings->velocity.path), serve_path(inversion->mask.path),
+                  serve_path(settings->wavelet.path), "places", describe_places(settings)));
     json_object_set_new(session->reply, "inversion", keys);
     return STATUS_OK;
 }
