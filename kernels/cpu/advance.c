@@ -5,8 +5,10 @@
 
 #include <string.h>
 
-/* Short rows defeat prefetching, so only very long ones are cut. */
-enum { MAX_TILE_LENGTH = 1024 };
+enum {
+    MAX_TILE_LENGTH = 1024, /* short rows defeat prefetching, so only very long ones are cut */
+    SHORT_RUN = 112         /* a sweep's neighbours along y then stay in a 32 KB cache */
+};
 
 typedef struct {
     const Wavefield *wave;
@@ -31,6 +33,8 @@ static Sweep begin_sweep(const Advance *work, int previous, Box box, int64_t x) 
                    .row = wave->slab->medium.speed.row,
                    .flat = domain->dimensions == 2,
                    .under_surface = domain->free_surface && box.lo[AXIS_Z] == 0};
+    int64_t runs = work->tiling->has_short_runs ? divide_up(sweep.length, SHORT_RUN) : 1;
+    sweep.run = round_up(divide_up(sweep.length, max_i64(runs, 1)), LINE_FLOATS);
     for (int p = 0; p < sweep.planes; p++) {
         sweep.previous[p] = corner(&wave->fields[previous], x + p, box);
         sweep.speed[p] = corner(&wave->slab->medium.speed, x + p, box);

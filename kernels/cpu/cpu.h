@@ -10,7 +10,8 @@
 typedef struct {
     const Family *family;
     int threads;
-    int64_t tile_rows; /* along y */
+    int64_t tile_rows;   /* along y */
+    bool has_short_runs; /* a tile's planes are swept in several runs along z */
     /* For two steps in `advance`, each thread keeps its tile's middle level in a ring of planes. */
     Block rings;
     int64_t ring_plane, ring_planes;

@@ -12,8 +12,9 @@ typedef struct {
     Weights weights;
     int planes;                /* at most Family.planes */
     int64_t rows, length, row; /* `length` is a multiple of 16 */
-    bool flat;                 /* 2D */
-    bool under_surface;        /* the rows start on a free surface */
+    int64_t run; /* all rows are updated this far along z, a multiple of 16, before any goes on */
+    bool flat;   /* 2D */
+    bool under_surface; /* the rows start on a free surface */
     /* With a radius of planes before and after them. */
     const float *current[MAX_SWEEP_PLANES + 2 * MAX_RADIUS];
     const float *previous[MAX_SWEEP_PLANES], *speed[MAX_SWEEP_PLANES];

@@ -12,7 +12,7 @@ enum {
     MOST_ROWS = 128,
     LEAST_TRIAL_CELLS = 1 << 23, /* a smaller slab is served as well by any tile */
     TRIAL_CELLS_PER_THREAD = 1 << 23,
-    TRIAL_ROUNDS = 3,
+    TRIAL_ROUNDS = 4, /* every second one has short runs */
     RING_BUDGET_BYTES = 64 << 20
 };
 
@@ -31,9 +31,7 @@ static int64_t set_rows(const Wavefield *wave, CpuTiles *tiling, int64_t rows) {
     return tiling->threads * tiling->ring_planes * tiling->ring_plane * (int64_t)sizeof(float);
 }
 
-/* Taller tiles have less rim, until they no longer fit in cache. What a thread really gets of a
- * shared cache cannot be looked up, least of all in a virtual machine, so it is tried. */
-static int64_t fastest_rows(const Wavefield *scratch, CpuTiles *tiling, int64_t most_rows) {
+static double seconds_of_pass(const Wavefield *scratch, const CpuTiles *tiling) {
     const Slab *slab = scratch->slab;
     Box part = box_cut(slab->own, AXIS_Y, 0, slab->own.lo[AXIS_Y] + 4L * MOST_ROWS);
     int64_t plane_cells = max_i64(box_length(part, AXIS_Y) * part.hi[AXIS_Z], 1);
@@ -42,25 +40,37 @@ static int64_t fastest_rows(const Wavefield *scratch, CpuTiles *tiling, int64_t 
     Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};
     Wavefield sourceless = *scratch;
     sourceless.points = (Points){0};
-    int64_t best = USUAL_ROWS;
+    double start_s = clock_now_s();
+    if (wavefield_steps_in_place(scratch))
+        cpu_take_two_steps(&sourceless, pass, part);
+    else
+        cpu_advance(&sourceless, STREAM_MAIN, pass, part);
+    return clock_now_s() - start_s;
+}
+
+/* Taller tiles have less rim, until they no longer fit in cache. Short runs spare the second level
+ * of cache, but some processors then fetch from memory more slowly. What a thread really gets of
+ * either cannot be looked up, least of all in a virtual machine, so it is tried. */
+static void try_tiles(const Wavefield *scratch, CpuTiles *tiling, int64_t most_rows) {
+    CpuTiles best = *tiling;
+    set_rows(scratch, &best, USUAL_ROWS);
+    CpuTiles usual = best;
     double least_s = INFINITY, end_s = clock_now_s() + LONGEST_TRIAL_S;
     for (int round = 0; round < TRIAL_ROUNDS; round++)
         for (int64_t rows = FEWEST_ROWS; rows <= most_rows; rows *= 2) {
+            if (clock_now_s() > end_s) {
+                *tiling = round > 0 ? best : usual;
+                return;
+            }
             set_rows(scratch, tiling, rows);
-            double start_s = clock_now_s();
-            if (start_s > end_s)
-                return round > 0 ? best : USUAL_ROWS;
-            if (wavefield_steps_in_place(scratch))
-                cpu_take_two_steps(&sourceless, pass, part);
-            else
-                cpu_advance(&sourceless, STREAM_MAIN, pass, part);
-            double taken_s = clock_now_s() - start_s;
+            tiling->has_short_runs = round % 2 == 1;
+            double taken_s = seconds_of_pass(scratch, tiling);
             if (taken_s < least_s) {
                 least_s = taken_s;
-                best = rows;
+                best = *tiling;
             }
         }
-    return best;
+    *tiling = best;
 }
 
 static Status choose_tiles(const Wavefield *scratch, CpuTiles *tiling, Error *error) {
@@ -74,7 +84,7 @@ static Status choose_tiles(const Wavefield *scratch, CpuTiles *tiling, Error *er
     if (bytes > 0)
         TRY(cpu_allocate(bytes, false, &tiling->rings, error));
     if (tries)
-        set_rows(scratch, tiling, fastest_rows(scratch, tiling, rows));
+        try_tiles(scratch, tiling, rows);
     /* The ends of the rings' rows must be zero, whatever the trial found in the fields. */
     cpu_zero(STREAM_MAIN, tiling->rings.base, bytes);
     return STATUS_OK;
@@ -94,9 +104,10 @@ Status cpu_prepare(Slab *slab, const Wavefield *scratch, Error *error) {
     *tiling = (CpuTiles){.family = family, .threads = threads_count()};
     TRY(choose_tiles(scratch, tiling, error));
     slab->runs_resident = false;
-    char tiles[32] = "";
+    char tiles[48] = "";
     if (tiling->tile_rows > 1)
-        snprintf(tiles, sizeof tiles, "tiles of %d rows, ", (int)tiling->tile_rows);
+        snprintf(tiles, sizeof tiles, "tiles of %d rows%s, ", (int)tiling->tile_rows,
+                 tiling->has_short_runs ? " in short runs" : "");
     snprintf(slab->kernel_name, sizeof slab->kernel_name, "%s, %s a pass, %s%d thread%s",
              family->name, slab->partition.steps_per_pass == 2 ? "two steps" : "one step", tiles,
              tiling->threads, tiling->threads > 1 ? "s" : "");

@@ -123,18 +123,42 @@ INLINE void step_zeta(const Sheet *sheet, int64_t row, RowPiece piece, PieceDamp
     piece_store(target, piece, corrected);
 }
 
+/* A row beside the layer, whose memory fields stay zero, is only in reach of the others' psi. */
+INLINE void correct_undamped(const Sheet *sheet, int64_t row, RowPiece piece, int radius) {
+    prefetch_soon(sheet->speed, row, piece);
+    prefetch_soon(sheet->target, row, piece);
+    float *target = rows_at(sheet->target, row);
+    Neighbours psi = load_neighbours(sheet->padded_psi, row, piece, radius, false);
+    Vector terms = first_derivative(sheet->first, &psi, radius) + 0.0F;
+    Vector speed = piece_load(rows_at(sheet->speed, row), piece);
+    piece_store(target, piece, piece_load(target, piece) + sheet->sign * (speed * terms));
+}
+
 /* Which half of the update a loop makes. All are constants. */
 typedef struct {
     int radius;
     bool across_z, is_zeta;
+    bool is_undamped;
 } SheetStage;
 
 INLINE void step_piece(const Sheet *sheet, int64_t row, RowPiece piece, PieceDamping damping,
                        SheetStage stage) {
-    if (stage.is_zeta)
+    if (stage.is_undamped && stage.is_zeta)
+        correct_undamped(sheet, row, piece, stage.radius);
+    else if (stage.is_undamped)
+        vector_store(rows_at(sheet->padded_psi, row) + piece.z, (Vector){0});
+    else if (stage.is_zeta)
         step_zeta(sheet, row, piece, damping, stage.radius, stage.across_z);
     else
         step_psi(sheet, row, piece, damping, stage.radius, stage.across_z);
+}
+
+INLINE void step_row(const Sheet *sheet, int64_t row, RowPiece rest, SheetStage stage) {
+    PieceDamping damping = {vector_all(sheet->decay[row]), vector_all(sheet->gain[row])};
+    for (int64_t z = 0; z < rest.z; z += LANES_PER_VECTOR)
+        step_piece(sheet, row, (RowPiece){z, LANES_PER_VECTOR, true}, damping, stage);
+    if (rest.count > 0)
+        step_piece(sheet, row, rest, damping, stage);
 }
 
 INLINE void step_column(const Sheet *sheet, RowPiece piece, SheetStage stage) {
@@ -156,11 +180,10 @@ INLINE void step_stage(const Sheet *sheet, SheetStage stage) {
     }
     int64_t end = stage.is_zeta ? sheet->rows : sheet->psi_end;
     for (int64_t row = stage.is_zeta ? 0 : sheet->psi_first; row < end; row++) {
-        PieceDamping damping = {vector_all(sheet->decay[row]), vector_all(sheet->gain[row])};
-        for (int64_t z = 0; z < rest.z; z += LANES_PER_VECTOR)
-            step_piece(sheet, row, (RowPiece){z, LANES_PER_VECTOR, true}, damping, stage);
-        if (count > 0)
-            step_piece(sheet, row, rest, damping, stage);
+        if (sheet->gain[row] == 0)
+            step_row(sheet, row, rest, (SheetStage){stage.radius, false, stage.is_zeta, true});
+        else
+            step_row(sheet, row, rest, stage);
     }
 }
 
@@ -178,8 +201,8 @@ INLINE void update_sheet(const Sheet *shared, int radius, bool across_z) {
     const Sheet sheet = *shared; /* a copy, which the compiler knows that no store changes */
     if (across_z)
         pad_row_ends(&sheet);
-    step_stage(&sheet, (SheetStage){radius, across_z, false});
-    step_stage(&sheet, (SheetStage){radius, across_z, true});
+    step_stage(&sheet, (SheetStage){radius, across_z, false, false});
+    step_stage(&sheet, (SheetStage){radius, across_z, true, false});
 }
 
 INLINE void absorb_with_radius(const Sheet *sheet, int radius) {

@@ -19,6 +19,7 @@ typedef struct {
     bool is_in_place;
     const float *lines[PLANES_AT_ONCE];
     int64_t row, plane, to_previous, to_speed, to_centre;
+    int64_t soon; /* the floats to a line that is worth prefetching */
 } SweepPlace;
 
 typedef Vector Sums[PLANES_AT_ONCE][LINE_VECTORS];
@@ -45,9 +46,9 @@ INLINE const float *field(const Sweep *sweep, SweepPlace place, int p, int v) {
  * memory; the rest were read a moment ago. */
 INLINE void prefetch(const Sweep *sweep, SweepPlace place) {
     UNROLLED for (int p = 0; p < place.planes; p++) {
-        __builtin_prefetch(field(sweep, place, p + place.radius, 0) + PREFETCH_FLOATS);
-        __builtin_prefetch(CELLS(sweep, previous, place, p, 0) + PREFETCH_FLOATS);
-        __builtin_prefetch(CELLS(sweep, speed, place, p, 0) + PREFETCH_FLOATS);
+        __builtin_prefetch(field(sweep, place, p + place.radius, 0) + place.soon);
+        __builtin_prefetch(CELLS(sweep, previous, place, p, 0) + place.soon);
+        __builtin_prefetch(CELLS(sweep, speed, place, p, 0) + place.soon);
     }
 }
 
@@ -157,6 +158,23 @@ INLINE void update(const Sweep *sweep, SweepPlace place, bool on_surface) {
     }
 }
 
+INLINE void sweep_run(const Sweep *sweep, SweepPlace place, int64_t y, int64_t z) {
+    const float *corner = sweep->current[place.radius + place.first];
+    int64_t start = y * sweep->row + z, end = start + min_i64(sweep->run, sweep->length - z);
+    int64_t surface = sweep->under_surface && z == 0 ? start : -1;
+    for (place.at = start; place.at < end; place.at += LINE_FLOATS) {
+        /* Hides the counters, or the compiler would keep one for every address. */
+        __asm__("" : "+r"(place.at));
+        UNROLLED for (int p = 0; p < place.planes; p++) {
+            const float *line = p == 0 ? corner + place.at : place.lines[p - 1] + place.plane;
+            if (place.is_in_place)
+                __asm__("" : "+r"(line));
+            place.lines[p] = line;
+        }
+        update(sweep, place, place.at == surface);
+    }
+}
+
 INLINE void sweep_rows(const Sweep *sweep, SweepPlace place) {
     const float *corner = sweep->current[place.radius + place.first];
     place.row = sweep->row;
@@ -164,21 +182,10 @@ INLINE void sweep_rows(const Sweep *sweep, SweepPlace place) {
     place.to_previous = sweep->previous[place.first] - corner;
     place.to_speed = sweep->speed[place.first] - corner;
     place.to_centre = sweep->centre[0] ? sweep->centre[place.first] - corner : 0;
-    for (int64_t y = 0; y < sweep->rows; y++) {
-        int64_t start = y * sweep->row, end = start + sweep->length;
-        int64_t surface = sweep->under_surface ? start : -1;
-        for (place.at = start; place.at < end; place.at += LINE_FLOATS) {
-            /* Hides the counters, or the compiler would keep one for every address. */
-            __asm__("" : "+r"(place.at));
-            UNROLLED for (int p = 0; p < place.planes; p++) {
-                const float *line = p == 0 ? corner + place.at : place.lines[p - 1] + place.plane;
-                if (place.is_in_place)
-                    __asm__("" : "+r"(line));
-                place.lines[p] = line;
-            }
-            update(sweep, place, place.at == surface);
-        }
-    }
+    place.soon = sweep->run < sweep->length ? sweep->row : PREFETCH_FLOATS;
+    for (int64_t z = 0; z < sweep->length; z += sweep->run)
+        for (int64_t y = 0; y < sweep->rows; y++)
+            sweep_run(sweep, place, y, z);
 }
 
 INLINE void sweep_with_radius(const Sweep *sweep, int radius, bool is_in_place) {

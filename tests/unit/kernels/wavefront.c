@@ -36,9 +36,12 @@ static void check_in_place(const Harness *harness, int64_t tile_rows, Box box) {
     take_single_steps(harness, box);
     State wanted = state_take(harness);
     harness->backend->device.copy(STREAM_MAIN, block->base, start.floats, block->bytes);
-    ((CpuTiles *)harness->slab->prepared)->tile_rows = tile_rows;
+    CpuTiles *tiling = harness->slab->prepared;
+    tiling->tile_rows = tile_rows;
+    tiling->has_short_runs = true;
     harness->backend->operators.take_two_steps(
         harness->wave, (Pass){STEP, 2, PREVIOUS, CURRENT, PREVIOUS, CURRENT}, box);
+    tiling->has_short_runs = false;
     assert_same_state(state_take(harness), wanted);
     state_free(wanted);
     state_free(start);
@@ -57,7 +60,8 @@ Test(wavefront, two_steps_in_place_give_the_bits_of_single_steps) {
         {{61, 47, 9}, .layer_width = 5, .q = true},
         {{58, 35, 21}, .layer_width = 2, .free_surface = true, .density = true},
         {{3, 70, 2}, .layer_width = 9, .free_surface = true},
-        {{70, 2, 5}, .layer_width = 6}};
+        {{70, 2, 5}, .layer_width = 6},
+        {{9, 5, 245}, .layer_width = 2, .free_surface = true}};
     KernelKind families[KERNEL_KINDS];
     int family_count = harness_families(families);
     for (int i = 0; i < (int)COUNT_OF(CASES); i++)
