@@ -153,15 +153,22 @@ static Status spoil(const Halo *halo, const HaloPiece *piece, Error *error) {
                                              error);
 }
 
+void halo_await(const Halo *halo) {
+    halo->slab->backend->device.follow(STREAM_MAIN, STREAM_IN);
+}
+
 Status halo_finish(Halo *halo, const Exchange *exchange, Error *error) {
     fetch_chunks(halo, exchange, last_round(halo));
-    halo->slab->backend->device.follow(STREAM_MAIN, STREAM_IN);
     for (int side = 0; side < SIDES; side++) {
         HaloPiece pieces[2];
         int count = list_pieces(halo, exchange, side, slab_ghosts, pieces);
         if (count == 0)
             continue;
-        if (fault_injection_wants(&halo->member->injection, ACTION_BAD_HALO, exchange->step))
+        bool spoils =
+            fault_injection_wants(&halo->member->injection, ACTION_BAD_HALO, exchange->step);
+        if (pieces[count - 1].field == exchange->middle || spoils || halo->verifies)
+            halo_await(halo);
+        if (spoils)
             TRY(spoil(halo, &pieces[0], error));
         if (halo->verifies)
             TRY(verify(halo, side, pieces, count, error));

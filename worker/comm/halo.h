@@ -2,8 +2,8 @@
  * transport: `direct` copies into the neighbour's own buffer, and `staged` goes through shared host
  * memory.
  *
- * An exchange is halo_start for the low side and then the high, halo_carry, a barrier, and
- * halo_finish. */
+ * An exchange is halo_start for the low side and then the high, halo_carry, a barrier,
+ * halo_finish and halo_await. */
 #ifndef ISOFD_WORKER_COMM_HALO_H
 #define ISOFD_WORKER_COMM_HALO_H
 
@@ -32,7 +32,9 @@ void halo_start(Halo *halo, const Exchange *exchange, int side);
 /* Returns once all has left, and STREAM_EDGE has drained. Where the planes travel in chunks, the
  * team meets after each, and all but the last are then on their way in. */
 MUST_CHECK Status halo_carry(Halo *halo, const Exchange *exchange, Error *error);
-/* Afterwards, work on STREAM_MAIN finds the ghost planes in place. */
+/* Afterwards, work on STREAM_MAIN finds the middle level's ghost planes in place. */
 MUST_CHECK Status halo_finish(Halo *halo, const Exchange *exchange, Error *error);
+/* And after this the newest level's too. Work queued before it hides the last copy. */
+void halo_await(const Halo *halo);
 
 #endif

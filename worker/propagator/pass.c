@@ -221,10 +221,8 @@ static void choose_fusion(Stepper *stepper, Pass pass, bool goes_on) {
                                           &wave->fields[pass.current], planes);
 }
 
-void pass_fuse_corrections(Stepper *stepper) {
+static void correct_between(const Stepper *stepper) {
     const Slab *slab = stepper->wave->slab;
-    if (box_is_empty(stepper->fused))
-        return;
     if (domain_has_q(&slab->partition.domain))
         slab->backend->operators.attenuate_between(
             stepper->wave, stepper->oldest, stepper->previous, stepper->current, stepper->fused);
@@ -233,6 +231,13 @@ void pass_fuse_corrections(Stepper *stepper) {
                                                 stepper->fused);
     add_sources(stepper, STREAM_MAIN, stepper->step, (Target){stepper->previous, -1},
                 stepper->fused);
+}
+
+void pass_fuse_corrections(Stepper *stepper) {
+    if (!box_is_empty(stepper->fused))
+        correct_between(stepper);
+    if (stepper->halo)
+        halo_await(stepper->halo);
 }
 
 static Status take_in_place(Stepper *stepper, Error *error) {
