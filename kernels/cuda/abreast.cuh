@@ -5,49 +5,38 @@
 #ifndef ISOFD_KERNELS_CUDA_ABREAST_CUH
 #define ISOFD_KERNELS_CUDA_ABREAST_CUH
 
-#include "kernels/cuda/view.cuh"
+#include "kernels/cuda/marks.cuh"
 
 namespace isofd {
 
 struct Abreast {
-    static constexpr int MARKS = 320, MOST_POLLS = 100;
-    static constexpr int PLANES_A_MARK = 2, LEAD_PLANES = 5;
-    unsigned *passed; /* [mark]: how many blocks have passed it */
-    unsigned *next;   /* the next launch's, which this one clears */
-    int planes;       /* that every block has */
+    static constexpr int ROUNDS_A_MARK = 2, MOST_ROUNDS = MARKS * ROUNDS_A_MARK;
+    static constexpr int LEAD_ROUNDS = 3, MOST_POLLS = 100;
+    Marks marks; /* each counts the blocks that have passed it */
+    int rounds;  /* that are paced; every block has as many */
+    unsigned seen;
 
-    /* For one warp of each block, at its start. */
-    INLINE void start() const {
-        for (int mark = threadIdx.x % 32; blockIdx.x == 0 && mark < MARKS; mark += 32)
-            next[mark] = 0;
-    }
-
-    /* For one thread of each block, at every plane. */
+    /* For one thread of each block, in every round. A mark is read a round before it matters, so
+     * that only a block which is ahead waits for the answer. */
     INLINE void pass(int k) {
-        if (k >= planes)
+        if (k >= rounds)
             return;
-        if (k % PLANES_A_MARK == 0)
-            atomicAdd(&passed[k / PLANES_A_MARK], 1);
-        if (k < LEAD_PLANES || (k - LEAD_PLANES) % PLANES_A_MARK != 0)
+        int behind = (k + 1 - LEAD_ROUNDS) / ROUNDS_A_MARK;
+        if (k % ROUNDS_A_MARK == 0) {
+            atomicAdd(&marks.counts[k / ROUNDS_A_MARK], 1);
+            seen = k + 1 < LEAD_ROUNDS ? gridDim.x : marks.count(behind);
             return;
-        const volatile unsigned *behind = &passed[(k - LEAD_PLANES) / PLANES_A_MARK];
-        for (int polls = 0; planes > 0 && *behind < gridDim.x; polls++)
-            if (polls == MOST_POLLS)
-                planes = 0;
+        }
+        for (int polls = 0; rounds > 0 && seen < gridDim.x; polls++) {
+            seen = marks.count(behind);
+            rounds = polls < MOST_POLLS ? rounds : 0;
+        }
     }
 };
 
-/* For the next launch on `stream`. Each stream has two sets of marks, which launches alternate
- * between.
- */
-inline Abreast abreast_for(Stream stream, int planes) {
-    static int generations[STREAMS];
-    unsigned *sets = runtime.marks + 2 * Abreast::MARKS * stream;
-    int generation = generations[stream] ^= 1;
-    return {sets + generation * Abreast::MARKS, sets + (1 - generation) * Abreast::MARKS,
-            min(planes, Abreast::MARKS * Abreast::PLANES_A_MARK)};
+inline Abreast abreast_for(Stream stream, int rounds) {
+    return {marks_for(stream), min(rounds, Abreast::MOST_ROUNDS)};
 }
-static_assert(2 * Abreast::MARKS * STREAMS <= MARK_WORDS);
 
 } // namespace isofd
 

@@ -3,20 +3,21 @@
  * Corrections are added along x, y, z and subtracted along z, y, x. So between two passes a line
  * can have both made at one visit, for half the traffic, if those of the later axes come in
  * between. A block across x or y has whole lines across z too, and nests their corrections in its
- * own. Only the lines across x that lie in a region across y need two visits. With Q, the innermost
- * visit also makes the cell's two corrections for attenuation.
+ * own. Only the lines across x that lie in a region across y need two visits, and the blocks
+ * of those corners wait for each other, so that one launch does it all. With Q, the innermost visit
+ * also makes the cell's two corrections for attenuation.
  *
- * Where a region across z is wider than a block's run of lines, its cells get two visits instead.
+ * Where a region across z is wider than a block's run of lines, its cells get two visits instead,
+ * in a launch for each axis.
  */
 #include "kernels/cuda/absorb.cuh"
 
 #include <limits.h>
-#include <string.h>
 
 namespace isofd {
 namespace {
 
-constexpr int LEAST_THREADS = 96, MOST_SHEETS = 4, FEWEST_WAVES = 6;
+constexpr int LEAST_THREADS = 96, MOST_SHEETS = 4, FEWEST_WAVES = 4;
 
 using Kernel = void(Absorption);
 
@@ -34,17 +35,28 @@ Box clear_of_regions(const Slab *slab, int first, int last) {
     return clear;
 }
 
+/* What is done to some lines: fields[field] corrects the target, and with is_twice is then
+ * corrected from it. In a corner it is one of several turns, counted from 0. */
+struct Correction {
+    int field;
+    Target target;
+    bool is_twice = false;
+    int corner_turn = NO_MARK;
+
+    Correction in_corner(int turn) const {
+        return {field, target, is_twice, turn};
+    }
+};
+constexpr int CORNER_TURNS = 3;
+
 /* Gathers bundles, and launches them together. */
 class Visits {
   public:
     Absorption job = {};
 
-    Visits(const Wavefield *wave, Stream stream, int field, Target target, Box box)
+    Visits(const Wavefield *wave, Stream stream, Box box)
         : wave(wave), slab(wave->slab), stream(stream) {
-        job.field = view_of(wave->fields[field]);
-        job.target = target.field == NO_FIELD ? View{} : view_of(wave->fields[target.field]);
         job.speed = speed_of(slab);
-        job.sign = target.sign;
         job.held = range_of(slab->held);
         job.box = range_of(box);
         job.surface_offset = surface_offset(wave);
@@ -74,8 +86,8 @@ class Visits {
         return clear_of_regions(slab, axis + 1, job.nests ? AXIS_Y : AXIS_Z);
     }
 
-    /* Adds the lines across `axis` in `part`. A launch cannot have both x and y. */
-    Visits &add(int axis, Box part, bool is_twice = false) {
+    /* Adds the lines across `axis` in `part`. */
+    Visits &add(int axis, Box part, Correction correction) {
         Bundle bundle = {};
         bundle.axis = axis;
         for (int i = 0; i < slab->medium.absorber_count; i++) {
@@ -89,31 +101,30 @@ class Visits {
         }
         if (bundle.regions == 0)
             return *this;
-        bundle.is_twice = is_twice;
+        int target = correction.target.field;
+        bundle.field = view_of(wave->fields[correction.field]).origin;
+        bundle.target = target == NO_FIELD ? nullptr : view_of(wave->fields[target]).origin;
+        bundle.sign = correction.target.sign;
+        bundle.is_twice = correction.is_twice;
         bundle.clear_lo = (int)clear(axis).lo[AXIS_Z];
-        bundle.clear_hi = is_twice ? (int)clear(axis).hi[AXIS_Z] : 0;
+        bundle.clear_hi = bundle.is_twice ? (int)clear(axis).hi[AXIS_Z] : 0;
+        bundle.mark = correction.corner_turn;
         cut_into_runs(bundle);
         job.bundles[bundles++] = bundle;
-        if (axis != AXIS_Z) {
-            memcpy(job.weights.first[AXIS_X], slab->weights.first[axis],
-                   sizeof job.weights.first[0]);
-            memcpy(job.weights.second[AXIS_X], slab->weights.second[axis],
-                   sizeof job.weights.second[0]);
-        }
         return *this;
     }
 
-    Visits &add_around(int axis, Box box, Box hole) {
+    Visits &add_around(int axis, Box box, Box hole, Correction correction) {
         Boxes rim = box_rim(box, hole);
         for (int i = 0; i < rim.count; i++)
-            add(axis, rim.items[i]);
+            add(axis, rim.items[i], correction);
         return *this;
     }
 
     void launch() {
         if (bundles == 0)
             return;
-        int sheets = is_cut ? 1 : sheets_for_whole_waves(), board_quads = 0;
+        int sheets = is_cut ? 1 : sheets_for_whole_waves(), shared_quads = 0;
         unsigned blocks = 0;
         for (int i = 0; i < MAX_BUNDLES; i++) {
             Bundle &bundle = job.bundles[i];
@@ -123,10 +134,15 @@ class Visits {
             bundle.sheets = sheets;
             blocks += blocks_of(bundle, sheets);
             int pitch = line_pitch(slab->weights.radius, bundle.axis, bundle.places);
-            board_quads = max(board_quads, 2 * pitch * (int)divide_up(threads, bundle.places));
+            shared_quads = max(shared_quads, pitch * (int)divide_up(threads, bundle.places));
         }
+        order_corners();
+        /* Lines across z open a page of memory for every few bytes, and leave the bus to others. */
+        bool spreads = bundles > 1 && job.bundles[0].axis == AXIS_Z;
+        job.spread_share =
+            spreads ? (unsigned)divide_up((int64_t)job.bundles[1].first_block << 32, blocks) : 0;
         launch_early(slab, stream, kernel(),
-                     {blocks, (unsigned)threads, board_quads * sizeof(Quad)}, job);
+                     {blocks, (unsigned)threads, shared_quads * sizeof(Quad)}, job);
         bundles = 0;
         is_cut = false;
     }
@@ -166,6 +182,21 @@ class Visits {
             bundle.last_run = min(bundle.last_run, job.bottom().lo[AXIS_Z]);
     }
 
+    /* Each turn in the corners waits for all of the one before, and nothing waits for the last. */
+    void order_corners() {
+        unsigned counted[CORNER_TURNS] = {};
+        for (Bundle *bundle = job.bundles; bundle < job.bundles + bundles; bundle++) {
+            int turn = bundle->mark;
+            if (turn == NO_MARK)
+                continue;
+            counted[turn] += blocks_of(*bundle, bundle->sheets);
+            bundle->awaited_mark = turn - 1;
+            bundle->awaited_blocks = turn > 0 ? counted[turn - 1] : 0;
+            bundle->mark = turn + 1 < CORNER_TURNS ? turn : NO_MARK;
+        }
+        job.marks = counted[0] + counted[1] > 0 ? marks_for(stream) : Marks{};
+    }
+
     static unsigned blocks_of(const Bundle &bundle, int sheets) {
         return bundle.regions * bundle.runs *
                blocks_for(bundle.cells.length(bundle.sheet_axis), sheets);
@@ -188,21 +219,27 @@ void visit_between(const Wavefield *wave, const Attenuation &attenuation, int ol
                    Box box) {
     if (wave->slab->medium.absorber_count == 0 || box_is_empty(box))
         return;
-    Visits first(wave, STREAM_MAIN, older, {newer, 1}, box);
-    first.job.attenuation = attenuation;
-    const Slab *slab = wave->slab;
-    if (first.job.nests)
-        first.add(AXIS_Z, box_intersect(box, clear_of_regions(slab, AXIS_X, AXIS_Y)), true);
-    Box clear_of_y = clear_of_regions(slab, AXIS_Y, AXIS_Y);
-    first.add(AXIS_X, box_intersect(box, clear_of_y), true)
-        .add_around(AXIS_X, box, clear_of_y)
-        .launch();
-    first.add(AXIS_Y, box, true).launch();
-    if (!first.job.nests)
-        first.add(AXIS_Z, box, true).launch();
-    Visits second(wave, STREAM_MAIN, newer, {older, -1}, box);
+    Visits visits(wave, STREAM_MAIN, box);
+    visits.job.attenuation = attenuation;
+    Correction forth = {older, {newer, 1}}, back = {newer, {older, -1}};
+    Correction both = {older, {newer, 1}, true};
+    Box clear_of_x = box_intersect(box, clear_of_regions(wave->slab, AXIS_X, AXIS_X));
+    Box clear_of_y = box_intersect(box, clear_of_regions(wave->slab, AXIS_Y, AXIS_Y));
+    if (visits.job.nests) {
+        /* Other work lies between the turns, so that few blocks have to wait. */
+        return visits.add(AXIS_Z, box_intersect(clear_of_x, clear_of_y), both)
+            .add_around(AXIS_X, box, clear_of_y, forth.in_corner(0))
+            .add(AXIS_X, clear_of_y, both)
+            .add_around(AXIS_Y, box, clear_of_x, both.in_corner(1))
+            .add(AXIS_Y, clear_of_x, both)
+            .add_around(AXIS_X, box, clear_of_y, back.in_corner(2))
+            .launch();
+    }
+    visits.add(AXIS_X, clear_of_y, both).add_around(AXIS_X, box, clear_of_y, forth).launch();
+    visits.add(AXIS_Y, box, both).launch();
+    visits.add(AXIS_Z, box, both).launch();
     for (int axis = AXIS_Y; axis >= AXIS_X; axis--)
-        second.add_around(axis, box, second.clear(axis)).launch();
+        visits.add_around(axis, box, visits.clear(axis), back).launch();
 }
 
 } // namespace
@@ -210,9 +247,9 @@ void visit_between(const Wavefield *wave, const Attenuation &attenuation, int ol
 void absorb(const Wavefield *wave, Stream stream, int field, Target target, Box box) {
     if (wave->slab->medium.absorber_count == 0 || box_is_empty(box))
         return;
-    Visits visits(wave, stream, field, target, box);
+    Visits visits(wave, stream, box);
     for (int i = 0; i < AXES; i++)
-        visits.add(target.sign > 0 ? i : AXIS_Z - i, box).launch();
+        visits.add(target.sign > 0 ? i : AXIS_Z - i, box, {field, target}).launch();
 }
 
 void absorb_between(const Wavefield *wave, int older, int newer, Box box) {

@@ -6,11 +6,12 @@
 #include "kernels/cuda/attenuate.cuh"
 #include "kernels/cuda/launch.cuh"
 #include "kernels/cuda/layer.cuh"
+#include "kernels/cuda/marks.cuh"
 #include "kernels/cuda/speed.cuh"
 
 namespace isofd {
 
-constexpr int MAX_ABSORBING_THREADS = 512, MAX_BUNDLES = 4;
+constexpr int MAX_ABSORBING_THREADS = 512, MAX_BUNDLES = 9, NO_MARK = -1;
 static_assert(2 * (MAX_LAYER_WIDTH + MAX_RADIUS) <= MAX_ABSORBING_THREADS, "a line fits a block");
 
 /* Parallel lines, in one PML region or in both of an axis. Those alternate from block to block:
@@ -22,26 +23,32 @@ struct Bundle {
     unsigned first_block;
     int axis, run_axis, sheet_axis;
     int first_region, regions;
-    CellRange cells;        /* that the lines cross */
-    int places, lines;      /* of a block: threads to a line, and lines to a run */
-    int runs, last_run;     /* of a sheet: how many, and the cell where the last one starts */
-    int sheets;             /* of a block */
-    bool is_twice;          /* after `target` is corrected from `field`, `field` is from `target` */
+    CellRange cells;    /* that the lines cross */
+    int places, lines;  /* of a block: threads to a line, and lines to a run */
+    int runs, last_run; /* of a sheet: how many, and the cell where the last one starts */
+    int sheets;         /* of a block */
+    float *field,
+        *target; /* their origins; `target` is corrected from `field`, unless it is NULL */
+    float sign;
+    bool is_twice;          /* `field` is then corrected from `target` */
     int clear_lo, clear_hi; /* but only here along z, since elsewhere another launch comes first */
+    int mark;               /* where each of its blocks is counted at its end, or NO_MARK */
+    unsigned awaited_mark, awaited_blocks; /* that its blocks wait for */
 };
 
 struct Absorption {
-    View field, target;
-    Speed speed;
-    float sign;
+    Speed speed;         /* the fields have its strides */
     CellRange held, box; /* psi is also kept on ghost planes, outside the box */
     bool nests;          /* whether lines across x and y bring the corrections across z with them */
     int surface_offset;
-    Weights weights; /* lines across y use the code of those across x, and its place in here */
+    Weights weights;
     Layer layers[MAX_PML_REGIONS];
     int z_regions[2]; /* the same twice, where there is only one */
     Attenuation attenuation;
     Bundle bundles[MAX_BUNDLES]; /* first_block is the greatest unsigned in those not used */
+    /* The first bundle may be spread through the launch, where it has this share of 2^32. */
+    unsigned spread_share;
+    Marks marks; /* NULL where no block waits */
 
     __host__ __device__ const CellRange &top() const {
         return layers[z_regions[0]].span;
@@ -56,14 +63,23 @@ __host__ __device__ constexpr int line_margin(int radius, int axis) {
     return axis == AXIS_Z ? z_rim(radius) / 4 : radius;
 }
 
-/* An odd number keeps neighbouring lines in different banks. */
+/* A line has two boards there, for the field and for psi. */
+__host__ __device__ constexpr int board_quads(int radius, int axis, int places) {
+    return places + 2 * line_margin(radius, axis);
+}
+
+/* The quads from one line's boards to the next's. Eight neighbouring threads must fall in different
+ * banks: across z they go on from the end of one line to the next, and otherwise each has its own.
+ */
 __host__ __device__ constexpr int line_pitch(int radius, int axis, int places) {
-    return (places + 2 * line_margin(radius, axis)) | 1;
+    int least = 2 * board_quads(radius, axis, places);
+    return axis == AXIS_Z ? least + ((places - least) & 7) : least + 1;
 }
 
 /* One quad's memory fields across one PML region. They stay zero where nothing damps. */
 template <int R, int AXIS> struct QuadMemory {
     const Absorption &job;
+    int axis;
     bool damps;
     float *psi_at, *zeta_at;
     Quad psi = damps ? load(psi_at) : Quad{};
@@ -78,10 +94,10 @@ template <int R, int AXIS> struct QuadMemory {
         Quad curvature = {};
         if (damps) {
             Across<R, AXIS> field(field_at, z + job.surface_offset);
-            curvature = field.second_derivative(job.weights);
-            psi = damping()(psi, field.first_derivative(job.weights));
+            curvature = field.second_derivative(job.weights, axis);
+            psi = damping()(psi, field.first_derivative(job.weights, axis));
         }
-        Quad slope = Across<R, AXIS>(share_psi(psi)).first_derivative(job.weights);
+        Quad slope = Across<R, AXIS>(share_psi(psi)).first_derivative(job.weights, axis);
         if (damps)
             zeta = damping()(zeta, curvature + slope);
         return slope + zeta;
@@ -109,9 +125,9 @@ template <int AXIS> INLINE auto on_board(Quad *own) {
     };
 }
 
-/* Shares quads along z, where one warp has all of `span`. */
-template <int R> INLINE auto in_warp(const CellRange &span, int z) {
-    return [&span, z](Quad quad) {
+/* Shares quads along z, where one warp has all the places of a line. */
+template <int R> INLINE auto in_warp(int place, unsigned places) {
+    return [=](Quad quad) {
         constexpr int REACH = z_rim(R) / 4;
         struct {
             Quad quads[2 * REACH + 1];
@@ -122,7 +138,7 @@ template <int R> INLINE auto in_warp(const CellRange &span, int z) {
         UNROLL for (int d = -REACH; d <= REACH; d++) {
             Quad other =
                 each([&](int i) { return __shfl_sync(~0U, quad.cell[i], threadIdx.x + d); });
-            line.quads[REACH + d] = d == 0 ? quad : span.has(AXIS_Z, z + 4 * d) ? other : Quad{};
+            line.quads[REACH + d] = d == 0 ? quad : (unsigned)(place + d) < places ? other : Quad{};
         }
         return line;
     };
@@ -161,6 +177,33 @@ INLINE int64_t stride_of(const View &view, int axis) {
     return axis == AXIS_X ? view.plane : view.row;
 }
 
+/* A block waits only for blocks before it in the launch, which started first. Were it ever
+ * otherwise, the launch would fail after some seconds. */
+INLINE void await_turn(const Absorption &job, const Bundle &bundle) {
+    constexpr int NAP_NS = 100, MOST_NAPS = 1 << 25;
+    await_earlier_kernels();
+    if (job.marks.next && threadIdx.x < 32)
+        job.marks.clear_next();
+    if (bundle.awaited_blocks == 0)
+        return;
+    if (threadIdx.x == 0) {
+        for (int naps = 0; job.marks.count(bundle.awaited_mark) < bundle.awaited_blocks; naps++)
+            naps < MOST_NAPS ? __nanosleep(NAP_NS) : __trap();
+        __threadfence();
+    }
+    __syncthreads();
+}
+
+INLINE void end_turn(const Absorption &job, const Bundle &bundle) {
+    if (bundle.mark == NO_MARK)
+        return;
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        __threadfence();
+        atomicAdd(&job.marks.counts[bundle.mark], 1);
+    }
+}
+
 /* One thread's visits to its quad of each sheet. AXIS is AXIS_X for lines across y too. With NESTS,
  * the run has cells of a region across z. */
 template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
@@ -176,19 +219,20 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
     bool exists = has_line && across < layer.span.hi[bundle.axis];
     bool has_field = exists || is_read_beyond(at.x);
     bool damps = exists && layer.damps<AXIS>(Cell{}.moved(AXIS, across));
-    bool is_own = exists && job.box.has(AXIS_X, at.x), corrects = is_own && job.target.origin;
+    bool is_own = exists && job.box.has(AXIS_X, at.x), corrects = is_own && bundle.target;
     bool goes_on = exists && at.z >= bundle.clear_lo && at.z < bundle.clear_hi;
-    Damping flat_damping = AXIS == AXIS_X && damps ? layer.damping<AXIS_X>({across}) : Damping{};
+    Damping own_damping = damps ? layer.damping<AXIS>(Cell{}.moved(AXIS, across)) : Damping{};
 
     const Layer &inner = job.layers[job.z_regions[at.z >= job.bottom().lo[AXIS_Z]]];
     bool is_nested = NESTS && exists && inner.span.has(AXIS_Z, at.z);
     bool inner_damps = is_nested && inner.damps<AXIS_Z>(at);
 
-    int64_t cell = job.field[at] - job.field.origin, in_region = layer.psi[at] - layer.psi.origin;
+    const View &whole = job.speed.view;
+    int64_t cell = whole[at] - whole.origin, in_region = layer.psi[at] - layer.psi.origin;
     const float *speed_at = job.speed.view[job.speed.stand_in(at)];
-    int pitch = line_pitch(R, AXIS, bundle.places);
-    Quad *fields = shared_quads() + 2 * pitch * own.line + MARGIN + own.place,
-         *psis = fields + pitch;
+    Quad *fields =
+        shared_quads() + line_pitch(R, AXIS, bundle.places) * own.line + MARGIN + own.place;
+    Quad *psis = fields + board_quads(R, AXIS, bundle.places);
 
     /* Only where a slab's end cuts a region does a stencil leave the line. */
     INLINE bool is_read_beyond(int x) const {
@@ -199,7 +243,7 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
     INLINE void fill_margins() const {
         _Pragma("unroll 1") for (int k = own.place; k < 2 * MARGIN; k += bundle.places) {
             int by = k - MARGIN + (k < MARGIN ? 0 : bundle.places) - own.place;
-            const float *beyond = job.field.origin + cell + by * job.field.plane;
+            const float *beyond = bundle.field + cell + by * whole.plane;
             fields[by] = is_read_beyond(at.x + by) ? load(beyond) : Quad{};
             psis[by] = {};
         }
@@ -208,13 +252,13 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
     /* Moves the addresses on from `sheet`, and with `fetches` asks L2 for what they point to. */
     INLINE void look_ahead(int sheet, bool fetches) {
         int axis = bundle.sheet_axis;
-        cell += stride_of(job.field, axis);
+        cell += stride_of(whole, axis);
         in_region += stride_of(layer.psi, axis);
         if (sheet >= job.speed.first[axis] && sheet < job.speed.last[axis])
-            speed_at += stride_of(job.field, axis);
+            speed_at += stride_of(whole, axis);
         if (fetches && corrects) {
-            prefetch(job.field.origin + cell);
-            prefetch(job.target.origin + cell);
+            prefetch(bundle.field + cell);
+            prefetch(bundle.target + cell);
             prefetch(speed_at);
         }
         if (fetches && damps) {
@@ -224,18 +268,19 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
     }
 
     INLINE Quad step(QuadMemory<R, AXIS> &memory, Quad from) const {
-        auto damping = [&] { return AXIS == AXIS_Z ? layer.damping<AXIS_Z>(at) : flat_damping; };
+        auto damping = [&] { return own_damping; };
         return memory.step(from, at.z, damping, on_board<AXIS>(fields), on_board<AXIS>(psis));
     }
 
     /* What comes between a line's two corrections: those across z, around those for attenuation. */
     INLINE void correct_within(Quad &field, Quad &target, Quad speed,
                                RelaxingQuad &relaxing) const {
-        QuadMemory<R, AXIS_Z> memory = {job, inner_damps, inner.psi[at], inner.zeta[at]};
+        QuadMemory<R, AXIS_Z> memory = {job, AXIS_Z, inner_damps, inner.psi[at], inner.zeta[at]};
         auto correct = [&](Quad &to, float sign, Quad from) {
             if constexpr (NESTS) {
                 auto damping = [&] { return inner.damping<AXIS_Z>(at); };
-                auto share = in_warp<R>(inner.span, at.z);
+                auto share =
+                    in_warp<R>((at.z - inner.span.lo[AXIS_Z]) / 4, inner.span.length(AXIS_Z) / 4);
                 Quad terms = memory.step(from, at.z, damping, share, share);
                 to = is_nested ? fused(sign, speed * terms, to) : to;
             }
@@ -251,11 +296,11 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
     INLINE void visit(int sheet, bool is_last) {
         at = {bundle.sheet_axis == AXIS_X ? sheet : own.at.x,
               bundle.sheet_axis == AXIS_X ? own.at.y : sheet, at.z};
-        float *field_at = job.field.origin + cell, *target_at = job.target.origin + cell;
+        float *field_at = bundle.field + cell, *target_at = bundle.target + cell;
         Quad field = has_field ? load(field_at) : Quad{};
         Quad target = corrects ? load(target_at) : Quad{};
-        QuadMemory<R, AXIS> memory = {job, damps, layer.psi.origin + in_region,
-                                      layer.zeta.origin + in_region};
+        QuadMemory<R, AXIS> memory = {job, AXIS == AXIS_Z ? AXIS_Z : bundle.axis, damps,
+                                      layer.psi.origin + in_region, layer.zeta.origin + in_region};
         Quad speed = corrects ? load(speed_at) : Quad{};
         RelaxingQuad relaxing = {job.attenuation, at, HAS_Q && goes_on};
         if (inner_damps) {
@@ -264,7 +309,7 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
         }
         look_ahead(sheet, !is_last);
 
-        target = fused(job.sign, speed * step(memory, field), target);
+        target = fused(bundle.sign, speed * step(memory, field), target);
         if (!goes_on)
             memory.keep(is_own);
         correct_within(field, target, speed, relaxing);
@@ -280,26 +325,32 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
     }
 
     INLINE void visit_sheets() {
-        await_earlier_kernels();
+        await_turn(job, bundle);
         fill_margins();
         int sheet = at.along(bundle.sheet_axis), end = sheet + own.sheets;
         _Pragma("unroll 1") for (; sheet < end; sheet++) visit(sheet, sheet + 1 == end);
+        end_turn(job, bundle);
     }
 };
 
 /* The fewest that a thread needs to work almost without spilling. */
 constexpr int absorbing_registers(int radius, bool has_q) {
-    return has_q || radius > 6 ? 128 : radius > 4 ? 96 : 80;
+    return has_q || radius > 6 ? 128 : 96;
 }
 
 /* A block as large as the register file allows is how older toolkits are told of such a limit. */
 template <int R, bool HAS_Q>
 __global__ void __launch_bounds__(65536 / absorbing_registers(R, HAS_Q) / 128 * 128, 1)
     absorb_bundles(const __grid_constant__ Absorption job) {
+    unsigned spread = __umulhi(blockIdx.x, job.spread_share), turn = blockIdx.x;
+    if (job.spread_share > 0)
+        turn = __umulhi(turn + 1, job.spread_share) > spread
+                   ? spread
+                   : job.bundles[1].first_block + turn - spread;
     int found = 0;
-    UNROLL for (int i = 1; i < MAX_BUNDLES; i++) found += blockIdx.x >= job.bundles[i].first_block;
+    UNROLL for (int i = 1; i < MAX_BUNDLES; i++) found += turn >= job.bundles[i].first_block;
     const Bundle &bundle = job.bundles[found];
-    unsigned number = blockIdx.x - bundle.first_block, block = number >> (bundle.regions - 1);
+    unsigned number = turn - bundle.first_block, block = number >> (bundle.regions - 1);
     const Layer &layer = job.layers[bundle.first_region + (number & (bundle.regions - 1))];
     if (bundle.axis == AXIS_Z) {
         LinePlace own = place_in<AXIS_Z>(bundle, layer, block);

@@ -99,11 +99,10 @@ Status prepare(Slab *slab, const Wavefield *scratch, Error *error) {
         return error_set(error, STATUS_WORKER, "no memory for a slab's kernels");
     add_one_step_kernels(slab, prepared->for_steps[0]);
 #if ISOFD_HOPPER
-    if (!is_flat && uses_hopper(slab) && !slab->medium.centre.data && slab->weights.radius <= 4)
-        prepared->for_steps[1].add(advance_hopper_twice, "%s, two steps a pass", "hopper");
+    if (!is_flat && uses_hopper(slab))
+        add_hopper_two_step_kernel(slab, prepared->for_steps[1]);
 #endif
-    bool is_chosen = partition.kernel == KERNEL_HOPPER && prepared->for_steps[1].count > 0;
-    if (!is_flat && runtime.code_version >= 80 && !is_chosen)
+    if (!is_flat && runtime.code_version >= 80 && partition.kernel != KERNEL_HOPPER)
         add_two_step_kernels(slab, prepared->for_steps[1]);
     if (partition.kernel > KERNEL_HOPPER ||
         (partition.kernel == KERNEL_HOPPER && !uses_hopper(slab)) ||

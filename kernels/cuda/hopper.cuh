@@ -4,6 +4,7 @@
 #define ISOFD_KERNELS_CUDA_HOPPER_CUH
 
 #include "kernels/cuda/tiling.cuh"
+#include "kernels/cuda/update.cuh"
 
 #include <cuda.h>
 #include <cuda/ptx>
@@ -37,6 +38,20 @@ inline CUtensorMap tensor_map(const Array &array, int rows, int columns) {
                           CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) != CUDA_SUCCESS)
         note(cudaErrorInvalidValue);
     return map;
+}
+
+struct StepMaps {
+    CUtensorMap current, previous, speed, centre;
+};
+
+/* For a step on tiles of that many rows and columns, which reads `current` with a rim. */
+inline StepMaps step_maps(const Wavefield *wave, Pass pass, int rows, int columns) {
+    const Medium &medium = wave->slab->medium;
+    int radius = wave->slab->weights.radius;
+    return {tensor_map(wave->fields[pass.current], rows + 2 * radius, columns + 2 * z_rim(radius)),
+            tensor_map(wave->fields[pass.previous], rows, columns),
+            tensor_map(medium.speed, rows, columns),
+            medium.centre.data ? tensor_map(medium.centre, rows, columns) : CUtensorMap{}};
 }
 
 /* A ring of barriers, one for each stage of a pipeline. Plane k uses stage k % STAGES. */

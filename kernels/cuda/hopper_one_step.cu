@@ -1,13 +1,8 @@
 /* One step a pass on Hopper. The copy engine keeps a few planes ahead of the threads. */
 #include "kernels/cuda/hopper.cuh"
-#include "kernels/cuda/update.cuh"
 
 namespace isofd {
 namespace {
-
-struct OneStepMaps {
-    CUtensorMap current, previous, speed, centre;
-};
 
 template <int RADIUS, bool DENSE, int Z> struct OneStepShape {
     static constexpr int R = RADIUS, TILE_Y = 32, TILE_Z = Z, STAGES = 3;
@@ -23,7 +18,7 @@ template <int RADIUS, bool DENSE, int Z> struct OneStepShape {
 
 template <class T>
 __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS)
-    hopper_step(const __grid_constant__ OneStepMaps maps, const __grid_constant__ Step step,
+    hopper_step(const __grid_constant__ StepMaps maps, const __grid_constant__ Step step,
                 const BlockGrid tiling) {
     constexpr int R = T::R;
     extern __shared__ __align__(128) float shared[];
@@ -56,44 +51,33 @@ __global__ void __launch_bounds__(T::THREADS, 512 / T::THREADS)
     __syncthreads();
 
     Column<R, T::ROWS> column;
-    for (int round = 0; round < count; round += R) {
-        UNROLL for (int rotation = 0; rotation < R; rotation++) {
-            int k = round + rotation;
-            if (k >= count)
-                break;
-            const float *stage = shared + k % T::STAGES * T::STAGE;
-            arrivals.await(k);
-            Stencil done[T::ROWS];
-            column.template push<T::PITCH>(step.weights, rotation,
-                                           stage + (y + R) * T::PITCH + z + z_rim(R),
-                                           corner.z + z + step.surface_offset, done);
-            UNROLL for (int row = 0; row < T::ROWS; row++) {
-                Cell at = {corner.x + k - 2 * R, corner.y + y + row, corner.z + z};
-                if (k < 2 * R || at.y >= step.box.hi[AXIS_Y] || at.z >= step.box.hi[AXIS_Z])
-                    continue;
-                const float *own = stage + T::FIELD + (y + row) * T::TILE_Z + z;
-                Quad centre = T::HAS_DENSITY ? load(own + 2 * T::TILE) : splat(step.weights.centre);
-                store(step.previous[at], done[row].next(load(own), load(own + T::TILE), centre));
-            }
-            __syncthreads();
-            if (threadIdx.x == 0)
-                request(k + T::STAGES);
-        }
-    }
+    walk_planes<R>(count, [&](int k, int rotation) {
+        const float *stage = shared + k % T::STAGES * T::STAGE;
+        arrivals.await(k);
+        auto finish = [&](int row, Stencil done) {
+            Cell at = {corner.x + k - 2 * R, corner.y + y + row, corner.z + z};
+            if (k < 2 * R || at.y >= step.box.hi[AXIS_Y] || at.z >= step.box.hi[AXIS_Z])
+                return;
+            const float *own = stage + T::FIELD + (y + row) * T::TILE_Z + z;
+            Quad centre = T::HAS_DENSITY ? load(own + 2 * T::TILE) : splat(step.weights.centre);
+            store_global(step.previous[at], done.next(load(own), load(own + T::TILE), centre));
+        };
+        column.template push<T::PITCH>(step.weights, rotation,
+                                       stage + (y + R) * T::PITCH + z + z_rim(R),
+                                       corner.z + z + step.surface_offset, finish);
+        __syncthreads();
+        if (threadIdx.x == 0)
+            request(k + T::STAGES);
+    });
 }
 
 template <class T> void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     static const int resident = count_resident(hopper_step<T>, T::THREADS, T::SHARED_BYTES);
-    OneStepMaps maps = {tensor_map(wave->fields[pass.current], T::RIM_Y, T::PITCH),
-                        tensor_map(wave->fields[pass.previous], T::TILE_Y, T::TILE_Z),
-                        tensor_map(wave->slab->medium.speed, T::TILE_Y, T::TILE_Z),
-                        T::HAS_DENSITY ? tensor_map(wave->slab->medium.centre, T::TILE_Y, T::TILE_Z)
-                                       : CUtensorMap{}};
     BlockGrid tiling =
         cheapest_tiling(box, {T::TILE_Y, T::TILE_Z, T::R, 16 * max(T::R, 4), resident});
     hopper_step<T>
         <<<(unsigned)tiling.blocks(), T::THREADS, T::SHARED_BYTES, runtime.streams[stream]>>>(
-            maps, step_for(wave, pass, box), tiling);
+            step_maps(wave, pass, T::TILE_Y, T::TILE_Z), step_for(wave, pass, box), tiling);
 }
 
 } // namespace

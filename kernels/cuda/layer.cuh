@@ -20,18 +20,19 @@ template <int R, int AXIS> struct Across {
         }
     }
 
-    INLINE Quad first_derivative(const Weights &weights) const {
+    /* Code for x may serve y too, with the weights of `axis`. */
+    INLINE Quad first_derivative(const Weights &weights, int axis = AXIS) const {
         Quad sum = {};
         UNROLL for (int d = R; d >= 1; d--) sum =
-            fused(weights.first[AXIS][d], quads[R + d] + -quads[R - d], sum);
+            fused(weights.first[axis][d], quads[R + d] + -quads[R - d], sum);
         return sum;
     }
 
-    INLINE Quad second_derivative(const Weights &weights) const {
+    INLINE Quad second_derivative(const Weights &weights, int axis = AXIS) const {
         Quad sum = {};
         UNROLL for (int d = R; d >= 1; d--) sum =
-            fused(weights.second[AXIS][d], quads[R + d] + quads[R - d], sum);
-        return fused(weights.second[AXIS][0], quads[R], sum);
+            fused(weights.second[axis][d], quads[R + d] + quads[R - d], sum);
+        return fused(weights.second[axis][0], quads[R], sum);
     }
 };
 

@@ -11,10 +11,14 @@ constexpr int THREADS = 128;
 __global__ void inject_cells(Sources sources, View field, float sign, int64_t step, CellRange box) {
     SourceCell cell = sources.cells[min(thread_index(), sources.cell_count - 1)];
     Cell at = place_of(cell);
-    prefetch(&sources.terms[cell.first_term]);
+    /* Wavelets in columns are made by kernels. */
+    if (sources.columns)
+        await_earlier_kernels();
+    bool is_due = thread_index() < sources.cell_count && box.has(at);
+    float value = is_due ? source_value(sources, cell, step) : 0;
     await_earlier_kernels();
-    if (thread_index() < sources.cell_count && box.has(at))
-        *field[at] = with_source(sources, source_value(sources, cell, step), sign, *field[at]);
+    if (is_due)
+        *field[at] = with_source(sources, value, sign, *field[at]);
 }
 
 /* One thread's part of the usual receiver, of at most 8 taps along each axis. It takes the sum of

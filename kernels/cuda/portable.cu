@@ -52,30 +52,25 @@ __global__ void __launch_bounds__(THREADS, R <= 4 ? 2 : 1)
     Tile plane(step, corner);
     Column<R, 1> column;
     plane.fetch(step, corner, corner.x - R);
-    for (int round = 0; round < count; round += R) {
-        UNROLL for (int rotation = 0; rotation < R; rotation++) {
-            int k = round + rotation;
-            if (k >= count)
-                break;
-            /* With two buffers, one barrier a plane keeps writers and readers apart. */
-            plane.put(shared[k % 2]);
-            if (k + 1 < count)
-                plane.fetch(step, corner, corner.x - R + k + 1);
-            Cell at = {corner.x + k - 2 * R, corner.y + y, corner.z + z};
-            bool is_due = is_inside && k >= 2 * R;
-            Quad previous = is_due ? load(step.previous[at]) : Quad{};
-            Quad speed = is_due ? load(step.speed[at]) : Quad{};
-            Quad centre = is_due ? step.centre_at(at) : Quad{};
-            __syncthreads();
+    walk_planes<R>(count, [&](int k, int rotation) {
+        /* With two buffers, one barrier a plane keeps writers and readers apart. */
+        plane.put(shared[k % 2]);
+        if (k + 1 < count)
+            plane.fetch(step, corner, corner.x - R + k + 1);
+        Cell at = {corner.x + k - 2 * R, corner.y + y, corner.z + z};
+        bool is_due = is_inside && k >= 2 * R;
+        Quad previous = is_due ? load(step.previous[at]) : Quad{};
+        Quad speed = is_due ? load(step.speed[at]) : Quad{};
+        Quad centre = is_due ? step.centre_at(at) : Quad{};
+        __syncthreads();
 
-            Stencil done[1];
-            const float *own = shared[k % 2] + (y + R) * Tile::PITCH + z + z_rim(R);
-            column.template push<Tile::PITCH>(step.weights, rotation, own,
-                                              at.z + step.surface_offset, done);
-            if (is_due)
-                store(step.previous[at], done[0].next(previous, speed, centre));
-        }
-    }
+        Stencil done;
+        const float *own = shared[k % 2] + (y + R) * Tile::PITCH + z + z_rim(R);
+        column.template push<Tile::PITCH>(step.weights, rotation, own, at.z + step.surface_offset,
+                                          [&](int, Stencil stencil) { done = stencil; });
+        if (is_due)
+            store(step.previous[at], done.next(previous, speed, centre));
+    });
 }
 
 } // namespace

@@ -22,7 +22,8 @@ struct Runtime {
     cudaError_t failure; /* the first since the last report */
     int code_version;
 };
-constexpr int64_t SCRATCH_FLOATS = 1 << 22, MARK_WORDS = 4096;
+constexpr int64_t SCRATCH_FLOATS = 1 << 22;
+constexpr int MARKS = 320, MARK_WORDS = 2 * STREAMS * MARKS;
 
 extern Runtime runtime;
 
@@ -85,7 +86,7 @@ Status scan(const Wavefield *wave, const int *fields, int field_count, Box box, 
 
 /* The kernels of `advance`: portable.cu, flat.cu, two_steps.cu and the two hopper_*.cu */
 using Advance = void(const Wavefield *wave, Stream stream, Pass pass, Box box);
-Advance advance_portable, advance_flat, advance_hopper, advance_hopper_twice;
+Advance advance_portable, advance_flat, advance_hopper;
 
 /* The kernels that can take a slab's whole passes, with the likeliest to be fastest first. */
 struct Candidates {
@@ -101,6 +102,7 @@ struct Candidates {
     }
 };
 void add_two_step_kernels(const Slab *slab, Candidates &list);
+void add_hopper_two_step_kernel(const Slab *slab, Candidates &list);
 
 /* attenuate.cu */
 void attenuate(const Wavefield *wave, Stream stream, int field, Target target, Box box);

@@ -17,7 +17,7 @@ struct Speed {
                                                          : min(max(index, first[axis]), last[axis]);
     }
 
-    /* A quad with the values of that at `at`. The same goes for the quad after each along y. */
+    /* A quad with the values of that at `at`. */
     INLINE Cell stand_in(Cell at) const {
         return {stand_in(AXIS_X, at.x), stand_in(AXIS_Y, at.y), stand_in(AXIS_Z, at.z)};
     }
@@ -26,10 +26,13 @@ struct Speed {
 inline Speed speed_of(const Slab *slab) {
     CellRange window = range_of(domain_window(&slab->partition.domain));
     CellRange held = range_of(slab->held);
-    auto held_plane = [&](int x) { return min(max(x, held.lo[AXIS_X]), held.hi[AXIS_X] - 1); };
+    auto nearest = [&](int axis, int index) {
+        return min(max(index, held.lo[axis]), held.hi[axis] - 1);
+    };
     return {view_of(slab->medium.speed),
-            {held_plane(window.lo[AXIS_X]), window.lo[AXIS_Y] - 1, window.lo[AXIS_Z] / 4 * 4 - 4},
-            {held_plane(window.hi[AXIS_X] - 1), window.hi[AXIS_Y] - 1,
+            {nearest(AXIS_X, window.lo[AXIS_X]), nearest(AXIS_Y, window.lo[AXIS_Y]),
+             window.lo[AXIS_Z] / 4 * 4 - 4},
+            {nearest(AXIS_X, window.hi[AXIS_X] - 1), nearest(AXIS_Y, window.hi[AXIS_Y] - 1),
              (int)round_up(window.hi[AXIS_Z], 4)},
             held.hi[AXIS_Z] - 4};
 }

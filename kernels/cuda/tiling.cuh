@@ -61,6 +61,7 @@ inline BlockGrid cheapest_tiling(Box box, const TileShape &shape) {
 struct Wave {
     int across_z, first_tile, tiles;
     int first_plane, chunks, chunk_planes;
+    int least_planes; /* those of the last chunk */
 
     template <int TILE_Y, int TILE_Z> INLINE Cell corner(const CellRange &box) const {
         int tile = first_tile + blockIdx.x % tiles;
@@ -98,10 +99,19 @@ template <class Launch> void for_each_wave(Box box, const TileShape &shape, Laun
         count = min(tiles - first, shape.resident / chunks);
         int turns = (int)divide_up(divide_up(planes, chunks), shape.longest_chunk);
         int length = (int)divide_up(planes, chunks * turns);
-        for (int x = 0; x < planes; x += chunks * length)
-            launch(Wave{across_z, first, count, (int)box.lo[AXIS_X] + x,
-                        min(chunks, (int)divide_up(planes - x, length)), length});
+        for (int x = 0; x < planes; x += chunks * length) {
+            int used = min(chunks, (int)divide_up(planes - x, length));
+            launch(Wave{across_z, first, count, (int)box.lo[AXIS_X] + x, used, length,
+                        min(length, planes - x - (used - 1) * length)});
+        }
     }
+}
+
+/* The time of all waves, in planes. */
+inline int64_t waves_cost(Box box, const TileShape &shape) {
+    int64_t cost = 0;
+    for_each_wave(box, shape, [&](Wave wave) { cost += wave.chunk_planes + shape.lead_in; });
+    return cost;
 }
 
 /* Lets `kernel` have its shared memory, and counts the blocks that the device then holds. */

@@ -15,7 +15,6 @@ Box with_rim(const Slab *slab, Box box) {
 
 DoubleStep double_step_for(const Wavefield *wave, Pass pass, Box box) {
     const Slab *slab = wave->slab;
-    Sources pinned = wave->points.sources.mode == SOURCE_SET ? wave->points.sources : Sources{};
     constexpr int64_t REAL = sizeof(float);
     const Array &previous = wave->fields[pass.previous], &last = wave->fields[pass.last];
     auto bytes_between = [](const Array &from, const Array &to) {
@@ -36,9 +35,7 @@ DoubleStep double_step_for(const Wavefield *wave, Pass pass, Box box) {
             range_of(with_rim(slab, with_rim(slab, box))),
             surface_offset(wave),
             slab->weights,
-            pinned,
-            range_of(pinned.box),
-            pass.step + 1};
+            pinned_sources(wave, pass)};
 }
 
 template <class T, int LONGEST_WALK>
@@ -50,15 +47,15 @@ void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     for_each_wave(box, {T::TILE_Y, T::TILE_Z, 4 * T::R, LONGEST_WALK, resident}, [&](Wave blocks) {
         two_steps<T>
             <<<blocks.tiles * blocks.chunks, T::THREADS, SHARED_BYTES, runtime.streams[stream]>>>(
-                step, blocks);
+                step, blocks, abreast_for(stream, blocks.least_planes + 4 * T::R));
     });
 }
 
 /* Over a short walk along x neighbours drift apart less, but a long one has less lead-in. */
 template <class T> void add_tile(Candidates &list) {
-    constexpr int SHORT_WALK = 256, LONG_WALK = 1024;
+    constexpr int SHORT_WALK = 256, LONG_WALK = Abreast::MOST_ROUNDS;
     const char *format = "portable, two steps a pass, %dx%d tiles, %s walks";
-    for (bool is_long : {T::HAS_DENSITY, !T::HAS_DENSITY})
+    for (bool is_long : {true, false})
         list.add(is_long ? launch<T, LONG_WALK> : launch<T, SHORT_WALK>, format, T::TILE_Y,
                  T::TILE_Z, is_long ? "long" : "short");
 }

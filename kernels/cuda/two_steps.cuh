@@ -1,24 +1,10 @@
-/* Two steps a pass, from sm_80 on: three arrays are read and two written for two updates, 10 bytes
- * each in place of 16.
- *
- * A block walks along x with two groups of warps, since one thread has too few registers for both
- * steps. The leaders take the first step, on the tile and a rim of one radius, and leave each plane
- * of it in shared memory. The followers take the second step from those planes, on the tile alone.
- * One more warp, the feeder, copies the field in. All meet once a round, and then work apart.
- *
- *   k       the field's plane that has arrived for round k
- *   k - R   the plane whose first step the leaders finish, before the meeting
- *   k - 2R  the plane whose second step the followers finish, after it
- *
- * The registers limit the tile, and with it the share of rim. */
+/* Two steps a pass from sm_80 on, within 99 KB of shared memory. The feeder copies the field in,
+ * and the others fetch what else they need a round ahead. */
 #ifndef ISOFD_KERNELS_CUDA_TWO_STEPS_CUH
 #define ISOFD_KERNELS_CUDA_TWO_STEPS_CUH
 
 #include "kernels/cuda/async_copy.cuh"
-#include "kernels/cuda/points.cuh"
-#include "kernels/cuda/tiling.cuh"
-#include "kernels/cuda/two_step_layout.cuh"
-#include "kernels/cuda/update.cuh"
+#include "kernels/cuda/two_step_rounds.cuh"
 
 namespace isofd {
 
@@ -32,23 +18,17 @@ struct DoubleStep {
     CellRange box, first_step, read; /* each is the one before with a rim, as far as it is held */
     int surface_offset;
     Weights weights;
-    Sources pinned; /* the `set` sources, if any */
-    CellRange pinned_box;
-    int64_t middle_step;
+    PinnedSources pinned;
 };
 
-/* The followers need the field and the medium R planes after the leaders. The field waits in shared
- * memory. The medium they read again from L2: with KEEPS just after the leaders, to keep it in
- * shared memory too, and otherwise when it is needed. */
+/* The followers need the medium R planes after the leaders, and read it again from L2: with KEEPS
+ * just after the leaders, to keep it in shared memory, and otherwise when it is needed. */
 template <int RADIUS, int Y, int Z, bool DENSE, bool KEEPS>
-struct TwoStepTile : TwoStepLayout<RADIUS, Y, Z> {
-    using Layout = TwoStepLayout<RADIUS, Y, Z>;
+struct TwoStepTile : TwoStepLayout<RADIUS, Y, Z, DENSE> {
+    using Layout = TwoStepLayout<RADIUS, Y, Z, DENSE>;
     using Layout::FIELD_Y, Layout::FIELD_Z, Layout::WIDE_Y, Layout::WIDE_Z;
-    using Layout::R, Layout::TILE_Y, Layout::TILE_Z;
-    static constexpr bool HAS_DENSITY = DENSE, KEEPS_MEDIUM = KEEPS;
-
-    /* The leaders write one round ahead of the followers. */
-    static constexpr int STAGES = 3, KEPT_PLANES = R + 2;
+    using Layout::R, Layout::TILE_Y, Layout::TILE_Z, Layout::STAGES, Layout::KEPT_PLANES;
+    static constexpr bool KEEPS_MEDIUM = KEEPS;
     static constexpr int MEDIUM_ARRAYS = DENSE ? 2 : 1;
 
     struct Shared {
@@ -79,57 +59,16 @@ template <int PLANES, int FLOATS> struct RingPlace {
     }
 };
 
-template <class T> struct TwoStepWalk {
-    static constexpr int R = T::R;
+template <class T> struct TwoStepWalk : TwoStepRounds<T> {
+    using Rounds = TwoStepRounds<T>;
+    using Rounds::meet, Rounds::end_round, Rounds::leaders_plane;
+    using Rounds::R, Rounds::corner, Rounds::count;
     using KeptPlace = RingPlace<T::KEPT_PLANES, T::TILE_Y * T::TILE_Z>;
     const DoubleStep &step;
     typename T::Shared &shared;
-    Cell corner;
-    int count; /* rounds: the field's planes, from 2R before the corner */
-    /* A `set` source must hold its value on the middle level. Where the tile may have one, a round
-     * ends with two meetings, between which the feeder writes it. */
-    bool pins = step.pinned.cell_count > 0 && may_pin(AXIS_X, corner.x, count) &&
-                may_pin(AXIS_Y, corner.y, T::TILE_Y);
 
-    INLINE bool may_pin(int axis, int first, int length) const {
-        return step.pinned_box.lo[axis] < first + length + R &&
-               step.pinned_box.hi[axis] > first - R;
-    }
-
-    /* Unlike __syncthreads, this barrier may be reached from different branches. */
-    INLINE static void meet() {
-        asm volatile("bar.sync 1, %0;" ::"n"(T::THREADS) : "memory");
-    }
-
-    INLINE int leaders_plane(int k) const {
-        return corner.x + k - 3 * R;
-    }
-
-    /* The loop also keeps the compiler from mixing rounds, which would spill registers. */
-    INLINE void end_round() const {
-        _Pragma("unroll 1") for (bool again = pins;; again = false) {
-            meet();
-            if (!again)
-                break;
-        }
-    }
-
-    /* `next` is this lane's first cell on no earlier plane. */
-    INLINE void pin_sources(int k, int64_t &next) const {
-        const Sources &sources = step.pinned;
-        for (; next < sources.cell_count; next += 32) {
-            Cell at = place_of(sources.cells[next]);
-            if (at.x > leaders_plane(k))
-                break;
-            unsigned y = at.y - corner.y + R, z = at.z - corner.z + T::RIM;
-            if (at.x == leaders_plane(k) && y < T::WIDE_Y && z < T::WIDE_Z)
-                shared.middle[k % 2][y * T::WIDE_Z + z] =
-                    source_value(sources, sources.cells[next], step.middle_step);
-        }
-        __syncwarp();
-    }
-
-    INLINE void feed(int lane) const {
+    INLINE void feed(int lane, Abreast abreast) const {
+        abreast.marks.clear_next();
         Cell first = {corner.x - 2 * R, corner.y - 2 * R, corner.z - 2 * T::RIM};
         TileCopy<T::FIELD_Y, T::FIELD_Z, 32> copy(lane, step.read, first, step.current.row);
         int64_t next_source = lane;
@@ -140,13 +79,14 @@ template <class T> struct TwoStepWalk {
                 copy.start(shared.field[(k + T::STAGES - 1) % T::STAGES], step.current[ahead],
                            step.read.has(AXIS_X, ahead.x));
             end_batch();
+            if (k >= 0 && lane == 0)
+                abreast.pass(k);
+            __syncwarp();
             await_batches<T::STAGES - 2>();
-            if (k >= -1)
+            if (k == -1)
                 meet();
-            if (k >= 0 && pins) {
-                pin_sources(k, next_source);
-                meet();
-            }
+            if (k >= 0)
+                end_round(k, shared.middle[k % 2], next_source);
         }
     }
 
@@ -159,10 +99,9 @@ template <class T> struct TwoStepWalk {
     }
 
     /* Outside the domain the speed reads as zero, which keeps the middle level zero there. */
-    INLINE void lead(int leader) const {
-        bool has_job = T::LEADER_JOBS == T::LEADERS || leader < T::LEADER_JOBS;
-        int job = has_job ? leader : 0;
-        int y = job / (T::WIDE_Z / 4) * T::ROWS, z = job % (T::WIDE_Z / 4) * 4;
+    INLINE void lead(typename Rounds::LeaderPlace place) const {
+        bool has_job = place.has_job;
+        int y = place.y, z = place.z;
         Cell first = {leaders_plane(1), corner.y - R + y, corner.z - T::RIM + z};
         /* The rounds that fetch the next one's values. */
         int first_fetch = max(2 * R - 1, step.first_step.lo[AXIS_X] - first.x);
@@ -207,13 +146,11 @@ template <class T> struct TwoStepWalk {
         });
     }
 
-    INLINE void follow(int follower) const {
-        bool has_job = T::FOLLOWER_JOBS == T::FOLLOWERS || follower < T::FOLLOWER_JOBS;
-        int job = has_job ? follower : 0;
-        int y = job / (T::TILE_Z / 4) * T::ROWS, z = job % (T::TILE_Z / 4) * 4;
+    INLINE void follow(typename Rounds::FollowerPlace place) const {
+        int y = place.y, z = place.z;
         Cell first = {corner.x - 2 * R, corner.y + y, corner.z + z};
         int rows_in_box =
-            has_job && first.z < step.box.hi[AXIS_Z] ? step.box.hi[AXIS_Y] - first.y : 0;
+            place.has_job && first.z < step.box.hi[AXIS_Z] ? step.box.hi[AXIS_Y] - first.y : 0;
         constexpr int AHEAD = T::KEEPS_MEDIUM ? R : 1;
         float *last = step.last[first];
         KeptPlace kept(R, y * T::TILE_Z + z);
@@ -266,20 +203,12 @@ template <class T> struct TwoStepWalk {
 
 template <class T>
 __global__ void __launch_bounds__(T::THREADS, 1)
-    two_steps(const __grid_constant__ DoubleStep step, const Wave wave) {
+    two_steps(const __grid_constant__ DoubleStep step, const Wave wave, const Abreast abreast) {
     if constexpr (HAS_ASYNC_COPY) {
         extern __shared__ __align__(128) float memory[];
-        Cell corner = wave.corner<T::TILE_Y, T::TILE_Z>(step.box);
-        TwoStepWalk<T> walk = {step, *reinterpret_cast<typename T::Shared *>(memory), corner,
-                               min(wave.chunk_planes, step.box.hi[AXIS_X] - corner.x) + 4 * T::R};
-        /* The shuffle tells the compiler that a warp stays together. */
-        int warp_start = __shfl_sync(~0U, threadIdx.x, 0);
-        if (warp_start < T::FOLLOWERS)
-            walk.follow(threadIdx.x);
-        else if (warp_start < T::FOLLOWERS + T::LEADERS)
-            walk.lead(threadIdx.x - T::FOLLOWERS);
-        else
-            walk.feed(threadIdx.x % 32);
+        TwoStepWalk<T> walk = {TwoStepRounds<T>::of_block(step.pinned, wave, step.box), step,
+                               *reinterpret_cast<typename T::Shared *>(memory)};
+        share_out<T>(walk, abreast);
     }
 }
 

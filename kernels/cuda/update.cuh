@@ -96,32 +96,13 @@ struct Stencil {
 template <int R, int ROWS> struct Column {
     Quad values[R][ROWS] = {}, sums[R][ROWS] = {};
 
-    /* Takes the next plane from shared memory, where `first` is the thread's first quad, and
-     * gives the stencils of the plane R before it. `rotation` counts planes modulo R. */
-    template <int PITCH>
-    INLINE void push(const Weights &weights, int rotation, const float *first, int depth,
-                     Stencil (&done)[ROWS]) {
-        auto plane = [&](int dy, int dz) { return load(first + dy * PITCH + dz); };
-        auto below = [&](int row, int d) { return values[(rotation + R - d) % R][row]; };
-        Quad opened[ROWS];
-        open_sums<R, ROWS, false>(weights, below, plane, depth, opened);
-        UNROLL for (int row = 0; row < ROWS; row++) {
-            Quad value = plane(row, 0);
-            UNROLL for (int d = 1; d <= R; d++) {
-                Quad &sum = sums[(rotation + R - d) % R][row];
-                sum = extend_sum(weights, d, value, sum);
-            }
-            done[row] = {values[rotation][row], sums[rotation][row]};
-            values[rotation][row] = value;
-            sums[rotation][row] = opened[row];
-        }
-    }
-
-    /* The same, but it hands over each stencil as soon as it can, to finish(row, stencil). The
-     * loads which that starts then have the rest of the round to arrive. */
+    /* Takes the next plane from shared memory, where `first` is the thread's first quad, and hands
+     * the stencils of the plane R before it to finish(row, stencil). That comes first, so the loads
+     * which it starts have the rest of the round to arrive. `rotation` counts planes modulo R.
+     * Without `opens`, this plane's own stencils will be meaningless. */
     template <int PITCH, class Finish>
     INLINE void push(const Weights &weights, int rotation, const float *first, int depth,
-                     Finish finish) {
+                     Finish finish, bool opens = true) {
         Quad newest[ROWS];
         UNROLL for (int row = 0; row < ROWS; row++) {
             newest[row] = load(first + row * PITCH);
@@ -135,7 +116,8 @@ template <int R, int ROWS> struct Column {
             return dz == 0 && dy >= 0 && dy < ROWS ? newest[dy] : load(first + dy * PITCH + dz);
         };
         auto below = [&](int row, int d) { return values[(rotation + R - d) % R][row]; };
-        open_sums<R, ROWS, false>(weights, below, plane, depth, sums[rotation]);
+        if (opens)
+            open_sums<R, ROWS, false>(weights, below, plane, depth, sums[rotation]);
         UNROLL for (int row = 0; row < ROWS; row++) values[rotation][row] = newest[row];
     }
 };

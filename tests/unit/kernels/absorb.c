@@ -166,3 +166,9 @@ Test(absorb, one_visit_serves_rows_of_any_length_and_regions_too_wide_for_a_run)
     check_between((SlabCase){{9, 9, 12}, 8, .layer_width = 30, .free_surface = true});
     check_between((SlabCase){{9, 0, 20}, 8, .layer_width = 70});
 }
+
+/* On a GPU, the visits to a corner are blocks of one launch, which here fill the device many times.
+ */
+Test(absorb, the_visits_to_the_corners_of_a_larger_grid_keep_their_order) {
+    check_between((SlabCase){{61, 50, 107}, 8, .layer_width = 20});
+}

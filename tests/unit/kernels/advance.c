@@ -218,6 +218,8 @@ Test(advance, two_steps_a_pass_pass_through_layers_of_any_width) {
         setup.layer_width = 1 + i;
         checked += check_two_steps(setup, SOURCE_ADD, 2);
     }
+    /* Some tiles lie wholly in a layer, where a kernel may take the speed from the model's edge. */
+    checked += check_two_steps((SlabCase){{2, 27, 3}, 8, .layer_width = 31}, SOURCE_ADD, 4);
     cr_assert_gt(checked, 0);
 }
 
