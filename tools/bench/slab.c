@@ -14,7 +14,7 @@
 
 typedef struct {
     Member member;
-    double step_s;
+    double step_s, copies_s; /* of a step: all of it, and its halos' copies with nothing else */
 } SlabTrial;
 
 static Status take_pass(void *context, int64_t *steps, Error *error) {
@@ -38,6 +38,38 @@ static Status time_passes(const Wavefield *wave, const BenchCase *job, Halo *hal
     return bench_check_field(wave, job, error);
 }
 
+/* Moves as many planes as a pass does, out and in at once, between spare places. */
+static Status copy_halos(void *context, int64_t *steps, Error *error) {
+    (void)error;
+    const Halo *halo = context;
+    const Slab *slab = halo->slab;
+    const DeviceTable *device = &slab->backend->device;
+    for (int side = 0; side < SIDES; side++) {
+        const Link *link = &halo->links[side];
+        int64_t bytes = link->depth * halo_plane_floats(halo->wave) * (int64_t)sizeof(float);
+        float *staged = link->staging + 2L * side * link->stage_floats;
+        device->copy(STREAM_OUT, staged, halo->wave->fields[0].data, bytes);
+        device->copy(STREAM_IN, halo->wave->fields[1].data, staged + link->stage_floats, bytes);
+    }
+    device->follow(STREAM_MAIN, STREAM_OUT);
+    device->follow(STREAM_MAIN, STREAM_IN);
+    *steps += slab->partition.steps_per_pass;
+    return STATUS_OK;
+}
+
+/* A middle slab is its own neighbour, and stays stable only if its ghost planes have the medium of
+ * the edges that arrive there. */
+static void wrap_medium(const Slab *slab, const Array *array, int64_t depth) {
+    int axis = slab->partition.axis;
+    for (int side = 0; array->data && side < SIDES; side++) {
+        int64_t by = (side == SIDE_LOW ? -1 : 1) * box_length(slab->own, axis);
+        Array moved = *array;
+        moved.box = box_with(moved.box, axis, moved.box.lo[axis] + by, moved.box.hi[axis] + by);
+        slab->backend->device.copy_rows(STREAM_MAIN, array, &moved,
+                                        slab_ghosts(slab, side, 0, depth));
+    }
+}
+
 static Status measure(const Wavefield *wave, const BenchCase *job, void *context, Error *error) {
     SlabTrial *trial = context;
     const Slab *slab = wave->slab;
@@ -53,9 +85,14 @@ static Status measure(const Wavefield *wave, const BenchCase *job, void *context
         &trial->member, slab, wave, {link, link}, .chunks = partition_halo_chunks(partition)};
     for (int side = 0; side < SIDES; side++)
         halo.links[side].depth = partition_halo(partition, slab->member, side);
+    int64_t depth = min_i64(halo.links[SIDE_LOW].depth, halo.links[SIDE_HIGH].depth);
+    wrap_medium(slab, &slab->medium.speed, depth);
+    wrap_medium(slab, &slab->medium.centre, depth);
     Status status = slab->backend->device.lock_host(link.staging, (int64_t)bytes, error);
     if (status == STATUS_OK)
         status = time_passes(wave, job, &halo, trial, error);
+    if (status == STATUS_OK)
+        status = bench_time(wave, copy_halos, &halo, &trial->copies_s, error);
     slab->backend->device.unlock_host(link.staging);
     munmap(link.staging, bytes);
     return status;
@@ -67,8 +104,8 @@ static Status time_teams(BenchCase job, SlabTrial *trial, Error *error) {
     } SLABS[] = {{1, 0}, {2, 0}, {4, 0}, {4, 1}, {8, 0}, {8, 3}};
     const int64_t *shape = job.partition.domain.window_shape;
     int axis = shape[AXIS_Y] > shape[AXIS_X] ? AXIS_Y : AXIS_X;
-    printf("%s, cut along %c\n%-14s %10s %18s %9s\n", job.text, axis_letter(axis), "slab",
-           "ms a pass", "times its share", "speed-up");
+    printf("%s, cut along %c\n%-14s %10s %18s %9s %18s\n", job.text, axis_letter(axis), "slab",
+           "ms a pass", "times its share", "speed-up", "ms of copies alone");
     double whole_s = 0;
     for (size_t i = 0; i < COUNT_OF(SLABS); i++) {
         int members = job.partition.members = SLABS[i].members;
@@ -77,12 +114,13 @@ static Status time_teams(BenchCase job, SlabTrial *trial, Error *error) {
             break;
         TRY(bench_with_slab(trial->member.backend, &job, SLABS[i].member, measure, trial, error));
         whole_s = members == 1 ? trial->step_s : whole_s;
-        printf("%-6s of %-4d %10.3f %18.2f %9.2f\n",
+        printf("%-6s of %-4d %10.3f %18.2f %9.2f %18.3f\n",
                members == 1           ? "whole"
                : SLABS[i].member == 0 ? "end"
                                       : "middle",
                members, 1e3 * job.partition.steps_per_pass * trial->step_s,
-               members * trial->step_s / whole_s, whole_s / trial->step_s);
+               members * trial->step_s / whole_s, whole_s / trial->step_s,
+               1e3 * job.partition.steps_per_pass * trial->copies_s);
         fflush(stdout);
     }
     return STATUS_OK;
