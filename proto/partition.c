@@ -136,7 +136,7 @@ const char *partition_two_step_obstacle(const Partition *partition, const Device
 }
 
 /* A pass of two steps recomputes a rim around each tile and slab, and saves only memory traffic:
- * it gains nothing on a thin slab, on one that stays in cache, or on a CPU with too few cores to
+ * it gains nothing on a thin slab, on a small one, or on a CPU with too few cores to
  * exhaust its memory's bandwidth. Steps in place recompute nothing, and gain with any number. */
 bool partition_two_steps_pay(const Partition *partition, const Device *device) {
     if (partition->domain.order > 4 && device->cores < device->traits.two_step_least_cores &&

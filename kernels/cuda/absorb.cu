@@ -137,10 +137,6 @@ class Visits {
             shared_quads = max(shared_quads, pitch * (int)divide_up(threads, bundle.places));
         }
         order_corners();
-        /* Lines across z open a page of memory for every few bytes, and leave the bus to others. */
-        bool spreads = bundles > 1 && job.bundles[0].axis == AXIS_Z;
-        job.spread_share =
-            spreads ? (unsigned)divide_up((int64_t)job.bundles[1].first_block << 32, blocks) : 0;
         launch_early(slab, stream, kernel(),
                      {blocks, (unsigned)threads, shared_quads * sizeof(Quad)}, job);
         bundles = 0;

@@ -46,9 +46,7 @@ struct Absorption {
     int z_regions[2]; /* the same twice, where there is only one */
     Attenuation attenuation;
     Bundle bundles[MAX_BUNDLES]; /* first_block is the greatest unsigned in those not used */
-    /* The first bundle may be spread through the launch, where it has this share of 2^32. */
-    unsigned spread_share;
-    Marks marks; /* NULL where no block waits */
+    Marks marks;                 /* NULL where no block waits */
 
     __host__ __device__ const CellRange &top() const {
         return layers[z_regions[0]].span;
@@ -342,15 +340,10 @@ constexpr int absorbing_registers(int radius, bool has_q) {
 template <int R, bool HAS_Q>
 __global__ void __launch_bounds__(65536 / absorbing_registers(R, HAS_Q) / 128 * 128, 1)
     absorb_bundles(const __grid_constant__ Absorption job) {
-    unsigned spread = __umulhi(blockIdx.x, job.spread_share), turn = blockIdx.x;
-    if (job.spread_share > 0)
-        turn = __umulhi(turn + 1, job.spread_share) > spread
-                   ? spread
-                   : job.bundles[1].first_block + turn - spread;
     int found = 0;
-    UNROLL for (int i = 1; i < MAX_BUNDLES; i++) found += turn >= job.bundles[i].first_block;
+    UNROLL for (int i = 1; i < MAX_BUNDLES; i++) found += blockIdx.x >= job.bundles[i].first_block;
     const Bundle &bundle = job.bundles[found];
-    unsigned number = turn - bundle.first_block, block = number >> (bundle.regions - 1);
+    unsigned number = blockIdx.x - bundle.first_block, block = number >> (bundle.regions - 1);
     const Layer &layer = job.layers[bundle.first_region + (number & (bundle.regions - 1))];
     if (bundle.axis == AXIS_Z) {
         LinePlace own = place_in<AXIS_Z>(bundle, layer, block);

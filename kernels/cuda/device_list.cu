@@ -10,7 +10,7 @@ namespace {
 
 /* A context reserves a stack for every thread that the GPU can hold. */
 constexpr int64_t CONTEXT_BYTES_A_MULTIPROCESSOR = 3 << 20, OTHER_OVERHEAD_BYTES = 400 << 20;
-constexpr int64_t TWO_STEP_CELLS_A_MULTIPROCESSOR = 30000;
+constexpr int64_t TWO_STEP_CELLS_A_MULTIPROCESSOR = 16000;
 constexpr unsigned BUSY_PERCENT = 50;
 constexpr auto MPS_ENABLED = static_cast<cudaDeviceAttr>(133); /* has a name from CUDA 12.3 */
 
@@ -121,10 +121,8 @@ cudaError_t describe(int index, cudaDeviceProp *properties, Device *device) {
     device->multiprocessors = properties->multiProcessorCount;
     device->traits.overhead_bytes =
         OTHER_OVERHEAD_BYTES + device->multiprocessors * CONTEXT_BYTES_A_MULTIPROCESSOR;
-    /* Two steps pay once the three arrays of one have outgrown L2, and each walk is long enough. */
-    device->traits.two_step_least_cells =
-        max_i64(properties->l2CacheSize / (3 * (int)sizeof(float)),
-                device->multiprocessors * TWO_STEP_CELLS_A_MULTIPROCESSOR);
+    /* Two steps pay once each walk is long enough, even where L2 could hold the grid. */
+    device->traits.two_step_least_cells = device->multiprocessors * TWO_STEP_CELLS_A_MULTIPROCESSOR;
     if (code_version_for(*properties) < 80)
         device->traits.one_step_kernels = ~0U;
     device->kernels = 1U << KERNEL_PORTABLE;

@@ -132,10 +132,8 @@ template <class T> struct MappedWalk : TwoStepRounds<T> {
     }
 
     INLINE void follow(typename Rounds::FollowerPlace place) const {
-        int y = place.y, z = place.z;
-        Cell first = {corner.x - 2 * R, corner.y + y, corner.z + z};
-        int rows_in_box =
-            place.has_job && first.z < step.box.hi[AXIS_Z] ? step.box.hi[AXIS_Y] - first.y : 0;
+        int y = place.y, z = place.z, rows_in_box = Rounds::rows_in(step.box, place);
+        Cell first = Rounds::first_of(place);
         int64_t out = step.last[first] - step.last.origin;
         Column<R, T::ROWS> column;
         Quad centre[T::ROWS] = {};

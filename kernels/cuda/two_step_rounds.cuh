@@ -82,6 +82,16 @@ template <class T> struct TwoStepRounds {
         return corner.x + k - 3 * R;
     }
 
+    /* A follower's quad on the first plane that it is handed, which is 2R before the corner. */
+    INLINE Cell first_of(FollowerPlace place) const {
+        return {corner.x - 2 * R, corner.y + place.y, corner.z + place.z};
+    }
+
+    INLINE int rows_in(const CellRange &box, FollowerPlace place) const {
+        Cell first = first_of(place);
+        return place.has_job && first.z < box.hi[AXIS_Z] ? box.hi[AXIS_Y] - first.y : 0;
+    }
+
     /* Unlike __syncthreads, this barrier may be reached from different branches. */
     INLINE static void meet() {
         asm volatile("bar.sync 1, %0;" ::"n"(T::THREADS) : "memory");

@@ -61,8 +61,7 @@ template <class T> void add_tile(Candidates &list) {
 }
 
 /* Each tile is the largest that the registers and the shared memory hold. Reading the medium again
- * allows a larger one, if L2 keeps what passes through it for the few planes in between. With
- * density that is twice as much to read again, and the smaller tile was the faster. */
+ * allows a larger one, if L2 keeps what passes through it for the few planes in between. */
 template <int R, bool DENSE> void add_tiles(Candidates &list) {
     if constexpr (R < 4) {
         add_tile<TwoStepTile<R, R == 3 && DENSE ? 16 : 24, 64, DENSE, true>>(list);
@@ -71,8 +70,8 @@ template <int R, bool DENSE> void add_tiles(Candidates &list) {
         using Keeping = TwoStepTile<R, DENSE ? 20 : 26, 48, DENSE, true>;
         constexpr int LARGE_L2_BYTES_A_MULTIPROCESSOR = 256 << 10;
         const cudaDeviceProp &device = runtime.properties;
-        bool rereads = !DENSE && device.l2CacheSize / device.multiProcessorCount >=
-                                     LARGE_L2_BYTES_A_MULTIPROCESSOR;
+        bool rereads =
+            device.l2CacheSize / device.multiProcessorCount >= LARGE_L2_BYTES_A_MULTIPROCESSOR;
         (rereads ? add_tile<Rereading> : add_tile<Keeping>)(list);
         (rereads ? add_tile<Keeping> : add_tile<Rereading>)(list);
     }

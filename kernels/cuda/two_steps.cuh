@@ -147,10 +147,8 @@ template <class T> struct TwoStepWalk : TwoStepRounds<T> {
     }
 
     INLINE void follow(typename Rounds::FollowerPlace place) const {
-        int y = place.y, z = place.z;
-        Cell first = {corner.x - 2 * R, corner.y + y, corner.z + z};
-        int rows_in_box =
-            place.has_job && first.z < step.box.hi[AXIS_Z] ? step.box.hi[AXIS_Y] - first.y : 0;
+        int y = place.y, z = place.z, rows_in_box = Rounds::rows_in(step.box, place);
+        Cell first = Rounds::first_of(place);
         constexpr int AHEAD = T::KEEPS_MEDIUM ? R : 1;
         float *last = step.last[first];
         KeptPlace kept(R, y * T::TILE_Z + z);
