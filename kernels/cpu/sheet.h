@@ -107,31 +107,35 @@ INLINE void step_psi(const Sheet *sheet, int64_t row, RowPiece piece, PieceDampi
     piece_store(psi, piece, next);
 }
 
-INLINE void step_zeta(const Sheet *sheet, int64_t row, RowPiece piece, PieceDamping damping,
-                      int radius, bool across_z) {
-    prefetch_soon(sheet->speed, row, piece);
-    prefetch_soon(sheet->zeta, row, piece);
-    prefetch_soon(sheet->target, row, piece);
-    float *zeta = rows_at(sheet->zeta, row), *target = rows_at(sheet->target, row);
-    Neighbours psi = load_neighbours(sheet->padded_psi, row, piece, radius, across_z);
-    Vector slope = first_derivative(sheet->first, &psi, radius);
-    Vector curve = vector_load(rows_at(sheet->curve, row) + piece.z);
-    Vector next = damping.decay * piece_load(zeta, piece) + damping.gain * (curve + slope);
-    Vector speed = piece_load(rows_at(sheet->speed, row), piece);
-    Vector corrected = piece_load(target, piece) + sheet->sign * (speed * (slope + next));
-    piece_store(zeta, piece, next);
-    piece_store(target, piece, corrected);
-}
-
-/* A row beside the layer, whose memory fields stay zero, is only in reach of the others' psi. */
-INLINE void correct_undamped(const Sheet *sheet, int64_t row, RowPiece piece, int radius) {
+INLINE void correct_target(const Sheet *sheet, int64_t row, RowPiece piece, Vector terms) {
     prefetch_soon(sheet->speed, row, piece);
     prefetch_soon(sheet->target, row, piece);
     float *target = rows_at(sheet->target, row);
-    Neighbours psi = load_neighbours(sheet->padded_psi, row, piece, radius, false);
-    Vector terms = first_derivative(sheet->first, &psi, radius) + 0.0F;
     Vector speed = piece_load(rows_at(sheet->speed, row), piece);
     piece_store(target, piece, piece_load(target, piece) + sheet->sign * (speed * terms));
+}
+
+INLINE Vector slope_of_psi(const Sheet *sheet, int64_t row, RowPiece piece, int radius,
+                           bool across_z) {
+    Neighbours psi = load_neighbours(sheet->padded_psi, row, piece, radius, across_z);
+    return first_derivative(sheet->first, &psi, radius);
+}
+
+INLINE void step_zeta(const Sheet *sheet, int64_t row, RowPiece piece, PieceDamping damping,
+                      int radius, bool across_z) {
+    prefetch_soon(sheet->zeta, row, piece);
+    float *zeta = rows_at(sheet->zeta, row);
+    Vector slope = slope_of_psi(sheet, row, piece, radius, across_z);
+    Vector curve = vector_load(rows_at(sheet->curve, row) + piece.z);
+    Vector next = damping.decay * piece_load(zeta, piece) + damping.gain * (curve + slope);
+    correct_target(sheet, row, piece, slope + next);
+    piece_store(zeta, piece, next);
+}
+
+/* A row beside the layer, whose memory fields stay zero, is only in reach of the others' psi.
+ * Adding its zeta still turns -0 into +0. */
+INLINE void correct_undamped(const Sheet *sheet, int64_t row, RowPiece piece, int radius) {
+    correct_target(sheet, row, piece, slope_of_psi(sheet, row, piece, radius, false) + 0.0F);
 }
 
 /* Which half of the update a loop makes. All are constants. */
