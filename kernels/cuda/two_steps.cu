@@ -1,8 +1,6 @@
 /* The tiles of two steps a pass, and how they are launched. */
 #include "kernels/cuda/two_steps.cuh"
 
-#include <initializer_list>
-
 namespace isofd {
 namespace {
 
@@ -55,9 +53,8 @@ void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
 template <class T> void add_tile(Candidates &list) {
     constexpr int SHORT_WALK = 256, LONG_WALK = Abreast::MOST_ROUNDS;
     const char *format = "portable, two steps a pass, %dx%d tiles, %s walks";
-    for (bool is_long : {true, false})
-        list.add(is_long ? launch<T, LONG_WALK> : launch<T, SHORT_WALK>, format, T::TILE_Y,
-                 T::TILE_Z, is_long ? "long" : "short");
+    list.add(launch<T, LONG_WALK>, format, T::TILE_Y, T::TILE_Z, "long");
+    list.add(launch<T, SHORT_WALK>, format, T::TILE_Y, T::TILE_Z, "short");
 }
 
 /* Each tile is the largest that the registers and the shared memory hold. Reading the medium again
@@ -70,10 +67,10 @@ template <int R, bool DENSE> void add_tiles(Candidates &list) {
         using Keeping = TwoStepTile<R, DENSE ? 20 : 26, 48, DENSE, true>;
         constexpr int LARGE_L2_BYTES_A_MULTIPROCESSOR = 256 << 10;
         const cudaDeviceProp &device = runtime.properties;
-        bool rereads =
+        bool has_large_l2 =
             device.l2CacheSize / device.multiProcessorCount >= LARGE_L2_BYTES_A_MULTIPROCESSOR;
-        (rereads ? add_tile<Rereading> : add_tile<Keeping>)(list);
-        (rereads ? add_tile<Keeping> : add_tile<Rereading>)(list);
+        (has_large_l2 ? add_tile<Rereading> : add_tile<Keeping>)(list);
+        (has_large_l2 ? add_tile<Keeping> : add_tile<Rereading>)(list);
     }
 }
 
