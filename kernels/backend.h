@@ -135,6 +135,10 @@ typedef struct {
      * row of the receivers' block. */
     void (*sample)(const Wavefield *wave, Stream stream, int field, int64_t row);
 
+    /* Both at once on STREAM_MAIN, which spares a launch. `field` must not be the target. */
+    void (*inject_and_sample)(const Wavefield *wave, int64_t step, Target target, Box box,
+                              int field, int64_t row);
+
     /* Looks at the cells of the given fields that are in `box` but not in `skip`. */
     MUST_CHECK Status (*scan)(const Wavefield *wave, const int *fields, int field_count, Box box,
                               Box skip, Scan *scan, Error *error);

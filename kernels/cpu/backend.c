@@ -70,6 +70,7 @@ const Backend cpu_backend = {
                   .attenuate_between = cpu_attenuate_between,
                   .inject = cpu_inject,
                   .sample = cpu_sample,
+                  .inject_and_sample = cpu_inject_and_sample,
                   .scan = cpu_scan,
                   .take_two_steps = cpu_take_two_steps,
                   .triad = cpu_triad},

@@ -68,6 +68,8 @@ void cpu_attenuate_between(const Wavefield *wave, int oldest, int older, int new
 /* points.c */
 void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box);
 void cpu_sample(const Wavefield *wave, Stream stream, int field, int64_t row);
+void cpu_inject_and_sample(const Wavefield *wave, int64_t step, Target target, Box box, int field,
+                           int64_t row);
 /* Overwrites the cells of `box` that are `set` sources with their values at `step`. */
 void cpu_hold_sources(const Sources *sources, int64_t step, const Array *array, Box box);
 /* Makes the corrections of the `add` sources in `box`. */

@@ -161,3 +161,9 @@ void cpu_sample(const Wavefield *wave, Stream stream, int field, int64_t row) {
     threads_run(threads_for_work(receivers->count * cost), receivers->count, sample_receivers,
                 &work);
 }
+
+void cpu_inject_and_sample(const Wavefield *wave, int64_t step, Target target, Box box, int field,
+                           int64_t row) {
+    cpu_inject(wave, STREAM_MAIN, step, target, box);
+    cpu_sample(wave, STREAM_MAIN, field, row);
+}

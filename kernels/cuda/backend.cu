@@ -176,6 +176,7 @@ const Backend cuda_backend = {
                   .attenuate_between = isofd::attenuate_between,
                   .inject = isofd::inject,
                   .sample = isofd::sample,
+                  .inject_and_sample = isofd::inject_and_sample,
                   .scan = isofd::scan,
                   .run_resident = isofd::run_resident,
                   .triad = isofd::triad},

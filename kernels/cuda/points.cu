@@ -8,17 +8,41 @@ namespace {
 
 constexpr int THREADS = 128;
 
-__global__ void inject_cells(Sources sources, View field, float sign, int64_t step, CellRange box) {
-    SourceCell cell = sources.cells[min(thread_index(), sources.cell_count - 1)];
-    Cell at = place_of(cell);
-    /* Wavelets in columns are made by kernels. */
-    if (sources.columns)
+struct Injection {
+    Sources sources;
+    View field;
+    float sign;
+    int64_t step;
+    CellRange box;
+
+    INLINE void make(int64_t index) const {
+        SourceCell cell = sources.cells[min(index, sources.cell_count - 1)];
+        Cell at = place_of(cell);
+        /* Wavelets in columns are made by kernels, so only their terms can be fetched early. */
+        if (sources.columns) {
+            prefetch(&sources.terms[cell.first_term]);
+            await_earlier_kernels();
+        }
+        bool is_due = index < sources.cell_count && box.has(at);
+        float value = is_due ? source_value(sources, cell, step) : 0;
         await_earlier_kernels();
-    bool is_due = thread_index() < sources.cell_count && box.has(at);
-    float value = is_due ? source_value(sources, cell, step) : 0;
-    await_earlier_kernels();
-    if (is_due)
-        *field[at] = with_source(sources, value, sign, *field[at]);
+        if (is_due)
+            *field[at] = with_source(sources, value, sign, *field[at]);
+    }
+};
+
+Injection injection_for(const Wavefield *wave, int64_t step, Target target, Box box) {
+    return {wave->points.sources, view_of(wave->fields[target.field]), target.sign, step,
+            range_of(box)};
+}
+
+unsigned injecting_blocks(const Sources &sources, Box box) {
+    return box_is_empty(box_intersect(sources.box, box)) ? 0
+                                                         : blocks_for(sources.cell_count, THREADS);
+}
+
+__global__ void inject_cells(const __grid_constant__ Injection injection) {
+    injection.make(thread_index());
 }
 
 /* One thread's part of the usual receiver, of at most 8 taps along each axis. It takes the sum of
@@ -66,9 +90,13 @@ struct TapSquare {
     }
 };
 
+/* The blocks past those of the receivers make `injection`. */
 template <bool HAS_DENSITY>
 __global__ void __launch_bounds__(THREADS, 1)
-    sample_receivers(Sampler sampler, View field, int64_t row) {
+    sample_receivers(Sampler sampler, View field, int64_t row, unsigned blocks,
+                     Injection injection) {
+    if (blockIdx.x >= blocks)
+        return injection.make(thread_index() - (int64_t)blocks * THREADS);
     const Receivers &receivers = sampler.receivers;
     int64_t receiver = thread_index() / RECEIVER_THREADS;
     int k = threadIdx.x % RECEIVER_THREADS;
@@ -88,6 +116,16 @@ __global__ void tabulate_cells(Sources sources, int64_t first_step, float *table
             source_value(sources, sources.cells[thread_index()], first_step + blockIdx.y);
 }
 
+void launch_sampling(const Wavefield *wave, Stream stream, int field, int64_t row,
+                     unsigned more_blocks, const Injection &injection) {
+    unsigned blocks = blocks_for(wave->points.receivers.count * RECEIVER_THREADS, THREADS);
+    launch_early(wave->slab, stream,
+                 wave->slab->medium.root_density.data ? sample_receivers<true>
+                                                      : sample_receivers<false>,
+                 {blocks + more_blocks, THREADS}, sampler_for(wave), view_of(wave->fields[field]),
+                 row, blocks, injection);
+}
+
 } // namespace
 
 void tabulate_sources(const Sources &sources, int64_t first_step, int steps, float *table) {
@@ -97,21 +135,22 @@ void tabulate_sources(const Sources &sources, int64_t first_step, int steps, flo
 }
 
 void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box) {
-    const Sources &sources = wave->points.sources;
-    if (sources.cell_count == 0 || box_is_empty(box_intersect(sources.box, box)))
-        return;
-    launch_early(wave->slab, stream, inject_cells,
-                 {blocks_for(sources.cell_count, THREADS), THREADS}, sources,
-                 view_of(wave->fields[target.field]), target.sign, step, range_of(box));
+    if (unsigned blocks = injecting_blocks(wave->points.sources, box))
+        launch_early(wave->slab, stream, inject_cells, {blocks, THREADS},
+                     injection_for(wave, step, target, box));
 }
 
 void sample(const Wavefield *wave, Stream stream, int field, int64_t row) {
-    unsigned blocks = blocks_for(wave->points.receivers.count * RECEIVER_THREADS, THREADS);
-    if (blocks > 0)
-        launch_early(wave->slab, stream,
-                     wave->slab->medium.root_density.data ? sample_receivers<true>
-                                                          : sample_receivers<false>,
-                     {blocks, THREADS}, sampler_for(wave), view_of(wave->fields[field]), row);
+    if (wave->points.receivers.count > 0)
+        launch_sampling(wave, stream, field, row, 0, {});
+}
+
+void inject_and_sample(const Wavefield *wave, int64_t step, Target target, Box box, int field,
+                       int64_t row) {
+    if (wave->points.receivers.count == 0)
+        return inject(wave, STREAM_MAIN, step, target, box);
+    launch_sampling(wave, STREAM_MAIN, field, row, injecting_blocks(wave->points.sources, box),
+                    injection_for(wave, step, target, box));
 }
 
 } // namespace isofd

@@ -117,6 +117,8 @@ constexpr int ABSORB_AND_ATTENUATE_RADIUS = 4;
 Box absorb_and_attenuate(const Wavefield *wave, int oldest, int older, int newer, Box box);
 void inject(const Wavefield *wave, Stream stream, int64_t step, Target target, Box box);
 void sample(const Wavefield *wave, Stream stream, int field, int64_t row);
+void inject_and_sample(const Wavefield *wave, int64_t step, Target target, Box box, int field,
+                       int64_t row);
 void run_resident(const Wavefield *wave, Pass pass, int64_t row);
 
 } // namespace isofd

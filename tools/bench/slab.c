@@ -21,11 +21,8 @@ static Status take_pass(void *context, int64_t *steps, Error *error) {
     Stepper *stepper = context;
     const Wavefield *wave = stepper->wave;
     int count = wave->slab->partition.steps_per_pass;
-    TRY(pass_take(stepper, count, true, error));
-    if (count == 2)
-        wave->slab->backend->operators.sample(wave, STREAM_MAIN, stepper->previous, 0);
-    pass_fuse_corrections(stepper);
-    wave->slab->backend->operators.sample(wave, STREAM_MAIN, stepper->current, 1);
+    TRY(pass_take(stepper, count, true, 0, error));
+    pass_finish(stepper, 1);
     *steps += count;
     return STATUS_OK;
 }

@@ -44,7 +44,7 @@ static void attenuate(const Stepper *stepper, Stream stream, int field, Target t
         slab->backend->operators.attenuate(stepper->wave, stream, field, target, box);
 }
 
-/* The corrections of a step from an even level, where pass_fuse_corrections has not made them. */
+/* The corrections of a step from an even level, where pass_finish has not made them. */
 static void correct_before(Stepper *stepper, Box box) {
     const Slab *slab = stepper->wave->slab;
     Target target = {stepper->previous, -1};
@@ -62,7 +62,7 @@ static int newest_field(Pass pass) {
 }
 
 /* Takes the pass on the cells of `box`, with all that must follow it there, but for the
- * corrections that are left to pass_fuse_corrections. */
+ * corrections that are left to sample_with_sources and pass_finish. */
 static void advance_box(const Stepper *stepper, Stream stream, Pass pass, Box box) {
     const Slab *slab = stepper->wave->slab;
     if (box_is_empty(box))
@@ -70,9 +70,10 @@ static void advance_box(const Stepper *stepper, Stream stream, Pass pass, Box bo
     int64_t last_step = pass.step + pass.steps - 1;
     Target newest = {newest_field(pass), 1};
     slab->backend->operators.advance(stepper->wave, stream, pass, box);
-    if (last_step % 2 == 1)
+    bool is_fused = box_contains(stepper->fused, box);
+    if (last_step % 2 == 1 && !(is_fused && pass.steps == 2))
         add_sources(stepper, stream, last_step, newest, box);
-    if (last_step % 2 == 1 && !box_contains(stepper->fused, box)) {
+    if (last_step % 2 == 1 && !is_fused) {
         int field = pass.steps == 2 ? pass.middle : pass.current;
         slab->backend->operators.absorb(stepper->wave, stream, field, newest, box);
         attenuate(stepper, stream, field, newest, box);
@@ -229,33 +230,44 @@ static void correct_between(const Stepper *stepper) {
     else
         slab->backend->operators.absorb_between(stepper->wave, stepper->previous, stepper->current,
                                                 stepper->fused);
-    add_sources(stepper, STREAM_MAIN, stepper->step, (Target){stepper->previous, -1},
-                stepper->fused);
 }
 
-void pass_fuse_corrections(Stepper *stepper) {
+/* Samples one field, and at the same time gives the other its sources on the fused planes. */
+static void sample_with_sources(const Stepper *stepper, int field, int64_t row, int64_t step,
+                                Target target) {
+    const OperatorTable *operators = &stepper->wave->slab->backend->operators;
+    if (box_is_empty(stepper->fused))
+        operators->sample(stepper->wave, STREAM_MAIN, field, row);
+    else
+        operators->inject_and_sample(stepper->wave, step, target, stepper->fused, field, row);
+}
+
+void pass_finish(Stepper *stepper, int64_t row) {
     if (!box_is_empty(stepper->fused))
         correct_between(stepper);
     if (stepper->halo)
         halo_await(stepper->halo);
+    sample_with_sources(stepper, stepper->current, row, stepper->step,
+                        (Target){stepper->previous, -1});
 }
 
-static Status take_in_place(Stepper *stepper, Error *error) {
+static Status take_in_place(Stepper *stepper, int64_t row, Error *error) {
     const Slab *slab = stepper->wave->slab;
     int previous = stepper->previous, current = stepper->current;
     Pass pass = {stepper->step, 2, previous, current, previous, current};
     quiet_widen(&stepper->quiet, pass.steps);
     Box box = box_intersect(stepper->quiet.active, slab->own);
     slab->backend->operators.take_two_steps(stepper->wave, pass, box);
+    slab->backend->operators.sample(stepper->wave, STREAM_MAIN, pass.middle, row);
     stepper->step += pass.steps;
     count_cells(stepper, box, pass.steps);
     return track(stepper, pass, error);
 }
 
-Status pass_take(Stepper *stepper, int steps, bool goes_on, Error *error) {
+Status pass_take(Stepper *stepper, int steps, bool goes_on, int64_t row, Error *error) {
     const Slab *slab = stepper->wave->slab;
     if (steps == 2 && wavefield_steps_in_place(stepper->wave))
-        return take_in_place(stepper, error);
+        return take_in_place(stepper, row, error);
     /* Fields 0 and 1 are a pair, and so are 2 and 3. Two steps go from one pair to the other. */
     Pass pass = {stepper->step,         steps,
                  stepper->previous,     stepper->current,
@@ -282,6 +294,8 @@ Status pass_take(Stepper *stepper, int steps, bool goes_on, Error *error) {
     }
     if (keeps_ghosts && steps == 2)
         follow_on_ghosts(stepper, pass.middle);
+    if (steps == 2)
+        sample_with_sources(stepper, pass.middle, row, pass.step + 1, (Target){pass.last, 1});
 
     stepper->step += steps;
     stepper->previous = steps == 2 ? pass.middle : pass.current;

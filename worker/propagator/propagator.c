@@ -44,11 +44,8 @@ static Status call_hooks(Propagator *propagator, int64_t levels, int field, Erro
     return STATUS_OK;
 }
 
-static Status sample_level(Propagator *propagator, int field, Error *error) {
-    const Wavefield *wave = propagator->stepper.wave;
-    wave->slab->backend->operators.sample(wave, STREAM_MAIN, field,
-                                          propagator->next_level - propagator->block_level);
-    return call_hooks(propagator, 1, field, error);
+static int64_t next_row(const Propagator *propagator) {
+    return propagator->next_level - propagator->block_level;
 }
 
 /* Gives injected faults their chance before the next `steps` steps. */
@@ -75,7 +72,7 @@ static Status run_resident(Propagator *propagator, int64_t limit, Error *error) 
         limit = hook->call ? min_i64(limit, *hook->due) : limit;
     int steps = (int)(limit - stepper->step);
     TRY(expose(stepper, steps, error));
-    pass_run_resident(stepper, steps, propagator->next_level - propagator->block_level);
+    pass_run_resident(stepper, steps, next_row(propagator));
     return call_hooks(propagator, steps, stepper->current, error);
 }
 
@@ -85,11 +82,11 @@ static Status run_pass(Propagator *propagator, int64_t limit, int64_t until, Err
                      limit - stepper->step >= 2 && stepper->step % 2 == 0;
     int steps = is_double ? 2 : 1;
     TRY(expose(stepper, steps, error));
-    TRY(pass_take(stepper, steps, stepper->step + steps < until, error));
+    TRY(pass_take(stepper, steps, stepper->step + steps < until, next_row(propagator), error));
     if (is_double)
-        TRY(sample_level(propagator, stepper->previous, error));
-    pass_fuse_corrections(stepper);
-    return sample_level(propagator, stepper->current, error);
+        TRY(call_hooks(propagator, 1, stepper->previous, error));
+    pass_finish(stepper, next_row(propagator));
+    return call_hooks(propagator, 1, stepper->current, error);
 }
 
 /* A burst ends on an even step, so that no pass is split, or where an injected fault is due. */
@@ -107,8 +104,10 @@ static int64_t end_of_burst(const Propagator *propagator, int64_t until) {
 Status propagator_advance(Propagator *propagator, int64_t until, Error *error) {
     Stepper *stepper = &propagator->stepper;
     Member *member = stepper->member;
-    if (propagator->next_level == 0)
-        TRY(sample_level(propagator, stepper->current, error));
+    if (propagator->next_level == 0) {
+        member->backend->operators.sample(stepper->wave, STREAM_MAIN, stepper->current, 0);
+        TRY(call_hooks(propagator, 1, stepper->current, error));
+    }
     int64_t first = stepper->step, limit = end_of_burst(propagator, until);
     double began_s = clock_now_s();
     member->backend->device.mark("steps");

@@ -81,6 +81,32 @@ Test(points, receivers_of_any_width_match_float64_and_fill_one_row) {
     }
 }
 
+static Harness *harness_with_points(int i, int receivers) {
+    Harness *harness = harness_create((SlabCase){{40, i % 2 ? 19 : 0, 35}, 8, .density = i & 2});
+    harness_add_points(harness, SOURCE_ADD, receivers);
+    return harness;
+}
+
+Test(points, injecting_and_sampling_at_once_gives_the_bits_of_each_alone) {
+    for (int i = 0; i < 8; i++) {
+        int receivers = i == 3 ? 0 : RECEIVERS;
+        Harness *apart = harness_with_points(i, receivers),
+                *joined = harness_with_points(i, receivers);
+        const OperatorTable *operators = &apart->backend->operators;
+        Box box = i < 4 ? apart->all : box_cut(apart->all, AXIS_X, 17, i < 6 ? 24 : 17);
+        Target target = {PREVIOUS, i % 3 ? 1.0F : -1.0F};
+        operators->inject(apart->wave, STREAM_MAIN, i, target, box);
+        operators->sample(apart->wave, STREAM_MAIN, CURRENT, 0);
+        operators->inject_and_sample(joined->wave, i, target, box, CURRENT, 0);
+        assert_same_state(state_take(joined), state_take(apart));
+        const float *got = harness_traces(joined), *wanted = harness_traces(apart);
+        for (int k = 0; k < receivers; k++)
+            cr_assert(same_bits(got[k], wanted[k]), "%s: receiver %d", apart->name, k);
+        harness_destroy(apart);
+        harness_destroy(joined);
+    }
+}
+
 /* Level n of a run that starts from level `first` is in this field. */
 static int field_of(int64_t first, int64_t level) {
     return (level - first) % 2 ? PREVIOUS : CURRENT;
