@@ -89,7 +89,7 @@ typedef struct {
     Block block;
 } Points;
 
-enum { MAX_CANDIDATES = 5 };
+enum { MAX_CANDIDATES = 3 };
 
 /* One member's part of a domain. Any number of wavefields may be stepped in it. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* The first round also loads each kernel's code. */
-enum { ROUNDS = 3 };
+enum { ROUNDS = 5 };
 _Static_assert(100 * ROUNDS * MAX_CANDIDATES * 2 <= LONG_JOB_STEPS, "a trial is 1% of a long job");
 
 static const double CLEARLY_FASTER = 0.98, PATIENCE_S = 600;

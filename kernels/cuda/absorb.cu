@@ -41,13 +41,12 @@ struct Correction {
     int field;
     Target target;
     bool is_twice = false;
-    int corner_turn = NO_MARK;
+    int corner_turn = NO_TURN;
 
     Correction in_corner(int turn) const {
         return {field, target, is_twice, turn};
     }
 };
-constexpr int CORNER_TURNS = 3;
 
 /* Gathers bundles, and launches them together. */
 class Visits {
@@ -108,7 +107,7 @@ class Visits {
         bundle.is_twice = correction.is_twice;
         bundle.clear_lo = (int)clear(axis).lo[AXIS_Z];
         bundle.clear_hi = bundle.is_twice ? (int)clear(axis).hi[AXIS_Z] : 0;
-        bundle.mark = correction.corner_turn;
+        bundle.turn = correction.corner_turn;
         cut_into_runs(bundle);
         job.bundles[bundles++] = bundle;
         return *this;
@@ -178,17 +177,13 @@ class Visits {
             bundle.last_run = min(bundle.last_run, job.bottom().lo[AXIS_Z]);
     }
 
-    /* Each turn in the corners waits for all of the one before, and nothing waits for the last. */
     void order_corners() {
         unsigned counted[CORNER_TURNS] = {};
         for (Bundle *bundle = job.bundles; bundle < job.bundles + bundles; bundle++) {
-            int turn = bundle->mark;
-            if (turn == NO_MARK)
+            if (bundle->turn == NO_TURN)
                 continue;
-            counted[turn] += blocks_of(*bundle, bundle->sheets);
-            bundle->awaited_mark = turn - 1;
-            bundle->awaited_blocks = turn > 0 ? counted[turn - 1] : 0;
-            bundle->mark = turn + 1 < CORNER_TURNS ? turn : NO_MARK;
+            counted[bundle->turn] += blocks_of(*bundle, bundle->sheets);
+            bundle->awaited_blocks = bundle->turn > 0 ? counted[bundle->turn - 1] : 0;
         }
         job.marks = counted[0] + counted[1] > 0 ? marks_for(stream) : Marks{};
     }

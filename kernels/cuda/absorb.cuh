@@ -11,7 +11,8 @@
 
 namespace isofd {
 
-constexpr int MAX_ABSORBING_THREADS = 512, MAX_BUNDLES = 9, NO_MARK = -1;
+constexpr int MAX_ABSORBING_THREADS = 512, MAX_BUNDLES = 9;
+constexpr int CORNER_TURNS = 3, NO_TURN = -1;
 static_assert(2 * (MAX_LAYER_WIDTH + MAX_RADIUS) <= MAX_ABSORBING_THREADS, "a line fits a block");
 
 /* Parallel lines, in one PML region or in both of an axis. Those alternate from block to block:
@@ -32,8 +33,9 @@ struct Bundle {
     float sign;
     bool is_twice;          /* `field` is then corrected from `target` */
     int clear_lo, clear_hi; /* but only here along z, since elsewhere another launch comes first */
-    int mark;               /* where each of its blocks is counted at its end, or NO_MARK */
-    unsigned awaited_mark, awaited_blocks; /* that its blocks wait for */
+    /* In a corner, its blocks wait for all those of the turn before. Each turn has a mark. */
+    int turn;
+    unsigned awaited_blocks;
 };
 
 struct Absorption {
@@ -185,7 +187,7 @@ INLINE void await_turn(const Absorption &job, const Bundle &bundle) {
     if (bundle.awaited_blocks == 0)
         return;
     if (threadIdx.x == 0) {
-        for (int naps = 0; job.marks.count(bundle.awaited_mark) < bundle.awaited_blocks; naps++)
+        for (int naps = 0; job.marks.count(bundle.turn - 1) < bundle.awaited_blocks; naps++)
             naps < MOST_NAPS ? __nanosleep(NAP_NS) : __trap();
         __threadfence();
     }
@@ -193,12 +195,12 @@ INLINE void await_turn(const Absorption &job, const Bundle &bundle) {
 }
 
 INLINE void end_turn(const Absorption &job, const Bundle &bundle) {
-    if (bundle.mark == NO_MARK)
+    if (bundle.turn == NO_TURN || bundle.turn == CORNER_TURNS - 1)
         return;
     __syncthreads();
     if (threadIdx.x == 0) {
         __threadfence();
-        atomicAdd(&job.marks.counts[bundle.mark], 1);
+        atomicAdd(&job.marks.counts[bundle.turn], 1);
     }
 }
 
@@ -247,22 +249,24 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
         }
     }
 
-    /* Moves the addresses on from `sheet`, and with `fetches` asks L2 for what they point to. */
-    INLINE void look_ahead(int sheet, bool fetches) {
+    INLINE void prefetch_sheet() const {
+        if (corrects) {
+            prefetch(bundle.field + cell);
+            prefetch(bundle.target + cell);
+            prefetch(speed_at);
+        }
+        if (damps) {
+            prefetch(layer.psi.origin + in_region);
+            prefetch(layer.zeta.origin + in_region);
+        }
+    }
+
+    INLINE void move_on_from(int sheet) {
         int axis = bundle.sheet_axis;
         cell += stride_of(whole, axis);
         in_region += stride_of(layer.psi, axis);
         if (sheet >= job.speed.first[axis] && sheet < job.speed.last[axis])
             speed_at += stride_of(whole, axis);
-        if (fetches && corrects) {
-            prefetch(bundle.field + cell);
-            prefetch(bundle.target + cell);
-            prefetch(speed_at);
-        }
-        if (fetches && damps) {
-            prefetch(layer.psi.origin + in_region);
-            prefetch(layer.zeta.origin + in_region);
-        }
     }
 
     INLINE Quad step(QuadMemory<R, AXIS> &memory, Quad from) const {
@@ -305,7 +309,9 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
             prefetch(inner.psi[at]);
             prefetch(inner.zeta[at]);
         }
-        look_ahead(sheet, !is_last);
+        move_on_from(sheet);
+        if (!is_last)
+            prefetch_sheet();
 
         target = fused(bundle.sign, speed * step(memory, field), target);
         if (!goes_on)
@@ -323,6 +329,7 @@ template <int R, int AXIS, bool NESTS, bool HAS_Q> struct LineVisit {
     }
 
     INLINE void visit_sheets() {
+        prefetch_sheet(); /* while the kernel or the turn before ends */
         await_turn(job, bundle);
         fill_margins();
         int sheet = at.along(bundle.sheet_axis), end = sheet + own.sheets;

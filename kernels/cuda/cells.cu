@@ -54,16 +54,30 @@ struct RimScan {
     int ny, nz;
 };
 
-INLINE void look_at(const RimScan &search, Cell at, unsigned bits, Findings &found) {
+/* `bits` are those of the quad from `at` on, and zero outside the piece. */
+INLINE void look_at(const RimScan &search, Cell at, const unsigned bits[4], Findings &found) {
     constexpr unsigned EXPONENT = 0x7f800000;
-    UNROLL for (int axis = 0; axis < AXES; axis++) {
-        found.ends[axis] = max(found.ends[axis], at.along(axis) + 1);
-        found.flipped_starts[axis] = max(found.flipped_starts[axis], INT_MAX - at.along(axis));
+    unsigned peak_bits = 0;
+    int first = 4, last = -1;
+    UNROLL for (int i = 0; i < 4; i++) {
+        peak_bits = max(peak_bits, bits[i] & INT_MAX);
+        first = bits[3 - i] ? 3 - i : first;
+        last = bits[i] ? i : last;
     }
-    found.peak_bits = max(found.peak_bits, bits & INT_MAX);
-    if ((bits & EXPONENT) == EXPONENT) {
-        unsigned long long index = ((int64_t)at.x * search.ny + at.y) * search.nz + at.z;
-        found.flipped_bad_cell = max(found.flipped_bad_cell, ~index);
+    if (last < 0)
+        return;
+    Cell start = at.moved(AXIS_Z, first), end = at.moved(AXIS_Z, last);
+    UNROLL for (int axis = 0; axis < AXES; axis++) {
+        found.ends[axis] = max(found.ends[axis], end.along(axis) + 1);
+        found.flipped_starts[axis] = max(found.flipped_starts[axis], INT_MAX - start.along(axis));
+    }
+    found.peak_bits = max(found.peak_bits, peak_bits);
+    if (peak_bits < EXPONENT)
+        return;
+    unsigned long long index = ((int64_t)at.x * search.ny + at.y) * search.nz + at.z;
+    UNROLL for (int i = 0; i < 4; i++) {
+        if ((bits[i] & EXPONENT) == EXPONENT)
+            found.flipped_bad_cell = max(found.flipped_bad_cell, ~(index + i));
     }
 }
 
@@ -77,13 +91,12 @@ __global__ void search_pieces(const __grid_constant__ RimScan search, Findings *
     quads.lo[AXIS_Z] = piece.lo[AXIS_Z] / 4 * 4;
     Findings found = {};
     for (int64_t index = thread_index(); index < quads.quads(); index += thread_count()) {
-        Cell at = quads.quad_at((uint64_t)index);
+        Cell at =
+            index <= UINT_MAX ? quads.quad_at((unsigned)index) : quads.quad_at((uint64_t)index);
         uint4 four = *reinterpret_cast<const uint4 *>(search.fields[blockIdx.z][at]);
         unsigned bits[4] = {four.x, four.y, four.z, four.w};
-        UNROLL for (int i = 0; i < 4; i++) {
-            if (bits[i] && piece.has(AXIS_Z, at.z + i))
-                look_at(search, at.moved(AXIS_Z, i), bits[i], found);
-        }
+        UNROLL for (int i = 0; i < 4; i++) bits[i] = piece.has(AXIS_Z, at.z + i) ? bits[i] : 0;
+        look_at(search, at, bits, found);
     }
     found.add_to(&of_block);
     __syncthreads();

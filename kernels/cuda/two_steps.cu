@@ -36,25 +36,21 @@ DoubleStep double_step_for(const Wavefield *wave, Pass pass, Box box) {
             pinned_sources(wave, pass)};
 }
 
-template <class T, int LONGEST_WALK>
-void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
+template <class T> void launch(const Wavefield *wave, Stream stream, Pass pass, Box box) {
     constexpr int SHARED_BYTES = sizeof(typename T::Shared);
     static_assert(SHARED_BYTES <= PORTABLE_SHARED_BYTES);
     static const int resident = count_resident(two_steps<T>, T::THREADS, SHARED_BYTES);
     DoubleStep step = double_step_for(wave, pass, box);
-    for_each_wave(box, {T::TILE_Y, T::TILE_Z, 4 * T::R, LONGEST_WALK, resident}, [&](Wave blocks) {
+    TileShape shape = {T::TILE_Y, T::TILE_Z, 4 * T::R, Abreast::MOST_ROUNDS, resident};
+    for_each_wave(box, shape, [&](Wave blocks) {
         two_steps<T>
             <<<blocks.tiles * blocks.chunks, T::THREADS, SHARED_BYTES, runtime.streams[stream]>>>(
                 step, blocks, abreast_for(stream, blocks.least_planes + 4 * T::R));
     });
 }
 
-/* Over a short walk along x neighbours drift apart less, but a long one has less lead-in. */
 template <class T> void add_tile(Candidates &list) {
-    constexpr int SHORT_WALK = 256, LONG_WALK = Abreast::MOST_ROUNDS;
-    const char *format = "portable, two steps a pass, %dx%d tiles, %s walks";
-    list.add(launch<T, LONG_WALK>, format, T::TILE_Y, T::TILE_Z, "long");
-    list.add(launch<T, SHORT_WALK>, format, T::TILE_Y, T::TILE_Z, "short");
+    list.add(launch<T>, "portable, two steps a pass, %dx%d tiles", T::TILE_Y, T::TILE_Z);
 }
 
 /* Each tile is the largest that the registers and the shared memory hold. Reading the medium again

@@ -21,7 +21,7 @@ Test(trial, the_fastest_candidate_wins_within_a_hundredth_of_a_long_job) {
     Slab *slab = harness->slab;
     slab->backend = &dawdling;
     slab->candidate_count = MAX_CANDIDATES;
-    for (fastest = 1; fastest < MAX_CANDIDATES; fastest += 2) {
+    for (fastest = 1; fastest < MAX_CANDIDATES; fastest++) {
         passes = 0;
         assert_ok(trial_choose(slab, harness->wave, &error));
         cr_assert_eq(slab->candidate, fastest);
