@@ -15,12 +15,16 @@ static Status drain(const Slab *slab, Error *error) {
     return backend_drain(slab->backend, PATIENCE_S, "a trial of kernels never ended", error);
 }
 
-Status trial_choose(Slab *slab, const Wavefield *scratch, Error *error) {
-    /* Zeros can run faster than a wave does, so the medium stands in for one. */
-    const Array *speed = &slab->medium.speed;
+void trial_fill_fields(const Wavefield *scratch) {
+    const Array *speed = &scratch->slab->medium.speed;
     int64_t bytes = box_length(speed->box, AXIS_X) * speed->plane * (int64_t)sizeof(float);
     for (int field = 0; field < 2; field++)
-        slab->backend->device.copy(STREAM_MAIN, scratch->fields[field].data, speed->data, bytes);
+        scratch->slab->backend->device.copy(STREAM_MAIN, scratch->fields[field].data, speed->data,
+                                            bytes);
+}
+
+Status trial_choose(Slab *slab, const Wavefield *scratch, Error *error) {
+    trial_fill_fields(scratch);
     TRY(drain(slab, error));
 
     Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};

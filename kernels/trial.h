@@ -4,6 +4,9 @@
 
 #include "kernels/slab.h"
 
+/* Zeros can run faster than a wave does, so this has the medium stand in for one. */
+void trial_fill_fields(const Wavefield *scratch);
+
 /* Leaves the fastest in slab->candidate. The one that is there at first stays unless another is
  * clearly faster. `scratch` is overwritten. */
 MUST_CHECK Status trial_choose(Slab *slab, const Wavefield *scratch, Error *error);

@@ -22,7 +22,8 @@ static const struct {
 /* The zeros after a row, or a plane, are also those before the next. `first` is the margin. */
 static ArrayPlace whole_array(const Domain *domain, Box held, LayoutRules rules) {
     int64_t margin = rules.has_margins ? domain_radius(domain) : 0, odd = rules.has_odd_strides;
-    int64_t row = ((divide_up(held.hi[AXIS_Z], LINE_FLOATS) + (margin > 0)) | odd) * LINE_FLOATS;
+    int64_t read = round_up(held.hi[AXIS_Z], PML_ALIGNMENT) + margin;
+    int64_t row = (divide_up(read, LINE_FLOATS) | odd) * LINE_FLOATS;
     int64_t plane =
         domain->dimensions == 2 ? row : ((box_length(held, AXIS_Y) + margin) | odd) * row;
     int64_t first = margin > 0 ? margin * plane + LINE_FLOATS : 0;

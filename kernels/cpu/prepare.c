@@ -1,9 +1,9 @@
 /* Chooses a slab's kernels and tiles. */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/threads.h"
+#include "kernels/trial.h"
 #include "proto/clock.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -12,12 +12,12 @@ enum {
     MOST_ROWS = 128,
     LEAST_TRIAL_CELLS = 1 << 23, /* a smaller slab is served as well by any tile */
     TRIAL_CELLS_PER_THREAD = 1 << 23,
-    TRIAL_ROUNDS = 4, /* every second one has short runs */
+    TRIAL_ROUNDS = 3,
     RING_BUDGET_BYTES = 64 << 20
 };
 
 /* Start-up must not look like a stall, however slow the kernels or busy the machine. */
-static const double LONGEST_TRIAL_S = 1;
+static const double LONGEST_TRIAL_S = 1, CLEARLY_FASTER = 0.98;
 
 /* Sets the tiles' rows, and returns the bytes of the rings that they need. */
 static int64_t set_rows(const Wavefield *wave, CpuTiles *tiling, int64_t rows) {
@@ -48,29 +48,50 @@ static double seconds_of_pass(const Wavefield *scratch, const CpuTiles *tiling) 
     return clock_now_s() - start_s;
 }
 
+/* Makes `rival` the slab's tiles if it wins most of a few rounds. The speed of a shared machine
+ * drifts, so only passes that follow each other are compared. */
+static bool adopt_if_faster(const Wavefield *scratch, CpuTiles *tiling, CpuTiles rival,
+                            double end_s) {
+    CpuTiles both[] = {*tiling, rival};
+    int wins[2] = {0};
+    for (int round = 0; max_i64(wins[0], wins[1]) <= TRIAL_ROUNDS / 2 && clock_now_s() < end_s;
+         round++) {
+        double taken_s[2];
+        for (int i = 0; i < 2; i++) {
+            *tiling = both[(round + i) % 2];
+            taken_s[(round + i) % 2] = seconds_of_pass(scratch, tiling);
+        }
+        wins[taken_s[1] < CLEARLY_FASTER * taken_s[0]]++;
+    }
+    *tiling = both[wins[1] > wins[0]];
+    return wins[1] > wins[0];
+}
+
+/* Goes on to taller tiles, or to lower ones, while that is faster. Returns whether it ever was. */
+static bool try_heights(const Wavefield *scratch, CpuTiles *tiling, bool taller, int64_t most_rows,
+                        double end_s) {
+    for (bool has_gained = false;; has_gained = true) {
+        CpuTiles rival = *tiling;
+        set_rows(scratch, &rival,
+                 clamp_i64(taller ? 2 * rival.tile_rows : rival.tile_rows - FEWEST_ROWS / 2,
+                           FEWEST_ROWS, most_rows));
+        if (rival.tile_rows == tiling->tile_rows || !adopt_if_faster(scratch, tiling, rival, end_s))
+            return has_gained;
+    }
+}
+
 /* Taller tiles have less rim, until they no longer fit in cache. Short runs spare the second level
  * of cache, but some processors then fetch from memory more slowly. What a thread really gets of
  * either cannot be looked up, least of all in a virtual machine, so it is tried. */
 static void try_tiles(const Wavefield *scratch, CpuTiles *tiling, int64_t most_rows) {
-    CpuTiles best = *tiling;
-    set_rows(scratch, &best, USUAL_ROWS);
-    CpuTiles usual = best;
-    double least_s = INFINITY, end_s = clock_now_s() + LONGEST_TRIAL_S;
-    for (int round = 0; round < TRIAL_ROUNDS; round++)
-        for (int64_t rows = FEWEST_ROWS; rows <= most_rows; rows *= 2) {
-            if (clock_now_s() > end_s) {
-                *tiling = round > 0 ? best : usual;
-                return;
-            }
-            set_rows(scratch, tiling, rows);
-            tiling->has_short_runs = round % 2 == 1;
-            double taken_s = seconds_of_pass(scratch, tiling);
-            if (taken_s < least_s) {
-                least_s = taken_s;
-                best = *tiling;
-            }
-        }
-    *tiling = best;
+    double end_s = clock_now_s() + LONGEST_TRIAL_S;
+    trial_fill_fields(scratch);
+    set_rows(scratch, tiling, USUAL_ROWS);
+    CpuTiles rival = *tiling;
+    rival.has_short_runs = true;
+    adopt_if_faster(scratch, tiling, rival, end_s);
+    if (!try_heights(scratch, tiling, false, most_rows, end_s))
+        try_heights(scratch, tiling, true, most_rows, end_s);
 }
 
 static Status choose_tiles(const Wavefield *scratch, CpuTiles *tiling, Error *error) {

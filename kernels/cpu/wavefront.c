@@ -17,7 +17,8 @@ enum {
     MAX_TILES_ALONG = 255,
     TILES_PER_THREAD = 6, /* so that the last ones leave few threads idle for long */
     FEWEST_PLANES = 16,   /* of a tile; starting one costs as much as two radii of them */
-    AMPLE_PLANES = 128
+    AMPLE_PLANES = 128,
+    EVEN_TO_ODD_PLANES = 4 /* the tiles that go last are thin, so that all threads end together */
 };
 
 /* Where the tiles of the second step start along one axis, and where the last ends. */
@@ -49,13 +50,20 @@ static const Box *region_cut_by(const Slab *slab, int axis, int64_t at) {
     return NULL;
 }
 
+/* The length of the first `count` tiles across `axis`, where one at an odd place has length 1. */
+static int64_t share_of_tiles(int axis, int64_t count) {
+    return (count + 1) / 2 * (axis == AXIS_X ? EVEN_TO_ODD_PLANES : 1) + count / 2;
+}
+
 /* Cuts the box into about `count` tiles. A tile with a PML region across `axis` has the most work,
  * so it is as thin as can be, and the count is odd so that those at both ends go first. */
 static TileCuts cut_axis(const Slab *slab, Box box, int axis, int64_t count, int64_t unit) {
     count = min_i64(count | 1, MAX_TILES_ALONG);
     int64_t radius = slab->weights.radius, lo = box.lo[axis], hi = box.hi[axis];
     int64_t least = lo + 2 * radius, most = hi - 2 * radius;
-    int64_t from = lo + (hi - lo) / count / unit * unit, to = hi - (hi - lo) / count;
+    int64_t end_share = share_of_tiles(axis, 1), all_shares = share_of_tiles(axis, count);
+    int64_t end_length = (hi - lo) * end_share / all_shares;
+    int64_t from = lo + end_length / unit * unit, to = hi - end_length;
     for (int i = 0; i < slab->medium.absorber_count; i++) {
         const PmlRegion *region = &slab->medium.absorbers[i].region;
         if (region->axis != axis || box_is_empty(box_intersect(region->box, box)))
@@ -67,8 +75,9 @@ static TileCuts cut_axis(const Slab *slab, Box box, int axis, int64_t count, int
     }
     TileCuts cuts = {.at = {lo}};
     for (int64_t i = 0; i < count - 1 && least <= most; i++) {
-        int64_t even = from + round_up(max_i64(to - from, 0) * i / (count - 2), unit);
-        cuts.at[++cuts.count] = clamp_i64(even, least, most);
+        int64_t past = max_i64(to - from, 0) * (share_of_tiles(axis, i + 1) - end_share) /
+                       (all_shares - 2 * end_share);
+        cuts.at[++cuts.count] = clamp_i64(from + round_up(past, unit), least, most);
         least = cuts.at[cuts.count] + 2 * radius;
     }
     cuts.at[++cuts.count] = hi;
