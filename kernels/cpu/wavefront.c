@@ -33,6 +33,7 @@ typedef struct {
     Box box;
     TileCuts cuts[CUT_AXES];
     atomic_bool (*is_done)[MAX_TILES_ALONG];
+    atomic_int *tiles_taken, *tiles_done;
 } Wavefront;
 
 /* The cells of a tile or a block, for each step. */
@@ -173,16 +174,22 @@ static void wait_for_neighbours(const Wavefront *work, const int place[CUT_AXES]
         }
 }
 
+/* Each thread calls this once. It stays until the last tile is done, since OpenMP would put it to
+ * sleep, and waking it takes a few percent of a pass. */
 static void walk_tiles(const void *context, int64_t first, int64_t end, int thread) {
-    (void)thread;
+    (void)first, (void)end, (void)thread;
     const Wavefront *work = context;
-    for (int64_t number = first; number < end; number++) {
+    int count = work->cuts[AXIS_X].count * work->cuts[AXIS_Y].count;
+    for (int number; (number = atomic_fetch_add(work->tiles_taken, 1)) < count;) {
         int place[CUT_AXES];
         find_place(work, number, place);
         wait_for_neighbours(work, place);
         walk_tile(work, tile_at(work, place));
         atomic_store(&work->is_done[place[AXIS_X]][place[AXIS_Y]], true);
+        atomic_fetch_add(work->tiles_done, 1);
     }
+    while (atomic_load(work->tiles_done) < count)
+        sched_yield();
 }
 
 void cpu_take_two_steps(const Wavefield *wave, Pass pass, Box box) {
@@ -191,7 +198,9 @@ void cpu_take_two_steps(const Wavefield *wave, Pass pass, Box box) {
     const Slab *slab = wave->slab;
     const CpuTiles *tiling = slab->prepared;
     atomic_bool is_done[MAX_TILES_ALONG][MAX_TILES_ALONG];
-    Wavefront work = {.wave = wave, .pass = pass, .box = box, .is_done = is_done};
+    atomic_int taken = 0, done = 0;
+    Wavefront work = {
+        wave, pass, box, .is_done = is_done, .tiles_taken = &taken, .tiles_done = &done};
     int threads = (int)min_i64(threads_for_work(box_cells(box)), tiling->threads);
     work.cuts[AXIS_Y] =
         cut_axis(slab, box, AXIS_Y, divide_up(box_length(box, AXIS_Y), tiling->tile_rows), 1);
@@ -202,6 +211,5 @@ void cpu_take_two_steps(const Wavefield *wave, Pass pass, Box box) {
     for (int x = 0; x < work.cuts[AXIS_X].count; x++)
         for (int y = 0; y < work.cuts[AXIS_Y].count; y++)
             atomic_init(&is_done[x][y], false);
-    threads_run(threads, (int64_t)work.cuts[AXIS_X].count * work.cuts[AXIS_Y].count, walk_tiles,
-                &work);
+    threads_run(threads, threads, walk_tiles, &work);
 }
