@@ -68,3 +68,15 @@ int domain_pml_regions(const Domain *domain, PmlRegion regions[MAX_PML_REGIONS])
     }
     return count;
 }
+
+Box domain_with_touched_regions(const Domain *domain, Box box) {
+    PmlRegion regions[MAX_PML_REGIONS];
+    int count = domain_pml_regions(domain, regions);
+    for (int i = 0; i < count; i++) {
+        int axis = regions[i].axis;
+        if (!box_is_empty(box_intersect(box, regions[i].box)))
+            box = box_join(box,
+                           box_with(box, axis, regions[i].box.lo[axis], regions[i].box.hi[axis]));
+    }
+    return box;
+}

@@ -67,5 +67,7 @@ Box domain_window(const Domain *domain);
 
 /* Lists the PML regions by axis, x first, and returns how many there are. */
 int domain_pml_regions(const Domain *domain, PmlRegion regions[MAX_PML_REGIONS]);
+/* A PML region is updated across its whole width or not at all. This widens `box` to suit. */
+Box domain_with_touched_regions(const Domain *domain, Box box);
 
 #endif

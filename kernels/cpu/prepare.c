@@ -37,6 +37,7 @@ static double seconds_of_pass(const Wavefield *scratch, const CpuTiles *tiling) 
     int64_t plane_cells = max_i64(box_length(part, AXIS_Y) * part.hi[AXIS_Z], 1);
     int64_t planes = divide_up((int64_t)tiling->threads * TRIAL_CELLS_PER_THREAD, plane_cells);
     part = box_cut(part, AXIS_X, 0, part.lo[AXIS_X] + max_i64(planes, 4L * MAX_RADIUS));
+    part = box_intersect(domain_with_touched_regions(&slab->partition.domain, part), slab->own);
     Pass pass = {0, slab->partition.steps_per_pass, 0, 1, 2, 3};
     Wavefield sourceless = *scratch;
     sourceless.points = (Points){0};

@@ -11,19 +11,6 @@ Quiet quiet_start(const Domain *domain, Box live, bool skips) {
     return (Quiet){domain, live, skips ? live : domain_box(domain), skips};
 }
 
-/* A PML region is updated across its whole width or not at all, which covers its longer reach. */
-static Box with_touched_regions(const Domain *domain, Box box) {
-    PmlRegion regions[MAX_PML_REGIONS];
-    int count = domain_pml_regions(domain, regions);
-    for (int i = 0; i < count; i++) {
-        int axis = regions[i].axis;
-        if (!box_is_empty(box_intersect(box, regions[i].box)))
-            box = box_join(box,
-                           box_with(box, axis, regions[i].box.lo[axis], regions[i].box.hi[axis]));
-    }
-    return box;
-}
-
 static Box aligned(Box box) {
     return box_with(box, AXIS_Z, box.lo[AXIS_Z] / BOX_ALIGNMENT * BOX_ALIGNMENT,
                     round_up(box.hi[AXIS_Z], BOX_ALIGNMENT));
@@ -34,14 +21,15 @@ void quiet_widen(Quiet *quiet, int steps) {
         return;
     const Domain *domain = quiet->domain;
     Box all = domain_box(domain), box = quiet->live;
+    /* Taking in a whole PML region also covers its longer reach. */
     for (int step = 0; step < steps; step++)
-        box =
-            with_touched_regions(domain, box_intersect(box_widen(box, domain_radius(domain)), all));
+        box = domain_with_touched_regions(
+            domain, box_intersect(box_widen(box, domain_radius(domain)), all));
     /* Aligning may touch another PML region, and taking that in may undo the alignment. */
     box = box_join(box, quiet->active);
     for (int64_t cells = 0; cells != box_cells(box);) {
         cells = box_cells(box);
-        box = box_intersect(aligned(with_touched_regions(domain, box)), all);
+        box = box_intersect(aligned(domain_with_touched_regions(domain, box)), all);
     }
     quiet->is_tracking = (double)box_cells(box) < LAST_TRACKED_SHARE * (double)box_cells(all);
     quiet->active = quiet->is_tracking ? box : all;

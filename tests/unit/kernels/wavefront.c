@@ -1,6 +1,10 @@
 #include "kernels/cpu/cpu.h"
+#include "tests/support/dice.h"
 #include "tests/support/program.h"
 #include "tests/unit/kernels/state.h"
+
+#include <string.h>
+#include <unistd.h>
 
 enum { STEP = 4 };
 
@@ -89,4 +93,41 @@ Test(wavefront, a_box_may_have_the_regions_of_one_side_or_of_none) {
         check_in_place(harness, 9, BOXES[i]);
     }
     harness_destroy(harness);
+}
+
+Test(wavefront, random_grids_are_cut_safely_for_many_threads) {
+    need_cpu();
+    Dice dice = {7};
+    Device device;
+    for (int i = 0; i < 12; i++) {
+        assert_ok(
+            harness_backend()->device.open(0, (int)dice_integer(&dice, 2, 12), &device, &error));
+        SlabCase setup = {{dice_integer(&dice, 40, 220), dice_integer(&dice, 10, 50), 8},
+                          EVERY_ORDER[i % ORDERS],
+                          .layer_width = i % 3 * 3};
+        Harness *harness = harness_create(setup);
+        harness_add_points(harness, SOURCE_ADD, 0);
+        check_in_place(harness, dice_integer(&dice, 8, 40), harness->all);
+        harness_destroy(harness);
+    }
+}
+
+/* One thread's share of the trial ends among the last planes of this grid. A walk that ended inside
+ * a PML region would never finish. */
+Test(wavefront, the_trial_of_tiles_takes_pml_regions_whole) {
+    need_cpu();
+    Partition partition =
+        harness_partition((SlabCase){{168, 164, 164}, 8, .layer_width = 20, .two_steps = true});
+    Device device;
+    Slab *slab;
+    Wavefield *wave;
+    assert_ok(cpu_backend.device.open(0, 1, &device, &error));
+    assert_ok(slab_create(&cpu_backend, &partition, 0, &slab, &error));
+    assert_ok(wavefield_create(slab, &wave, &error));
+    cr_assert(wavefield_steps_in_place(wave));
+    alarm(PATIENCE_S);
+    assert_ok(cpu_backend.operators.prepare(slab, wave, &error));
+    cr_assert_not_null(strstr(slab->kernel_name, "two steps a pass, tiles of"));
+    wavefield_destroy(wave);
+    slab_destroy(slab);
 }
