@@ -90,28 +90,17 @@ void cpu_inject(const Wavefield *wave, Stream stream, int64_t step, Target targe
 
 typedef float FourFloats __attribute__((vector_size(4 * sizeof(float))));
 
-static FourFloats quad_at(const Array *array, int64_t x, int64_t y, int64_t z) {
-    FourFloats quad;
-    memcpy(&quad, array_cell(array, x, y, z), sizeof quad);
-    return quad;
-}
+enum { DEPTHS = 8, RECEIVERS_AHEAD = 2 };
 
-/* The sums over x and y for four depths from `z`. Those past the last tap are of the row's later
- * cells or its padding, and are not used. */
-static FourFloats sum_columns(const Array *field, const Array *scale, const Taps *taps, int64_t z) {
-    FourFloats sum = {0};
-    for (int i = 0; i < taps->count[AXIS_X]; i++) {
-        FourFloats plane = {0};
-        for (int j = 0; j < taps->count[AXIS_Y]; j++) {
-            int64_t x = taps->first[AXIS_X] + i, y = taps->first[AXIS_Y] + j;
-            FourFloats pressure = quad_at(field, x, y, z);
-            if (scale->data)
-                pressure *= quad_at(scale, x, y, z);
-            plane += taps->weight[AXIS_Y][j] * pressure;
-        }
-        sum += taps->weight[AXIS_X][i] * plane;
-    }
-    return sum;
+/* Values at neighbouring depths. */
+typedef struct {
+    FourFloats quads[DEPTHS / 4];
+} Depths;
+
+static FourFloats quad_at(const float *cells) {
+    FourFloats quad;
+    memcpy(&quad, cells, sizeof quad);
+    return quad;
 }
 
 typedef struct {
@@ -120,32 +109,51 @@ typedef struct {
     float *row;
 } RowSampling;
 
-/* A receiver's rows lie far apart, and have mostly left the caches since they were made. As a
- * function of its own, this would be found to do nothing, and be dropped. */
-static inline __attribute__((always_inline)) void prefetch_rows(const Array *field,
-                                                                const Taps *taps) {
-    for (int i = 0; i < taps->count[AXIS_X]; i++)
+static int64_t first_tap(const Array *field, const Taps *taps) {
+    return array_cell(field, taps->first[AXIS_X], taps->first[AXIS_Y], taps->first[AXIS_Z]) -
+           field->data;
+}
+
+/* The sums over x and y, from the cell `first` floats into the field. Those past the last tap are
+ * of later cells or padding, and are not used. The rows lie far apart and have mostly left the
+ * caches, so those `ahead` floats further on are prefetched. */
+static Depths sum_columns(const RowSampling *work, const Taps *taps, int64_t first, int64_t ahead) {
+    const Array *field = work->field;
+    const float *scale = work->wave->slab->medium.root_density.data;
+    FourFloats upper = {0}, lower = {0};
+    for (int i = 0; i < taps->count[AXIS_X]; i++) {
+        FourFloats plane_upper = {0}, plane_lower = {0};
         for (int j = 0; j < taps->count[AXIS_Y]; j++) {
-            const float *row = array_cell(field, taps->first[AXIS_X] + i, taps->first[AXIS_Y] + j,
-                                          taps->first[AXIS_Z]);
-            __builtin_prefetch(row);
-            __builtin_prefetch(row + taps->count[AXIS_Z] - 1);
+            int64_t at = first + i * field->plane + j * field->row;
+            __builtin_prefetch(field->data + at + ahead);
+            __builtin_prefetch(field->data + at + ahead + DEPTHS - 1);
+            FourFloats above = quad_at(field->data + at), below = quad_at(field->data + at + 4);
+            if (scale) {
+                above *= quad_at(scale + at);
+                below *= quad_at(scale + at + 4);
+            }
+            plane_upper += taps->weight[AXIS_Y][j] * above;
+            plane_lower += taps->weight[AXIS_Y][j] * below;
         }
+        upper += taps->weight[AXIS_X][i] * plane_upper;
+        lower += taps->weight[AXIS_X][i] * plane_lower;
+    }
+    return (Depths){{upper, lower}};
 }
 
 static void sample_receivers(const void *context, int64_t first, int64_t end, int thread) {
     (void)thread;
     const RowSampling *work = context;
+    const Taps *all = work->wave->points.receivers.taps;
     for (int64_t i = first; i < end; i++) {
-        const Taps *taps = &work->wave->points.receivers.taps[i];
-        if (i + 1 < end && taps[1].count[AXIS_Y] > 1)
-            prefetch_rows(work->field, taps + 1);
+        const Taps *taps = &all[i];
+        int64_t at = first_tap(work->field, taps);
+        int64_t ahead = first_tap(work->field, &all[min_i64(i + RECEIVERS_AHEAD, end - 1)]) - at;
         float sum = 0;
-        for (int k = 0; k < taps->count[AXIS_Z]; k += 4) {
-            FourFloats columns = sum_columns(work->field, &work->wave->slab->medium.root_density,
-                                             taps, taps->first[AXIS_Z] + k);
-            for (int lane = 0; lane < 4 && k + lane < taps->count[AXIS_Z]; lane++)
-                sum += taps->weight[AXIS_Z][k + lane] * columns[lane];
+        for (int k = 0; k < taps->count[AXIS_Z]; k += DEPTHS) {
+            Depths columns = sum_columns(work, taps, at + k, ahead);
+            for (int d = 0; d < DEPTHS && k + d < taps->count[AXIS_Z]; d++)
+                sum += taps->weight[AXIS_Z][k + d] * columns.quads[d / 4][d % 4];
         }
         work->row[i] = sum;
     }
