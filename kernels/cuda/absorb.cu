@@ -17,7 +17,7 @@
 namespace isofd {
 namespace {
 
-constexpr int LEAST_THREADS = 96, MOST_SHEETS = 4, FEWEST_WAVES = 4, MANY_WAVES = 32;
+constexpr int LEAST_THREADS = 96, MOST_SHEETS = 4, FEWEST_WAVES = 4;
 
 using Kernel = void(Absorption);
 
@@ -123,18 +123,15 @@ class Visits {
     void launch() {
         if (bundles == 0)
             return;
-        int64_t runs = count_runs();
-        int sheets = is_cut ? 1 : sheets_for_whole_waves(runs), shared_quads = 0;
-        /* A long launch ends more evenly on short blocks. */
-        int last_sheets = runs >= MANY_WAVES * resident_blocks() ? 1 : sheets;
+        int sheets = is_cut ? 1 : sheets_for_whole_waves(), shared_quads = 0;
         unsigned blocks = 0;
         for (int i = 0; i < MAX_BUNDLES; i++) {
             Bundle &bundle = job.bundles[i];
             bundle.first_block = i < bundles ? blocks : UINT_MAX;
             if (i >= bundles)
                 continue;
-            bundle.sheets = bundle.turn == CORNER_TURNS - 1 ? last_sheets : sheets;
-            blocks += blocks_of(bundle, bundle.sheets);
+            bundle.sheets = sheets;
+            blocks += blocks_of(bundle, sheets);
             int pitch = line_pitch(slab->weights.radius, bundle.axis, bundle.places);
             shared_quads = max(shared_quads, pitch * (int)divide_up(threads, bundle.places));
         }
@@ -196,22 +193,14 @@ class Visits {
                blocks_for(bundle.cells.length(bundle.sheet_axis), sheets);
     }
 
-    int64_t count_runs() const {
+    /* Blocks differ in their work, and only over several waves does that even out. */
+    int sheets_for_whole_waves() const {
         int64_t runs = 0;
         for (int i = 0; i < bundles; i++)
             runs += blocks_of(job.bundles[i], 1);
-        return runs;
-    }
-
-    int64_t resident_blocks() const {
         const cudaDeviceProp &device = runtime.properties;
-        return max(device.regsPerMultiprocessor / (registers() * threads), 1) *
-               device.multiProcessorCount;
-    }
-
-    /* Blocks differ in their work, and only over several waves does that even out. */
-    int sheets_for_whole_waves(int64_t runs) const {
-        int64_t resident = resident_blocks();
+        int64_t resident = max(device.regsPerMultiprocessor / (registers() * threads), 1) *
+                           device.multiProcessorCount;
         int64_t most = clamp_i64(runs / (resident * FEWEST_WAVES), 1, MOST_SHEETS);
         return (int)divide_up(runs, resident * divide_up(runs, resident * most));
     }
