@@ -19,7 +19,8 @@ static const struct {
     [ARRAY_INVERSE_Q] = {GROUP_MEDIUM, ONCE, false, true},
 };
 
-/* The zeros after a row, or a plane, are also those before the next. `first` is the margin. */
+/* The zeros after a row, or a plane, are also those before the next. `first` is the margin.
+ * A row's zeros reach a radius past the end of a PML region. */
 static ArrayPlace whole_array(const Domain *domain, Box held, LayoutRules rules) {
     int64_t margin = rules.has_margins ? domain_radius(domain) : 0, odd = rules.has_odd_strides;
     int64_t read = round_up(held.hi[AXIS_Z], PML_ALIGNMENT) + margin;

@@ -28,7 +28,9 @@ static int64_t set_rows(const Wavefield *wave, CpuTiles *tiling, int64_t rows) {
         return 0;
     tiling->ring_plane = ((tiling->tile_rows + rim) | 1) * slab->medium.speed.row;
     tiling->ring_planes = rim + tiling->family->planes;
-    return tiling->threads * tiling->ring_planes * tiling->ring_plane * (int64_t)sizeof(float);
+    /* Each plane starts a cache line into its place, so the last may end as far past its own. */
+    int64_t floats = tiling->threads * tiling->ring_planes * tiling->ring_plane + LINE_FLOATS;
+    return floats * (int64_t)sizeof(float);
 }
 
 static double seconds_of_pass(const Wavefield *scratch, const CpuTiles *tiling) {
