@@ -13,9 +13,6 @@
 namespace isofd {
 namespace {
 
-/* In planes. Blocks that are launched early walk about 1% slower, which soon outweighs the gap. */
-constexpr int LONGEST_EARLY_WALK = 64;
-
 struct MappedDoubleStep {
     StepMaps maps;
     View middle, last, centre;
@@ -202,11 +199,10 @@ template <class T> void launch(const Wavefield *wave, Stream stream, Pass pass, 
                              slab->weights,
                              pinned_sources(wave, pass)};
     for_each_wave(box, shape_of<T>(), [&](Wave blocks) {
-        LaunchSize size = {(unsigned)(blocks.tiles * blocks.chunks), T::THREADS,
-                           sizeof(typename T::Rings)};
-        launch_kernel(blocks.chunk_planes <= LONGEST_EARLY_WALK && can_launch_early(slab), stream,
-                      hopper_two_steps<T>, size, step, blocks,
-                      abreast_for(stream, blocks.least_planes + 4 * T::R));
+        launch_early(
+            slab, stream, hopper_two_steps<T>,
+            {(unsigned)(blocks.tiles * blocks.chunks), T::THREADS, sizeof(typename T::Rings)}, step,
+            blocks, abreast_for(stream, blocks.least_planes + 4 * T::R));
     });
 }
 

@@ -7,7 +7,7 @@
 
 namespace isofd {
 
-/* Until it calls this, a kernel that is launched early must touch nothing that kernels write. */
+/* Until it calls this, a kernel given to launch_early must touch nothing that kernels write. */
 INLINE void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -20,17 +20,14 @@ struct LaunchSize {
     size_t shared_bytes;
 };
 
-inline bool can_launch_early(const Slab *slab) {
-    return runtime.code_version >= 90 && slab->partition.kernel != KERNEL_PORTABLE;
-}
-
 template <class... Parameters, class... Arguments>
-void launch_kernel([[maybe_unused]] bool is_early, Stream stream, void (*kernel)(Parameters...),
-                   LaunchSize size, const Arguments &...arguments) {
+void launch_early(const Slab *slab, Stream stream, void (*kernel)(Parameters...), LaunchSize size,
+                  const Arguments &...arguments) {
 #if CUDART_VERSION >= 11080
     cudaLaunchAttribute early = {};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
+    bool is_early = runtime.code_version >= 90 && slab->partition.kernel != KERNEL_PORTABLE;
     cudaLaunchConfig_t config = {
         size.blocks, size.threads,      size.shared_bytes, runtime.streams[stream],
         &early,      is_early ? 1U : 0U};
@@ -38,12 +35,6 @@ void launch_kernel([[maybe_unused]] bool is_early, Stream stream, void (*kernel)
 #else
     kernel<<<size.blocks, size.threads, size.shared_bytes, runtime.streams[stream]>>>(arguments...);
 #endif
-}
-
-template <class Kernel, class... Arguments>
-void launch_early(const Slab *slab, Stream stream, Kernel kernel, LaunchSize size,
-                  const Arguments &...arguments) {
-    launch_kernel(can_launch_early(slab), stream, kernel, size, arguments...);
 }
 
 } // namespace isofd
