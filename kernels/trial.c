@@ -9,7 +9,7 @@
 enum { ROUNDS = 5 };
 _Static_assert(100 * ROUNDS * MAX_CANDIDATES * 2 <= LONG_JOB_STEPS, "a trial is 1% of a long job");
 
-static const double CLEARLY_FASTER = 0.98, PATIENCE_S = 600;
+static const double PATIENCE_S = 600;
 
 static Status drain(const Slab *slab, Error *error) {
     return backend_drain(slab->backend, PATIENCE_S, "a trial of kernels never ended", error);
@@ -36,7 +36,7 @@ Status trial_choose(Slab *slab, const Wavefield *scratch, Error *error) {
         slab->backend->operators.advance(scratch, STREAM_MAIN, pass, slab->own);
         TRY(drain(slab, error));
         double taken_s =
-            (clock_now_s() - start_s) * (slab->candidate == usual ? CLEARLY_FASTER : 1);
+            (clock_now_s() - start_s) * (slab->candidate == usual ? TRIAL_CLEARLY_FASTER : 1);
         if (taken_s < least_s) {
             least_s = taken_s;
             best = slab->candidate;

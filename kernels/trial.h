@@ -4,6 +4,9 @@
 
 #include "kernels/slab.h"
 
+/* A rival replaces the present choice only if it takes less than this share of its time. */
+#define TRIAL_CLEARLY_FASTER 0.98
+
 /* Zeros can run faster than a wave does, so this has the medium stand in for one. */
 void trial_fill_fields(const Wavefield *scratch);
 

@@ -17,7 +17,7 @@ enum {
 };
 
 /* Start-up must not look like a stall, however slow the kernels or busy the machine. */
-static const double LONGEST_TRIAL_S = 1, CLEARLY_FASTER = 0.98;
+static const double LONGEST_TRIAL_S = 1;
 
 /* Sets the tiles' rows, and returns the bytes of the rings that they need. */
 static int64_t set_rows(const Wavefield *wave, CpuTiles *tiling, int64_t rows) {
@@ -64,7 +64,7 @@ static bool adopt_if_faster(const Wavefield *scratch, CpuTiles *tiling, CpuTiles
             *tiling = both[(round + i) % 2];
             taken_s[(round + i) % 2] = seconds_of_pass(scratch, tiling);
         }
-        wins[taken_s[1] < CLEARLY_FASTER * taken_s[0]]++;
+        wins[taken_s[1] < TRIAL_CLEARLY_FASTER * taken_s[0]]++;
     }
     *tiling = both[wins[1] > wins[0]];
     return wins[1] > wins[0];
