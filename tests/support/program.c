@@ -1,6 +1,5 @@
 #include "tests/support/program.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
@@ -120,51 +119,10 @@ Program *program_expect(Program *program, int status) {
     return program;
 }
 
-/* Reads the start of /proc/PID/NAME, with NULs as spaces. It is empty once the process is gone. */
-static void read_proc(pid_t pid, const char *name, char *text, size_t size) {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", (int)pid, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t length = fd < 0 ? 0 : read(fd, text, size - 1);
-    if (fd >= 0)
-        close(fd);
-    for (ssize_t i = 0; i < length; i++)
-        if (text[i] == '\0')
-            text[i] = ' ';
-    text[length > 0 ? length : 0] = '\0';
-}
-
-/* 0 for a process that is gone or a zombie. */
-static pid_t parent_of(pid_t pid) {
-    char text[256];
-    read_proc(pid, "stat", text, sizeof text);
-    const char *after_name = strrchr(text, ')'); /* ") STATE PARENT ..." */
-    if (!after_name || after_name[2] == 'Z' || after_name[2] == 'X')
-        return 0;
-    return (pid_t)strtol(after_name + 3, NULL, 10);
-}
-
-bool pid_is_alive(pid_t pid) {
-    return parent_of(pid) != 0;
-}
-
 pid_t program_worker(const Program *coordinator, int rank) {
-    char wanted[64], command[PATH_MAX];
+    char wanted[64];
     snprintf(wanted, sizeof wanted, "isofd-worker --rank %d ", rank);
-    DIR *processes = opendir("/proc");
-    if (!processes)
-        abort();
-    pid_t found = 0;
-    for (struct dirent *entry; !found && (entry = readdir(processes));) {
-        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (pid <= 0 || parent_of(pid) != coordinator->pid)
-            continue;
-        read_proc(pid, "cmdline", command, sizeof command);
-        if (strstr(command, wanted))
-            found = pid;
-    }
-    closedir(processes);
-    return found;
+    return process_find_child(coordinator->pid, wanted);
 }
 
 Program *coord_start_list(const char *const *arguments) {

@@ -4,6 +4,7 @@
 #define ISOFD_TESTS_SUPPORT_PROGRAM_H
 
 #include "proto/clock.h"
+#include "tests/support/process.h"
 #include "tests/support/scratch.h"
 
 #include <criterion/criterion.h>
@@ -44,8 +45,6 @@ Program *program_expect(Program *program, int status);
 
 /* The pid of a coordinator's worker of that rank, or 0 while there is none. */
 pid_t program_worker(const Program *coordinator, int rank);
-/* False for a zombie too. */
-bool pid_is_alive(pid_t pid);
 
 /* Starts isofd-coord. When the first argument is not a flag, "--set run.backend=..." is added for
  * the back end under test, unless an argument sets that key. */

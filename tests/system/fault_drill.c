@@ -82,21 +82,10 @@ pid_t drill_await_worker(Program *run, int rank) {
     return pid;
 }
 
-static bool is_stopped(pid_t pid) {
-    char path[64], text[256] = "";
-    snprintf(path, sizeof path, "/proc/%d/stat", (int)pid);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    bool found = fgets(text, sizeof text, file) && strstr(text, ") T ");
-    fclose(file);
-    return found;
-}
-
 bool drill_freeze(pid_t pid) {
     kill(pid, SIGSTOP);
-    WAIT_UNTIL(is_stopped(pid) || !pid_is_alive(pid));
-    return is_stopped(pid);
+    WAIT_UNTIL(pid_is_stopped(pid) || !pid_is_alive(pid));
+    return pid_is_stopped(pid);
 }
 
 bool drill_is_all_gone(const Program *run) {
@@ -128,7 +117,8 @@ Program *drill_run_beside(const char *script, const char *const *arguments) {
 Program *drill_expect(Program *run, int status) {
     program_expect(run, status);
     /* Not even a zombie: the coordinator has seen each worker end. */
-    cr_assert(kill(-run->pid, 0) != 0, "%s left a process; it said:\n%s", run->command, run->err);
+    pid_t left = process_find_in_group(run->pid);
+    cr_assert_eq(left, 0, "%s left process %d; it said:\n%s", run->command, (int)left, run->err);
     return run;
 }
 
