@@ -44,7 +44,7 @@ test:
 	@rm -rf $(TEST_RESULTS)
 	@$(MAKE) --keep-going check; status=$$?; \
 	    [ $$status = 0 ] && echo "No test failed." || echo "Some tests FAILED; see above."; \
-	    python3 tools/make/skipped.py $(TEST_NAMES:%=$(TEST_RESULTS)/%.tap) \
+	    python3 tools/make/summary.py $(TEST_NAMES:%=$(TEST_RESULTS)/%.tap) \
 	        $(if $(SANITIZE),,$(TEST_RESULTS)/python.xml) || status=1; \
 	    $(if $(WITHOUT),echo "Left out on request: $(WITHOUT).";) \
 	    $(if $(SANITIZE),echo "The Python tests are left out under the sanitizers.";) exit $$status

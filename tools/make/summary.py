@@ -1,4 +1,4 @@
-"""Lists the tests that were skipped, by reason, from Criterion's TAP and pytest's JUnit files."""
+"""Lists the skipped and the failed tests, from Criterion's TAP and pytest's JUnit files."""
 
 import re
 import sys
@@ -24,6 +24,23 @@ def read_skips(path: Path) -> Iterator[tuple[str, str]]:
                 yield f"{path.stem} {case.get('name')}", reason or ""
 
 
+def read_failures(path: Path) -> Iterator[str]:
+    """Each failed test's name, and the first line of each cause."""
+    if not path.is_file() or not path.stat().st_size:
+        return
+    if path.suffix == ".tap":
+        text = path.read_text(errors="replace")
+        for name, details in re.findall(r"^not ok - (.*)((?:\n  .*)*)", text, re.MULTILINE):
+            yield f"  {path.stem} {name}"
+            for place, message in re.findall(r"^  - (\S+) \|\+\n *(.*)", details, re.MULTILINE):
+                yield f"      {place} {message}"
+    else:
+        for case in ElementTree.parse(path).iter("testcase"):
+            for fault in [*case.iter("failure"), *case.iter("error")]:
+                yield f"  {path.stem} {case.get('name')}"
+                yield "      " + fault.get("message", "").partition("\n")[0]
+
+
 def main(paths: Sequence[str]) -> None:
     skipped = defaultdict(list)
     for path in paths:
@@ -32,6 +49,9 @@ def main(paths: Sequence[str]) -> None:
     print("Skipped:" if skipped else "No test was skipped.")
     for reason, names in skipped.items():
         print(f"  {reason}", *names, sep="\n      ")
+    failures = [line for path in paths for line in read_failures(Path(path))]
+    if failures:
+        print("FAILED:", *failures, sep="\n")
 
 
 if __name__ == "__main__":
