@@ -94,7 +94,7 @@ pid_t process_find_in_group(pid_t group) {
     DIR *list = list_processes();
     pid_t found = 0;
     for (Process process; !found && next_process(list, &process);)
-        if (process.group == group && process.has_called_exec)
+        if (process.group == group && (process.has_called_exec || !HAS_LEAK_CHECKER))
             found = process.pid;
     closedir(list);
     return found;

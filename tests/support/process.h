@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#if defined(__SANITIZE_ADDRESS__)
+#define HAS_LEAK_CHECKER true
+#else
+#define HAS_LEAK_CHECKER false
+#endif
+
 /* False for a zombie too. */
 bool pid_is_alive(pid_t pid);
 bool pid_is_stopped(pid_t pid);
@@ -12,10 +18,11 @@ bool pid_is_stopped(pid_t pid);
 /* A living child whose command line, with spaces between its words, holds `text`; or 0. */
 pid_t process_find_child(pid_t parent, const char *text);
 
-/* A member of a process group that runs a program of its own, even as a zombie; or 0.
+/* A member of a process group, even a zombie; or 0.
  *
- * A copy that never called exec does not count. LeakSanitizer makes one while a program exits, and
- * if the program is killed just then, that copy is an orphan which nobody could have waited for. */
+ * With AddressSanitizer, a copy that never called exec does not count. The leak check makes one
+ * while a program exits, and if the program is killed just then, nobody could have waited for that
+ * copy. */
 pid_t process_find_in_group(pid_t group);
 
 #endif

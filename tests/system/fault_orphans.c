@@ -26,8 +26,11 @@ Test(orphans, a_program_that_nobody_waited_for_is_found) {
     cr_assert_eq(process_find_in_group(shell->pid), 0);
 }
 
-Test(orphans, a_copy_without_exec_like_the_leak_checkers_is_not_held_against_a_run) {
+Test(orphans, a_copy_without_exec_is_excused_only_where_the_leak_checker_makes_one) {
     Program *shell;
-    leave_zombie(AWAIT_RELEASE " & echo $!", &shell);
-    drill_expect(shell, 0);
+    pid_t orphan = leave_zombie(AWAIT_RELEASE " & echo $!", &shell);
+    if (HAS_LEAK_CHECKER)
+        drill_expect(shell, 0);
+    else
+        cr_assert_eq(process_find_in_group(shell->pid), orphan);
 }
