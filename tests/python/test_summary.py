@@ -2,9 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
-
-SUMMARY = Path(__file__).parents[2] / "tools" / "make" / "summary.py"
 
 TAP = """\
 ok - gpu::batches  (0.00s) # SKIP no GPU
@@ -28,10 +25,11 @@ JUNIT = """\
 """
 
 
-def test_failures_come_last_with_the_first_line_of_their_cause(tmp_path):
+def test_failures_come_last_with_the_first_line_of_their_cause(tmp_path, repository):
     (tmp_path / "system.tap").write_text(TAP)
     (tmp_path / "python.xml").write_text(JUNIT)
-    command = [sys.executable, SUMMARY, "system.tap", "python.xml", "physics.tap"]
+    summary = repository / "tools/make/summary.py"
+    command = [sys.executable, summary, "system.tap", "python.xml", "physics.tap"]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True, timeout=60)
     assert printed.splitlines() == [
         "Skipped:",

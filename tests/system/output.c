@@ -40,14 +40,8 @@ static Program *start_and_hold(const char *shots, pid_t *worker) {
     Program *run = coord_start("run.yaml", "--shots", shots, "--set", "run.stall_timeout=600");
     inject(NULL);
     WAIT_UNTIL((*worker = program_worker(run, 0)) != 0);
-    const char *status = scratch_format("/proc/%d/status", (int)*worker);
-    char text[512] = "";
-    for (double give_up_s = clock_now_s() + PATIENCE_S; !strstr(text, "(stopped)");) {
-        int fd = open(status, O_RDONLY);
-        cr_assert(fd >= 0 && read(fd, text, sizeof text - 1) > 0 && clock_now_s() < give_up_s);
-        close(fd);
-        clock_sleep(0.005);
-    }
+    WAIT_UNTIL(pid_is_stopped(*worker) || !pid_is_alive(*worker));
+    cr_assert(pid_is_stopped(*worker));
     return run;
 }
 

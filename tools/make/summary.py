@@ -8,9 +8,13 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 
+def is_written(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > 0
+
+
 def read_skips(path: Path) -> Iterator[tuple[str, str]]:
     """Each skipped test's name and reason."""
-    if not path.is_file() or not path.stat().st_size:
+    if not is_written(path):
         yield f"all of {path.stem}", "the test program did not run to its end"
     elif path.suffix == ".tap":
         text = path.read_text(errors="replace")
@@ -26,7 +30,7 @@ def read_skips(path: Path) -> Iterator[tuple[str, str]]:
 
 def read_failures(path: Path) -> Iterator[str]:
     """Each failed test's name, and the first line of each cause."""
-    if not path.is_file() or not path.stat().st_size:
+    if not is_written(path):
         return
     if path.suffix == ".tap":
         text = path.read_text(errors="replace")
